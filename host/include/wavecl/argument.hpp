@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <variant>
+
+#include <wavecl/buffer.hpp>
+#include <wavecl/range.hpp>
+
+namespace wavecl {
+
+/// One argument of a launch. Calls make these implicitly; name the class to build a list at run time.
+class Argument {
+ public:
+  /// A vector or struct passed by value.
+  struct Bytes {
+    Type type;
+    std::string data;
+  };
+  /// A CLHPP buffer or image, which the argument borrows.
+  struct NativeMemory {
+    cl_mem handle;
+  };
+  /// A CLHPP sampler, which the argument borrows.
+  struct NativeSampler {
+    cl_sampler handle;
+  };
+  using Value = std::variant<std::int64_t, std::uint64_t, double, Bytes, AnyBuffer, Local, NativeMemory, NativeSampler>;
+
+  template <class T>
+  Argument(const T& argument) : value_(convert(argument)) {}
+  template <Element T>
+  Argument(const DevicePtr<T>& pointer) : value_(pointer.rest_) {}
+  template <class Memory, Access Mode>
+  Argument(const Accessed<Memory, Mode>& accessed) : Argument(accessed.memory) {
+    access_ = Mode;
+    if (accessed.part) part_ = std::make_shared<const AnyBuffer>(*accessed.part);
+  }
+
+  const Value& value() const { return value_; }
+  /// The access that the caller declared, if any.
+  std::optional<Access> access() const { return access_; }
+  /// What `Accessed::only` named, or null.
+  const AnyBuffer* part() const { return part_.get(); }
+
+ private:
+  template <class T>
+  static Value convert(const T& argument) {
+    if constexpr (std::is_base_of_v<AnyBuffer, T>) {
+      return static_cast<const AnyBuffer&>(argument);
+    } else if constexpr (std::is_same_v<T, Local> || std::is_same_v<T, Bytes>) {
+      return argument;
+    } else if constexpr (std::is_null_pointer_v<T>) {
+      return AnyBuffer{};
+    } else if constexpr (std::is_enum_v<T>) {
+      return convert(static_cast<std::underlying_type_t<T>>(argument));
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<double>(argument);
+    } else if constexpr (std::is_integral_v<T>) {
+      return std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{argument};
+    } else if constexpr (requires { NativeMemory{argument.get()}; }) {
+      return NativeMemory{argument.get()};
+    } else if constexpr (requires { NativeSampler{argument.get()}; }) {
+      return NativeSampler{argument.get()};
+    } else {
+      static_assert(Element<T>, "Host pointers and containers cannot be kernel arguments: pass ctx.buffer(data).");
+      return Bytes{type_of<T>(), {reinterpret_cast<const char*>(&argument), sizeof(T)}};
+    }
+  }
+
+  Value value_;
+  std::optional<Access> access_;
+  std::shared_ptr<const AnyBuffer> part_;
+};
+
+}  // namespace wavecl

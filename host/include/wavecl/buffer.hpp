@@ -1,0 +1,197 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <wavecl/event.hpp>
+#include <wavecl/program.hpp>
+#include <wavecl/type.hpp>
+
+namespace wavecl {
+
+namespace detail {
+class Storage;
+}
+
+template <Element T>
+class Buffer;
+
+/// A contiguous range of `T` in host memory.
+template <class R, class T>
+concept RangeOf = std::ranges::contiguous_range<R> && std::same_as<std::ranges::range_value_t<R>, T>;
+
+/// Host memory with an owner: scoped access to a buffer, or pinned memory. It lasts until its last copy is gone.
+template <class T>
+class HostMemory {
+ public:
+  HostMemory() = default;
+  HostMemory(std::shared_ptr<void> owner, std::size_t count) : owner_(std::move(owner)), count_(count) {}
+
+  T* data() const { return static_cast<T*>(owner_.get()); }
+  std::size_t size() const { return owner_ ? count_ : 0; }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size(); }
+  T& operator[](std::size_t index) const { return data()[index]; }
+
+ private:
+  std::shared_ptr<void> owner_;
+  std::size_t count_ = 0;
+};
+
+/// A tracked buffer whose element type is known at run time. Copies and views share the data, which lives until the
+/// last of them, and the last command that uses it, is gone. Any thread may use it.
+class AnyBuffer {
+ public:
+  /// An empty buffer.
+  AnyBuffer() = default;
+
+  const Type& type() const { return type_; }
+  std::size_t size() const { return bytes_ / type_.size; }
+  std::size_t size_bytes() const { return bytes_; }
+  bool empty() const { return bytes_ == 0; }
+
+  /// `count` elements from `first`, tracked apart from the rest. To be a kernel argument, a view must start at a
+  /// multiple of `Profile::view_alignment`.
+  AnyBuffer view(std::size_t first, std::size_t count) const;
+  /// The same bytes as another element type, whose size must divide `size_bytes()`.
+  AnyBuffer as(const Type& type) const;
+  template <Element U>
+  Buffer<U> as() const;
+
+  /// Whether the two share any byte.
+  bool overlaps(const AnyBuffer& other) const {
+    return storage_ == other.storage_ && !empty() && !other.empty() && offset_ < other.offset_ + other.bytes_ &&
+           other.offset_ < offset_ + bytes_;
+  }
+  /// Whether the two begin at the same byte of the same data.
+  bool starts_with(const AnyBuffer& other) const { return storage_ == other.storage_ && offset_ == other.offset_; }
+
+  /// Names the data in errors, graphs and traces.
+  void set_name(std::string name) const;
+
+  /// Makes the data current on the device that made the buffer, waits for the commands that use it, and assumes that
+  /// the caller writes it. Finish that work before WaveCL uses the buffer again, or use `Context::external`.
+  cl::Buffer native() const;
+
+ protected:
+  Event read_bytes(void* target, std::size_t bytes, bool blocking, const After& order) const;
+  Event write_bytes(const void* source, std::size_t bytes, bool capture, const After& order) const;
+  std::shared_ptr<void> open(Access access) const;
+
+ private:
+  friend struct detail::Internals;
+  cl_mem create_handle() const;
+
+  std::shared_ptr<detail::Storage> storage_;
+  std::size_t offset_ = 0;
+  std::size_t bytes_ = 0;
+  Type type_;
+};
+
+/// A tracked buffer of `T`. WaveCL moves its data to where a command needs it and orders the commands that use it.
+/// A range that is read or written must have exactly `size()` elements; use `view` for a part.
+template <Element T>
+class Buffer : public AnyBuffer {
+ public:
+  using value_type = T;
+
+  Buffer() : Buffer(AnyBuffer{}) {}
+  /// The same bytes as elements of `T`.
+  explicit Buffer(const AnyBuffer& buffer) : AnyBuffer(buffer.as(type_of<T>())) {}
+
+  Buffer view(std::size_t first, std::size_t count) const { return Buffer(AnyBuffer::view(first, count)); }
+
+  /// Waits for the commands that write this buffer, and returns its contents.
+  std::vector<T> read(const After& order = {}) const {
+    std::vector<T> result(size());
+    read(result, order);
+    return result;
+  }
+  template <RangeOf<T> R>
+  void read(R&& target, const After& order = {}) const {
+    read_bytes(std::ranges::data(target), std::ranges::size(target) * sizeof(T), true, order);
+  }
+  /// Borrows `target` until the event.
+  Event read_async(std::span<T> target, const After& order = {}) const {
+    return read_bytes(target.data(), target.size_bytes(), false, order);
+  }
+
+  /// Has captured `source` when it returns, and does not wait for earlier commands.
+  Event write(std::span<const T> source, const After& order = {}) const {
+    return write_bytes(source.data(), source.size_bytes(), true, order);
+  }
+  /// Borrows `source` until the event.
+  template <RangeOf<T> R>
+  Event write_async(R&& source, const After& order = {}) const requires std::ranges::borrowed_range<R> {
+    return write_bytes(std::ranges::data(source), std::ranges::size(source) * sizeof(T), false, order);
+  }
+
+  /// Waits until the host may use the data in place. Conflicting commands are held until the result is destroyed.
+  HostMemory<T> host_access(Access access = Access::read_write) const { return {open(access), size()}; }
+  /// As `host_access`, for reading only: other readers go on.
+  HostMemory<const T> host_read() const { return {open(Access::read), size()}; }
+};
+
+template <Element U>
+Buffer<U> AnyBuffer::as() const {
+  return Buffer<U>(*this);
+}
+
+/// Untracked memory on one device: only `after` orders the commands that use it. Copies share the allocation, which
+/// is freed once they and those commands are gone.
+template <Element T>
+class DevicePtr {
+ public:
+  DevicePtr() = default;
+
+  /// Elements from here to the end of the allocation.
+  std::size_t size() const { return rest_.size(); }
+  /// Throws `ArgumentError` past the end of the allocation.
+  DevicePtr operator+(std::size_t count) const {
+    return DevicePtr(rest_.view(count, count < size() ? size() - count : 0));
+  }
+
+ private:
+  friend class Context;
+  friend class Argument;
+  explicit DevicePtr(AnyBuffer rest) : rest_(std::move(rest)) {}
+
+  AnyBuffer rest_;
+};
+
+/// Memory with the access that a command makes of it. In a launch it overrides what the signature says.
+template <class Memory, Access Mode>
+struct Accessed {
+  static constexpr Access access = Mode;
+  Memory memory;
+  std::optional<AnyBuffer> part{};
+
+  /// For a launch: the kernel gets the whole buffer, and the caller promises that it touches only these elements.
+  /// Unlike a view, they may start anywhere.
+  [[nodiscard]] Accessed only(std::size_t first, std::size_t count) const {
+    return {memory, memory.view(first, count)};
+  }
+};
+
+/// The command only reads `memory`: a buffer, a `cl::Buffer` or a `cl::Image`.
+template <class Memory>
+Accessed<Memory, Access::read> read(Memory memory) {
+  return {std::move(memory)};
+}
+/// The command does not need the old contents, so they are not moved. What it leaves unwritten becomes undefined.
+template <class Memory>
+Accessed<Memory, Access::write> write(Memory memory) {
+  return {std::move(memory)};
+}
+template <class Memory>
+Accessed<Memory, Access::read_write> read_write(Memory memory) {
+  return {std::move(memory)};
+}
+
+}  // namespace wavecl

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <wavecl/opencl.hpp>
+
+namespace wavecl {
+
+/// Sizes in up to three dimensions, dimension 0 fastest.
+using Size3 = std::array<std::size_t, 3>;
+
+enum class DeviceKind { cpu, gpu, accelerator };
+
+/// How <wavecl/wave.cl> exchanges values within a wave.
+enum class WaveBackend { local_memory, sub_groups, amdgcn, ptx };
+
+/// What WaveCL knows of a device. Under emulation, the kind, vendor, architecture and limits are the emulated card's.
+struct Profile {
+  std::string name;
+  std::string platform;
+  std::string driver;
+  std::string vendor;        ///< "nvidia", "amd", "intel", "pocl", "oclgrind" or "other".
+  std::string architecture;  ///< Such as "sm_90" or "gfx90a"; "cpu" on a CPU; empty if unknown.
+  std::string emulated;      ///< The emulation in force, or empty.
+  DeviceKind kind = DeviceKind::cpu;
+  WaveBackend wave_backend = WaveBackend::local_memory;
+  std::size_t wave_width = 1;
+  std::size_t compute_units = 1;
+  std::size_t max_group_size = 1;
+  Size3 max_group_shape{1, 1, 1};
+  std::size_t max_global_size = SIZE_MAX;                ///< Work-items in one dimension, offset included.
+  Size3 max_groups{UINT32_MAX, UINT32_MAX, UINT32_MAX};  ///< Groups in each dimension.
+  std::size_t local_bytes = 0;
+  std::size_t constant_bytes = 0;
+  std::size_t global_bytes = 0;
+  std::size_t max_buffer_bytes = 0;
+  std::size_t view_alignment = 1;  ///< A view passed to a kernel starts at a multiple of this many bytes.
+  bool doubles = false;
+  bool images = false;
+  bool svm = false;
+  bool shares_host_memory = false;
+  bool forward_progress = false;  ///< A running group may wait for one that started earlier.
+};
+
+/// One OpenCL device.
+struct Device {
+  std::string index;  ///< "platform:device", usable as a selector.
+  Profile profile;
+  cl_device_id id = nullptr;
+
+  cl::Device native() const;
+};
+
+/// Every usable device of every platform, as WAVECL_EMULATE presents it. Empty if there is none.
+std::vector<Device> devices();
+
+/// The devices that a selector names, as `Context` would choose them. Throws `DeviceError` if a term has no match.
+/// A selector is a comma-separated list of "gpu", "cpu", a vendor, "platform:device", part of a name, or "all".
+/// Empty means WAVECL_DEVICE, or else the best device.
+std::vector<Device> select_devices(std::string_view selector = {});
+
+std::string_view to_string(DeviceKind kind);
+std::string_view to_string(WaveBackend backend);
+
+}  // namespace wavecl

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace wavecl {
+
+/// The base of everything WaveCL throws. The message names the cause and the remedy.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// No device exists or matches, or the device lacks a feature.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A source cannot be read or does not compile. Locations are in the caller's own files.
+class BuildError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A call was refused before it changed anything.
+class ArgumentError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Host or device memory ran out, even after the pool was released.
+class OutOfMemoryError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An OpenCL call failed.
+class DriverError : public Error {
+ public:
+  DriverError(const std::string& message, int code) : Error(message), code_(code) {}
+  /// The OpenCL error code.
+  int code() const noexcept { return code_; }
+
+ private:
+  int code_;
+};
+
+/// A command failed after it was accepted. Commands that need its results fail with the same error.
+class CommandError : public Error {
+ public:
+  CommandError(const std::string& message, std::exception_ptr cause) : Error(message) { cause_ = std::move(cause); }
+  /// What the first failing command threw.
+  std::exception_ptr cause() const noexcept { return cause_; }
+
+ private:
+  std::exception_ptr cause_;
+};
+
+using WarningSink = std::function<void(std::string_view)>;
+
+/// Replaces the process-wide receiver of warnings and returns the previous one. An empty sink restores the default,
+/// which writes to standard error. The sink may be called from any thread, one call at a time, and must not call
+/// WaveCL.
+WarningSink set_warning_sink(WarningSink sink);
+
+}  // namespace wavecl

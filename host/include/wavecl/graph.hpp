@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavecl {
+
+enum class CommandKind : std::uint8_t { kernel, upload, download, copy, fill, host, external };
+
+/// The commands that a context has recorded, and the order that it inferred or was given.
+struct Graph {
+  struct Node {
+    std::string name;
+    CommandKind kind = CommandKind::kernel;
+    std::string lane;  ///< Where it ran, such as "0:compute 1" or "host"; empty if it has not started.
+    std::size_t bytes = 0;
+    std::vector<std::size_t> after;  ///< The nodes that it directly depends on.
+    double start = 0;                ///< Seconds since the context was made. Both times need profiling.
+    double end = 0;
+  };
+
+  std::vector<Node> nodes;  ///< In the order of submission.
+
+  /// Graphviz source.
+  std::string dot() const;
+  /// Chrome's trace format, which Perfetto opens.
+  std::string chrome_trace() const;
+};
+
+std::string_view to_string(CommandKind kind);
+
+}  // namespace wavecl

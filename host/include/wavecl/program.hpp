@@ -1,0 +1,135 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <wavecl/device.hpp>
+#include <wavecl/type.hpp>
+
+namespace wavecl {
+
+namespace detail {
+class ProgramState;
+struct Internals;
+std::string literal(std::int64_t value);
+std::string literal(std::uint64_t value);
+std::string literal(float value);
+std::string literal(double value);
+}  // namespace detail
+
+/// A macro definition. Numbers become exact OpenCL C literals in any locale; text is used as it is.
+struct Define {
+  std::string name;
+  std::string value;
+
+  Define(std::string macro, std::string text = "1") : name(std::move(macro)), value(std::move(text)) {}
+  template <std::integral T>
+  Define(std::string macro, T number)
+      : Define(std::move(macro),
+               detail::literal(std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{number})) {}
+  template <std::floating_point T>
+  Define(std::string macro, T number) : Define(std::move(macro), detail::literal(number)) {}
+};
+
+struct BuildOptions {
+  std::vector<Define> defines{};
+  std::vector<std::filesystem::path> include_dirs{};
+  std::string options{};  ///< Compiler options, such as "-cl-fast-relaxed-math". `-D` and `-I` work here too.
+};
+
+/// How a command uses memory. `write` promises that the old contents are not needed.
+enum class Access : std::uint8_t { read, write, read_write };
+
+enum class ParameterKind : std::uint8_t { value, global, constant, local, image, sampler };
+
+struct Parameter {
+  std::string name;
+  std::string declared;  ///< As the driver spells it, such as `global const real*`.
+  ParameterKind kind = ParameterKind::value;
+  Type type;  ///< Of the value, or of what the pointer points to, with typedefs resolved.
+  Access access = Access::read_write;
+};
+
+/// What a kernel lets WaveCL do with its group size.
+enum class KernelClass : std::uint8_t {
+  free,         ///< It cannot tell the group size.
+  indexed,      ///< It asks about groups or the global size, so the group must divide the range.
+  cooperative,  ///< It has barriers or local memory, and may assume a size.
+  fixed,        ///< It has `reqd_work_group_size`.
+};
+
+/// A kernel as it was built for one device.
+struct Signature {
+  std::string name;
+  std::string file;
+  std::size_t line = 0;
+  std::vector<Parameter> parameters;
+  KernelClass kernel_class = KernelClass::cooperative;
+  Size3 required_group{0, 0, 0};
+  std::size_t max_group_size = 1;
+  std::size_t local_bytes = 0;           ///< Declared in the kernel; local arguments come on top.
+  std::optional<std::size_t> registers;  ///< Per work-item, where the driver tells.
+};
+
+class Kernel;
+
+/// Compiled source. Copies share it, and any thread may use it. In a context of several devices it is built for each
+/// other device on first use.
+class Program {
+ public:
+  Program() = default;
+
+  /// Throws `ArgumentError`, listing the kernels, if there is none of this name.
+  Kernel kernel(std::string_view name) const;
+  /// Every kernel, in source order.
+  std::vector<Kernel> kernels() const;
+  /// The compiler's warnings, located in the caller's files.
+  const std::string& log() const;
+  /// Whether the binary came from the disk cache rather than from the compiler.
+  bool from_cache() const;
+  /// The same source, built with these definitions in place of any of the same name.
+  Program with(const std::vector<Define>& defines) const;
+  const BuildOptions& options() const;
+  cl::Program native() const;
+
+ private:
+  friend struct detail::Internals;
+  const detail::ProgramState& state() const;
+  cl_program handle() const;
+
+  std::shared_ptr<detail::ProgramState> state_;
+  std::size_t device_ = 0;
+};
+
+/// One kernel of a program. It holds no arguments, so threads can launch it at the same time.
+class Kernel {
+ public:
+  Kernel() = default;
+
+  const Signature& signature() const;
+  const std::string& name() const { return signature().name; }
+  const Program& program() const { return program_; }
+  /// A new OpenCL kernel object, whose arguments are the caller's to set.
+  cl::Kernel native() const;
+
+ private:
+  friend class Program;
+  friend struct detail::Internals;
+  cl_kernel create_handle() const;
+
+  Program program_;
+  std::size_t index_ = 0;
+};
+
+std::string_view to_string(KernelClass kernel_class);
+std::string_view to_string(Access access);
+
+}  // namespace wavecl

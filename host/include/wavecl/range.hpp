@@ -1,0 +1,150 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include <wavecl/device.hpp>
+#include <wavecl/error.hpp>
+#include <wavecl/type.hpp>
+
+namespace wavecl {
+
+/// Passed to `Range::local`: the kernel is right for any power-of-two group.
+struct AutoSize {};
+inline constexpr AutoSize auto_size{};
+
+/// The work-items of a launch, in one to three dimensions, dimension 0 fastest. Each modifier returns a new range.
+class Range {
+ public:
+  template <std::integral... N>
+  Range(N... sizes) requires(sizeof...(N) >= 1 && sizeof...(N) <= 3)
+      : size_(pack(1, sizes...)), dimensions_(sizeof...(N)) {}
+
+  /// A number of groups rather than of work-items.
+  template <std::integral... N>
+  static Range groups(N... counts) {
+    Range range{counts...};
+    range.counts_groups_ = true;
+    return range;
+  }
+
+  /// Fixes the group size. Dimensions left out are 1.
+  template <std::integral... N>
+  [[nodiscard]] Range local(N... sizes) const requires(sizeof...(N) >= 1 && sizeof...(N) <= 3) {
+    Range range = *this;
+    range.group_ = pack(1, sizes...);
+    range.auto_limit_ = 0;
+    for (std::size_t size : range.group_) require_group(size);
+    return range;
+  }
+
+  /// Lets WaveCL choose a power-of-two group of at most `maximum` work-items, even for a cooperative kernel.
+  [[nodiscard]] Range local(AutoSize, std::size_t maximum = SIZE_MAX) const {
+    require_group(maximum);
+    Range range = *this;
+    range.group_ = {0, 0, 0};
+    range.auto_limit_ = maximum;
+    return range;
+  }
+
+  /// Sets the first global id.
+  template <std::integral... N>
+  [[nodiscard]] Range offset(N... first) const requires(sizeof...(N) >= 1 && sizeof...(N) <= 3) {
+    Range range = *this;
+    range.origin_ = pack(0, first...);
+    return range;
+  }
+
+  /// The caller's word that the kernel checks its bounds, so the range may be rounded up to whole groups.
+  [[nodiscard]] Range padded() const {
+    Range range = *this;
+    range.padded_ = true;
+    return range;
+  }
+
+  std::size_t dimensions() const { return dimensions_; }
+  /// Work-items, or groups if `counts_groups()`.
+  const Size3& size() const { return size_; }
+  /// The caller's group size, or zeros.
+  const Size3& group() const { return group_; }
+  const Size3& origin() const { return origin_; }
+  /// The maximum given with `auto_size`, or zero without it.
+  std::size_t auto_limit() const { return auto_limit_; }
+  bool is_padded() const { return padded_; }
+  bool counts_groups() const { return counts_groups_; }
+  bool operator==(const Range&) const = default;
+
+ private:
+  template <class... N>
+  static Size3 pack(std::size_t rest, N... values) {
+    if (((values < N{1} && values != N{0}) || ...)) {
+      throw ArgumentError("A range has a negative size or offset. Pass values of zero or more.");
+    }
+    Size3 result{rest, rest, rest};
+    std::size_t d = 0;
+    ((result[d++] = static_cast<std::size_t>(values)), ...);
+    return result;
+  }
+  static void require_group(std::size_t size) {
+    if (size == 0) throw ArgumentError("A group size of 0 was given. Pass 1 or more, or leave the size to WaveCL.");
+  }
+
+  Size3 size_;
+  Size3 group_{0, 0, 0};
+  Size3 origin_{0, 0, 0};
+  std::size_t dimensions_;
+  std::size_t auto_limit_ = 0;
+  bool padded_ = false;
+  bool counts_groups_ = false;
+};
+
+/// A `local` pointer argument. Make one with `local`, `local_per_item` or `local_tile`.
+struct Local {
+  Type type;
+  std::size_t fixed = 0;
+  std::size_t per_item = 0;
+  std::size_t halo = 0;
+  std::size_t row_pad = 0;
+
+  bool operator==(const Local&) const = default;
+  /// The bytes that a group of this shape needs, or SIZE_MAX if that overflows.
+  std::size_t bytes(const Size3& group) const;
+};
+
+/// `count` elements, whatever the group size.
+template <Element T>
+Local local(std::size_t count) {
+  return {type_of<T>(), count};
+}
+
+/// `count` elements for each work-item of the group, and `extra` more. WaveCL may then choose the group size.
+template <Element T>
+Local local_per_item(std::size_t count = 1, std::size_t extra = 0) {
+  return {type_of<T>(), extra, count};
+}
+
+/// A 2-D tile: `get_local_size(1) + 2 * halo` rows of `get_local_size(0) + 2 * halo + row_pad` elements.
+/// WaveCL may then choose the group size.
+template <Element T>
+Local local_tile(std::size_t halo = 0, std::size_t row_pad = 0) {
+  return {type_of<T>(), 0, 1, halo, row_pad};
+}
+
+/// The sizes of a launch. `Context::launch` takes it in place of a range.
+struct Plan {
+  Range range{0};         ///< What was asked, with the group size fixed.
+  Size3 local{1, 1, 1};   ///< The group's shape.
+  Size3 groups{0, 1, 1};  ///< Groups in each dimension.
+  std::size_t local_bytes = 0;
+  bool guarded = false;  ///< The last groups reach past the range, and WaveCL masks the surplus work-items.
+  bool tuned = false;
+  std::string reason;
+
+  std::size_t group_size() const { return local[0] * local[1] * local[2]; }
+  std::size_t group_count() const { return groups[0] * groups[1] * groups[2]; }
+  operator const Range&() const { return range; }
+};
+
+}  // namespace wavecl

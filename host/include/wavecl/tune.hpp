@@ -1,0 +1,102 @@
+#pragma once
+
+// The autotuner and its stored results. docs/tuning.md is the manual.
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <wavecl/context.hpp>
+
+namespace wavecl {
+
+/// A value for each tuned define.
+using Configuration = std::map<std::string, std::int64_t>;
+
+/// A configuration as `BuildOptions` and `Program::with` take it.
+std::vector<Define> to_defines(const Configuration& configuration);
+
+/// A launch to be tuned. If WaveCL may choose its group size, that is searched too.
+struct Launch {
+  Range range;
+  std::vector<Argument> arguments;
+};
+
+struct Trial {
+  enum class Outcome { correct, wrong, build_failed, launch_failed };
+
+  Configuration parameters;
+  Size3 group{0, 0, 0};
+  Outcome outcome = Outcome::correct;
+  std::string note;           ///< Why it was dropped.
+  std::vector<double> times;  ///< Seconds, by the device's clock.
+
+  /// The median time, or infinity if it was dropped.
+  double seconds() const;
+};
+
+struct TuneOptions {
+  /// The values of each define. The reference configuration, whose output is taken as right, has the values that the
+  /// kernel was built with, or else the first ones that the constraint allows.
+  std::map<std::string, std::vector<std::int64_t>> parameters{};
+  std::function<bool(const Configuration&)> constraint{};
+  /// The size under which defines are stored and looked up. By default, the reference configuration's range.
+  std::optional<Range> problem{};
+  std::chrono::duration<double> budget{60};
+  /// By default, all of a space of up to 128 candidates, and 15% of a larger one but at least 75.
+  std::optional<std::size_t> max_trials{};
+  /// For floating-point outputs, relative to the value plus the output's typical magnitude. Others must be equal.
+  double tolerance = 1e-4;
+  /// If not empty, only these are tried. They are checked and timed like any other.
+  std::vector<Trial> candidates{};
+  /// Called after each trial, with the number made and the most that will be.
+  std::function<void(const Trial&, std::size_t, std::size_t)> progress{};
+  bool store = true;
+};
+
+struct TuneResult {
+  std::vector<Trial> trials;  ///< Fastest first, dropped ones last. The first is always correct.
+  std::size_t space = 0;      ///< Candidates within the constraints and the device's limits.
+  double default_seconds = 0;
+  std::optional<double> driver_seconds;  ///< With the driver's own group size, where that is safe to try.
+
+  const Trial& best() const { return trials.front(); }
+};
+
+/// Searches for the fastest correct configuration, on copies of the data, and stores each improvement as it is found.
+/// `launch_for` gives the range and the arguments that go with a configuration. Blocks.
+TuneResult tune(const Context& ctx, const Kernel& kernel, const std::function<Launch(const Configuration&)>& launch_for,
+                const TuneOptions& options = {});
+/// For a launch that is the same in every configuration.
+inline TuneResult tune(const Context& ctx, const Kernel& kernel, const Launch& launch,
+                       const TuneOptions& options = {}) {
+  return tune(
+      ctx, kernel, [&](const Configuration&) { return launch; }, options);
+}
+
+/// The defines that were tuned for this kernel on this device at exactly this problem size, whichever values of them
+/// `kernel` was built with. They are never applied without this call, since host code often depends on them.
+std::optional<Configuration> tuned_parameters(const Context& ctx, const Kernel& kernel, const Range& problem);
+
+/// Tunes built-in algorithms for the device and stores the results. With no names, all that have parameters.
+std::map<std::string, TuneResult> tune_algorithms(const Context& ctx, const std::vector<std::string>& names = {},
+                                                  const TuneOptions& options = {});
+
+/// Writes every result that the context knows, but for those shipped with WaveCL, to one JSON file.
+void save_tunings(const Context& ctx, const std::filesystem::path& file);
+/// Makes this context use the results in such a file too. Throws `Error` if it cannot be read.
+void load_tunings(const Context& ctx, const std::filesystem::path& file);
+
+/// The T4 results format of Kernel Tuner and KTT. The group is `block_size_x`, `block_size_y` and `block_size_z`.
+std::string to_t4(const std::vector<Trial>& trials);
+/// Fastest first. Throws `Error` if the text is not T4.
+std::vector<Trial> from_t4(std::string_view text);
+
+std::string_view to_string(Trial::Outcome outcome);
+
+}  // namespace wavecl

@@ -1,0 +1,185 @@
+#include "device/profile.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include <wavecl/error.hpp>
+
+#include "support/text.hpp"
+
+namespace wavecl {
+namespace detail {
+namespace {
+
+bool has_extension(const DeviceFacts& facts, std::string_view name) {
+  return contains(" " + facts.extensions + " ", fmt::format(" {} ", name));
+}
+
+std::string vendor_of(const DeviceFacts& facts) {
+  const std::string& platform = facts.reported.platform;
+  if (contains(platform, "Oclgrind")) return "oclgrind";
+  if (contains(platform, "Portable Computing Language")) return "pocl";
+  switch (facts.vendor_id) {
+    case 0x10DE: return "nvidia";
+    case 0x1002: return "amd";
+    case 0x8086: return "intel";
+    default: return "other";
+  }
+}
+
+/// The quirk table. `own_driver` tells a vendor's driver from another one, such as Mesa, for the same card.
+Quirks quirks_of(std::string_view vendor, bool own_driver) {
+  Quirks quirks;
+  if (vendor == "nvidia" && own_driver) {
+    quirks.waits_spin = true;           // clWaitForEvents and clFinish keep a core busy.
+    quirks.kernel_limit_is_low = true;  // CL_KERNEL_WORK_GROUP_SIZE is 256 whatever the kernel can run.
+    quirks.logs_registers = true;       // With -cl-nv-verbose, and only when its own cache misses.
+    quirks.local_reserve = 1;           // A launch that asks for exactly the reported local memory fails.
+  }
+  if (vendor == "amd" && own_driver) {
+    quirks.undeclared_group_limit = 256;  // Its compiler assumes this unless the kernel requires a size.
+  }
+  // A simulator finds an overrun, or a read of what nothing wrote, only in fresh buffers of the exact size.
+  quirks.checks_bounds = vendor == "oclgrind";
+  return quirks;
+}
+
+void apply_card_limits(Profile& profile) {
+  // Both vendors compute global ids in 32 bits; NVIDIA accepts a larger range and then skips work-items.
+  profile.max_global_size = UINT32_MAX;
+  if (profile.vendor == "nvidia") profile.max_groups = {INT32_MAX, 65535, 65535};
+}
+
+bool offers_sub_groups(const DeviceFacts& facts, std::size_t width) {
+  return has_extension(facts, "cl_khr_subgroup_shuffle") && has_extension(facts, "cl_khr_subgroup_ballot") &&
+         std::ranges::count(facts.sub_group_sizes, width) != 0;
+}
+
+[[noreturn]] void refuse_emulation(std::string_view term) {
+  throw DeviceError(fmt::format(
+      "WAVECL_EMULATE: '{}' is not understood. Use nvidia, amd-cdna or amd-rdna, optionally followed by ,wave=N "
+      "(a power of two up to 64) ,group=N ,kernel-group=N ,local=BYTES ,memory=BYTES ,progress=0 ,svm=0 or "
+      ",sub-groups=0.",
+      term));
+}
+
+void emulate_card(DeviceModel& model, std::string_view card) {
+  Profile& profile = model.profile;
+  if (card != "nvidia" && card != "amd-cdna" && card != "amd-rdna") refuse_emulation(card);
+  const bool nvidia = card == "nvidia";
+  profile.kind = DeviceKind::gpu;
+  profile.vendor = nvidia ? "nvidia" : "amd";
+  profile.architecture = nvidia ? "sm_90" : card == "amd-cdna" ? "gfx90a" : "gfx1030";
+  profile.wave_width = card == "amd-cdna" ? 64 : 32;
+  profile.max_group_size = std::min<std::size_t>(profile.max_group_size, 1024);
+  profile.max_group_shape = {1024, 1024, nvidia ? 64U : 1024U};
+  profile.local_bytes = std::min<std::size_t>(profile.local_bytes, (nvidia ? 48 : 64) << 10);
+  if (nvidia) profile.constant_bytes = std::min<std::size_t>(profile.constant_bytes, 64 << 10);
+  profile.view_alignment = std::max<std::size_t>(profile.view_alignment, nvidia ? 512 : 256);
+  profile.shares_host_memory = false;
+  profile.forward_progress = true;
+  apply_card_limits(profile);
+  const Quirks card_quirks = quirks_of(profile.vendor, true);
+  model.quirks.local_reserve = card_quirks.local_reserve;
+  model.quirks.undeclared_group_limit = card_quirks.undeclared_group_limit;
+}
+
+void emulate_device(DeviceModel& model, const DeviceFacts& facts, std::string_view emulate) {
+  Profile& profile = model.profile;
+  const std::vector<std::string_view> terms = split(emulate, ',');
+  emulate_card(model, lower(trim(terms[0])));
+  bool sub_groups = true;
+  for (std::size_t i = 1; i < terms.size(); ++i) {
+    const auto parts = split(trim(terms[i]), '=');
+    const auto value = parts.size() == 2 ? parse_number<std::size_t>(parts[1]) : std::nullopt;
+    if (!value) refuse_emulation(terms[i]);
+    const std::string_view key = parts[0];
+    if (key == "wave" && std::has_single_bit(*value) && *value <= 64) {
+      profile.wave_width = *value;
+    } else if (key == "group" && *value > 0) {
+      profile.max_group_size = std::min(profile.max_group_size, *value);
+    } else if (key == "kernel-group" && *value > 0) {
+      model.quirks.kernel_group_limit = *value;
+    } else if (key == "local" && *value > 0) {
+      profile.local_bytes = std::min(facts.reported.local_bytes, *value);
+    } else if (key == "memory") {
+      profile.global_bytes = std::min(profile.global_bytes, *value);
+      profile.max_buffer_bytes = std::min(profile.max_buffer_bytes, *value);
+    } else if (key == "progress" && *value == 0) {
+      profile.forward_progress = false;
+    } else if (key == "svm" && *value == 0) {
+      profile.svm = false;
+    } else if (key == "sub-groups" && *value == 0) {
+      sub_groups = false;
+    } else {
+      refuse_emulation(terms[i]);
+    }
+  }
+  if (sub_groups && offers_sub_groups(facts, profile.wave_width)) profile.wave_backend = WaveBackend::sub_groups;
+  profile.emulated = emulate;
+}
+
+void model_gpu(Profile& profile, const DeviceFacts& facts) {
+  profile.wave_width = facts.vendor_wave_width != 0 ? facts.vendor_wave_width : 32;
+  if (profile.vendor == "nvidia" && facts.nvidia_capability != 0) {
+    profile.architecture = fmt::format("sm_{}", facts.nvidia_capability);
+    profile.wave_backend = WaveBackend::ptx;
+    profile.forward_progress = true;
+    apply_card_limits(profile);
+  } else if (profile.vendor == "amd" && facts.vendor_wave_width != 0 && profile.name.starts_with("gfx")) {
+    profile.architecture = split(profile.name, ':')[0];
+    profile.wave_backend = WaveBackend::amdgcn;
+    // The promise is known for gfx9 and later: gfx900 to gfx94x, and every four-digit target.
+    profile.forward_progress = profile.architecture.starts_with("gfx9") || profile.architecture.size() >= 7;
+    profile.max_group_size = std::max(profile.max_group_size, facts.amd_max_group_size);
+    apply_card_limits(profile);
+  } else if (offers_sub_groups(facts, profile.wave_width)) {
+    profile.wave_backend = WaveBackend::sub_groups;
+  }
+}
+
+}  // namespace
+
+DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate) {
+  DeviceModel model{facts.reported, {}};
+  Profile& profile = model.profile;
+  profile.vendor = vendor_of(facts);
+  model.quirks = quirks_of(profile.vendor, facts.vendor_wave_width != 0);
+  // Oclgrind claims to be every kind at once, so CPU is asked first.
+  profile.kind = (facts.type & CL_DEVICE_TYPE_CPU)   ? DeviceKind::cpu
+                 : (facts.type & CL_DEVICE_TYPE_GPU) ? DeviceKind::gpu
+                                                     : DeviceKind::accelerator;
+  if (profile.kind == DeviceKind::cpu) {
+    profile.architecture = "cpu";
+    profile.wave_width = std::bit_floor(std::clamp<std::size_t>(facts.float_vector_width, 1, 64));
+    // Other CPU drivers may keep a copy of the host memory that a buffer is made over.
+    profile.shares_host_memory = profile.vendor == "pocl";
+    // Each group runs to its end on a thread of the operating system.
+    profile.forward_progress = profile.vendor == "pocl";
+    if (!trim(emulate).empty()) emulate_device(model, facts, emulate);
+  } else {
+    model_gpu(profile, facts);
+  }
+  // Look-back keeps a flag and its value in one atomic word.
+  profile.forward_progress = profile.forward_progress && has_extension(facts, "cl_khr_int64_base_atomics");
+  profile.local_bytes -= std::min(profile.local_bytes, model.quirks.local_reserve);
+  for (std::size_t& size : profile.max_group_shape) size = std::min(size, profile.max_group_size);
+  if (profile.wave_backend == WaveBackend::sub_groups) {
+    model.quirks.sub_group_language = facts.opencl_3 ? "CL3.0" : "CL2.0";
+  }
+  return model;
+}
+
+}  // namespace detail
+
+std::string_view to_string(DeviceKind kind) {
+  return std::array{"cpu", "gpu", "accelerator"}.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(WaveBackend backend) {
+  return std::array{"local_memory", "sub_groups", "amdgcn", "ptx"}.at(static_cast<std::size_t>(backend));
+}
+
+}  // namespace wavecl

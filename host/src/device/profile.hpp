@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <wavecl/device.hpp>
+
+namespace wavecl::detail {
+
+/// A driver's raw answers about one device. Vendor queries that it does not offer are zero.
+struct DeviceFacts {
+  Profile reported;  ///< The fields that a standard query answers directly.
+  std::string extensions;
+  bool opencl_3 = false;
+  cl_device_type type = CL_DEVICE_TYPE_CPU;
+  cl_uint vendor_id = 0;
+  std::size_t float_vector_width = 1;
+  std::size_t nvidia_capability = 0;  ///< 90 for 9.0.
+  std::size_t vendor_wave_width = 0;
+  std::size_t amd_max_group_size = 0;
+  std::vector<std::size_t> sub_group_sizes;
+};
+
+/// Where a driver departs from what the rest of WaveCL assumes. `quirks_of` gives each reason.
+struct Quirks {
+  bool waits_spin = false;
+  bool kernel_limit_is_low = false;
+  bool logs_registers = false;
+  bool checks_bounds = false;
+  std::size_t local_reserve = 0;
+  std::size_t undeclared_group_limit = SIZE_MAX;  ///< For kernels without `reqd_work_group_size`.
+  std::size_t kernel_group_limit = SIZE_MAX;      ///< For every kernel; only emulation sets it.
+  std::string sub_group_language;                 ///< The `-cl-std` under which sub-group functions exist.
+};
+
+struct DeviceModel {
+  Profile profile;
+  Quirks quirks;
+};
+
+/// Interprets the facts. `emulate` is as WAVECL_EMULATE, and applies to CPU devices alone.
+/// Throws `DeviceError` if it is malformed.
+DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate);
+
+}  // namespace wavecl::detail

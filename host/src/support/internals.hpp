@@ -1,0 +1,44 @@
+#pragma once
+
+#include <wavecl/context.hpp>
+
+namespace wavecl::detail {
+
+/// The library's one way into the private parts of the public handles.
+struct Internals {
+  static Program program(std::shared_ptr<ProgramState> state, std::size_t device) {
+    Program result;
+    result.state_ = std::move(state);
+    result.device_ = device;
+    return result;
+  }
+  static const ProgramState& state(const Program& program) { return program.state(); }
+  static std::size_t device(const Program& program) { return program.device_; }
+  static std::size_t index(const Kernel& kernel) { return kernel.index_; }
+
+  static Event event(std::shared_ptr<Engine> engine, std::shared_ptr<Command> command) {
+    Event result;
+    result.engine_ = std::move(engine);
+    result.command_ = std::move(command);
+    return result;
+  }
+  static const std::shared_ptr<Engine>& engine(const Event& event) { return event.engine_; }
+  static const std::shared_ptr<Command>& command(const Event& event) { return event.command_; }
+
+  static AnyBuffer buffer(std::shared_ptr<Storage> storage, std::size_t offset, std::size_t bytes, Type type = {}) {
+    AnyBuffer result;
+    result.storage_ = std::move(storage);
+    result.offset_ = offset;
+    result.bytes_ = bytes;
+    result.type_ = type;
+    return result;
+  }
+  static Storage* storage(const AnyBuffer& buffer) { return buffer.storage_.get(); }
+  static std::size_t offset(const AnyBuffer& buffer) { return buffer.offset_; }
+
+  static Context context(std::shared_ptr<Runtime> runtime) { return {std::move(runtime), 0}; }
+  static Runtime& runtime(const Context& context) { return *context.runtime_; }
+  static std::size_t device(const Context& context) { return context.device_; }
+};
+
+}  // namespace wavecl::detail
