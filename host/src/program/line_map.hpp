@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavecl::detail {
+
+struct Location {
+  std::string file;
+  std::size_t line = 0;
+};
+
+/// A comment line which says that the next line is `line` of `file`, or of the same file if that is empty.
+/// NVIDIA's compiler ignores `#line`, and a comment also reaches a simulator that sees only the flattened text.
+std::string line_mark(std::size_t line, std::string_view file = {});
+
+/// Finds where a line of flattened text came from.
+class LineMap {
+ public:
+  explicit LineMap(std::string_view flat_text);
+  /// Before the first mark, the file is empty and the line is unchanged.
+  Location locate(std::size_t flat_line) const;
+
+ private:
+  std::map<std::size_t, Location> marks_;  ///< By the first line that each covers.
+};
+
+/// A compiler's log with each location in the caller's files, followed by its source line.
+std::string translate_log(std::string_view log, const LineMap& map, const std::map<std::string, std::string>& files);
+
+}  // namespace wavecl::detail
