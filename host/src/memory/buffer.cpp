@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include "memory/transfers.hpp"
+#include "support/internals.hpp"
+
+namespace wavecl {
+namespace {
+
+void require_same_size(std::string_view call, const AnyBuffer& buffer, const void* host, std::size_t bytes) {
+  if (bytes != buffer.size_bytes()) {
+    throw ArgumentError(
+        fmt::format("{}: the buffer has {} elements and the host range {}. Use view(first, count) for a part.", call,
+                    buffer.size(), bytes / buffer.type().size));
+  }
+  if (!host && bytes != 0)
+    throw ArgumentError(fmt::format("{}: the host pointer is null. Pass allocated memory.", call));
+}
+
+}  // namespace
+
+AnyBuffer AnyBuffer::view(std::size_t first, std::size_t count) const {
+  if (first > size() || count > size() - first) {
+    throw ArgumentError(fmt::format(
+        "{} elements from element {} reach past the end of memory that has {}. Ask for fewer.", count, first, size()));
+  }
+  return detail::Internals::buffer(storage_, offset_ + first * type_.size, count * type_.size, type_);
+}
+
+AnyBuffer AnyBuffer::as(const Type& type) const {
+  if (type.size == 0 || bytes_ % type.size != 0) {
+    throw ArgumentError(fmt::format("A buffer of {} bytes is not a whole number of {} ({} bytes). Take a view that is.",
+                                    bytes_, type.name(), type.size));
+  }
+  return detail::Internals::buffer(storage_, offset_, bytes_, type);
+}
+
+void AnyBuffer::set_name(std::string name) const {
+  if (!storage_) return;
+  const auto lock = storage_->memory().engine().lock();
+  storage_->name = std::move(name);
+}
+
+Event AnyBuffer::read_bytes(void* target, std::size_t bytes, bool blocking, const After& order) const {
+  require_same_size("read", *this, target, bytes);
+  if (!empty()) return detail::read_buffer(*this, target, blocking, order);
+  Event event = detail::nothing_after(order);
+  if (blocking) event.wait();
+  return event;
+}
+
+Event AnyBuffer::write_bytes(const void* source, std::size_t bytes, bool capture, const After& order) const {
+  require_same_size("write", *this, source, bytes);
+  return empty() ? detail::nothing_after(order)
+                 : detail::write_buffer(*this, detail::any_place, source, capture, order);
+}
+
+std::shared_ptr<void> AnyBuffer::open(Access access) const {
+  if (empty()) return nullptr;
+  const After none;
+  detail::Submission submission(storage_->memory(), "host access", CommandKind::host, 0, none);
+  storage_->host_in_use = true;
+  std::byte* data = submission.use_on_host(*this, access);
+  return {data, [storage = storage_, command = submission.open()](void*) {
+            detail::Engine& engine = storage->memory().engine();
+            const auto lock = engine.lock();
+            engine.close(command);
+          }};
+}
+
+cl_mem AnyBuffer::create_handle() const {
+  if (empty()) return nullptr;
+  const After none;
+  const std::size_t device = storage_->home;
+  detail::Submission submission(storage_->memory(), "native", CommandKind::host, device, none);
+  storage_->memory().publish(*this, submission.use_on_device(*this, Access::read_write));
+  // The caller may keep the object, so the pool must not hand it to another buffer.
+  storage_->at(device).block.reusable = false;
+  detail::MemoryHandle handle = storage_->view(device, detail::interval_of(*this), true).handle;
+  submission.here([] {});
+  return handle.release();
+}
+
+}  // namespace wavecl

@@ -1,0 +1,54 @@
+#include "memory/host_memory.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include <wavecl/error.hpp>
+
+#include "support/math.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::detail {
+
+std::shared_ptr<std::byte> allocate_host(std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  const std::size_t alignment = bytes >= huge_page ? huge_page : 128;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, alignment, std::max<std::size_t>(bytes, 1)) != 0) {
+    throw OutOfMemoryError(
+        fmt::format("The host has no room for {} bytes. Free some memory, or work on smaller pieces.", grouped(bytes)));
+  }
+  if (bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(memory), std::free};
+}
+
+void in_parallel(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work) {
+  // One core copies about 10 GB/s, and a PCIe 5 link carries five times that.
+  constexpr std::size_t bytes_per_thread = 8 << 20;
+  static const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  const std::size_t parts = std::clamp<std::size_t>(bytes / bytes_per_thread, 1, most_threads);
+  std::vector<std::future<void>> others;
+  for (std::size_t part = 1; part < parts; ++part) {
+    // Deferred is what remains when no thread can be started.
+    others.push_back(std::async(std::launch::async | std::launch::deferred, work, part, parts));
+  }
+  work(0, parts);
+  for (std::future<void>& other : others) other.get();
+}
+
+void parallel_copy(void* target, const void* source, std::size_t bytes) {
+  in_parallel(bytes, [&](std::size_t part, std::size_t parts) {
+    const std::size_t share = divide_up(bytes, parts);
+    std::memmove(static_cast<std::byte*>(target) + part * share, static_cast<const std::byte*>(source) + part * share,
+                 std::min(share, bytes - part * share));
+  });
+}
+
+}  // namespace wavecl::detail

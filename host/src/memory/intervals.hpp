@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace wavecl::detail {
+
+struct Interval {
+  std::size_t begin;
+  std::size_t end;
+};
+
+/// A set of byte positions.
+class Intervals {
+ public:
+  bool empty() const { return parts_.empty(); }
+  void clear() { parts_.clear(); }
+
+  bool covers(Interval range) const {
+    const auto part = first_after(range.begin);
+    return part != parts_.end() && part->begin <= range.begin && range.end <= part->end;
+  }
+
+  /// The parts of `range` that are in the set.
+  std::vector<Interval> within(Interval range) const {
+    std::vector<Interval> result;
+    for (auto part = first_after(range.begin); part != parts_.end() && part->begin < range.end; ++part) {
+      result.push_back({std::max(part->begin, range.begin), std::min(part->end, range.end)});
+    }
+    return result;
+  }
+
+  /// The parts of `range` that are not.
+  std::vector<Interval> gaps(Interval range) const {
+    Intervals rest;
+    rest.add(range);
+    for (const Interval part : within(range)) rest.remove(part);
+    return rest.parts_;
+  }
+
+  void add(Interval range) {
+    if (covers(range)) return;
+    const auto first = std::ranges::lower_bound(parts_, range.begin, {}, &Interval::end);
+    const auto last = std::ranges::upper_bound(parts_, range.end, {}, &Interval::begin);
+    if (first != last) range = {std::min(range.begin, first->begin), std::max(range.end, (last - 1)->end)};
+    parts_.insert(parts_.erase(first, last), range);
+  }
+
+  void remove(Interval range) {
+    const auto first = first_after(range.begin);
+    const auto last = std::ranges::lower_bound(parts_, range.end, {}, &Interval::begin);
+    if (first >= last) return;
+    const Interval left{first->begin, range.begin};
+    const Interval right{range.end, (last - 1)->end};
+    auto place = parts_.erase(first, last);
+    if (right.begin < right.end) place = parts_.insert(place, right);
+    if (left.begin < left.end) parts_.insert(place, left);
+  }
+
+ private:
+  std::vector<Interval>::const_iterator first_after(std::size_t position) const {
+    return std::ranges::upper_bound(parts_, position, {}, &Interval::end);
+  }
+
+  std::vector<Interval> parts_;  ///< Sorted, with gaps between them.
+};
+
+}  // namespace wavecl::detail

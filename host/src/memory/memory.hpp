@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include <wavecl/buffer.hpp>
+
+#include "memory/staging.hpp"
+#include "memory/storage.hpp"
+
+namespace wavecl::detail {
+
+/// What a context's buffers share. Each buffer keeps it, and through it the engine, alive.
+class Memory : public std::enable_shared_from_this<Memory> {
+ public:
+  explicit Memory(std::shared_ptr<Engine> engine);
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory();
+
+  Engine& engine() const { return *engine_; }
+  Pool& pool() { return pool_; }
+  const std::shared_ptr<Staging>& staging(std::size_t device) const { return staging_[device]; }
+
+  // These take the lock themselves.
+  AnyBuffer create(std::size_t device, const Type& type, std::size_t count);
+  AnyBuffer capture(std::size_t device, const void* data, std::size_t bytes);
+  AnyBuffer wrap(std::size_t device, void* data, std::size_t bytes);
+  AnyBuffer create_untracked(std::size_t device, const Type& type, std::size_t count);
+  /// The tracked buffer for an OpenCL buffer, sub-buffer or image. An image counts as one byte.
+  AnyBuffer adopt(cl_mem memory);
+  /// Makes `adopt` find this storage by the handle of its device memory.
+  void publish(const AnyBuffer& buffer, cl_mem memory);
+  /// Lets go of what finished commands used, and with `spares` of the pool's blocks too.
+  void tidy(bool spares);
+  /// Adopted objects refer to this, so it must let go of them when the context ends.
+  void close();
+
+  /// Needs the lock. A transfer that the driver cannot do well alone becomes a host job that stages it.
+  CommandPtr submit_transfer(Order& order, const Transfer& transfer);
+
+ private:
+  struct Known {
+    std::weak_ptr<Storage> storage;
+    std::shared_ptr<Storage> kept;  ///< An adopted object's hazards must last from one command to the next.
+  };
+  std::size_t checked_bytes(std::size_t device, const Type& type, std::size_t count);
+  void forget_idle();
+
+  std::shared_ptr<Engine> engine_;
+  Pool pool_;
+  std::vector<std::shared_ptr<Staging>> staging_;
+  std::unordered_map<cl_mem, Known> known_;
+  std::size_t next_sweep_ = 0;
+};
+
+}  // namespace wavecl::detail

@@ -1,0 +1,143 @@
+#include "memory/submission.hpp"
+
+#include <fmt/core.h>
+
+#include "support/internals.hpp"
+
+namespace wavecl::detail {
+
+Interval interval_of(const AnyBuffer& buffer) {
+  return {Internals::offset(buffer), Internals::offset(buffer) + buffer.size_bytes()};
+}
+
+AnyBuffer buffer_of(Memory& memory, const Argument& argument) {
+  if (const auto* buffer = std::get_if<AnyBuffer>(&argument.value())) return *buffer;
+  if (const auto* native = std::get_if<Argument::NativeMemory>(&argument.value())) return memory.adopt(native->handle);
+  throw ArgumentError(
+      "wavecl::read, write and read_write take a buffer or an image. Let the callable capture other values.");
+}
+
+Submission::Submission(Memory& memory, std::string_view name, CommandKind kind, std::size_t device, const After& events)
+    : lock(memory.engine().enter()),
+      order{name, kind, device},
+      memory_(memory),
+      engine_(memory.engine()),
+      events_(events) {
+  constexpr std::size_t usual_count = 6;
+  uses_.reserve(usual_count);
+  order.after.reserve(usual_count);
+}
+
+Storage& Submission::use(const AnyBuffer& buffer, std::size_t place, Access access) {
+  Storage& storage = *Internals::storage(buffer);
+  if (&storage.memory() != &memory_) {
+    throw ArgumentError(fmt::format(
+        "'{}' belongs to another wavecl::Context. Copy it through the host, or put both devices in one context.",
+        storage.name));
+  }
+  if (storage.kind == Storage::Kind::untracked && place != storage.home) {
+    throw ArgumentError(
+        fmt::format("The DevicePtr was allocated on device {} of the context, and only that device can "
+                    "use it. Copy it with ctx.copy, or use a Buffer.",
+                    storage.home));
+  }
+  const Interval range = interval_of(buffer);
+  storage.allocate_route(lock, place, range, access);
+  uses_.push_back({&storage, place, range, access});
+  return storage;
+}
+
+cl_mem Submission::use_on_device(const AnyBuffer& buffer, Access access) {
+  Storage& storage = use(buffer, order.device, access);
+  return storage.view(order.device, {0, storage.bytes}, false).handle.get();
+}
+
+std::byte* Submission::use_on_host(const AnyBuffer& buffer, Access access) {
+  Storage& storage = use(buffer, Internals::storage(buffer)->host_place(), access);
+  return storage.at(storage.host_place()).block.host.get() + Internals::offset(buffer);
+}
+
+void Submission::prepare() {
+  if (std::exchange(prepared_, true)) return;
+  for (const Use& use : uses_) {
+    if (use.access != Access::write) use.storage->make_current(use.place, use.range);
+  }
+  for (const Use& use : uses_) use.storage->find_hazards(use.place, use.range, use.access, order);
+  engine_.follow(order, events_);
+}
+
+CommandPtr Submission::retry(const std::function<void(const Slot&)>& enqueue) {
+  memory_.pool().release();
+  try {
+    return engine_.submit_device(order, enqueue);
+  } catch (const DriverError& error) {
+    if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+    std::size_t bytes = 0;
+    for (const Use& use : uses_) bytes += use.storage->bytes;
+    memory_.pool().refuse(order.device, bytes);
+  }
+}
+
+Event Submission::commit(CommandPtr command) {
+  // Reads first: where one command both reads and writes the same bytes, the write stands.
+  for (const bool reads : {true, false}) {
+    for (const Use& use : uses_) {
+      if ((use.access == Access::read) == reads) use.storage->record(use.place, use.range, use.access, command);
+    }
+  }
+  for (std::shared_ptr<void>& owner : kept_) memory_.pool().keep_until(std::move(owner), {command});
+  for (const Use& use : uses_) use.storage->settle(use.place, use.range);
+  engine_.throttle(lock, *command);
+  return engine_.event(std::move(command));
+}
+
+Event Submission::on_host(std::function<void()> run) {
+  prepare();
+  return commit(engine_.submit_host(order, std::move(run)));
+}
+
+Event Submission::polled(std::function<bool()> poll) {
+  prepare();
+  return commit(engine_.submit_polled(order, std::move(poll), false));
+}
+
+Event Submission::transfer(const Transfer& what) {
+  prepare();
+  return commit(memory_.submit_transfer(order, what));
+}
+
+bool Submission::clear_to_run() {
+  prepare();
+  return engine_.clear_to_run(order);
+}
+
+CommandPtr Submission::open() {
+  prepare();
+  CommandPtr command = engine_.open(order);
+  try {
+    commit(command);
+  } catch (...) {
+    engine_.await_turn(lock, command);
+    engine_.close(command, std::current_exception());
+    throw;
+  }
+  engine_.await_turn(lock, command);
+  return command;
+}
+
+Event Submission::here(const std::function<void()>& work) {
+  CommandPtr command = open();
+  std::exception_ptr cause;
+  lock.unlock();
+  try {
+    work();
+  } catch (...) {
+    cause = std::current_exception();
+  }
+  lock.lock();
+  engine_.close(command, cause);
+  if (cause) std::rethrow_exception(cause);
+  return engine_.event(std::move(command));
+}
+
+}  // namespace wavecl::detail
