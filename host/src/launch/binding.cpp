@@ -1,0 +1,197 @@
+#include "launch/binding.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "launch/planner.hpp"
+#include "support/driver.hpp"
+#include "support/types.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "Narrow values are passed as the first bytes of a word.");
+
+bool is_image(cl_mem memory) {
+  return memory && query<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER;
+}
+
+std::string describe_value(const Argument::Value& value) {
+  return std::visit(
+      []<class T>(const T& held) -> std::string {
+        if constexpr (std::is_arithmetic_v<T>) {
+          return fmt::format("the {} {}", std::is_integral_v<T> ? "integer" : "double", held);
+        } else if constexpr (std::is_same_v<T, Argument::Bytes>) {
+          return "a " + held.type.name();
+        } else if constexpr (std::is_same_v<T, AnyBuffer>) {
+          return fmt::format("a buffer of {}", held.type().name());
+        } else if constexpr (std::is_same_v<T, Local>) {
+          return "local memory of " + held.type.name();
+        } else if constexpr (std::is_same_v<T, Argument::NativeMemory>) {
+          return !held.handle ? "an empty OpenCL object" : is_image(held.handle) ? "an image" : "a cl::Buffer";
+        } else {
+          return held.handle ? "a sampler" : "an empty sampler";
+        }
+      },
+      value);
+}
+
+std::string remedy_for(const Parameter& parameter) {
+  const std::string type = parameter.type.name();
+  const std::string sized =
+      parameter.type.width > 1 ? fmt::format("{} ({} bytes each)", type, parameter.type.size) : type;
+  switch (parameter.kind) {
+    case ParameterKind::value:
+      return parameter.type.is_number() ? fmt::format("Pass a number that {} can hold.", type)
+                                        : fmt::format("Pass a {}{}.", parameter.type.width > 1 ? "cl_" : "", type);
+    case ParameterKind::local: return fmt::format("Pass wavecl::local or local_per_item of {}.", sized);
+    case ParameterKind::image: return "Pass a cl::Image of that kind.";
+    case ParameterKind::sampler: return "Pass a cl::Sampler.";
+    default: return fmt::format("Pass a buffer of {}, or use as<T>() if the bytes are meant that way.", sized);
+  }
+}
+
+[[noreturn]] void refuse_argument(const Signature& kernel, std::size_t index, const Argument::Value& value) {
+  throw ArgumentError(fmt::format("{}: {} was passed. {}", subject(kernel, index), describe_value(value),
+                                  remedy_for(kernel.parameters[index])));
+}
+
+bool image_matches(cl_mem memory, std::string_view declared) {
+  if (!is_image(memory)) return false;
+  constexpr std::array<std::pair<std::string_view, cl_mem_object_type>, 6> kinds{
+      {{"image1d_t", CL_MEM_OBJECT_IMAGE1D},
+       {"image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY},
+       {"image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER},
+       {"image2d_t", CL_MEM_OBJECT_IMAGE2D},
+       {"image2d_array_t", CL_MEM_OBJECT_IMAGE2D_ARRAY},
+       {"image3d_t", CL_MEM_OBJECT_IMAGE3D}}};
+  for (const auto& [name, type] : kinds) {
+    if (declared.ends_with(name)) return query<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE) == type;
+  }
+  return true;
+}
+
+bool bind_value(const Type& type, const Argument::Value& value, Bound& bound) {
+  if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
+    if (bytes->data.size() != bytes->type.size || !element_matches(bytes->type, type)) return false;
+    if (type.scalar != Scalar::untyped && bytes->type.size != type.size) return false;
+    bound = {Bound::Form::bytes, bytes->data.size(), 0, 0, bytes->data};
+    return true;
+  }
+  const auto word = convert_number(value, type);
+  bound.form = Bound::Form::word;
+  bound.size = type.size;
+  bound.word = word.value_or(0);
+  return word.has_value();
+}
+
+bool bind_argument(const Parameter& parameter, const Argument& argument, Bound& bound, std::vector<Local>& locals) {
+  const Argument::Value& value = argument.value();
+  const auto* native = std::get_if<Argument::NativeMemory>(&value);
+  switch (parameter.kind) {
+    case ParameterKind::value: return bind_value(parameter.type, value, bound);
+    case ParameterKind::image: return native && image_matches(native->handle, parameter.declared);
+    case ParameterKind::sampler: {
+      const auto* sampler = std::get_if<Argument::NativeSampler>(&value);
+      return sampler && sampler->handle;
+    }
+    case ParameterKind::local: {
+      const auto* local = std::get_if<Local>(&value);
+      return local && element_matches(locals.emplace_back(*local).type, parameter.type);
+    }
+    default: {
+      const auto* buffer = std::get_if<AnyBuffer>(&value);
+      return buffer ? element_matches(buffer->type(), parameter.type) : native && !is_image(native->handle);
+    }
+  }
+}
+
+[[noreturn]] void refuse_count(const Signature& kernel, std::size_t given, bool locals_only) {
+  std::vector<std::string> expected;
+  for (const Parameter& parameter : kernel.parameters) {
+    if (!locals_only || parameter.kind == ParameterKind::local)
+      expected.push_back(parameter.declared + " " + parameter.name);
+  }
+  throw ArgumentError(fmt::format("{}: it takes {} {}arguments, and {} were passed. Pass ({}).", subject(kernel),
+                                  expected.size(), locals_only ? "local " : "", given, fmt::join(expected, ", ")));
+}
+
+/// A value as IEEE half precision, rounded to the nearest.
+std::optional<std::uint64_t> to_half(double value) {
+  const std::uint64_t sign = std::signbit(value) ? 0x8000 : 0;
+  if (!std::isfinite(value)) return sign | (std::isnan(value) ? 0x7E00 : 0x7C00);
+  const int exponent = value == 0 ? -14 : std::max(std::ilogb(value), -14);
+  const double bits = std::nearbyint(std::ldexp(std::abs(value), 10 - exponent)) + (exponent + 14) * 1024.0;
+  if (bits >= 0x7C00) return std::nullopt;
+  return sign | static_cast<std::uint64_t>(bits);
+}
+
+template <class T>
+std::optional<std::uint64_t> convert(T value, const Type& type) {
+  if (type.scalar == Scalar::f64) return std::bit_cast<std::uint64_t>(static_cast<double>(value));
+  if (type.scalar == Scalar::f16) return to_half(static_cast<double>(value));
+  if (type.scalar == Scalar::f32) {
+    const auto narrow = static_cast<float>(value);
+    if (std::isinf(narrow) && !std::isinf(static_cast<double>(value))) return std::nullopt;
+    return std::bit_cast<std::uint32_t>(narrow);
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    if (value != std::trunc(value) || value < -0x1p63 || value >= 0x1p64) return std::nullopt;
+    return value < 0 ? convert(static_cast<std::int64_t>(value), type)
+                     : convert(static_cast<std::uint64_t>(value), type);
+  } else {
+    const std::uint64_t most = UINT64_MAX >> (64 - 8 * type.size + (type.is_signed_integer() ? 1 : 0));
+    const std::int64_t least = type.is_signed_integer() ? -static_cast<std::int64_t>(most) - 1 : 0;
+    if (std::cmp_less(value, least) || std::cmp_greater(value, most)) return std::nullopt;
+    return static_cast<std::uint64_t>(value);
+  }
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> convert_number(const Argument::Value& number, const Type& type) {
+  if (!type.is_number()) return std::nullopt;
+  if (const auto* value = std::get_if<std::int64_t>(&number)) return convert(*value, type);
+  if (const auto* value = std::get_if<std::uint64_t>(&number)) return convert(*value, type);
+  if (const auto* value = std::get_if<double>(&number)) return convert(*value, type);
+  return std::nullopt;
+}
+
+bool element_matches(const Type& given, const Type& declared) {
+  if (given == declared || given.scalar == Scalar::untyped || declared.scalar == Scalar::untyped) return true;
+  if (given.scalar == Scalar::record || declared.scalar == Scalar::record) {
+    // Only sizes can be compared, and only between things that have parts.
+    return !given.is_number() && !declared.is_number() &&
+           (given.size == declared.size || (declared.extent > 1 && given.size * declared.extent == declared.size));
+  }
+  // The host has no half type, and cl_half is a 16-bit integer.
+  if (given.scalar != declared.scalar && !(given.scalar == Scalar::u16 && declared.scalar == Scalar::f16)) return false;
+  return given.size == declared.size || (given.extent == 1 && given.size * declared.extent == declared.size);
+}
+
+std::vector<Bound> bind_arguments(const Signature& kernel, std::span<const Argument> arguments,
+                                  std::vector<Local>& locals) {
+  if (arguments.size() != kernel.parameters.size()) refuse_count(kernel, arguments.size(), false);
+  std::vector<Bound> bound(arguments.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!bind_argument(kernel.parameters[i], arguments[i], bound[i], locals))
+      refuse_argument(kernel, i, arguments[i].value());
+  }
+  return bound;
+}
+
+void check_locals(const Signature& kernel, std::span<const Local> locals) {
+  std::size_t next = 0;
+  for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
+    if (kernel.parameters[i].kind != ParameterKind::local) continue;
+    if (next == locals.size()) refuse_count(kernel, locals.size(), true);
+    if (!element_matches(locals[next].type, kernel.parameters[i].type)) refuse_argument(kernel, i, locals[next]);
+    ++next;
+  }
+  if (next != locals.size()) refuse_count(kernel, locals.size(), true);
+}
+
+}  // namespace wavecl::detail

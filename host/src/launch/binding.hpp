@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <wavecl/argument.hpp>
+
+namespace wavecl::detail {
+
+/// An argument as `clSetKernelArg` takes it.
+struct Bound {
+  enum class Form : std::uint8_t { unset, word, bytes, local, svm };
+
+  Form form = Form::unset;
+  std::size_t size = 0;
+  std::uint64_t word = 0;    ///< A number or a handle.
+  std::uint64_t serial = 0;  ///< Tells a handle from an earlier one at the same address.
+  std::string bytes{};
+
+  bool operator==(const Bound&) const = default;
+};
+
+/// Checks the arguments against the signature and converts the values. Memory, samplers and the sizes of local
+/// arguments are left for the launch; the local arguments are added to `locals`. Throws `ArgumentError`.
+std::vector<Bound> bind_arguments(const Signature& kernel, std::span<const Argument> arguments,
+                                  std::vector<Local>& locals);
+
+/// Checks the local arguments alone, in order.
+void check_locals(const Signature& kernel, std::span<const Local> locals);
+
+/// Whether memory that holds `given` can be passed as a pointer to `declared`.
+bool element_matches(const Type& given, const Type& declared);
+
+/// The bytes of a number as `type`, or nothing if its value does not fit.
+std::optional<std::uint64_t> convert_number(const Argument::Value& number, const Type& type);
+
+}  // namespace wavecl::detail

@@ -1,0 +1,226 @@
+#include "launch/launcher.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "launch/kernel_object.hpp"
+#include "program/analysis.hpp"
+#include "support/internals.hpp"
+#include "support/math.hpp"
+#include "support/text.hpp"
+#include "support/warning.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+Bound bound_word(std::uint64_t word, std::uint64_t serial = 0) {
+  return {Bound::Form::word, sizeof word, word, serial};
+}
+
+/// For an object that WaveCL does not own, and so cannot recognise again.
+template <class T>
+Bound bound_foreign(T handle) {
+  return bound_word(std::bit_cast<std::uint64_t>(handle), DeviceMemory(MemoryHandle{}).serial);
+}
+
+}  // namespace
+
+/// A plan with the kernel object that carries it out.
+struct Launcher::Prepared {
+  Range asked;
+  std::vector<Local> locals;
+  std::uint64_t generation;
+  Plan plan;
+  Size3 global;
+  std::shared_ptr<KernelObject> object;
+};
+
+struct Launcher::KernelState {
+  std::array<std::shared_ptr<KernelObject>, 2> objects;  ///< Plain and guarded.
+  std::deque<std::shared_ptr<const Prepared>> recent;
+  bool warned = false;
+};
+
+const BuiltKernel& Launcher::own_kernel(const Kernel& kernel, std::size_t device) const {
+  if (&Internals::state(kernel.program()).owner() != programs_.get()) {
+    throw ArgumentError(
+        fmt::format("{}: it was built by another wavecl::Context. Load it in this one.", subject(kernel.signature())));
+  }
+  return built_kernel(kernel, device);
+}
+
+Plan Launcher::plan_with_guard(const Kernel& kernel, std::size_t device, PlanRequest request,
+                               std::string* warning) const {
+  if (may_choose(request)) request.tuned = tuned_.find(request);
+  Plan plan = make_plan(request, warning);
+  if (!plan.guarded || Internals::state(kernel.program()).guarded(device)) return plan;
+  request.can_guard = false;
+  return make_plan(request, warning);
+}
+
+Plan Launcher::plan(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Local> locals) const {
+  const KernelInfo& info = own_kernel(kernel, device).info;
+  check_locals(info, locals);
+  return plan_with_guard(kernel, device, {memory_->engine().device(device).profile, info, range, locals}, nullptr);
+}
+
+std::shared_ptr<const Launcher::Prepared> Launcher::prepare(Engine::Lock& lock, const Kernel& kernel,
+                                                            std::size_t device, const Range& range,
+                                                            const std::vector<Local>& locals,
+                                                            std::span<const Argument> arguments,
+                                                            const After& events) const {
+  const BuiltKernel& built = built_kernel(kernel, device);
+  if (!built.launch_state) built.launch_state = std::make_shared<KernelState>();
+  auto& state = *static_cast<KernelState*>(built.launch_state.get());
+  for (const auto& known : state.recent) {
+    if (known->asked == range && known->locals == locals && known->generation == tuned_.generation) return known;
+  }
+
+  // Tuning and building a guard take long, so other threads go on meanwhile.
+  lock.unlock();
+  const PlanRequest request{memory_->engine().device(device).profile, built.info, range, locals};
+  if (may_choose(request) && volume(range.size()) != 0 && !tuned_.find(request))
+    tuned_.untuned_launch(*memory_, kernel, device, range, arguments, events);
+  auto prepared = std::make_shared<Prepared>(Prepared{range, locals, tuned_.generation, {}, {}, {}});
+  std::string warning;
+  const Plan& plan = prepared->plan = plan_with_guard(kernel, device, request, &warning);
+  for (std::size_t d = 0; d < 3; ++d) prepared->global[d] = plan.groups[d] * plan.local[d];
+  const ProgramHandle guards = plan.guarded ? Internals::state(kernel.program()).guarded(device) : ProgramHandle{};
+  lock.lock();
+
+  if (!warning.empty() && !std::exchange(state.warned, true)) warn(warning);
+  std::shared_ptr<KernelObject>& object = state.objects[plan.guarded ? 1 : 0];
+  if (!object) {
+    object = plan.guarded ? std::make_shared<KernelObject>(guards.get(), guard_name(built.info.name))
+                          : std::make_shared<KernelObject>(built.program, built.info.name);
+  }
+  prepared->object = object;
+  constexpr std::size_t most_recent = 16;
+  if (state.recent.size() == most_recent) state.recent.pop_back();
+  return state.recent.emplace_front(std::move(prepared));
+}
+
+void Launcher::bind_memory(Submission& submission, const Parameter& parameter, const Argument& argument,
+                           Bound& bound) const {
+  const std::size_t device = submission.order.device;
+  const auto* native = std::get_if<Argument::NativeMemory>(&argument.value());
+  const AnyBuffer adopted = native ? memory_->adopt(native->handle) : AnyBuffer{};
+  const AnyBuffer& buffer = native ? adopted : std::get<AnyBuffer>(argument.value());
+  bound = bound_word(0);
+  if (buffer.empty()) return;
+  if (parameter.kind == ParameterKind::image && Internals::storage(buffer)->home != device) {
+    throw ArgumentError("the image belongs to another device. Create it in ctx.on(device).native().");
+  }
+  const Profile& profile = memory_->engine().device(device).profile;
+  const bool constant = parameter.kind == ParameterKind::constant;
+  if (constant && buffer.size_bytes() > profile.constant_bytes) {
+    throw ArgumentError(fmt::format("{} bytes of constant memory asked, {} available on {}. Declare it `global const`.",
+                                    grouped(buffer.size_bytes()), grouped(profile.constant_bytes), profile.name));
+  }
+  Storage& storage = submission.use(argument.part() && !argument.part()->empty() ? *argument.part() : buffer, device,
+                                    argument.access().value_or(parameter.access));
+  if (parameter.kind == ParameterKind::image) {
+    bound = bound_foreign(native->handle);
+    submission.keep(std::make_shared<MemoryHandle>(MemoryHandle::share(native->handle)));
+    return;
+  }
+  // The driver aligns its own memory, but not SVM at an offset, nor the caller's.
+  const Block& block = storage.at(device).block;
+  const auto address =
+      std::bit_cast<std::uintptr_t>((block.svm ? block.svm : block.host).get()) + Internals::offset(buffer);
+  if (const std::size_t alignment = parameter.type.size / parameter.type.extent;
+      parameter.type.width > 1 && address % alignment != 0) {
+    throw ArgumentError(
+        fmt::format("the memory is not aligned to {} bytes, as {} needs. Align it, or copy it with ctx.buffer().",
+                    alignment, parameter.type.name()));
+  }
+  if (block.svm && !constant) {
+    bound = {Bound::Form::svm, sizeof address, address, block.memory.serial};
+    return;
+  }
+  const bool too_large = constant && block.capacity > profile.constant_bytes;
+  const DeviceMemory& memory = storage.view(device, interval_of(buffer), too_large);
+  bound = bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
+}
+
+Event Launcher::submit(Submission& submission, std::shared_ptr<const Prepared> prepared, std::vector<Bound> bound) {
+  return submission.on_device([prepared = std::move(prepared), bound = std::move(bound)](const Slot& slot) {
+    KernelObject& object = *prepared->object;
+    const Range& range = prepared->plan.range;
+    for (std::size_t i = 0; i < bound.size(); ++i) object.set(i, bound[i]);
+    for (std::size_t d = 0; d < 3 && prepared->plan.guarded; ++d) {
+      object.set(bound.size() + d, bound_word(range.origin()[d] + range.size()[d]));
+    }
+    object.enqueue(slot, range, prepared->global);
+  });
+}
+
+Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& range,
+                       std::span<const Argument> arguments, const After& events, bool driver_sizes) const {
+  const KernelInfo& info = own_kernel(kernel, device).info;
+  std::vector<Local> locals;
+  std::vector<Bound> bound = bind_arguments(info, arguments, locals);
+  if (volume(range.size()) == 0) return nothing_after(events);
+  Submission submission(*memory_, info.name, CommandKind::kernel, device, events);
+  auto prepared = prepare(submission.lock, kernel, device, range, locals, arguments, events);
+  if (driver_sizes) {
+    const auto object = std::make_shared<KernelObject>(built_kernel(kernel, device).program, info.name);
+    prepared = std::make_shared<Prepared>(Prepared{range, {}, 0, {.range = range, .reason = {}}, range.size(), object});
+  }
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    const Parameter& parameter = info.parameters[i];
+    if (parameter.kind == ParameterKind::local) {
+      const auto& local = std::get<Local>(arguments[i].value());
+      bound[i] = {Bound::Form::local, std::max(local.bytes(prepared->plan.local), local.type.size)};
+    } else if (parameter.kind == ParameterKind::sampler) {
+      cl_sampler sampler = std::get<Argument::NativeSampler>(arguments[i].value()).handle;
+      bound[i] = bound_foreign(sampler);
+      submission.keep(std::make_shared<SamplerHandle>(SamplerHandle::share(sampler)));
+    } else if (parameter.kind != ParameterKind::value) {
+      try {
+        bind_memory(submission, parameter, arguments[i], bound[i]);
+      } catch (const ArgumentError& error) {
+        throw ArgumentError(fmt::format("{}: {}", subject(info, i), error.what()));
+      }
+    }
+  }
+  return submit(submission, std::move(prepared), std::move(bound));
+}
+
+Event Launcher::fill(std::size_t device, const AnyBuffer& target, const void* value, const After& events) const {
+  if (target.empty()) return nothing_after(events);
+  Storage& storage = *Internals::storage(target);
+  if (storage.kind == Storage::Kind::untracked && &storage.memory() == memory_.get()) device = storage.home;
+  // The pattern is written in the widest words that its size and the position allow.
+  std::string pattern(static_cast<const char*>(value), target.type().size);
+  const std::size_t offset = Internals::offset(target);
+  const std::size_t alignment = storage.kind == Storage::Kind::wrapped ? 1 : 16;
+  while (pattern.size() < 16 && (offset | target.size_bytes()) % (2 * pattern.size()) == 0 &&
+         std::has_single_bit(pattern.size())) {
+    pattern += pattern;
+  }
+  const std::size_t word = std::size_t{1} << std::countr_zero(pattern.size() | offset | alignment);
+  const std::array word_types{"uchar", "ushort", "uint", "ulong", "uint4"};
+  const std::vector<Define> defines{{"WORD", word_types.at(static_cast<std::size_t>(std::countr_zero(word)))},
+                                    {"WORDS", pattern.size() / word}};
+  const Kernel kernel = programs_->builtin("wavecl/algorithms/fill.cl", defines, device).kernel("fill");
+
+  const std::size_t count = target.size_bytes() / pattern.size();
+  const std::size_t group = std::bit_floor(std::min<std::size_t>(kernel.signature().max_group_size, 256));
+  constexpr std::size_t most_items = std::size_t{1} << 30;
+  Submission submission(*memory_, "fill", CommandKind::fill, device, events);
+  submission.order.bytes = target.size_bytes();
+  auto prepared = prepare(submission.lock, kernel, device, Range{std::min(count, most_items)}.local(group).padded(), {},
+                          {}, events);
+  cl_mem memory = submission.use_on_device(target, Access::write);
+  return submit(submission, std::move(prepared),
+                {bound_word(std::bit_cast<std::uint64_t>(memory), storage.at(device).block.memory.serial),
+                 bound_word(offset / word),
+                 bound_word(count),
+                 {Bound::Form::bytes, pattern.size(), 0, 0, pattern}});
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,190 @@
+#include "tune/sandbox.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "memory/transfers.hpp"
+#include "runtime.hpp"
+#include "support/internals.hpp"
+#include "support/types.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+constexpr std::size_t guard_bytes = 64 << 10;
+constexpr std::byte guard_pattern{0xA5};
+
+template <class T>
+std::optional<std::size_t> first_far(std::span<const std::byte> got, std::span<const std::byte> expected,
+                                     double tolerance) {
+  const auto at = [](std::span<const std::byte> bytes, std::size_t i) {
+    T value;
+    std::memcpy(&value, &bytes[i * sizeof(T)], sizeof(T));
+    return static_cast<double>(value);
+  };
+  // The geometric mean, so that a few huge values do not excuse errors in all the others.
+  const std::size_t count = got.size() / sizeof(T);
+  double exponents = 0;
+  double normal = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!std::isnormal(at(expected, i))) continue;
+    exponents += std::ilogb(at(expected, i));
+    ++normal;
+  }
+  const double typical = normal > 0 ? std::exp2(exponents / normal) : 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double a = at(got, i);
+    const double b = at(expected, i);
+    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+    if (!std::isfinite(b) || !(std::abs(a - b) <= tolerance * (std::abs(b) + typical))) return i * sizeof(T);
+  }
+  return std::nullopt;
+}
+
+/// The first byte at which the two differ by more than the tolerance.
+std::optional<std::size_t> first_difference(std::span<const std::byte> got, std::span<const std::byte> expected,
+                                            Scalar scalar, double tolerance) {
+  if (got.size() != expected.size()) return std::min(got.size(), expected.size());
+  if (std::memcmp(got.data(), expected.data(), got.size()) == 0) return std::nullopt;
+  if (scalar == Scalar::f32) return first_far<float>(got, expected, tolerance);
+  if (scalar == Scalar::f64) return first_far<double>(got, expected, tolerance);
+  return static_cast<std::size_t>(std::ranges::mismatch(got, expected).in1 - got.begin());
+}
+
+MemoryHandle clone_image(cl_mem image) {
+  const auto size = [image](cl_image_info what) { return query<std::size_t>(clGetImageInfo, image, what); };
+  const auto format = query<cl_image_format>(clGetImageInfo, image, CL_IMAGE_FORMAT);
+  cl_image_desc shape{};
+  shape.image_type = query<cl_mem_object_type>(clGetMemObjectInfo, image, CL_MEM_TYPE);
+  shape.image_width = size(CL_IMAGE_WIDTH);
+  shape.image_height = size(CL_IMAGE_HEIGHT);
+  shape.image_depth = size(CL_IMAGE_DEPTH);
+  shape.image_array_size = size(CL_IMAGE_ARRAY_SIZE);
+  return MemoryHandle::create("copy an image", clCreateImage,
+                              query<cl_context>(clGetMemObjectInfo, image, CL_MEM_CONTEXT), CL_MEM_READ_WRITE, &format,
+                              &shape, nullptr);
+}
+
+/// Stands for a CLHPP object in an `Argument`.
+struct ImageArgument {
+  cl_mem image;
+  cl_mem get() const { return image; }
+};
+
+}  // namespace
+
+Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir) {
+  const ContextOptions options{.cache_dir = cache_dir, .trace = "", .tune = "off", .profiling = true};
+  return Internals::context(
+      std::make_shared<Runtime>(std::make_shared<const std::vector<OpenDevice>>(1, device), options));
+}
+
+Sandbox::Copy& Sandbox::copy_of(const Launch& launch, const AnyBuffer& buffer) {
+  // Views of the same data stay views of the same copy.
+  Storage* storage = Internals::storage(buffer);
+  Interval hull = interval_of(buffer);
+  for (const Argument& argument : launch.arguments) {
+    const auto* other = std::get_if<AnyBuffer>(&argument.value());
+    if (!other || other->empty() || Internals::storage(*other) != storage) continue;
+    hull = {std::min(hull.begin, interval_of(*other).begin), std::max(hull.end, interval_of(*other).end)};
+  }
+  hull.begin -= hull.begin % context_.profile().view_alignment;
+  const auto [entry, fresh] = copies_.try_emplace({storage, hull.begin, hull.end}, Copy{buffer, hull.begin});
+  Copy& copy = entry->second;
+  if (!fresh) return copy;
+  copy.bytes = Internals::buffer(storage->shared_from_this(), hull.begin, hull.end - hull.begin).as<std::byte>().read();
+  std::vector<std::byte> guarded(copy.bytes.size() + 2 * guard_bytes, guard_pattern);
+  std::ranges::copy(copy.bytes, guarded.begin() + guard_bytes);
+  copy.pristine = context_.buffer(guarded);
+  copy.working = context_.buffer<std::byte>(guarded.size());
+  return copy;
+}
+
+Sandbox::Copy& Sandbox::copy_of(const Argument& argument, cl_mem object) {
+  const auto [entry, fresh] = copies_.try_emplace({object, 0, 0}, Copy{argument});
+  Copy& copy = entry->second;
+  if (!fresh) return copy;
+  copy.bytes.resize(image_bytes(object));
+  read_image(source_, object, copy.bytes.data(), {});
+  copy.image = clone_image(object);
+  return copy;
+}
+
+double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes) {
+  Runtime& runtime = Internals::runtime(context_);
+  const std::vector<Parameter>& parameters = kernel.signature().parameters;
+  Launch launch = given;
+  for (std::size_t i = 0; i < std::min(parameters.size(), launch.arguments.size()); ++i) {
+    const bool native = std::holds_alternative<Argument::NativeMemory>(launch.arguments[i].value());
+    if (native && parameters[i].kind != ParameterKind::image)
+      launch.arguments[i] = buffer_of(source_, launch.arguments[i]);
+  }
+  std::vector<Argument> arguments = launch.arguments;
+  std::vector<Event> restored;
+  outputs_.clear();
+  for (std::size_t i = 0; i < std::min(parameters.size(), arguments.size()); ++i) {
+    const Argument& argument = launch.arguments[i];
+    Output output{parameters[i].name, parameters[i].type, nullptr, 0, 0};
+    if (const auto* native = std::get_if<Argument::NativeMemory>(&argument.value())) {
+      Copy& copy = copy_of(argument, native->handle);
+      restored.push_back(write_image(*runtime.memory, copy.image.get(), copy.bytes, {}));
+      arguments[i] = ImageArgument{copy.image.get()};
+      const auto format = query<cl_image_format>(clGetImageInfo, native->handle, CL_IMAGE_FORMAT);
+      output = {output.name, format.image_channel_data_type == CL_FLOAT ? type_of<float>() : Type{}, &copy, 0,
+                copy.bytes.size()};
+    } else if (const auto* buffer = std::get_if<AnyBuffer>(&argument.value()); buffer && !buffer->empty()) {
+      Copy& copy = copy_of(launch, *buffer);
+      if (parameters[i].access != Access::read || !std::exchange(copy.ready, true))
+        restored.push_back(context_.copy(copy.working, copy.pristine));
+      output = {output.name, output.type, &copy, Internals::offset(*buffer) - copy.first, buffer->size_bytes()};
+      arguments[i] = copy.working.view(guard_bytes + output.offset, output.size).as(buffer->type());
+    }
+    if (output.copy && parameters[i].access != Access::read) outputs_.push_back(output);
+  }
+  for (const Event& event : restored) event.wait();
+  return runtime.launcher.launch(kernel, 0, launch.range, arguments, {}, driver_sizes).duration().count();
+}
+
+std::vector<std::byte> Sandbox::contents(const Output& output) const {
+  if (!output.copy->image) return output.copy->working.view(guard_bytes + output.offset, output.size).read();
+  std::vector<std::byte> pixels(output.size);
+  read_image(*Internals::runtime(context_).memory, output.copy->image.get(), pixels.data(), {});
+  return pixels;
+}
+
+std::string Sandbox::check() const {
+  for (const Output& output : outputs_) {
+    for (const std::size_t start : {std::size_t{0}, guard_bytes + output.copy->bytes.size()}) {
+      if (output.copy->image ||
+          std::ranges::count(output.copy->working.view(start, guard_bytes).read(), guard_pattern) == guard_bytes)
+        continue;
+      return fmt::format("It wrote {} of '{}'.", start == 0 ? "before the start" : "past the end", output.name);
+    }
+    const auto expected = expected_.find(output.name);
+    if (expected == expected_.end()) continue;
+    if (const auto at = first_difference(contents(output), expected->second, output.type.scalar, tolerance_)) {
+      return fmt::format("Element {} of '{}' differs from the reference.", *at / output.type.size, output.name);
+    }
+  }
+  return {};
+}
+
+void Sandbox::set_reference(const Kernel& kernel, const Launch& launch) {
+  run(kernel, launch);
+  for (const Output& output : outputs_) expected_[output.name] = contents(output);
+  // An output that already held its result would let a candidate that writes nothing pass. So it starts from zeros
+  // instead, if the reference then still gives the same.
+  for (const Output& output : std::vector(outputs_)) {
+    const auto before = std::span(output.copy->bytes).subspan(output.offset, output.size);
+    if (output.copy->image || !std::ranges::equal(before, expected_[output.name])) continue;
+    const Buffer<std::byte> start = output.copy->pristine.view(guard_bytes + output.offset, output.size);
+    start.write(std::vector<std::byte>(output.size));
+    run(kernel, launch);
+    if (!check().empty()) start.write(before);
+  }
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,144 @@
+#include "tune/search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/math.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::vector<std::vector<double>> coordinates(const std::vector<Trial>& space) {
+  const auto scaled = [](auto value) { return std::asinh(2 * static_cast<double>(value)); };
+  std::vector<std::vector<double>> points;
+  for (const Trial& trial : space) {
+    std::vector<double>& point = points.emplace_back();
+    for (const auto& [name, value] : trial.parameters) point.push_back(scaled(value));
+    for (const std::size_t size : {trial.group[0], trial.group[1], trial.group[2], volume(trial.group)})
+      point.push_back(scaled(size));
+  }
+  return points;
+}
+
+/// About two standard errors of the median.
+double uncertainty(const Trial& trial) {
+  Trial deviations;
+  for (const double time : trial.times) deviations.times.push_back(std::abs(time - trial.seconds()));
+  return 3.7 * deviations.seconds() / std::sqrt(static_cast<double>(trial.times.size()));
+}
+
+void add_time(Trial& trial, const Experiment& experiment) {
+  try {
+    trial.times.push_back(experiment.time(trial));
+  } catch (const Error& error) {
+    trial.outcome = Trial::Outcome::launch_failed;
+    trial.note = error.what();
+  }
+}
+
+/// Times the leaders again, in turn so that drift hits all alike, until the first stands clear of each or they tie.
+void settle_ranking(std::vector<Trial>& trials, const Experiment& experiment, Clock::time_point deadline) {
+  constexpr std::size_t most_finalists = 12;
+  constexpr std::size_t least_rounds = 7;
+  constexpr std::size_t most_rounds = 101;
+  std::ranges::stable_sort(trials, {}, &Trial::seconds);
+  std::vector<Trial*> racing;
+  for (Trial& trial : trials) {
+    if (racing.size() < most_finalists && trial.seconds() <= 1.25 * trials[0].seconds()) racing.push_back(&trial);
+  }
+  if (racing.size() < 2 || Clock::now() > deadline) return;
+  const std::size_t finalists = racing.size();
+  for (Trial* trial : racing) trial->times.clear();
+  for (std::size_t round = 1; round <= most_rounds && racing.size() > 1 && (round <= 3 || Clock::now() < deadline);
+       ++round) {
+    for (Trial* trial : racing) add_time(*trial, experiment);
+    std::erase_if(racing, [](const Trial* trial) { return trial->outcome != Trial::Outcome::correct; });
+    if (round < least_rounds || racing.empty()) continue;
+    const Trial& leader = *std::ranges::min(racing, {}, &Trial::seconds);
+    std::erase_if(racing, [&](const Trial* trial) {
+      const double noise = uncertainty(leader) + uncertainty(*trial);
+      return trial != &leader && (trial->seconds() - leader.seconds() > noise || noise < 0.005 * leader.seconds());
+    });
+  }
+  // The winner is a finalist: the others' times are older, and the machine may have slowed since.
+  std::ranges::stable_sort(trials.begin(), trials.begin() + static_cast<std::ptrdiff_t>(finalists), {},
+                           &Trial::seconds);
+  std::ranges::stable_partition(trials, [](const Trial& trial) { return trial.outcome == Trial::Outcome::correct; });
+}
+
+}  // namespace
+
+std::vector<Configuration> combinations(const TuneOptions& options) {
+  std::size_t total = 1;
+  for (const auto& [name, values] : options.parameters) {
+    if (values.empty()) throw ArgumentError(fmt::format("tune: the parameter '{}' has no values. Give it some.", name));
+    total = saturating_product(total, values.size());
+  }
+  if (total > max_space) {
+    throw ArgumentError(fmt::format("tune: the parameters have more than {} combinations. Tune fewer of them at once.",
+                                    grouped(max_space)));
+  }
+  std::vector<Configuration> all;
+  for (std::size_t number = 0; number < total; ++number) {
+    Configuration configuration;
+    std::size_t rest = number;
+    for (const auto& [name, values] : options.parameters)
+      configuration[name] = values[std::exchange(rest, rest / values.size()) % values.size()];
+    if (!options.constraint || options.constraint(configuration)) all.push_back(std::move(configuration));
+  }
+  if (all.empty()) throw ArgumentError("tune: the constraints allow no combination of the parameters. Loosen them.");
+  return all;
+}
+
+TuneResult search(std::vector<Trial> space, std::size_t seeds, const Experiment& experiment,
+                  const TuneOptions& options) {
+  constexpr std::size_t small_space = 128;
+  const auto start = Clock::now();
+  const auto budget =
+      std::chrono::duration_cast<Clock::duration>(std::min(options.budget, std::chrono::duration<double>(1e7)));
+  const std::size_t usual =
+      space.size() <= small_space ? space.size() : std::max<std::size_t>(75, space.size() * 15 / 100);
+  const std::size_t most = std::clamp<std::size_t>(options.max_trials.value_or(usual), 1, space.size());
+  TuneResult result;
+  result.space = space.size();
+  Guide guide(coordinates(space));
+  std::size_t best = 0;
+  // The last tenth of the budget is for settling the ranking.
+  for (std::size_t done = 0; done < most && (done < seeds || Clock::now() < start + budget * 9 / 10); ++done) {
+    const double progress =
+        std::max(static_cast<double>(done) / static_cast<double>(most), (Clock::now() - start) / options.budget);
+    const std::size_t next = done < seeds ? done : guide.suggest(std::min(progress, 1.0));
+    Trial& trial = result.trials.emplace_back(space[next]);
+    experiment.verify(trial);
+    if (done == 0 && trial.outcome != Trial::Outcome::correct) {
+      throw ArgumentError(fmt::format("tune: the reference configuration must work, and it does not. {}", trial.note));
+    }
+    // The checked run also warmed up. One that is far behind is not worth many more.
+    const double leading = done == 0 ? INFINITY : result.trials[best].seconds();
+    trial.times.clear();
+    while (trial.outcome == Trial::Outcome::correct && trial.times.size() < 5 &&
+           (trial.times.size() < 2 || trial.seconds() < 1.5 * leading)) {
+      add_time(trial, experiment);
+    }
+    guide.tell(next, trial.seconds());
+    if (trial.seconds() < leading) best = done;
+    if (done + 1 == seeds || (done >= seeds && best == done)) experiment.improved(result.trials[best]);
+    if (options.progress) options.progress(trial, done + 1, most);
+  }
+  settle_ranking(result.trials, experiment, start + budget);
+  if (result.best().outcome != Trial::Outcome::correct)
+    throw Error("tune: no configuration kept working. " + result.best().note);
+  for (const Trial& trial : result.trials) {
+    if (trial.parameters == space[0].parameters && trial.group == space[0].group)
+      result.default_seconds = trial.seconds();
+  }
+  experiment.improved(result.best());
+  return result;
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,261 @@
+#include "tune/tuner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <wavecl/occupancy.hpp>
+
+#include "runtime.hpp"
+#include "support/files.hpp"
+#include "support/internals.hpp"
+#include "support/math.hpp"
+#include "support/text.hpp"
+#include "tune/sandbox.hpp"
+#include "tune/search.hpp"
+
+namespace wavecl {
+namespace detail {
+namespace {
+
+std::vector<Local> locals_of(const Launch& launch) {
+  std::vector<Local> locals;
+  for (const Argument& argument : launch.arguments) {
+    if (const auto* local = std::get_if<Local>(&argument.value())) locals.push_back(*local);
+  }
+  return locals;
+}
+
+/// The occupancy model's verdict: a group that idles most of its wave, or leaves the device almost empty, cannot win.
+bool is_hopeless(const PlanRequest& request, const Size3& group) {
+  if (volume(request.range.size()) < 4 * request.profile.wave_width && !request.range.counts_groups()) return false;
+  const Occupancy resident =
+      occupancy(request.profile, {volume(group), request.kernel.registers, local_bytes(request, group)});
+  return resident.active_lanes <= 0.5 || (resident.modelled && resident.groups == 0);
+}
+
+class KernelTuner {
+ public:
+  KernelTuner(Tunings& tunings, Memory& memory, const Kernel& kernel, std::size_t device,
+              const std::function<Launch(const Configuration&)>& launch_for, const TuneOptions& options)
+      : tunings_(tunings),
+        kernel_(kernel),
+        launch_for_(launch_for),
+        options_(options),
+        context_(trial_context(memory.engine().device(device), tunings.cache_dir())),
+        sandbox_(memory, context_, options.tolerance) {}
+
+  TuneResult run() {
+    const std::vector<Configuration> configurations = combinations(options_);
+    const Configuration reference = reference_configuration(configurations.front());
+    const Launch launch = launch_for_(reference);
+    const std::vector<Local> locals = locals_of(launch);
+    const PlanRequest request = request_for(reference, launch, locals);
+    if (volume(launch.range.size()) == 0)
+      throw ArgumentError("tune: the range is empty. Tune at a size that you will run.");
+    problem_ = options_.problem.value_or(launch.range);
+    sandbox_.set_reference(variant(reference), launch);
+
+    std::vector<Trial> space = options_.candidates.empty() ? enumerate(configurations, request) : imported(reference);
+    std::size_t seeds = 0;
+    add_seed(space, seeds, candidate(reference, may_choose(request) ? make_plan(request).local : Size3{}));
+    // What is stored competes before anything replaces it, so an interrupted run cannot leave a worse result.
+    if (const auto stored = stored_candidate(configurations, reference)) add_seed(space, seeds, *stored);
+
+    const Experiment experiment{[this](Trial& trial) { verify(trial); },
+                                [this](const Trial& trial) { return time(trial); },
+                                [this](const Trial& trial) { store(trial); }};
+    TuneResult result = search(std::move(space), seeds, experiment, options_);
+    const bool any_size =
+        request.kernel.kernel_class <= KernelClass::indexed && may_choose(request) && launch.range.auto_limit() == 0;
+    if (any_size && !launch.range.counts_groups()) result.driver_seconds = driver_time(reference, launch);
+    return result;
+  }
+
+ private:
+  static Trial candidate(Configuration parameters, const Size3& group) {
+    Trial trial;
+    trial.parameters = std::move(parameters);
+    trial.group = group;
+    return trial;
+  }
+
+  const Kernel& variant(const Configuration& configuration) {
+    if (const auto known = variants_.find(configuration); known != variants_.end()) return known->second;
+    SourceSpec spec = Internals::state(kernel_.program()).spec();
+    for (const Define& define : to_defines(configuration)) spec.options.defines.push_back(define);
+    return variants_[configuration] =
+               Internals::runtime(context_).programs->get(std::move(spec), 0).kernel(kernel_.name());
+  }
+
+  PlanRequest request_for(const Configuration& configuration, const Launch& launch, const std::vector<Local>& locals) {
+    return {context_.profile(), built_kernel(variant(configuration), 0).info, launch.range, locals};
+  }
+
+  Configuration reference_configuration(const Configuration& first) const {
+    Configuration built = first;
+    for (const Define& define : normalise_options(kernel_.program().options()).defines) {
+      const auto value = parse_number<std::int64_t>(define.value);
+      if (value && built.contains(define.name)) built[define.name] = *value;
+    }
+    return !options_.constraint || options_.constraint(built) ? built : first;
+  }
+
+  /// Limits are the reference build's, since building every configuration is what the search avoids.
+  std::vector<Trial> enumerate(const std::vector<Configuration>& configurations, const PlanRequest& reference) const {
+    std::vector<Trial> space;
+    for (const Configuration& configuration : configurations) {
+      std::optional<Launch> launch;
+      try {
+        launch = launch_for_(configuration);
+      } catch (const Error&) {
+        // Its trial reports this.
+      }
+      const std::vector<Local> locals = launch ? locals_of(*launch) : std::vector<Local>{};
+      const PlanRequest request{reference.profile, reference.kernel, launch ? launch->range : reference.range, locals};
+      if (!launch || !may_choose(request)) {
+        space.push_back(candidate(configuration, {}));
+        continue;
+      }
+      for (const Size3& group : candidate_groups(request, false)) {
+        if (!is_hopeless(request, group)) space.push_back(candidate(configuration, group));
+      }
+      if (space.size() > max_space) {
+        throw ArgumentError(
+            fmt::format("tune: with the group sizes there are more than {} candidates. Tune fewer "
+                        "parameters at once, or fix the group.",
+                        grouped(max_space)));
+      }
+    }
+    return space;
+  }
+
+  std::vector<Trial> imported(const Configuration& reference) const {
+    std::vector<Trial> space;
+    for (const Trial& given : options_.candidates) {
+      Trial& trial = space.emplace_back(candidate(reference, given.group));
+      for (const auto& [name, value] : given.parameters) {
+        if (!reference.contains(name))
+          throw ArgumentError(
+              fmt::format("tune: a candidate sets '{}', which is not among the parameters. Add it.", name));
+        trial.parameters[name] = value;
+      }
+    }
+    return space;
+  }
+
+  std::optional<Trial> stored_candidate(const std::vector<Configuration>& allowed, const Configuration& reference) {
+    const auto defines = reference.empty() ? reference : tunings_.find_defines(context_.profile(), kernel_, problem_);
+    if (!defines || std::ranges::count(allowed, *defines) == 0) return std::nullopt;
+    const Launch launch = launch_for_(*defines);
+    const std::vector<Local> locals = locals_of(launch);
+    PlanRequest request = request_for(*defines, launch, locals);
+    if (!may_choose(request)) return candidate(*defines, {});
+    request.tuned = tunings_.find(request);
+    return candidate(*defines, make_plan(request).local);
+  }
+
+  double time(const Trial& trial) {
+    Launch launch = launch_for_(trial.parameters);
+    const std::vector<Local> locals = locals_of(launch);
+    if (volume(trial.group) != 0 && may_choose(request_for(trial.parameters, launch, locals))) {
+      launch.range = launch.range.local(trial.group[0], trial.group[1], trial.group[2]);
+    }
+    return sandbox_.run(variant(trial.parameters), launch);
+  }
+
+  void verify(Trial& trial) {
+    judge(trial, [&] {
+      time(trial);
+      return sandbox_.check();
+    });
+  }
+
+  void store(const Trial& trial) {
+    if (!options_.store) return;
+    const auto keep = [&](Tuning tuning) {
+      tuning.seconds = trial.seconds();
+      tunings_.add(tuning, true);
+    };
+    const Launch launch = launch_for_(trial.parameters);
+    const std::vector<Local> locals = locals_of(launch);
+    if (const PlanRequest request = request_for(trial.parameters, launch, locals);
+        may_choose(request) && volume(trial.group) != 0) {
+      Tuning tuning = Tunings::group_key(request);
+      tuning.group.assign(trial.group.begin(), trial.group.end());
+      keep(tuning);
+    }
+    if (trial.parameters.empty()) return;
+    Tuning tuning = Tunings::defines_key(context_.profile(), kernel_, problem_, trial.parameters);
+    tuning.parameters = trial.parameters;
+    keep(tuning);
+  }
+
+  std::optional<double> driver_time(const Configuration& reference, const Launch& launch) {
+    Trial trial;
+    judge(trial, [&] {
+      sandbox_.run(variant(reference), launch, true);
+      while (trial.times.size() < 5) trial.times.push_back(sandbox_.run(variant(reference), launch, true));
+      return sandbox_.check();
+    });
+    return trial.outcome == Trial::Outcome::correct ? std::optional(trial.seconds()) : std::nullopt;
+  }
+
+  Tunings& tunings_;
+  const Kernel& kernel_;
+  const std::function<Launch(const Configuration&)>& launch_for_;
+  const TuneOptions& options_;
+  Context context_;
+  Sandbox sandbox_;
+  Range problem_{0};
+  std::map<Configuration, Kernel> variants_;
+};
+
+}  // namespace
+
+void judge(Trial& trial, const std::function<std::string()>& run) {
+  try {
+    trial.note = run();
+    trial.outcome = trial.note.empty() ? Trial::Outcome::correct : Trial::Outcome::wrong;
+  } catch (const Error& error) {
+    trial.outcome =
+        dynamic_cast<const BuildError*>(&error) ? Trial::Outcome::build_failed : Trial::Outcome::launch_failed;
+    trial.note = error.what();
+  }
+}
+
+void add_seed(std::vector<Trial>& space, std::size_t& seeds, Trial seed) {
+  const auto same = std::ranges::find_if(
+      space, [&](const Trial& t) { return t.parameters == seed.parameters && t.group == seed.group; });
+  if (same - space.begin() < static_cast<std::ptrdiff_t>(seeds)) return;
+  if (same != space.end()) space.erase(same);
+  space.insert(space.begin() + static_cast<std::ptrdiff_t>(seeds++), std::move(seed));
+}
+
+TuneResult tune_kernel(Tunings& tunings, Memory& memory, const Kernel& kernel, std::size_t device,
+                       const std::function<Launch(const Configuration&)>& launch_for, const TuneOptions& options) {
+  return KernelTuner(tunings, memory, kernel, device, launch_for, options).run();
+}
+
+}  // namespace detail
+
+TuneResult tune(const Context& ctx, const Kernel& kernel, const std::function<Launch(const Configuration&)>& launch_for,
+                const TuneOptions& options) {
+  detail::Runtime& runtime = detail::Internals::runtime(ctx);
+  return detail::tune_kernel(runtime.tunings, *runtime.memory, kernel, detail::Internals::device(ctx), launch_for,
+                             options);
+}
+
+std::optional<Configuration> tuned_parameters(const Context& ctx, const Kernel& kernel, const Range& problem) {
+  return detail::Internals::runtime(ctx).tunings.find_defines(ctx.profile(), kernel, problem);
+}
+
+void save_tunings(const Context& ctx, const std::filesystem::path& file) {
+  detail::replace_file(file, detail::format_tunings(detail::Internals::runtime(ctx).tunings.all()));
+}
+
+void load_tunings(const Context& ctx, const std::filesystem::path& file) {
+  detail::Internals::runtime(ctx).tunings.load_file(file);
+}
+
+}  // namespace wavecl

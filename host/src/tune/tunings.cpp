@@ -1,0 +1,225 @@
+#include "tune/tunings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "program/lines.hpp"
+#include "support/files.hpp"
+#include "support/internals.hpp"
+#include "support/settings.hpp"
+#include "support/text.hpp"
+#include "support/warning.hpp"
+#include "tune/tuner.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+Tuning device_key(std::string kind, std::string_view kernel, const Profile& profile) {
+  // What an emulated card prefers says nothing of the CPU that it runs on, nor of the real card.
+  return {.kind = std::move(kind),
+          .kernel = std::string(kernel),
+          .device = profile.name + (profile.emulated.empty() ? "" : " as " + profile.emulated),
+          .driver = profile.driver};
+}
+
+std::vector<std::size_t> size_of(const Range& range) {
+  return {range.size().begin(), range.size().begin() + static_cast<std::ptrdiff_t>(range.dimensions())};
+}
+
+/// Identifies a program whatever values the tuned defines have, and wherever its files are.
+std::string family_of(const Kernel& kernel, const Configuration& tuned) {
+  SourceSpec spec = Internals::state(kernel.program()).spec();
+  spec.options = normalise_options(spec.options);
+  std::erase_if(spec.options.defines, [&](const Define& define) { return tuned.contains(define.name); });
+  std::ranges::sort(spec.options.defines, {}, &Define::name);
+  std::string code = spec.options.options;
+  for (const Line& line : split_lines(flatten(spec).text)) {
+    std::ranges::copy_if(line.code, std::back_inserter(code), [](char c) { return c > ' ' && c != '\\'; });
+  }
+  for (const auto& [name, value] : tuned) code += " " + name;
+  return digest(code);
+}
+
+}  // namespace
+
+Tunings::Tunings(std::filesystem::path cache_dir, std::string_view mode)
+    : cache_dir_(std::move(cache_dir)), use_stored_(mode != "off"), tune_on_use_(mode == "on") {
+  if (mode.empty() || mode == "stored" || mode == "on" || mode == "off") return;
+  throw ArgumentError(fmt::format("WAVECL_TUNE is '{}'. Use stored, on or off.", mode));
+}
+
+Tuning Tunings::group_key(const PlanRequest& request) {
+  Tuning key = device_key("group", request.kernel.name, request.profile);
+  key.content = request.kernel.content;
+  key.size = size_of(request.range);
+  // Only a free kernel is known to be right at sizes where it was not checked.
+  key.exact_size = request.kernel.kernel_class != KernelClass::free || request.range.counts_groups();
+  if (!key.exact_size) return key;
+  std::string launch = fmt::format("{} {} {}", key.content, request.range.counts_groups(), request.range.is_padded());
+  for (const std::size_t first : request.range.origin()) launch += fmt::format(" {}", first);
+  for (const Local& local : request.locals)
+    launch += fmt::format(" {} {} {} {}", local.fixed, local.per_item, local.halo, local.row_pad);
+  key.content = digest(launch);
+  return key;
+}
+
+Tuning Tunings::defines_key(const Profile& profile, const Kernel& kernel, const Range& problem,
+                            const Configuration& tuned) {
+  Tuning key = device_key("defines", kernel.name(), profile);
+  key.content = family_of(kernel, tuned);
+  key.size = size_of(problem);
+  key.exact_size = true;
+  return key;
+}
+
+Tuning Tunings::algorithm_key(const Profile& profile, std::string_view name) {
+  return device_key("algorithm", name, profile);
+}
+
+void Tunings::load_file(const std::filesystem::path& file) {
+  const std::lock_guard lock(mutex_);
+  load_once();
+  const std::string bytes = read_file(file, max_source_bytes);
+  try {
+    for (const Tuning& tuning : parse_tunings(bytes)) add(tuning, false);
+  } catch (const NewerFormat& error) {
+    throw NewerFormat(
+        fmt::format("The tuning file '{}' is not used: {}. Upgrade WaveCL.", file.string(), error.what()));
+  } catch (const Error& error) {
+    throw ArgumentError(
+        fmt::format("The tuning file '{}' is damaged: {}. Restore it, or tune again.", file.string(), error.what()));
+  }
+}
+
+void Tunings::load_path(const std::filesystem::path& path, bool own) {
+  std::error_code error;
+  std::vector<std::filesystem::path> files;
+  for (std::filesystem::directory_iterator it(path, error), end; !error && it != end; it.increment(error)) {
+    if (it->path().extension() == ".json") files.push_back(it->path());
+  }
+  if (!own && !std::filesystem::is_directory(path, error)) files.push_back(path);
+  std::ranges::sort(files);
+  for (const std::filesystem::path& file : files) {
+    try {
+      load_file(file);
+    } catch (const ArgumentError& damage) {
+      const std::string aside = fmt::format("{}.damaged-{:x}", file.string(), std::random_device{}());
+      if (own) std::filesystem::rename(file, aside, error);
+      warn(own && !error ? fmt::format("{} It was set aside as '{}'.", damage.what(), aside) : damage.what());
+    } catch (const Error& other) {
+      warn(other.what());
+    }
+  }
+}
+
+void Tunings::load_once() {
+  if (std::exchange(loaded_, true) || !use_stored_) return;
+  for (const std::filesystem::path& path : tunings_setting.paths()) load_path(path, false);
+  if (!cache_dir_.empty()) load_path(cache_dir_ / "tunings", true);
+}
+
+const Tuning* Tunings::lookup(const Tuning& key) {
+  load_once();
+  const auto found = results_.find(key.key());
+  return found == results_.end() ? nullptr : &found->second;
+}
+
+std::optional<Size3> Tunings::find(const PlanRequest& request) {
+  const std::lock_guard lock(mutex_);
+  if (!use_stored_) return std::nullopt;
+  load_once();
+  const Tuning* found = results_.empty() ? nullptr : lookup(group_key(request));
+  if (!found || found->group.size() != 3) return std::nullopt;
+  return Size3{found->group[0], found->group[1], found->group[2]};
+}
+
+std::optional<Configuration> Tunings::find_defines(const Profile& profile, const Kernel& kernel, const Range& problem) {
+  const std::lock_guard lock(mutex_);
+  if (!use_stored_) return std::nullopt;
+  load_once();
+  const Tuning* best = nullptr;
+  for (const auto& [key, tuning] : results_) {
+    if (tuning.kind != "defines" || tuning.kernel != kernel.name() || tuning.size != size_of(problem)) continue;
+    if (defines_key(profile, kernel, problem, tuning.parameters).key() != key) continue;
+    if (!best || tuning.seconds < best->seconds) best = &tuning;
+  }
+  return best ? std::optional(best->parameters) : std::nullopt;
+}
+
+Configuration Tunings::find_algorithm(const Profile& profile, std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  const std::string memo = std::string(name).append(profile.name).append(profile.emulated);
+  if (const auto known = algorithms_.find(memo); known != algorithms_.end()) return known->second;
+  if (shipped_.empty()) shipped_ = parse_tunings(builtin_file("wavecl/tunings.json").value_or(""));
+  std::vector<Tuning> known = all();
+  const auto own = static_cast<std::ptrdiff_t>(known.size());
+  known.insert(known.end(), shipped_.begin(), shipped_.end());
+  const auto generality = [](const Tuning& t) {
+    return !t.device.empty() ? 0 : !t.architecture.empty() ? 1 : !t.vendor.empty() ? 2 : 3;
+  };
+  std::ranges::stable_sort(known.begin(), known.begin() + own, {}, generality);
+  std::ranges::stable_sort(known.begin() + own, known.end(), {}, generality);
+  const Tuning key = algorithm_key(profile, name);
+  const auto allows = [](const std::string& wanted, const std::string& actual) {
+    return wanted.empty() || wanted == actual;
+  };
+  Configuration parameters;
+  for (const Tuning& t : known) {
+    if (t.kind == key.kind && t.kernel == name && allows(t.device, key.device) && allows(t.driver, key.driver) &&
+        allows(t.architecture, profile.architecture) && allows(t.vendor, profile.vendor)) {
+      parameters.insert(t.parameters.begin(), t.parameters.end());
+    }
+  }
+  return algorithms_[memo] = parameters;
+}
+
+void Tunings::add(const Tuning& tuning, bool persist) {
+  const std::lock_guard lock(mutex_);
+  load_once();
+  results_.insert_or_assign(tuning.key(), tuning);
+  algorithms_.clear();
+  ++generation;
+  if (!persist) return;
+  try {
+    if (cache_dir_.empty()) throw Error("There is no cache folder. Set WAVECL_CACHE_DIR.");
+    make_private_folder(cache_dir_ / "tunings");
+    const std::filesystem::path file = cache_dir_ / "tunings" / fmt::format("{}-v1.json", digest(tuning.key()));
+    replace_file(file, format_tunings({tuning}));
+  } catch (const Error& error) {
+    if (attempted_.insert("store").second)
+      warn(fmt::format("Tuning results last only as long as this context. {}", error.what()));
+  }
+}
+
+std::vector<Tuning> Tunings::all() {
+  const std::lock_guard lock(mutex_);
+  load_once();
+  std::vector<Tuning> list;
+  for (const auto& [key, tuning] : results_) list.push_back(tuning);
+  return list;
+}
+
+void Tunings::untuned_launch(Memory& memory, const Kernel& kernel, std::size_t device, const Range& range,
+                             std::span<const Argument> arguments, const After& events) {
+  if (!tune_on_use_) return;
+  const KernelInfo& info = built_kernel(kernel, device).info;
+  const OpenDevice& target = (*Internals::state(kernel.program()).owner().devices())[device];
+  if (info.kernel_class != KernelClass::free || range.counts_groups()) return;
+  // Tuning waits for the data, which must not be waiting for something that the caller has yet to do.
+  if (const auto lock = memory.engine().lock(); memory.engine().waits_on_outside()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!attempted_.insert(group_key({target.profile, info, range, {}}).key()).second) return;
+  }
+  try {
+    for (const Event& event : events.events) event.wait();
+    const auto launch = [&](const Configuration&) { return Launch{range, {arguments.begin(), arguments.end()}}; };
+    tune_kernel(*this, memory, kernel, device, launch, {.budget = std::chrono::seconds(5)});
+  } catch (const Error& error) {
+    warn(fmt::format("Kernel '{}' was not tuned. {}", info.name, error.what()));
+  }
+}
+
+}  // namespace wavecl::detail
