@@ -1,0 +1,70 @@
+#pragma once
+
+#include <set>
+
+#include "algorithms/strategy.hpp"
+#include "runtime.hpp"
+#include "support/internals.hpp"
+#include "testing.hpp"
+
+namespace testing {
+
+/// Calls `body.template operator()<T>()` for the types that WAVECL_TEST_TYPES asks: "one", "all", or by default three.
+template <class Body>
+void for_types(const Body& body) {
+  const std::string wanted = environment("WAVECL_TEST_TYPES");
+  const auto run = [&]<class... T>() {
+    const auto one = [&]<class U>() {
+      INFO("type ", type_of<U>().name());
+      if (!std::is_same_v<U, double> || shared_context().profile().doubles) body.template operator()<U>();
+    };
+    (one.template operator()<T>(), ...);
+  };
+  run.template operator()<std::int32_t>();
+  if (wanted != "one") run.template operator()<std::uint8_t, double>();
+  if (wanted != "all") return;
+  run.template
+  operator()<std::int8_t, std::int16_t, std::uint16_t, std::uint32_t, std::int64_t, std::uint64_t, float>();
+}
+
+template <class Body>
+void for_float_types(const Body& body) {
+  body.template operator()<float>();
+  if (environment("WAVECL_TEST_TYPES") == "all" && shared_context().profile().doubles)
+    body.template operator()<double>();
+}
+
+/// Lengths around a wave, around one, two and many of the algorithm's tiles, and at random.
+inline std::vector<std::size_t> lengths(std::string_view algorithm, std::size_t element_bytes) {
+  const Context& ctx = shared_context();
+  const Configuration parameters = detail::Internals::runtime(ctx).tunings.find_algorithm(ctx.profile(), algorithm);
+  const auto tile = static_cast<std::size_t>(
+      ctx.profile().kind == DeviceKind::cpu ? parameters.at("CHUNK") : parameters.at("GROUP") * parameters.at("ITEMS"));
+  if (simulated()) return {1, 77, tile + 5};
+  std::set<std::size_t> sizes{0, 1, 2, 3, 31, 32, 33, 63, 64, 65, 255, 257};
+  // Wide elements and tight limits shrink the tile, by steps of a group.
+  for (const std::size_t edge :
+       {tile * 4 / std::max<std::size_t>(element_bytes, 4), tile / 2, tile, 2 * tile, 5 * tile})
+    sizes.insert({edge - 1, edge, edge + 1});
+  for (const std::uint32_t size : small_values<std::uint32_t>(3, real_gpu() ? 3'000'000 : 150'000, tile))
+    sizes.insert(size);
+  return {sizes.begin(), sizes.end()};
+}
+
+/// Wraps as the device does.
+template <class T>
+T add(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  } else {
+    return a + b;
+  }
+}
+
+/// Random values whose sums are exact in any order.
+template <class T>
+std::vector<T> summable(std::size_t n) {
+  return std::is_integral_v<T> ? random_values<T>(n) : small_values<T>(n, 5);
+}
+
+}  // namespace testing
