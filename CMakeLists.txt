@@ -31,15 +31,7 @@ if(WAVECL_WITH_MPI)
   find_package(MPI QUIET COMPONENTS CXX)
 endif()
 
-# The project's warnings and private headers, for one of its own targets.
-function(wavecl_internal target)
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow
-                                           $<$<BOOL:${WAVECL_WERROR}>:-Werror>>)
-  target_include_directories(${target} PRIVATE ${wavecl_SOURCE_DIR}/host/src ${wavecl_SOURCE_DIR}/tools)
-  target_link_libraries(${target} PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-endfunction()
-
+include(tools/cmake/targets.cmake)
 add_subdirectory(host)
 if(WAVECL_BUILD_TOOLS OR WAVECL_BUILD_TESTS)
   add_subdirectory(tools)

@@ -1,17 +1,7 @@
-file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.cpp)
-add_custom_command(
-  OUTPUT ${embedded}
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/kernels -DOUTPUT=${embedded} -P ${PROJECT_SOURCE_DIR}/tools/cmake/embed.cmake
-  DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/tools/cmake/embed.cmake
-  VERBATIM)
-set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Wno-overlength-strings)
-
-add_library(wavecl src/context.cpp ${embedded})
+add_library(wavecl src/context.cpp)
+wavecl_embed(wavecl ${PROJECT_SOURCE_DIR}/kernels wavecl::detail embedded_file)
 foreach(folder support device program schedule memory launch tune algorithms)
-  file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
-  target_sources(wavecl PRIVATE ${sources})
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+  wavecl_sources(wavecl src/${folder} *.cpp)
 endforeach()
 add_library(wavecl::wavecl ALIAS wavecl)
 wavecl_internal(wavecl)
@@ -19,5 +9,15 @@ target_include_directories(wavecl PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURC
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(wavecl SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(wavecl PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads)
-set_target_properties(wavecl PROPERTIES UNITY_BUILD_MODE GROUP VERSION ${PROJECT_VERSION}
+set_target_properties(wavecl PROPERTIES VERSION ${PROJECT_VERSION}
                                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(WAVECL_WITH_MPI AND MPI_CXX_FOUND)
+  add_library(wavecl_mpi)
+  add_library(wavecl::mpi ALIAS wavecl_mpi)
+  wavecl_sources(wavecl_mpi src/mpi *.cpp)
+  wavecl_internal(wavecl_mpi)
+  target_link_libraries(wavecl_mpi PUBLIC wavecl MPI::MPI_CXX)
+  set_target_properties(wavecl_mpi PROPERTIES EXPORT_NAME mpi VERSION ${PROJECT_VERSION}
+                                              SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()

@@ -6,13 +6,13 @@ WAVE_FUNCTION uint wavecl_members(void) { return 0xFFFFFFFFU >> (32 - wave_size(
 
 WAVE_FUNCTION uint wavecl_shuffle32(uint value, uint lane) {
   uint result;
-  asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "=r"(result) : "r"(value), "r"(lane), "r"(wavecl_members()));
+  __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "=r"(result) : "r"(value), "r"(lane), "r"(wavecl_members()));
   return result;
 }
 
 WAVE_FUNCTION ulong wave_ballot(bool predicate, __local ulong* scratch) {
   uint mask;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
                : "=r"(mask)
                : "r"((uint)predicate), "r"(wavecl_members()));
   return mask;

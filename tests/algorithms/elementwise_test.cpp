@@ -133,7 +133,8 @@ TEST_SUITE("algorithms") {
     if (!simulated()) shapes.insert(shapes.end(), {{1, 700}, {700, 1}, {256, 16}, {257, 33}, {1025, 70}, {127, 600}});
     const Weights lopsided{{0.1, 0, -0.3, 0.05, 0.2}, {0, 0.25, 0.5, -0.125, 0}, {0.3, 0, 0, 0.1, -0.2}};
     for_float_types([&]<class T>() {
-      for (const Weights& weights : {Weights::five_point_mean(), lopsided}) {
+      for (const Weights& weights :
+           {Weights::five_point_mean(), lopsided, Weights{{0.5, 0, 0, 0.25, 0, -0.125, 0.375}}}) {
         for (const Boundary boundary : {Boundary::clamp, Boundary::wrap, Boundary::keep, Boundary::constant(2.5)}) {
           for (const auto& shape : shapes) {
             INFO(shape.first, "x", shape.second, " boundary ", static_cast<int>(boundary.kind));

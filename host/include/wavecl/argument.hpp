@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,7 +33,7 @@ class Argument {
   using Value = std::variant<std::int64_t, std::uint64_t, double, Bytes, AnyBuffer, Local, NativeMemory, NativeSampler>;
 
   template <class T>
-  Argument(const T& argument) : value_(convert(argument)) {}
+  Argument(const T& argument) requires(std::is_pointer_v<T> || !std::input_iterator<T>) : value_(convert(argument)) {}
   template <Element T>
   Argument(const DevicePtr<T>& pointer) : value_(pointer.rest_) {}
   template <class Memory, Access Mode>

@@ -58,7 +58,12 @@ Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const AnyBu
     partition(nullptr, nullptr);
     strategy.launch("start_classes", classes / strategy.group + 1, n, read(starts), read(settled), read(pivots), bits,
                     classes, read(counters), write(class_starts), write(class_settled));
-    partition(read(class_starts), write(data[1 - levels % 2]));
+    partition(read(class_starts), read_write(data[1 - levels % 2]));
+    if (levels % 2 == 0) {
+      const std::size_t copiers = divide_up(8 * ctx.profile().compute_units, sequences);
+      strategy.launch("settle", sequences * copiers, read(data[1]), read(settled), bits, copiers, read(class_starts),
+                      read(class_settled), read_write(keys));
+    }
     starts = class_starts;
     settled = class_settled;
     sequences = classes;

@@ -48,7 +48,8 @@ class RadixSort {
     const auto local_bytes = [=, this](std::size_t group, std::size_t items) {
       const std::size_t origin = values || key.is_float() ? 2 : 0;
       const std::size_t tile = group * items * (std::max(key.size, value_bytes) + origin);
-      return std::max<std::size_t>(tile + digits * (4 * group / ctx_.profile().wave_width + index_.size), 16 << 10);
+      return std::max<std::size_t>(tile + digits * (4 * divide_up(group, 2 * ctx_.profile().wave_width) + index_.size),
+                                   16 << 10);
     };
     return {values ? "sort_by_key" : "sort",
             values ? "sort_by_key" : "sort",
@@ -76,7 +77,8 @@ class RadixSort {
 
   Event by_look_back() const {
     const std::size_t tiles = strategy_.tiles(n_);
-    const AnyBuffer histogram = look_back_state(ctx_, passes_ * (digits + 1)).as(index_);
+    const AnyBuffer histogram =
+        look_back_state(ctx_, passes_ * (digits + 1), in_chain(ctx_, keys_[0], keys_[0], order_)).as(index_);
     const AnyBuffer status = ctx_.buffer(index_, std::min<std::size_t>(passes_, 2) * tiles * digits);
     const std::size_t resident = ctx_.profile().compute_units * 1024 / strategy_.group;
     strategy_.launch("count_digits", std::min(divide_up(n_, 16 * strategy_.group), resident), read(keys_[0]), n_, flip_,

@@ -92,7 +92,7 @@ Event reduce(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, c
     const bool direct = groups == 1 && is_aligned(ctx, target) && !target.overlaps(source);
     const AnyBuffer partials = direct ? target : ctx.buffer(in.type(), groups);
     Event event = strategy.launch("reduce", groups, read(source), source.size(), rounds, identity, write(partials),
-                                  options.order);
+                                  in_chain(ctx, source, target, options.order));
     if (groups == 1) return direct ? event : ctx.copy(target, partials);
     source = partials;
   }
@@ -126,7 +126,7 @@ Event reduce_axis(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out,
     const AnyBuffer partials = round.parts == 1 ? target : ctx.buffer(in.type(), outer * round.parts * inner);
     const auto launch = [&](const auto&... layout) {
       return strategy.launch("reduce_axis", round.groups, read(source), outer, length, inner, round.span, round.parts,
-                             layout..., identity, write(partials), options.order);
+                             layout..., identity, write(partials), in_chain(ctx, source, target, options.order));
     };
     Event event = strategy.on_cpu() ? launch(round.rows) : launch(round.x_bits, round.y_bits);
     if (round.parts == 1) return event;

@@ -27,10 +27,10 @@ Event scan(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const 
   const std::size_t tiles = strategy.tiles(in.size());
   AnyBuffer state;
   if (tiles > 1 && look_back) {
-    state = look_back_state(ctx, tiles * (type.size > 4 ? 2 : 1));
+    state = look_back_state(ctx, tiles * (type.size > 4 ? 2 : 1), in_chain(ctx, in, target, options.order));
   } else if (tiles > 1) {
     state = ctx.buffer(type, tiles);
-    strategy.launch("total_tiles", tiles, read(in), in.size(), write(state), options.order);
+    strategy.launch("total_tiles", tiles, read(in), in.size(), write(state), in_chain(ctx, in, target, options.order));
     scan(ctx, state, state, std::nullopt, options);
   }
   return strategy.launch("scan", tiles, read(in), in.size(), init.value_or(0), read_write(state), write(target),

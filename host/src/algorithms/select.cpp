@@ -33,10 +33,10 @@ Event select(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, cons
   Buffer<std::uint64_t> state;
   if (!look_back || strategy.on_cpu()) {
     state = ctx.buffer<std::uint64_t>(tiles);
-    strategy.launch("count_tiles", tiles, read(in), n, write(state), options.order);
+    strategy.launch("count_tiles", tiles, read(in), n, write(state), in_chain(ctx, in, target, options.order));
     if (tiles > 1) inclusive_scan(ctx, state, state);
   } else if (tiles > 1) {
-    state = look_back_state(ctx, tiles);
+    state = look_back_state(ctx, tiles, in_chain(ctx, in, target, options.order));
   }
   if (counts_first) target = output_view(call, out, state.view(tiles - 1, 1).read()[0]);
 

@@ -52,7 +52,7 @@ bool Strategy::try_gpu(const Recipe& recipe) {
   if (!recipe.any_group) group = std::bit_floor(group);
   for (; group >= smallest; group = std::bit_floor(group - 1)) {
     if (group > profile.max_group_size) continue;
-    items = std::min(std::max(wanted / recipe.item_step, std::size_t{1}), 65536 / group / recipe.item_step) *
+    items = std::min(std::max(wanted / recipe.item_step, std::size_t{1}), 65535 / group / recipe.item_step) *
             recipe.item_step;
     // The wave layer's scratch, and a few words for each wave.
     const std::size_t spare = (profile.wave_backend == WaveBackend::local_memory ? 9 : 1) * group + 64;
@@ -99,10 +99,27 @@ Type unsigned_type(std::size_t bytes) {
       static_cast<std::size_t>(std::countr_zero(bytes))));
 }
 
-Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words) {
+After in_chain(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order) {
+  Engine& engine = *Internals::runtime(ctx).engine;
+  const auto lock = engine.lock();
+  Order found;
+  for (const AnyBuffer* buffer : {&in, &out}) {
+    if (buffer->empty() || &Internals::storage(*buffer)->memory().engine() != &engine) continue;
+    Internals::storage(*buffer)->find_hazards(Internals::device(ctx), interval_of(*buffer),
+                                              buffer == &in ? Access::read : Access::write, found);
+  }
+  After chain = order;
+  for (const Dependency& dependency : found.after) {
+    if (dependency.command->lane && !dependency.command->failure())
+      chain.events.push_back(engine.event(dependency.command));
+  }
+  return chain;
+}
+
+Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words, const After& order) {
   auto state = ctx.buffer<std::uint64_t>(round_up(words + 1, 2));
   state.set_name("look-back state");
-  ctx.fill(state, 0);
+  ctx.fill(state, 0, order);
   return state;
 }
 

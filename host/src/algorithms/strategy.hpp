@@ -59,8 +59,12 @@ class Strategy {
 /// The unsigned integer of this size.
 Type unsigned_type(std::size_t bytes);
 
+/// `order`, and the device work that an algorithm from `in` to `out` must follow anyway. A first step that touches
+/// only scratch memory would otherwise start on another lane, and the hop back costs more than the step.
+After in_chain(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order);
+
 /// Zeroed state for lookback.cl.
-Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words);
+Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words, const After& order);
 
 /// `OPERATION` and `VECTOR_OPERATION`.
 std::vector<Define> operation_defines(const Options& options, const Type& type);

@@ -36,13 +36,14 @@ Quirks quirks_of(std::string_view vendor, bool own_driver) {
     quirks.waits_spin = true;           // clWaitForEvents and clFinish keep a core busy.
     quirks.kernel_limit_is_low = true;  // CL_KERNEL_WORK_GROUP_SIZE is 256 whatever the kernel can run.
     quirks.logs_registers = true;       // With -cl-nv-verbose, and only when its own cache misses.
+    quirks.needs_a_parameter = true;    // With -cl-kernel-arg-info, a kernel that has none gives broken PTX.
     quirks.local_reserve = 1;           // A launch that asks for exactly the reported local memory fails.
   }
   if (vendor == "amd" && own_driver) {
     quirks.undeclared_group_limit = 256;  // Its compiler assumes this unless the kernel requires a size.
   }
   // A simulator finds an overrun, or a read of what nothing wrote, only in fresh buffers of the exact size.
-  quirks.checks_bounds = vendor == "oclgrind";
+  quirks.simulator = vendor == "oclgrind";
   return quirks;
 }
 

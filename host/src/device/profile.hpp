@@ -26,7 +26,8 @@ struct Quirks {
   bool waits_spin = false;
   bool kernel_limit_is_low = false;
   bool logs_registers = false;
-  bool checks_bounds = false;
+  bool needs_a_parameter = false;
+  bool simulator = false;
   std::size_t local_reserve = 0;
   std::size_t undeclared_group_limit = SIZE_MAX;  ///< For kernels without `reqd_work_group_size`.
   std::size_t kernel_group_limit = SIZE_MAX;      ///< For every kernel; only emulation sets it.

@@ -183,6 +183,14 @@ std::vector<Bound> bind_arguments(const Signature& kernel, std::span<const Argum
   return bound;
 }
 
+std::vector<Local> locals_among(std::span<const Argument> arguments) {
+  std::vector<Local> locals;
+  for (const Argument& argument : arguments) {
+    if (const auto* local = std::get_if<Local>(&argument.value())) locals.push_back(*local);
+  }
+  return locals;
+}
+
 void check_locals(const Signature& kernel, std::span<const Local> locals) {
   std::size_t next = 0;
   for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {

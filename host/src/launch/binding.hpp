@@ -26,6 +26,8 @@ struct Bound {
 std::vector<Bound> bind_arguments(const Signature& kernel, std::span<const Argument> arguments,
                                   std::vector<Local>& locals);
 
+std::vector<Local> locals_among(std::span<const Argument> arguments);
+
 /// Checks the local arguments alone, in order.
 void check_locals(const Signature& kernel, std::span<const Local> locals);
 

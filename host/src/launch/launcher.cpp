@@ -39,7 +39,7 @@ struct Launcher::Prepared {
 };
 
 struct Launcher::KernelState {
-  std::array<std::shared_ptr<KernelObject>, 2> objects;  ///< Plain and guarded.
+  std::array<std::shared_ptr<KernelObject>, 4> objects;  ///< Plain, then guarded in 1 to 3 dimensions.
   std::deque<std::shared_ptr<const Prepared>> recent;
   bool warned = false;
 };
@@ -56,7 +56,7 @@ Plan Launcher::plan_with_guard(const Kernel& kernel, std::size_t device, PlanReq
                                std::string* warning) const {
   if (may_choose(request)) request.tuned = tuned_.find(request);
   Plan plan = make_plan(request, warning);
-  if (!plan.guarded || Internals::state(kernel.program()).guarded(device)) return plan;
+  if (!plan.guarded || Internals::state(kernel.program()).guarded(device, request.range.dimensions())) return plan;
   request.can_guard = false;
   return make_plan(request, warning);
 }
@@ -88,11 +88,12 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare(Engine::Lock& lock, 
   std::string warning;
   const Plan& plan = prepared->plan = plan_with_guard(kernel, device, request, &warning);
   for (std::size_t d = 0; d < 3; ++d) prepared->global[d] = plan.groups[d] * plan.local[d];
-  const ProgramHandle guards = plan.guarded ? Internals::state(kernel.program()).guarded(device) : ProgramHandle{};
+  const ProgramHandle guards =
+      plan.guarded ? Internals::state(kernel.program()).guarded(device, range.dimensions()) : ProgramHandle{};
   lock.lock();
 
   if (!warning.empty() && !std::exchange(state.warned, true)) warn(warning);
-  std::shared_ptr<KernelObject>& object = state.objects[plan.guarded ? 1 : 0];
+  std::shared_ptr<KernelObject>& object = state.objects[plan.guarded ? range.dimensions() : 0];
   if (!object) {
     object = plan.guarded ? std::make_shared<KernelObject>(guards.get(), guard_name(built.info.name))
                           : std::make_shared<KernelObject>(built.program, built.info.name);
@@ -151,7 +152,7 @@ Event Launcher::submit(Submission& submission, std::shared_ptr<const Prepared> p
     KernelObject& object = *prepared->object;
     const Range& range = prepared->plan.range;
     for (std::size_t i = 0; i < bound.size(); ++i) object.set(i, bound[i]);
-    for (std::size_t d = 0; d < 3 && prepared->plan.guarded; ++d) {
+    for (std::size_t d = 0; d < range.dimensions() && prepared->plan.guarded; ++d) {
       object.set(bound.size() + d, bound_word(range.origin()[d] + range.size()[d]));
     }
     object.enqueue(slot, range, prepared->global);

@@ -71,7 +71,7 @@ Block Pool::try_allocate(std::size_t device, std::size_t bytes, bool svm) {
 }
 
 Block Pool::allocate(Engine::Lock& lock, std::size_t device, std::size_t bytes, bool svm) {
-  const bool exact = svm || engine_.device(device).quirks.checks_bounds;
+  const bool exact = svm || engine_.device(device).quirks.simulator;
   const std::size_t roomy =
       std::max(bytes, std::min(size_class(bytes), engine_.device(device).profile.max_buffer_bytes));
   if (Block block = try_allocate(device, exact ? bytes : roomy, svm); block.capacity != 0) return block;
@@ -126,7 +126,7 @@ Block Pool::take(Engine::Lock& lock, std::size_t device, std::size_t bytes, std:
     }
   }
   Block block = allocate(lock, device, bytes, false);
-  block.reusable = block.capacity == size_class(bytes) && !engine_.device(device).quirks.checks_bounds;
+  block.reusable = block.capacity == size_class(bytes) && !engine_.device(device).quirks.simulator;
   return block;
 }
 

@@ -140,9 +140,9 @@ void Storage::record(std::size_t place, Interval range, Access access, const Com
     &replica == &replicas_[place] ? replica.valid.add(range) : replica.valid.remove(range);
 }
 
-void Storage::settle(std::size_t place, Interval range) {
+void Storage::settle(std::size_t place) {
   if (kind == Kind::adopted && place != home) {
-    make_current(home, range);
+    make_current(home, {0, bytes});
     // The caller may change the object at any time, so no other copy is trusted again.
     for (Replica& replica : replicas_) {
       if (&replica != &replicas_[home]) replica.valid.clear();

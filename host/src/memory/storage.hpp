@@ -54,7 +54,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// Notes a submitted command's access. A write makes every other place stale.
   void record(std::size_t place, Interval range, Access access, const CommandPtr& command);
   /// After a command's accesses are all recorded: returns adopted data to its object, and frees what is stale.
-  void settle(std::size_t place, Interval range);
+  void settle(std::size_t place);
 
   /// The driver buffer that starts with `range`, and with `exact_size` ends with it. Throws `ArgumentError`, without
   /// its subject, if it is misaligned.

@@ -86,7 +86,7 @@ Event Submission::commit(CommandPtr command) {
     }
   }
   for (std::shared_ptr<void>& owner : kept_) memory_.pool().keep_until(std::move(owner), {command});
-  for (const Use& use : uses_) use.storage->settle(use.place, use.range);
+  for (const Use& use : uses_) use.storage->settle(use.place);
   engine_.throttle(lock, *command);
   return engine_.event(std::move(command));
 }

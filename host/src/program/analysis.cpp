@@ -75,14 +75,22 @@ std::string guard_source(const Outline& outline, const Function& kernel) {
     arguments += fmt::format("{}wavecl_{}", p ? ", " : "", p);
   }
   const std::string_view name = outline.text(kernel.name);
-  return fmt::format(
-      "__kernel void {}({}ulong wavecl_x, ulong wavecl_y, ulong wavecl_z) {{\n"
-      "  if ((get_global_id(0) < wavecl_x) & (get_global_id(1) < wavecl_y) & (get_global_id(2) < wavecl_z))\n"
-      "    {}({});\n}}\n",
-      guard_name(name), parameters, name, arguments);
+  return fmt::format("__kernel void {}({}WAVECL_ENDS) {{ if (WAVECL_INSIDE) {}({}); }}\n", guard_name(name), parameters,
+                     name, arguments);
 }
 
 }  // namespace
+
+std::string guard_prelude(std::size_t dimensions, bool narrow) {
+  std::string ends;
+  std::string inside;
+  for (std::size_t d = 0; d < dimensions; ++d) {
+    ends += fmt::format("{}ulong wavecl_end{}", d ? ", " : "", d);
+    inside +=
+        fmt::format("{0}({1})get_global_id({2}) < ({1})wavecl_end{2}", d ? " && " : "", narrow ? "uint" : "ulong", d);
+  }
+  return fmt::format("#define WAVECL_ENDS {}\n#define WAVECL_INSIDE {}\n", ends, inside);
+}
 
 KernelFacts analyse_kernel(const Outline& outline, std::string_view name) {
   KernelFacts facts;

@@ -26,7 +26,10 @@ KernelFacts analyse_kernel(const Outline& outline, std::string_view name);
 /// Whether every use of a parameter is one known to leave what it points to unchanged.
 bool keeps_const(const Outline& outline, const Function& function, std::size_t parameter);
 
-/// A kernel that takes the same arguments, then three `ulong` ends, and calls the original below those ends.
+/// What guards need in front of them. With `narrow`, global ids are known to fit 32 bits.
+std::string guard_prelude(std::size_t dimensions, bool narrow);
+
+/// A kernel that takes the same arguments, then a `ulong` end for each dimension, and calls the original below those.
 inline std::string guard_name(std::string_view kernel) { return "wavecl_guarded_" + std::string(kernel); }
 
 }  // namespace wavecl::detail

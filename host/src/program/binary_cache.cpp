@@ -21,7 +21,7 @@ constexpr std::size_t max_entry_bytes = std::size_t{512} << 20;
 
 std::string checksum(std::string_view key, std::string_view payload) { return digest(digest(payload).append(key)); }
 
-std::size_t cache_limit() {
+std::size_t limit_from_environment() {
   constexpr std::size_t default_mib = 1024;
   const std::string text = cache_limit_setting.get();
   const auto mib = parse_number<std::size_t>(text);
@@ -49,14 +49,15 @@ std::optional<CacheEntry> decode_entry(std::string_view key, std::string_view by
   return CacheEntry{std::string(payload.substr(0, *length)), std::string(payload.substr(*length))};
 }
 
-BinaryCache::BinaryCache(const std::filesystem::path& root) : folder_(root.empty() ? root : root / "binaries") {}
+BinaryCache::BinaryCache(const std::filesystem::path& root)
+    : folder_(root.empty() ? root : root / "binaries"), limit_(limit_from_environment()) {}
 
 void BinaryCache::give_up(std::string_view cause) const {
   if (!warned_.exchange(true)) warn(fmt::format("Compiled kernels are not cached. {}", cause));
 }
 
 bool BinaryCache::usable() const {
-  if (folder_.empty()) return false;
+  if (folder_.empty() || limit_ == 0) return false;
   try {
     make_private_folder(folder_);
     return true;
@@ -66,17 +67,22 @@ bool BinaryCache::usable() const {
   }
 }
 
-std::optional<CacheEntry> BinaryCache::load(const std::string& key) const {
-  const std::filesystem::path file = folder_ / (key + ".bin");
+std::optional<CacheEntry> BinaryCache::read(const std::filesystem::path& file) {
   std::error_code ignored;
-  if (!usable() || !std::filesystem::is_regular_file(file, ignored)) return std::nullopt;
+  if (!std::filesystem::is_regular_file(file, ignored)) return std::nullopt;
   try {
-    auto entry = decode_entry(key, read_file(file, max_entry_bytes));
-    if (entry) std::filesystem::last_write_time(file, std::filesystem::file_time_type::clock::now(), ignored);
-    return entry;
+    return decode_entry(file.stem().string(), read_file(file, max_entry_bytes));
   } catch (const Error&) {
     return std::nullopt;  // Evicted by another process, or unreadable.
   }
+}
+
+std::optional<CacheEntry> BinaryCache::load(const std::string& key) const {
+  const std::filesystem::path file = folder_ / (key + ".bin");
+  auto entry = usable() ? read(file) : std::nullopt;
+  std::error_code ignored;
+  if (entry) std::filesystem::last_write_time(file, std::filesystem::file_time_type::clock::now(), ignored);
+  return entry;
 }
 
 void BinaryCache::store(const std::string& key, const CacheEntry& entry) const {
@@ -87,10 +93,10 @@ void BinaryCache::store(const std::string& key, const CacheEntry& entry) const {
     give_up(error.what());
   }
   const std::vector<File> present = files();
-  const std::size_t limit = cache_limit();
+
   std::size_t total = 0;
   for (const File& file : present) total += file.bytes;
-  for (auto file = present.begin(); total > limit; total -= file++->bytes) {
+  for (auto file = present.begin(); total > limit_; total -= file++->bytes) {
     std::error_code ignored;
     std::filesystem::remove(file->path, ignored);
   }

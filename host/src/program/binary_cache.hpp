@@ -29,6 +29,8 @@ class BinaryCache {
 
   bool usable() const;
   std::optional<CacheEntry> load(const std::string& key) const;
+  /// An entry, without marking it as used.
+  static std::optional<CacheEntry> read(const std::filesystem::path& file);
   /// Then evicts the least recently used entries above the size limit.
   void store(const std::string& key, const CacheEntry& entry) const;
 
@@ -44,6 +46,7 @@ class BinaryCache {
   void give_up(std::string_view cause) const;
 
   std::filesystem::path folder_;
+  std::size_t limit_;
   mutable std::atomic<bool> warned_{false};
 };
 

@@ -50,7 +50,7 @@ void apply_group_limits(KernelInfo& kernel, const OpenDevice& device) {
 }
 
 void apply_facts(KernelInfo& kernel, KernelFacts facts) {
-  if (facts.keeps_const.size() != kernel.parameters.size()) facts = {};
+  if (!facts.keeps_const.empty() && facts.keeps_const.size() != kernel.parameters.size()) facts = {};
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     Parameter& parameter = kernel.parameters[p];
     if (parameter.kind == ParameterKind::local) facts.kernel_class = KernelClass::cooperative;
@@ -83,7 +83,7 @@ Compiler::Compiler(const OpenDevice& device, const BinaryCache& cache, const std
   text_ = line_mark(1, "<wavecl>") + device_prelude(device.profile);
   for (std::size_t i = 0; i < source.branches; ++i) text_ += fmt::format("#define {} 0\n", branch_macro(i));
   text_ += source.text + line_mark(1, "<wavecl>");
-  options_ = "-cl-kernel-arg-info " + source.compiler_options;
+  options_ = source.compiler_options;
   if (device.quirks.logs_registers) options_ += " -cl-nv-verbose";
   if (!device.quirks.sub_group_language.empty() && source.files.contains("<wavecl/wave.cl>") &&
       !contains(options_, "-cl-std=")) {
@@ -97,13 +97,14 @@ std::string Compiler::key(std::string_view extra) const {
                             profile.driver, profile.emulated, options_, digest(text_), extra));
 }
 
-Compiler::Compiled Compiler::compile(std::string_view extra) const {
-  const std::string text = text_ + std::string(extra);
+Compiler::Compiled Compiler::compile(std::string_view extra, std::optional<std::string_view> inspected) const {
+  const std::string text = std::string(inspected.value_or("")).append(text_).append(extra);
+  const std::string options = (inspected ? "-cl-kernel-arg-info " : "") + options_;
   const char* start = text.c_str();
   Compiled result{
       ProgramHandle::create("create a program", clCreateProgramWithSource, device_.context.get(), 1, &start, nullptr),
       {}};
-  const cl_int status = clBuildProgram(result.program.get(), 1, &device_.id, options_.c_str(), nullptr, nullptr);
+  const cl_int status = clBuildProgram(result.program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr);
   if (status == CL_INVALID_BUILD_OPTIONS) {
     throw BuildError(fmt::format("{}: the driver of {} rejects the options '{}'. Remove those that it does not know.",
                                  name_, device_.profile.name, source_.compiler_options));
@@ -128,7 +129,8 @@ ProgramHandle Compiler::from_binary(const std::string& binary) const {
 }
 
 void Compiler::store(const std::string& key, const Binary& binary) const {
-  if (!cache_.usable()) return;
+  // The checker maps lines through a program's source, which a binary lacks.
+  if (device_.quirks.simulator || !cache_.usable()) return;
   CacheEntry entry;
   try {
     cl_program program = binary.program.get();
@@ -162,7 +164,7 @@ std::vector<KernelInfo> Compiler::inspect(const Compiled& compiled) const {
   std::string log = compiled.log;
   if (device_.quirks.logs_registers && !kernels.empty() && !registers_in_log(log, kernels[0].name)) {
     // The driver answered from its own cache. Text that it has never seen makes it compile, and tell.
-    log = compile(fmt::format("__kernel void wavecl_fresh_{:x}{:x}(void) {{}}\n", std::random_device{}(),
+    log = compile(fmt::format("__kernel void wavecl_fresh_{:x}{:x}(int unused) {{}}\n", std::random_device{}(),
                               std::random_device{}()))
               .log;
   }
@@ -186,6 +188,21 @@ std::vector<KernelInfo> Compiler::inspect(const Compiled& compiled) const {
   return kernels;
 }
 
+Binary Compiler::build_with_bare_kernels(const std::string& report) const {
+  // One build runs, without argument information. In another, which is only inspected, each bare kernel has a
+  // parameter.
+  const Compiled runnable = compile({});
+  const std::vector<std::string> bare = bare_kernels(runnable.program.get());
+  std::string padding;
+  for (const std::string& name : bare) padding += fmt::format("#define {0}(nothing) {0}(int wavecl_unused)\n", name);
+  Binary binary{runnable.program, inspect(compile(report, padding)),
+                translate_log(runnable.log, LineMap(text_), source_.files)};
+  for (KernelInfo& kernel : binary.kernels) {
+    if (std::ranges::count(bare, kernel.name) != 0) kernel.parameters.clear();
+  }
+  return binary;
+}
+
 Binary Compiler::build() const {
   const std::string entry_key = key({});
   if (const auto entry = cache_.load(entry_key)) {
@@ -200,8 +217,15 @@ Binary Compiler::build() const {
       // Sound bytes that this version cannot read are rebuilt like damaged ones.
     }
   }
-  const Compiled compiled = compile(branch_report_source(source_.branches));
-  Binary binary{compiled.program, inspect(compiled), translate_log(compiled.log, LineMap(text_), source_.files)};
+  const std::string report = branch_report_source(source_.branches);
+  Binary binary;
+  try {
+    const Compiled compiled = compile(report, "");
+    binary = {compiled.program, inspect(compiled), translate_log(compiled.log, LineMap(text_), source_.files)};
+  } catch (const BuildError& error) {
+    if (!device_.quirks.needs_a_parameter || !contains(error.what(), "Parsing error")) throw;
+    binary = build_with_bare_kernels(report);
+  }
   store(entry_key, binary);
   return binary;
 }

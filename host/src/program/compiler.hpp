@@ -45,7 +45,9 @@ class Compiler {
   };
 
   std::string key(std::string_view extra) const;
-  Compiled compile(std::string_view extra) const;
+  /// A build that is to be `inspected` keeps argument information, and has that text in front.
+  Compiled compile(std::string_view extra, std::optional<std::string_view> inspected = std::nullopt) const;
+  Binary build_with_bare_kernels(const std::string& report) const;
   ProgramHandle from_binary(const std::string& binary) const;
   void store(const std::string& key, const Binary& binary) const;
   std::vector<KernelInfo> inspect(const Compiled& compiled) const;

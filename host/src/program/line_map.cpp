@@ -113,8 +113,9 @@ std::string translate_log(std::string_view log, const LineMap& map, const std::m
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const auto diagnostic = parse_diagnostic(lines[i]);
     if (!diagnostic || diagnostic->file.ends_with(".h")) {
-      // ptxas reports resources at every build; they are in the signature.
-      const bool noise = lines[i].starts_with("ptxas info") || contains(lines[i], "bytes stack frame");
+      // NVIDIA says these of every kernel.
+      const bool noise = lines[i].starts_with("ptxas info") || contains(lines[i], "bytes stack frame") ||
+                         contains(lines[i], "overriding noinline attribute");
       if (!trim(lines[i]).empty() && !noise) result += fmt::format("{}\n", lines[i]);
       continue;
     }

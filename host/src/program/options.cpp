@@ -87,4 +87,15 @@ BuildOptions normalise_options(const BuildOptions& options) {
   return result;
 }
 
+std::map<std::string, std::int64_t> integer_defines(const BuildOptions& options) {
+  std::map<std::string, std::int64_t> integers;
+  for (const Define& define : normalise_options(options).defines) {
+    const std::string_view text = define.value;
+    const auto value = parse_number<std::int64_t>(
+        text.starts_with('(') && text.ends_with(')') ? text.substr(1, text.size() - 2) : text);
+    if (value) integers[define.name] = *value;
+  }
+  return integers;
+}
+
 }  // namespace wavecl::detail

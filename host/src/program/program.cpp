@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "program/analysis.hpp"
 #include "support/files.hpp"
 #include "support/internals.hpp"
 #include "support/text.hpp"
@@ -40,12 +41,12 @@ std::size_t ProgramState::find_kernel(std::size_t device, std::string_view name)
                                                 : fmt::format("Use one of: {}.", fmt::join(names, ", "))));
 }
 
-ProgramHandle ProgramState::guarded(std::size_t device) const {
+ProgramHandle ProgramState::guarded(std::size_t device, std::size_t dimensions) const {
   const Build& built = build(device);
   const std::lock_guard lock(mutex_);
-  std::optional<ProgramHandle>& program = slots_[device].guarded;
+  std::optional<ProgramHandle>& program = slots_[device].guarded.at(dimensions - 1);
   if (program) return *program;
-  std::string guards;
+  std::string guards = guard_prelude(dimensions, (*owner_->devices())[device].profile.max_global_size <= UINT32_MAX);
   for (const KernelInfo& info : built.binary.kernels) guards += info.guard;
   try {
     program = compiler(device).build_with(guards);
@@ -102,7 +103,8 @@ Program Programs::builtin(std::string_view file, const std::vector<Define>& defi
   std::unique_lock lock(mutex_);
   if (const auto found = builtins_.find(key); found != builtins_.end()) return found->second;
   lock.unlock();
-  Program program = get({"<wavecl>", {}, fmt::format("#include <{}>\n", file), {.defines = defines}}, device);
+  Program program =
+      get({"<wavecl>", {}, fmt::format("#include <{}>\n", file), {.defines = defines, .options = "-w"}}, device);
   lock.lock();
   if (builtins_.size() >= most_unused) builtins_.clear();
   if (!closed_) builtins_[key] = program;

@@ -32,7 +32,7 @@ class ProgramState {
   /// Throws `ArgumentError` if the build for this device has no such kernel.
   std::size_t find_kernel(std::size_t device, std::string_view name) const;
   /// The program with the guards of its free kernels; empty if they do not compile.
-  ProgramHandle guarded(std::size_t device) const;
+  ProgramHandle guarded(std::size_t device, std::size_t dimensions) const;
 
   const SourceSpec& spec() const { return spec_; }
   Programs& owner() const { return *owner_; }
@@ -41,7 +41,7 @@ class ProgramState {
   struct Slot {
     std::atomic<bool> ready{false};
     Build build;
-    std::optional<ProgramHandle> guarded;
+    std::array<std::optional<ProgramHandle>, 3> guarded;
   };
   Compiler compiler(std::size_t device) const;
 

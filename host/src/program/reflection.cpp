@@ -18,7 +18,11 @@ constexpr std::size_t branches_per_kernel = branches_per_name * 128;
 Parameter reflect_parameter(cl_kernel kernel, cl_uint index, std::optional<UnresolvedType>& unresolved) {
   Parameter parameter;
   parameter.name = query_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME);
-  const std::string type = query_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
+  std::string type = query_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
+  // For a pointer to arrays, clang leaves the elements' qualifiers in the name.
+  for (std::string_view word : {"const ", "volatile ", "__global ", "__constant ", "__local "}) {
+    if (type.starts_with(word)) type.erase(0, word.size());
+  }
   const auto space = query<cl_uint>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
   const auto access = query<cl_uint>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
   const auto qualifiers = query<cl_bitfield>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER);
@@ -174,6 +178,16 @@ std::vector<KernelInfo> reflect_kernels(const OpenDevice& device, cl_program pro
     kernels.push_back(std::move(info));
   }
   return kernels;
+}
+
+std::vector<std::string> bare_kernels(cl_program program) {
+  std::vector<std::string> bare;
+  const std::string names = query_text(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
+  for (std::string_view name : split(names, ';')) {
+    const auto kernel = KernelHandle::create("inspect a kernel", clCreateKernel, program, std::string(name).c_str());
+    if (query<cl_uint>(clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS) == 0) bare.emplace_back(name);
+  }
+  return bare;
 }
 
 void resolve_types(const OpenDevice& device, const std::vector<UnresolvedType>& unresolved,

@@ -27,6 +27,9 @@ struct UnresolvedType {
 std::vector<KernelInfo> reflect_kernels(const OpenDevice& device, cl_program program,
                                         std::vector<UnresolvedType>& unresolved);
 
+/// The kernels that take no parameter.
+std::vector<std::string> bare_kernels(cl_program program);
+
 /// Asks the device's compiler what each type is, with a probe kernel that `build` appends to the program.
 void resolve_types(const OpenDevice& device, const std::vector<UnresolvedType>& unresolved,
                    const std::function<ProgramHandle(std::string_view)>& build, std::vector<KernelInfo>& kernels);

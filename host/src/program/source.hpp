@@ -46,4 +46,7 @@ FlatSource flatten(const SourceSpec& spec, const FileReader& reader = read_if_pr
 /// and those in the list count as later.
 BuildOptions normalise_options(const BuildOptions& options);
 
+/// The defines whose values are plain integers.
+std::map<std::string, std::int64_t> integer_defines(const BuildOptions& options);
+
 }  // namespace wavecl::detail

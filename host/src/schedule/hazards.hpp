@@ -43,7 +43,11 @@ class HazardMap {
     const auto [first, last] = isolate(begin, end);
     for (std::size_t i = first; i < last; ++i) {
       std::vector<Token>& readers = segments_[i].readers;
-      if (!readers.empty() && (readers.back() == reader || redundant(readers.back()))) readers.pop_back();
+      // The last few hold the latest reader of each lane.
+      const auto recent = readers.end() - std::min<std::ptrdiff_t>(std::ssize(readers), 8);
+      readers.erase(std::remove_if(recent, readers.end(),
+                                   [&](const Token& other) { return other == reader || redundant(other); }),
+                    readers.end());
       if (readers.size() == readers.capacity()) {
         std::erase_if(readers, redundant);
         readers.reserve(2 * readers.size() + 2);

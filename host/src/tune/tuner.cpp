@@ -18,14 +18,6 @@ namespace wavecl {
 namespace detail {
 namespace {
 
-std::vector<Local> locals_of(const Launch& launch) {
-  std::vector<Local> locals;
-  for (const Argument& argument : launch.arguments) {
-    if (const auto* local = std::get_if<Local>(&argument.value())) locals.push_back(*local);
-  }
-  return locals;
-}
-
 /// The occupancy model's verdict: a group that idles most of its wave, or leaves the device almost empty, cannot win.
 bool is_hopeless(const PlanRequest& request, const Size3& group) {
   if (volume(request.range.size()) < 4 * request.profile.wave_width && !request.range.counts_groups()) return false;
@@ -49,7 +41,7 @@ class KernelTuner {
     const std::vector<Configuration> configurations = combinations(options_);
     const Configuration reference = reference_configuration(configurations.front());
     const Launch launch = launch_for_(reference);
-    const std::vector<Local> locals = locals_of(launch);
+    const std::vector<Local> locals = locals_among(launch.arguments);
     const PlanRequest request = request_for(reference, launch, locals);
     if (volume(launch.range.size()) == 0)
       throw ArgumentError("tune: the range is empty. Tune at a size that you will run.");
@@ -94,9 +86,8 @@ class KernelTuner {
 
   Configuration reference_configuration(const Configuration& first) const {
     Configuration built = first;
-    for (const Define& define : normalise_options(kernel_.program().options()).defines) {
-      const auto value = parse_number<std::int64_t>(define.value);
-      if (value && built.contains(define.name)) built[define.name] = *value;
+    for (const auto& [name, value] : integer_defines(kernel_.program().options())) {
+      if (built.contains(name)) built[name] = value;
     }
     return !options_.constraint || options_.constraint(built) ? built : first;
   }
@@ -111,7 +102,7 @@ class KernelTuner {
       } catch (const Error&) {
         // Its trial reports this.
       }
-      const std::vector<Local> locals = launch ? locals_of(*launch) : std::vector<Local>{};
+      const std::vector<Local> locals = launch ? locals_among(launch->arguments) : std::vector<Local>{};
       const PlanRequest request{reference.profile, reference.kernel, launch ? launch->range : reference.range, locals};
       if (!launch || !may_choose(request)) {
         space.push_back(candidate(configuration, {}));
@@ -148,7 +139,7 @@ class KernelTuner {
     const auto defines = reference.empty() ? reference : tunings_.find_defines(context_.profile(), kernel_, problem_);
     if (!defines || std::ranges::count(allowed, *defines) == 0) return std::nullopt;
     const Launch launch = launch_for_(*defines);
-    const std::vector<Local> locals = locals_of(launch);
+    const std::vector<Local> locals = locals_among(launch.arguments);
     PlanRequest request = request_for(*defines, launch, locals);
     if (!may_choose(request)) return candidate(*defines, {});
     request.tuned = tunings_.find(request);
@@ -157,7 +148,7 @@ class KernelTuner {
 
   double time(const Trial& trial) {
     Launch launch = launch_for_(trial.parameters);
-    const std::vector<Local> locals = locals_of(launch);
+    const std::vector<Local> locals = locals_among(launch.arguments);
     if (volume(trial.group) != 0 && may_choose(request_for(trial.parameters, launch, locals))) {
       launch.range = launch.range.local(trial.group[0], trial.group[1], trial.group[2]);
     }
@@ -178,7 +169,7 @@ class KernelTuner {
       tunings_.add(tuning, true);
     };
     const Launch launch = launch_for_(trial.parameters);
-    const std::vector<Local> locals = locals_of(launch);
+    const std::vector<Local> locals = locals_among(launch.arguments);
     if (const PlanRequest request = request_for(trial.parameters, launch, locals);
         may_choose(request) && volume(trial.group) != 0) {
       Tuning tuning = Tunings::group_key(request);

@@ -38,6 +38,8 @@ typedef T_DECLARATION T;
 #endif
 #define T4 JOIN(T, 4)
 #define T16 JOIN(T, 16)
+// Declares Loose16, a vector that may start at any element. PoCL makes poor code of vload16.
+#define DECLARE_LOOSE_16 typedef T16 __attribute__((aligned(sizeof(T)))) Loose16;
 
 // Positions are 32-bit where the length allows, which saves registers and keeps atomics native.
 #if WIDE

@@ -110,15 +110,15 @@ KERNEL partition(global const T* restrict keys, ulong n, global const ulong* sta
   local uint counts[MOST_CLASSES];
   local INDEX shifts[MOST_CLASSES];
   const ulong s = get_group_id(0) / groups_each;
-  const ulong end = start_of(starts, s + 1, n);
+  const ulong end = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n);
   const uint classes = 1U << bits;
-  const uint depth = is_settled(settled, s) ? 0 : bits;
+
   pivots += s << bits;
   counters += 2 * (s << bits);
   bool repeated = false;
   for (uint c = group_item(); c < classes; c += GROUP) {
     tree[c] = pivots[pivot_at_node(max(c, 1U), bits)];
-    repeated |= repeats[c] = depth != 0 && class_is_settled(pivots, bits, c + 1);
+    repeated |= repeats[c] = class_is_settled(pivots, bits, c + 1);
   }
   repeated = group_any(repeated, scratch);
 
@@ -132,11 +132,11 @@ KERNEL partition(global const T* restrict keys, ulong n, global const ulong* sta
       place[k] = 1;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint level = 0; level < depth; ++level) {
+    for (uint level = 0; level < bits; ++level) {
       EACH(k, ITEMS) place[k] = 2 * place[k] + strictly_before(tree[place[k]], key[k]);
     }
     EACH(k, ITEMS) {
-      uint c = place[k] - (1U << depth);
+      uint c = place[k] - classes;
       if (repeated && repeats[c]) c += !strictly_before(key[k], pivots[c]);
       if (k * GROUP + group_item() < valid) place[k] = atomic_inc(counts + c) * MOST_CLASSES + c;
     }
@@ -192,6 +192,19 @@ KERNEL start_classes(ulong n, global const ulong* starts, global const uchar* se
   for (ulong sibling = s << bits; sibling < id; ++sibling) start += counters[2 * sibling];
   class_starts[id] = start;
   class_settled[id] = is_settled(settled, s) || class_is_settled(pivots + (s << bits), bits, (uint)(id - (s << bits)));
+}
+
+// Later levels skip settled classes, so those that this level left in the spare buffer are brought home.
+KERNEL settle(global const T* restrict spare, global const uchar* settled, uint bits, uint groups_each,
+              global const ulong* class_starts, global const uchar* class_settled, global T* restrict keys) {
+  const ulong s = get_group_id(0) / groups_each;
+  for (ulong c = s << bits; c < (s + 1) << bits && !is_settled(settled, s); ++c) {
+    if (!class_settled[c]) continue;
+#pragma unroll 4
+    for (ulong i = class_starts[c] + get_group_id(0) % groups_each * GROUP + group_item(); i < class_starts[c + 1]; i += (ulong)groups_each * GROUP) {
+      keys[i] = spare[i];
+    }
+  }
 }
 
 // One group a sequence. The rare one that outgrew local memory is sorted where it is.

@@ -10,6 +10,7 @@
 #include <wavecl/algorithms/radix_key.cl>
 #include <wavecl/group.cl>
 
+#define WAVE_PAIRS ((WAVES + 1) / 2)
 #define DIGITS_EACH ((DIGITS + GROUP - 1) / GROUP)
 // Equal integer keys are the same, so for them alone the order of the keys shows whether a tile is right.
 #define TRACKS_ORIGIN (PAIRS || (OPTIMISTIC && FLOAT_KEYS))
@@ -118,7 +119,8 @@ typedef struct {
     V values[TILE];
 #endif
   } stage;
-  uint cursors[WAVES][DIGITS];  // Counts at first, then positions in `stage`.
+  // Counts at first, then positions in `stage`. Two waves share a word, a half each.
+  uint cursors[WAVE_PAIRS][DIGITS];
   INDEX shifts[DIGITS];         // From a position in `stage` to one in the output.
 #if TRACKS_ORIGIN
   ushort origins[TILE];
@@ -128,6 +130,12 @@ typedef struct {
 
 // Where in the tile a work-item's key number k comes from: a wave takes consecutive keys.
 INLINE uint origin_of(uint k) { return (wave_id() * ITEMS + k) * WAVE_WIDTH + wave_lane(); }
+
+// Adds to the wave's cursor for a digit, and returns what it was.
+INLINE uint advance(local Shared* shared, uint digit, int count) {
+  const uint shift = wave_id() % 2 * 16;
+  return atomic_add(&shared->cursors[wave_id() / 2][digit], (uint)count << shift) >> shift & 0xFFFF;
+}
 
 INLINE void stage_key(local Shared* shared, uint place, T key, uint k) {
   shared->stage.keys[place] = key;
@@ -142,7 +150,7 @@ INLINE void place_by_matching(local Shared* shared, T key, uint digit, bool pres
   const uint leader = 63 - (uint)clz(peers);
   const uint count = wave_population(peers);
   uint end = 0;
-  if (present && wave_lane() == leader) end = atomic_sub(&shared->cursors[wave_id()][digit], count);
+  if (present && wave_lane() == leader) end = advance(shared, digit, -(int)count);
   end = wave_shuffle(end, leader, scratch);
   if (present) stage_key(shared, end - count + wave_rank(peers), key, k);
 }
@@ -173,9 +181,9 @@ INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scrat
                       global V* restrict values_out, global const INDEX* starts, global INDEX* status) {
   T key[ITEMS];
   EACH(k, ITEMS) key[k] = whole || origin_of(k) < valid ? keys[origin_of(k)] : 0;
-  local uint* cursors = shared->cursors[wave_id()];
+
   EACH(k, ITEMS) {
-    if (whole || origin_of(k) < valid) atomic_inc(cursors + digit_of(key[k], flip, pass));
+    if (whole || origin_of(k) < valid) advance(shared, digit_of(key[k], flip, pass), 1);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -187,7 +195,8 @@ INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scrat
   EACH(q, DIGITS_EACH) {
     counts[q] = 0;
     if (!has_digits) continue;
-    EACH(wave, WAVES) counts[q] += shared->cursors[wave][first_digit + q];
+    EACH(pair, WAVE_PAIRS) counts[q] += shared->cursors[pair][first_digit + q];
+    counts[q] = (counts[q] >> 16) + (counts[q] & 0xFFFF);
     sum += counts[q];
 #if LOOK_BACK
     store_status(status + (ulong)tile * DIGITS + first_digit + q,
@@ -198,10 +207,11 @@ INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scrat
   if (has_digits) {
     uint next = start;
     EACH(q, DIGITS_EACH) {
-      EACH(wave, WAVES) {
-        const uint count = shared->cursors[wave][first_digit + q];
-        shared->cursors[wave][first_digit + q] = OPTIMISTIC ? next : next + count;
-        next += count;
+      EACH(pair, WAVE_PAIRS) {
+        const uint both = shared->cursors[pair][first_digit + q];
+        const uint middle = next + (both & 0xFFFF), end = middle + (both >> 16);
+        shared->cursors[pair][first_digit + q] = OPTIMISTIC ? middle << 16 | next : end << 16 | middle;
+        next = end;
       }
     }
   }
@@ -210,7 +220,7 @@ INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scrat
 #if OPTIMISTIC
   EACH(step, ITEMS) {
     const uint k = OPTIMISTIC == 2 ? ITEMS - 1 - step : step;
-    if (whole || origin_of(k) < valid) stage_key(shared, atomic_inc(cursors + digit_of(key[k], flip, pass)), key[k], k);
+    if (whole || origin_of(k) < valid) stage_key(shared, advance(shared, digit_of(key[k], flip, pass), 1), key[k], k);
   }
 #else
   WAVE_UNROLL
@@ -276,7 +286,7 @@ KERNEL sort_pass(global const T* keys, global T* keys_out, global const V* value
 #else
   if (group_item() == 0) shared.claimed = get_group_id(0);
 #endif
-  for (uint d = wave_lane(); d < DIGITS; d += WAVE_WIDTH) shared.cursors[wave_id()][d] = 0;
+  for (uint i = group_item(); i < WAVE_PAIRS * DIGITS; i += GROUP) shared.cursors[i / DIGITS][i % DIGITS] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint tile = shared.claimed;
 #if LOOK_BACK

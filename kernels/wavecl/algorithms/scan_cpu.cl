@@ -26,6 +26,8 @@ INLINE T chunk_total(global const T* in) {
 }
 
 #if VECTOR_OPERATION
+DECLARE_LOOSE_16
+
 INLINE T16 combine16(T16 a, T16 b) { return OPERATION; }
 
 INLINE T16 scan16(T16 v) {
@@ -61,10 +63,10 @@ KERNEL scan(global const T* in, ulong n, T init, global STATE* state, global T* 
 #if VECTOR_OPERATION
   T16 carries = carry;
   for (; i + 16 <= valid; i += 16) {
-    const T16 own = scan16(vload16(0, in + i));
+    const T16 own = scan16(*(global const Loose16*)(in + i));
     T16 v = combine16(carries, own);
     if (EXCLUSIVE) v = (T16)(carries.s0, v.s01234567, v.s89ab, v.scd, v.se);
-    vstore16(v, 0, out + i);
+    *(global Loose16*)(out + i) = v;
     carries = combine16(carries, (T16)own.sf);
   }
   carry = carries.s0;

@@ -102,27 +102,41 @@ KERNEL slide_short(global const T* restrict in, ulong n, uint blocks, T divisor,
 #else
 
 #define PIECE 2048
+DECLARE_LOOSE_16
+#define AT(array, i) (*(Loose16*)((array) + (i)))
 
 // Sums of 1, 2, 4... elements are built by doubling, in the first-level cache; a window takes one for each of its bits.
 KERNEL slide_short(global const T* restrict in, ulong n, uint blocks, T divisor, global T* restrict out, ulong outputs) {
   const uint window = NARROW ? REMAINDER : 4 * (blocks + 1) + REMAINDER;
-  T runs[PIECE + 2 * SHORT_WINDOW + 16] __attribute__((aligned(128)));
+  T runs[PIECE + 2 * SHORT_WINDOW + 32] __attribute__((aligned(128)));
   T sums[PIECE] __attribute__((aligned(128)));
-  for (ulong first = get_group_id(0) * ITEMS; first < min((get_group_id(0) + 1) * ITEMS, outputs); first += PIECE) {
-    const size_t count = clipped(first, min((get_group_id(0) + 1) * ITEMS, outputs), PIECE);
+  const ulong end = min((get_group_id(0) + 1) * ITEMS, outputs);
+  for (ulong first = get_group_id(0) * ITEMS; first < end; first += PIECE) {
+    const size_t count = clipped(first, end, PIECE);
     const size_t needed = count + window - 1;
-    for (size_t i = 0; i < needed; ++i) runs[i] = in[first + i];
-    for (size_t i = needed; i < needed + window / 2 + 16; ++i) runs[i] = 0;
+    size_t i = 0;
+    for (; i + 16 <= needed; i += 16) AT(runs, i) = *(global const Loose16*)(in + first + i);
+    for (size_t k = i; k < needed + window + 16; k += 16) AT(runs, k) = 0;
+    for (; i < needed; ++i) runs[i] = in[first + i];
     size_t taken = 0;
-    size_t length = 1;
-    for (; 2 * length <= window; length *= 2) {
+    for (size_t length = 1; 2 * length <= window; length *= 2) {
       if (window & length) {
-        for (size_t i = 0; i < count; ++i) sums[i] = taken ? sums[i] + runs[i + taken] : runs[i];
+        for (i = 0; i < count; i += 16) AT(sums, i) = taken ? AT(sums, i) + AT(runs, i + taken) : AT(runs, i);
         taken += length;
+      } else if (4 * length <= window && !(window & 2 * length)) {
+        // No bit needs the next length, so two doublings share a pass.
+        for (i = 0; i < needed; i += 16) {
+          AT(runs, i) = (AT(runs, i) + AT(runs, i + length)) + (AT(runs, i + 2 * length) + AT(runs, i + 3 * length));
+        }
+        length *= 2;
+        continue;
       }
-      for (size_t i = 0; i < needed; i += 16) vstore16(vload16(0, runs + i) + vload16(0, runs + i + length), 0, runs + i);
+      for (i = 0; i < needed; i += 16) AT(runs, i) += AT(runs, i + length);
     }
-    for (size_t i = 0; i < count; ++i) out[first + i] = (taken ? sums[i] + runs[i + taken] : runs[i]) / divisor;
+    for (i = 0; i + 16 <= count; i += 16) {
+      *(global Loose16*)(out + first + i) = (taken ? AT(sums, i) + AT(runs, i + taken) : AT(runs, i)) / divisor;
+    }
+    for (; i < count; ++i) out[first + i] = (taken ? sums[i] + runs[i + taken] : runs[i]) / divisor;
   }
 }
 

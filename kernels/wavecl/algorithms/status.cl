@@ -12,18 +12,18 @@
 #define STATUS_ACCESS(BITS, TYPE, REGISTER)                                                              \
   INLINE TYPE load_status##BITS(global TYPE* word) {                                                     \
     TYPE value;                                                                                          \
-    asm volatile("ld." STATUS_ORDER ".global.u" #BITS " %0, [%1];" : "=" REGISTER(value) : "l"((ulong)word)); \
+    __asm__ volatile("ld." STATUS_ORDER ".global.u" #BITS " %0, [%1];" : "=" REGISTER(value) : "l"((ulong)word)); \
     return value;                                                                                        \
   }                                                                                                      \
   INLINE void store_status##BITS(global TYPE* word, TYPE value) {                                        \
-    asm volatile("st." STATUS_ORDER ".global.u" #BITS " [%0], %1;" ::"l"((ulong)word), REGISTER(value)); \
+    __asm__ volatile("st." STATUS_ORDER ".global.u" #BITS " [%0], %1;" ::"l"((ulong)word), REGISTER(value)); \
   }
 STATUS_ACCESS(32, uint, "r")
 STATUS_ACCESS(64, ulong, "l")
 
 // After some ten seconds of one tile's waiting, something is broken: fail the launch rather than hang the card.
 INLINE void keep_waiting(uint* patience) {
-  if (++*patience == 1U << 25) asm volatile("trap;");
+  if (++*patience == 1U << 25) __asm__ volatile("trap;");
 }
 
 #else

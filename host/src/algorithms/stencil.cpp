@@ -1,4 +1,4 @@
-// The algorithms whose outputs depend on nearby inputs: sliding windows and stencils.
+#include "algorithms/stencil.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,6 @@
 #include "algorithms/strategy.hpp"
 #include "launch/binding.hpp"
 #include "support/math.hpp"
-#include "support/text.hpp"
 
 namespace wavecl {
 
@@ -23,9 +22,8 @@ Weights::Weights(std::initializer_list<std::initializer_list<double>> rows)
 }
 
 namespace detail {
-namespace {
 
-std::vector<Define> mask_defines(const Weights& weights, const Type& type) {
+Mask make_mask(const Weights& weights, const Type& type) {
   constexpr std::size_t longest_side = 15;
   const std::size_t count = weights.values.size();
   const std::size_t width =
@@ -45,7 +43,7 @@ std::vector<Define> mask_defines(const Weights& weights, const Type& type) {
                         static_cast<int>(i / width) - static_cast<int>(height / 2),
                         type.size == 4 ? literal(static_cast<float>(weight)) : literal(weight));
   }
-  return {{"TAPS(F)", taps}, {"RADIUS_X", width / 2}, {"RADIUS_Y", height / 2}};
+  return {taps, width / 2, height / 2};
 }
 
 std::size_t stencil_steps(const Options& options) {
@@ -55,74 +53,54 @@ std::size_t stencil_steps(const Options& options) {
   return *steps;
 }
 
-}  // namespace
-
-Event sliding(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, std::size_t window, bool mean,
-              const After& order) {
-  constexpr std::size_t short_window = 256;
-  const std::string_view call = mean ? "sliding_mean" : "sliding_sum";
-  if (window == 0) throw ArgumentError(fmt::format("{}: the window is 0. Pass 1 or more.", call));
-  const std::size_t n = in.size();
-  const AnyBuffer target = output_view(call, out, n < window ? 0 : n - window + 1);
-  check_overlap(call, in, target, false);
-  check_usable(ctx, call, {&in, &target});
-  if (target.empty()) return nothing_after(order);
-
-  const Type& type = in.type();
-  const auto local_bytes = [&](std::size_t group, std::size_t items) {
-    return (group * items + short_window + 8) * type.size * 5 / 4;
-  };
-  const Strategy strategy(ctx, {call,
-                                "sliding",
-                                "sliding",
-                                "sliding",
-                                type,
-                                {{"REMAINDER", window % 4}, {"NARROW", window < 4}, {"SHORT_WINDOW", short_window}},
-                                {},
-                                4,
-                                local_bytes});
-  const std::size_t blocks = std::max<std::size_t>(window / 4, 1) - 1;
-  const std::size_t divisor = mean ? window : 1;
-  const std::size_t tiles = strategy.tiles(target.size());
-  if (window <= short_window)
-    return strategy.launch("slide_short", tiles, read(in), n, blocks, divisor, write(target), target.size(), order);
-  const AnyBuffer sums = ctx.buffer(type, n / 4);
-  const AnyBuffer middles = ctx.buffer(type, sums.size() - blocks + 1);
-  strategy.launch("sum_blocks", strategy.tiles(n), read(in), n, write(sums), order);
-  sliding(ctx, sums, middles, blocks, false, {});
-  return strategy.launch("slide_long", tiles, read(in), n, blocks, read(middles), divisor, write(target),
-                         target.size());
-}
-
-Event stencil(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, Shape shape, const Weights& weights,
-              Boundary boundary, const Options& options) {
+std::pair<AnyBuffer, AnyBuffer> stencil_views(const AnyBuffer& in, const AnyBuffer& out, Shape shape) {
   const std::size_t cells = saturating_product(shape.width, shape.height);
   if (in.size() < cells) {
     throw ArgumentError(fmt::format("stencil: a grid of {}x{} has more cells than the input's {}. Correct the shape.",
                                     shape.width, shape.height, in.size()));
   }
+  const AnyBuffer source = in.view(0, cells);
+  const AnyBuffer target = output_view("stencil", out, cells);
+  check_overlap("stencil", source, target, false);
+  return {source, target};
+}
+
+Event stencil(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, Shape shape, const Weights& weights,
+              Boundary boundary, const Options& options) {
+  auto [source, target] = stencil_views(in, out, shape);
+  const std::size_t cells = source.size();
   const Rows rows = options.rows.value_or(Rows{0, shape.height});
   if (saturating_sum(rows.first, rows.count) > shape.height) {
     throw ArgumentError(fmt::format("stencil: {} rows from row {} reach past the grid's {}. Ask for fewer.", rows.count,
                                     rows.first, shape.height));
   }
-  AnyBuffer source = in.view(0, cells);
-  const AnyBuffer target = output_view("stencil", out, cells);
-  check_overlap("stencil", source, target, false);
   check_usable(ctx, "stencil", {&source, &target});
   const std::size_t steps = stencil_steps(options);
-  const std::vector<Define> mask = mask_defines(weights, in.type());
+  const Mask mask = make_mask(weights, in.type());
   if (cells == 0 || rows.count == 0) return nothing_after(options.order);
   if (steps == 0) return ctx.copy(target, source, options.order);
 
-  const Strategy strategy(ctx, {"stencil", "stencil", "stencil", "stencil", in.type(), mask, {}, 1});
-  const std::size_t across = std::min(std::bit_ceil(shape.width), strategy.group);
-  const std::size_t groups = strategy.on_cpu()
-                                 ? strategy.tiles(rows.count * shape.width)
-                                 : divide_up(shape.width, across) * divide_up(rows.count, strategy.tile() / across);
+  const bool large_mask = std::max(mask.radius_x, mask.radius_y) > 2;
+  const std::size_t columns = shape.width % 4 == 0 && !large_mask ? 4 : 1;
+  const Strategy strategy(ctx, {"stencil",
+                                "stencil",
+                                "stencil",
+                                "stencil",
+                                in.type(),
+                                {{"TAPS(F)", mask.taps},
+                                 {"RADIUS_X", mask.radius_x},
+                                 {"RADIUS_Y", mask.radius_y},
+                                 {"COLUMNS", columns},
+                                 {"LARGE_MASK", large_mask}},
+                                {},
+                                1});
+  const std::size_t across = std::min(std::bit_ceil(shape.width / columns), strategy.group);
+  const std::size_t down = strategy.group / across * (large_mask ? 1 : divide_up(strategy.items, columns));
+  const std::size_t groups = strategy.on_cpu() ? strategy.tiles(rows.count * shape.width)
+                                               : divide_up(shape.width / columns, across) * divide_up(rows.count, down);
   // With `Rows`, the command is tracked as touching only the rows that it does, so other rows can travel meanwhile.
-  const std::size_t reach =
-      boundary.kind == Boundary::Kind::wrap ? shape.height : *parse_number<std::size_t>(mask[2].value);
+  const bool meets_edge = rows.first < mask.radius_y || rows.first + rows.count + mask.radius_y > shape.height;
+  const std::size_t reach = boundary.kind == Boundary::Kind::wrap && meets_edge ? shape.height : mask.radius_y;
   const std::size_t top = rows.first - std::min(rows.first, reach);
   const std::size_t bottom = std::min(rows.first + rows.count + reach, shape.height);
   const AnyBuffer spare = ctx.buffer(in.type(), steps > 1 ? cells : 0);

@@ -1,0 +1,128 @@
+#pragma once
+
+// Many nodes over MPI: the target wavecl::mpi. docs/devices.md is the manual.
+
+#include <mpi.h>
+
+#include <functional>
+#include <memory>
+
+#include <wavecl/algorithms.hpp>
+
+namespace wavecl {
+
+namespace detail {
+class Network;
+}
+
+namespace mpi {
+
+/// Initialises MPI with threads, unless the program has, and then also finalises it.
+class Environment {
+ public:
+  Environment();
+  Environment(const Environment&) = delete;
+  Environment& operator=(const Environment&) = delete;
+  ~Environment();
+
+ private:
+  bool owner_ = false;
+};
+
+/// Part of a range: `count` elements from `first`.
+struct Block {
+  std::size_t first;
+  std::size_t count;
+};
+
+/// The ranks of an MPI communicator, each with a context. Every rank constructs it and destroys it, before MPI ends.
+///
+/// It calls MPI from a thread of its own, so it needs MPI_THREAD_SERIALIZED; or MPI_THREAD_MULTIPLE if the program
+/// calls MPI while commands are pending. After a failure on any rank, the commands of all ranks fail with its cause.
+class Communicator {
+ public:
+  /// The ranks of a node take turns over its devices of the kind that `options` would select.
+  explicit Communicator(MPI_Comm ranks = MPI_COMM_WORLD, const ContextOptions& options = {});
+  Communicator(MPI_Comm ranks, const Context& context);
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator();
+
+  const Context& context() const;
+  int rank() const;
+  int size() const;
+  /// This rank's share of `total` elements, divided as evenly as possible.
+  Block block(std::size_t total) const { return block(total, rank()); }
+  Block block(std::size_t total, int of_rank) const;
+
+  /// Commands of the data flow. Between two ranks, the k-th send meets the k-th receive, of the same size.
+  Event send(const AnyBuffer& buffer, int to, const After& order = {}) const;
+  Event receive(const AnyBuffer& buffer, int from, const After& order = {}) const;
+  /// Folds each element over the ranks, in place. Every rank makes its collective calls in the same order.
+  template <Number T>
+  Event all_reduce(const Buffer<T>& buffer, Operation operation = sum, const After& order = {}) const {
+    return reduce_over_ranks(buffer, operation, order);
+  }
+
+  /// Collective: waits for the commands of all ranks, and throws on each if any failed.
+  void finish() const;
+  /// Calls `body` and then `finish`. What `body` throws on one rank reaches the others as the cause of their errors.
+  void run(const std::function<void()>& body) const;
+
+ private:
+  friend class detail::Network;
+  Event reduce_over_ranks(const AnyBuffer& buffer, Operation operation, const After& order) const;
+
+  std::unique_ptr<detail::Network> network_;
+};
+
+}  // namespace mpi
+
+namespace detail {
+void distributed_reduce(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& result,
+                        const Options& options);
+Event distributed_scan(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out,
+                       const std::optional<Argument>& init, const Options& options);
+AnyBuffer distributed_sort(const mpi::Communicator& ranks, const AnyBuffer& keys, const Options& options);
+Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out, Shape shape,
+                          const Weights& weights, Boundary boundary, const Options& options);
+}  // namespace detail
+
+// The algorithms on an array of which each rank holds one block, in the order of the ranks. Blocks may have any
+// length, or none. Each call is collective and blocks. Optional arguments are as for one device.
+namespace mpi {
+
+/// The same value on every rank.
+template <Number T, detail::ReduceOption... Rest>
+T reduce(const Communicator& ranks, const Buffer<T>& in, const Rest&... rest) {
+  const auto result = ranks.context().buffer<T>(1);
+  detail::distributed_reduce(ranks, in, result, detail::Options(rest...));
+  return result.read()[0];
+}
+
+template <Number T, detail::ScanOption... Rest>
+Event inclusive_scan(const Communicator& ranks, const Buffer<T>& in, const Buffer<T>& out, const Rest&... rest) {
+  return detail::distributed_scan(ranks, in, out, std::nullopt, detail::Options(rest...));
+}
+template <Number T, detail::ScanOption... Rest>
+Event exclusive_scan(const Communicator& ranks, const Buffer<T>& in, const Buffer<T>& out, std::type_identity_t<T> init,
+                     const Rest&... rest) {
+  return detail::distributed_scan(ranks, in, out, Argument(init), detail::Options(rest...));
+}
+
+/// Returns this rank's block of the sorted array. Blocks come out within an eighth of even, whatever the keys.
+/// `keys` is left sorted within itself, and on one rank is the result.
+template <Number K, detail::OptionOf<SortOrder>... Rest>
+Buffer<K> sort(const Communicator& ranks, const Buffer<K>& keys, const Rest&... rest) {
+  return Buffer<K>(detail::distributed_sort(ranks, keys, detail::Options(rest...)));
+}
+
+/// `shape` is the grid's width and this rank's rows. The result has the same bits on any number of ranks.
+template <std::floating_point T, detail::OptionOf<std::size_t>... Rest>
+Event stencil(const Communicator& ranks, const Buffer<T>& in, const Buffer<T>& out, Shape shape, const Weights& weights,
+              Boundary boundary, const Rest&... rest) {
+  return detail::distributed_stencil(ranks, in, out, shape, weights, boundary, detail::Options(rest...));
+}
+
+}  // namespace mpi
+}  // namespace wavecl

@@ -1,0 +1,124 @@
+// The stencil over the ranks. Each keeps its rows between halos, and works on its interior while the halos travel.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "algorithms/stencil.hpp"
+#include "mpi/network.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+/// Which rows of the whole grid each rank holds, with and without its halos.
+class RowLayout {
+ public:
+  RowLayout(std::vector<std::size_t> starts, std::size_t radius, bool wraps)
+      : starts_(std::move(starts)), radius_(radius), wraps_(wraps) {}
+
+  std::size_t rows(std::size_t rank) const { return starts_[rank + 1] - starts_[rank]; }
+  /// Where the grid ends, so does the halo, and the kernel applies the boundary.
+  std::size_t above(std::size_t rank) const { return halo(rank, starts_[rank]); }
+  std::size_t below(std::size_t rank) const { return halo(rank, starts_.back() - starts_[rank + 1]); }
+
+  /// Rows of one rank's padded block that fill a halo of another's.
+  struct Move {
+    std::size_t from;
+    std::size_t from_row;
+    std::size_t to;
+    std::size_t to_row;
+    std::size_t count;
+  };
+  /// In the same order on every rank. A block may be thinner than a halo, which then has several sources.
+  std::vector<Move> moves() const {
+    std::vector<Move> all;
+    const std::size_t height = starts_.back();
+    for (std::size_t to = 0; to + 1 < starts_.size(); ++to) {
+      for (std::size_t k = 0; k < above(to) + below(to); ++k) {
+        const std::size_t to_row = k < above(to) ? k : k + rows(to);
+        const std::size_t row = (starts_[to] + to_row + radius_ * height - above(to)) % height;
+        const auto from = static_cast<std::size_t>(std::ranges::upper_bound(starts_, row) - starts_.begin() - 1);
+        const Move move{from, above(from) + row - starts_[from], to, to_row, 1};
+        const bool continues = !all.empty() && all.back().from == from && all.back().to == to &&
+                               all.back().from_row + all.back().count == move.from_row &&
+                               all.back().to_row + all.back().count == to_row;
+        continues ? void(++all.back().count) : all.push_back(move);
+      }
+    }
+    return all;
+  }
+
+ private:
+  std::size_t halo(std::size_t rank, std::size_t beyond) const {
+    return rows(rank) == 0 ? 0 : wraps_ ? radius_ : std::min(radius_, beyond);
+  }
+
+  std::vector<std::size_t> starts_;
+  std::size_t radius_;
+  bool wraps_;
+};
+
+RowLayout agree_on_layout(Network& network, Shape shape, std::size_t radius, std::size_t steps, Boundary boundary) {
+  const std::array<std::uint64_t, 5> own{shape.height, shape.width, radius, steps,
+                                         static_cast<std::uint64_t>(boundary.kind)};
+  const std::vector<std::uint64_t> all = network.all_gather(own);
+  std::vector<std::size_t> starts{0};
+  for (auto rank = all.begin(); rank != all.end(); rank += own.size()) {
+    if (!std::equal(own.begin() + 1, own.end(), rank + 1))
+      throw ArgumentError("stencil: the ranks differ in width, mask, boundary or steps. Make them the same.");
+    starts.push_back(starts.back() + *rank);
+  }
+  return {starts, radius, boundary.kind == Boundary::Kind::wrap};
+}
+
+}  // namespace
+
+Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out, Shape shape,
+                          const Weights& weights, Boundary boundary, const Options& options) {
+  Network& network = Network::of(ranks);
+  return network.shared_failure([&] {
+    const Context& ctx = ranks.context();
+    if (ranks.size() == 1) return stencil(ctx, in, out, shape, weights, boundary, options);
+    const std::size_t width = shape.width;
+    const std::size_t rows = shape.height;
+    const auto [source, target] = stencil_views(in, out, shape);
+    const std::size_t radius = make_mask(weights, in.type()).radius_y;
+    const std::size_t steps = stencil_steps(options);
+    const RowLayout layout = agree_on_layout(network, shape, radius, steps, boundary);
+    const auto own = static_cast<std::size_t>(ranks.rank());
+    std::vector<RowLayout::Move> moves = layout.moves();
+    std::erase_if(moves, [own](const RowLayout::Move& move) { return move.from != own && move.to != own; });
+
+    const std::size_t top = layout.above(own);
+    const Shape padded{width, top + rows + layout.below(own)};
+    std::array grids{ctx.buffer(in.type(), width * padded.height), ctx.buffer(in.type(), width * padded.height)};
+    const auto part = [&](std::size_t first, std::size_t count) { return grids[0].view(first * width, count * width); };
+    ctx.copy(part(top, rows), source, options.order);
+    const std::size_t upper = std::min(radius, rows);
+    const std::size_t lower = std::min(radius, rows - upper);
+    std::deque<Event> in_flight;
+    for (std::size_t step = 0; step < steps; ++step) {
+      for (const RowLayout::Move& move : moves) {
+        if (move.from == move.to) {
+          ctx.copy(part(move.to_row, move.count), part(move.from_row, move.count));
+        } else {
+          move.from == own ? network.send(part(move.from_row, move.count), static_cast<int>(move.to), {})
+                           : network.receive(part(move.to_row, move.count), static_cast<int>(move.from), {});
+        }
+      }
+      // The edges first, so that the next step's messages can leave while the interior runs.
+      for (const Rows band :
+           {Rows{top, upper}, Rows{top + rows - lower, lower}, Rows{top + upper, rows - upper - lower}}) {
+        in_flight.push_back(stencil(ctx, grids[0], grids[1], padded, weights, boundary, Options(band)));
+      }
+      std::swap(grids[0], grids[1]);
+      // Each pending message holds pinned memory, so the host stays only a few steps ahead.
+      constexpr std::size_t most_in_flight = 9;
+      for (; in_flight.size() > most_in_flight; in_flight.pop_front()) in_flight.front().wait();
+    }
+    return ctx.copy(target, part(top, rows));
+  });
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,190 @@
+#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#include <set>
+
+#include "faults/shim.hpp"
+#include "testing.hpp"
+
+using namespace testing;
+
+namespace {
+
+class Hooked {
+ public:
+  explicit Hooked(shim::Hook hook) { shim::set_hook(std::move(hook)); }
+  Hooked(const Hooked&) = delete;
+  Hooked& operator=(const Hooked&) = delete;
+  ~Hooked() { shim::set_hook(nullptr); }
+};
+
+/// Answers a `clGet...Info` call whose size parameter is at `at`.
+int answer(const shim::Words& words, std::size_t at, const void* value, std::size_t bytes) {
+  if (words[at + 1]) std::memcpy(std::bit_cast<void*>(words[at + 1]), value, bytes);
+  if (words[at + 2]) *std::bit_cast<std::size_t*>(words[at + 2]) = bytes;
+  return CL_SUCCESS;
+}
+template <class T>
+int answer(const shim::Words& words, T value) {
+  if constexpr (std::is_same_v<T, const char*>) {
+    return answer(words, 2, value, std::strlen(value) + 1);
+  } else {
+    return answer(words, 2, &value, sizeof value);
+  }
+}
+
+/// What ROCm answers for a card.
+shim::Hook amd_card(const char* name, cl_uint wave_width) {
+  return [=](std::string_view function, const shim::Words& words) -> std::optional<int> {
+    const auto what = static_cast<cl_uint>(words[1]);
+    if (function == "clGetPlatformInfo" && what == CL_PLATFORM_NAME)
+      return answer(words, "AMD Accelerated Parallel Processing");
+    if (function != "clGetDeviceInfo") return std::nullopt;
+    switch (what) {
+      case CL_DEVICE_NAME: return answer(words, name);
+      case CL_DEVICE_TYPE: return answer<cl_device_type>(words, CL_DEVICE_TYPE_GPU);
+      case CL_DEVICE_VENDOR_ID: return answer<cl_uint>(words, 0x1002);
+      case CL_DEVICE_EXTENSIONS:
+        return answer(words, "cl_khr_fp64 cl_khr_int64_base_atomics cl_amd_device_attribute_query");
+      case CL_DEVICE_MAX_COMPUTE_UNITS: return answer<cl_uint>(words, 104);
+      case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer<std::size_t>(words, 256);
+      case CL_DEVICE_LOCAL_MEM_SIZE: return answer<cl_ulong>(words, 65536);
+      case 0x4031: return answer<std::size_t>(words, 1024);
+      case 0x4043: return answer(words, wave_width);
+      default: return std::nullopt;
+    }
+  };
+}
+
+/// Builds, moves data by each path, and uses two lanes, a host task, a guard and a view. Returns whether it was right.
+bool typical_program(const std::filesystem::path& cache) {
+  const Context ctx({.device = "cpu", .emulate = "nvidia", .cache_dir = cache});
+  const Kernel kernel = ctx.compile(
+                               "typedef float real; kernel void add(global const real* x, global real* y) { "
+                               "y[get_global_id(0)] += x[get_global_id(0)]; }")
+                            .kernel("add");
+  constexpr std::size_t n = 20'011;
+  const auto x = ctx.buffer(std::vector<float>(n, 1));
+  const auto y = ctx.buffer<float>(n);
+  const auto z = ctx.buffer<float>(n);
+  const auto pointer = ctx.malloc_device<float>(n);
+  y.write(std::vector<float>(n, 2));
+  ctx.launch(kernel, {n}, x, y);
+  ctx.copy(z, x);
+  ctx.launch(kernel, {256}, y.view(128, 256), z);
+  ctx.host_task(read_write(z), [](std::span<float> data) { data[0] += 1; });
+  ctx.launch(kernel, {256}, pointer, z, after(ctx.copy(pointer, y, n)));
+  const std::vector<float> result = z.read();
+  ctx.finish();
+  return result[0] == 8 && result[255] == 7 && result[n - 1] == 1;
+}
+
+}  // namespace
+
+TEST_CASE("whichever OpenCL call fails, the result is right or an Error, and nothing leaks") {
+  const TempDir dir;
+  const Warnings quiet;
+  REQUIRE(typical_program(dir.path));
+  std::set<std::string, std::less<>> failed;
+  std::size_t errors = 0;
+  // From a warm cache every call is failed; from a cold one, each function that only a build uses.
+  for (const bool warm : {true, false}) {
+    for (std::size_t victim = 0;; ++victim) {
+      std::size_t calls = 0;
+      std::string name;
+      const Hooked hooked([&, known = failed](std::string_view function, const shim::Words&) -> std::optional<int> {
+        if ((!warm && known.contains(function)) || calls++ != (warm ? victim : victim % 3)) return std::nullopt;
+        name = function;
+        return CL_OUT_OF_RESOURCES;
+      });
+      try {
+        const bool right = typical_program(warm ? dir.path : "");
+        CHECK_MESSAGE(right, "after ", name, " failed");
+      } catch (const Error&) {
+        ++errors;
+      }
+      REQUIRE_MESSAGE(shim::live_references() == 0, "after ", name, " failed");
+      if (name.empty()) break;
+      if (warm || victim % 3 == 2) failed.insert(name);
+    }
+  }
+  CHECK(errors > 50);
+  for (const char* function : {"clEnqueueNDRangeKernel", "clCreateSubBuffer", "clWaitForEvents",
+                               "clCreateProgramWithSource", "clGetKernelArgInfo"})
+    CHECK(failed.contains(function));
+}
+
+TEST_CASE("work that fails on the device fails what needs it, and other lanes go on") {
+  const Context ctx = cpu_context("nvidia");
+  const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
+  const auto doomed = ctx.buffer(std::vector<float>(64, 1));
+  const auto sound = ctx.buffer(std::vector<float>(64, 1));
+  const Event event = ctx.launch(saxpy, {64}, doomed, doomed, 1);
+  ctx.launch(saxpy, {64}, sound, sound, 1);
+  {
+    const Hooked hooked([](std::string_view function, const shim::Words& words) -> std::optional<int> {
+      if (function == "clGetEventInfo") return answer<cl_int>(words, CL_OUT_OF_RESOURCES);
+      return function == "clWaitForEvents" ? std::optional(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) : std::nullopt;
+    });
+    check_error<CommandError>([&] { event.wait(); }, {"CL_OUT_OF_RESOURCES", "wavecl check"});
+  }
+  check_error<CommandError>([&] { ctx.launch(saxpy, {64}, doomed, doomed, 1).wait(); }, {"CL_OUT_OF_RESOURCES"});
+  CHECK(sound.read()[0] == 2);
+  ctx.copy(doomed, sound);
+  CHECK(doomed.read()[0] == 2);
+}
+
+TEST_CASE("a driver that runs out at the launch gets the pool back, and then the error gives the bytes") {
+  const Context ctx = cpu_context("nvidia");
+  const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
+  const auto data = ctx.buffer(std::vector<float>(64, 1));
+  int refusals = 1;
+  const Hooked hooked([&](std::string_view function, const shim::Words&) {
+    return function == "clEnqueueNDRangeKernel" && refusals-- > 0 ? std::optional(CL_MEM_OBJECT_ALLOCATION_FAILURE)
+                                                                  : std::nullopt;
+  });
+  ctx.launch(saxpy, {64}, data, data, 1).wait();
+  refusals = 2;
+  check_error<OutOfMemoryError>([&] { ctx.launch(saxpy, {64}, data, data, 1); }, {"bytes asked", "free"});
+  CHECK(data.read()[0] == 2);
+}
+
+TEST_CASE("AMD cards are recognised and planned for through real queries") {
+  for (const auto& [name, width] : {std::pair{"gfx90a:sramecc+:xnack-", 64U}, {"gfx1030", 32U}, {"gfx1250", 32U}}) {
+    const Hooked hooked(amd_card(name, width));
+    const Context ctx({.device = "amd", .emulate = "", .cache_dir = ""});
+    const Profile& card = ctx.profile();
+    CHECK((card.wave_width == width && card.architecture == std::string(name).substr(0, width == 64 ? 6 : 7)));
+    CHECK((card.wave_backend == WaveBackend::amdgcn && card.max_group_size == 1024 && card.forward_progress));
+    const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
+    const Plan plan = ctx.plan(saxpy, {1 << 20});
+    CHECK(plan.group_size() == 256);
+    CHECK((plan.reason.find("architecture is unknown") != std::string::npos) == (card.architecture == "gfx1250"));
+    CHECK(ctx.plan(saxpy, {1024}).group_size() == 64);
+    check_error<ArgumentError>([&] { ctx.plan(saxpy, Range{512}.local(512)); }, {"reqd_work_group_size"});
+    check_error<ArgumentError>([&] { ctx.plan(saxpy, {std::size_t{1} << 32}); }, {"4,294,967,295"});
+  }
+}
+
+TEST_CASE("a cached program needs no source build and no argument information, and another driver rebuilds it") {
+  const TempDir dir;
+  const ContextOptions options{.device = "cpu", .cache_dir = dir.path};
+  Context(options).compile(saxpy_source);
+  {
+    const Hooked hooked([](std::string_view function, const shim::Words&) {
+      return function == "clGetKernelArgInfo" || function == "clCreateProgramWithSource"
+                 ? std::optional(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
+                 : std::nullopt;
+    });
+    const Context ctx(options);
+    const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
+    const auto data = ctx.buffer(std::vector<float>(64, 1));
+    ctx.launch(saxpy, {64}, data, data, 2);
+    CHECK(data.read()[63] == 3);
+    check_error<ArgumentError>([&] { ctx.launch(saxpy, {64}, data.as<int>(), data, 2); }, {"'x'", "int"});
+  }
+  const Hooked hooked([](std::string_view function, const shim::Words& words) {
+    return function == "clGetDeviceInfo" && static_cast<cl_uint>(words[1]) == CL_DRIVER_VERSION
+               ? std::optional(answer(words, "99.1"))
+               : std::nullopt;
+  });
+  CHECK_FALSE(Context(options).compile(saxpy_source).from_cache());
+}

@@ -1,0 +1,219 @@
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <cmath>
+
+#include <wavecl/mpi.hpp>
+
+#include "testing.hpp"
+
+using namespace testing;
+
+namespace {
+
+const mpi::Communicator* world = nullptr;
+
+/// Even blocks; very uneven ones; and an empty block first, then last.
+std::vector<mpi::Block> layouts(std::size_t n) {
+  const auto rank = static_cast<std::size_t>(world->rank());
+  const auto size = static_cast<std::size_t>(world->size());
+  std::vector<mpi::Block> all{world->block(n)};
+  for (const int form : {0, 1, 2}) {
+    const auto edge = [&](std::size_t r) {
+      return r == 0      ? 0
+             : r == size ? n
+                         : std::min(n, form == 0   ? r
+                                       : form == 1 ? (r - 1) * (n / 3)
+                                                   : r * (n / 2 + 1) * 2 / size + n / 2);
+    };
+    all.push_back({edge(rank), edge(rank + 1) - edge(rank)});
+  }
+  return all;
+}
+
+template <class T>
+std::vector<T> slice(const std::vector<T>& all, mpi::Block block, std::size_t width = 1) {
+  const auto part = std::span(all).subspan(block.first * width, block.count * width);
+  return {part.begin(), part.end()};
+}
+
+template <class T>
+void check_sort(const std::vector<T>& all, SortOrder order) {
+  const Context& ctx = world->context();
+  const auto whole = ctx.buffer(all);
+  sort(ctx, whole, order);
+  for (const mpi::Block block : layouts(all.size())) {
+    const Buffer<T> sorted = mpi::sort(*world, ctx.buffer(slice(all, block)), order);
+    const auto first = ctx.buffer(std::vector<std::uint64_t>{sorted.size()});
+    CHECK(mpi::reduce(*world, first) == all.size());
+    mpi::exclusive_scan(*world, first, first, 0);
+    CHECK_SAME(sorted.read(), slice(whole.read(), {first.read()[0], sorted.size()}));
+    CHECK(sorted.size() <= world->block(all.size(), 0).count * 9 / 8);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("messages are commands in the data flow, and meet in order") {
+  const Context& ctx = world->context();
+  const int next = (world->rank() + 1) % world->size();
+  const int previous = (world->rank() + world->size() - 1) % world->size();
+  for (const std::size_t n : {0, 1, 300'000}) {
+    const auto slow = ctx.buffer(random_values<int>(n, static_cast<std::uint64_t>(world->rank())));
+    const std::array got{poisoned<int>(ctx, n), poisoned<int>(ctx, n)};
+    cl::UserEvent gate(ctx.native());
+    transform(ctx, slow, slow, "~x", after(ctx.adopt(gate)));
+    world->send(slow, next);
+    world->send(ctx.buffer(std::vector<int>(n, 5)), next);
+    for (const auto& buffer : got) world->receive(buffer, previous);
+    // The second message is not held up by the first.
+    CHECK_SAME(got[1].read(), std::vector<int>(n, 5));
+    gate.setStatus(CL_COMPLETE);
+    transform(ctx, got[0], got[0], "~x");
+    CHECK_SAME(got[0].read(), random_values<int>(n, static_cast<std::uint64_t>(previous)));
+  }
+  world->finish();
+}
+
+TEST_CASE("all_reduce folds each element over the ranks") {
+  const auto of_rank = [](int rank) { return small_values<float>(1000, 100, static_cast<std::uint64_t>(rank)); };
+  auto sums = of_rank(0);
+  auto greatest = sums;
+  for (int rank = 1; rank < world->size(); ++rank) {
+    std::ranges::transform(sums, of_rank(rank), sums.begin(), std::plus{});
+    std::ranges::transform(greatest, of_rank(rank), greatest.begin(), [](float a, float b) { return std::max(a, b); });
+  }
+  const std::array buffers{world->context().buffer(of_rank(world->rank())),
+                           world->context().buffer(of_rank(world->rank()))};
+  world->all_reduce(buffers[0]);
+  world->all_reduce(buffers[1], maximum);
+  CHECK_SAME(buffers[1].read(), greatest);
+  CHECK_SAME(buffers[0].read(), sums);
+}
+
+TEST_CASE("reduce and scan agree with one device, on uneven and empty blocks") {
+  const Context& ctx = world->context();
+  const char* first_nonzero = "a % 7 != 0 ? a : b";
+  for (const std::size_t n : {0, 2, 50'001}) {
+    const auto all = small_values<int>(n, 1000);
+    const auto whole = ctx.buffer(all);
+    const auto expected = poisoned<int>(ctx, n);
+    for (const mpi::Block block : layouts(n)) {
+      const auto in = ctx.buffer(slice(all, block));
+      const auto out = poisoned<int>(ctx, block.count);
+      CHECK(mpi::reduce(*world, in) == std::accumulate(all.begin(), all.end(), 0));
+      CHECK(mpi::reduce(*world, in, "a ^ b", 0) == reduce(ctx, whole, "a ^ b", 0));
+      inclusive_scan(ctx, whole, expected, first_nonzero);
+      mpi::inclusive_scan(*world, in, out, first_nonzero);
+      CHECK_SAME(out.read(), slice(expected.read(), block));
+      exclusive_scan(ctx, whole, expected, 11);
+      mpi::exclusive_scan(*world, in, in, 11);
+      CHECK_SAME(in.read(), slice(expected.read(), block));
+    }
+  }
+}
+
+TEST_CASE("sort agrees with one device, and is balanced on skewed keys") {
+  auto skewed = random_values<int>(60'000);
+  for (std::size_t i = 0; i < skewed.size(); ++i) skewed[i] = i % 10 != 0 ? -3 : skewed[i];
+  check_sort(skewed, ascending);
+  check_sort(std::vector<int>(10'000, 4), descending);
+  check_sort(std::vector<int>{2, 1}, ascending);
+  check_sort(std::vector<int>{}, ascending);
+  auto reals = random_values<float>(20'000);
+  for (std::size_t i = 0; i < reals.size(); i += 3) reals[i] = std::array{NAN, 0.0F, -0.0F, -INFINITY}[i % 4];
+  check_sort(reals, descending);
+}
+
+TEST_CASE("the stencil gives one device's bits, also where blocks are thinner than the halo") {
+  const Context& ctx = world->context();
+  const Weights tall{{0, 0.1, 0}, {0.2, 0, 0}, {0, 0.3, 0.15}, {0, 0.05, 0}, {0.1, 0, 0.1}};
+  constexpr std::size_t width = 37;
+  for (const std::size_t height : {1, 4, 50}) {
+    const auto all = random_values<float>(width * height);
+    for (const Boundary boundary : {Boundary::clamp, Boundary::wrap, Boundary::keep, Boundary::constant(3)}) {
+      const auto expected = poisoned<float>(ctx, all.size());
+      stencil(ctx, ctx.buffer(all), expected, {width, height}, tall, boundary, 7);
+      for (const mpi::Block block : layouts(height)) {
+        const auto out = poisoned<float>(ctx, block.count * width);
+        mpi::stencil(*world, ctx.buffer(slice(all, block, width)), out, {width, block.count}, tall, boundary, 7);
+        CHECK_SAME(out.read(), slice(expected.read(), block, width));
+      }
+    }
+  }
+}
+
+TEST_CASE("an error on one rank reaches all, with its cause") {
+  const Warnings quiet;
+  const Context ctx;
+  const mpi::Communicator ranks(MPI_COMM_WORLD, ctx);
+  const bool culprit = ranks.rank() == ranks.size() - 1;
+  const auto data = ctx.buffer(std::vector<int>(100'000, 1));
+  const auto expect = [&](const std::string& cause, const std::function<void()>& body) {
+    check_error<std::exception>([&] { ranks.run(body); }, {cause});
+  };
+  SUBCASE("an exception of the program's own") {
+    expect("out of coffee",
+           [&] { culprit ? throw std::runtime_error("out of coffee") : void(mpi::reduce(ranks, data)); });
+  }
+  SUBCASE("a failed command before a message") {
+    expect("bad task", [&] {
+      if (culprit) ctx.host_task(read_write(data), [](std::span<int>) { throw std::runtime_error("bad task"); });
+      ranks.all_reduce(data);
+    });
+  }
+  SUBCASE("a bad argument to an algorithm") {
+    expect("the output has 3 elements", [&] { mpi::inclusive_scan(ranks, data, culprit ? ctx.buffer<int>(3) : data); });
+  }
+  SUBCASE("a message of the wrong size") {
+    expect("sent 400000 bytes to a buffer of 40", [&] {
+      if (culprit) ranks.send(data, 0);
+      if (ranks.rank() == 0) ranks.receive(ctx.buffer<int>(10), ranks.size() - 1);
+    });
+  }
+}
+
+TEST_CASE("a rank that ends without its part, or has no device, hangs nobody") {
+  const Warnings quiet;
+  if (world->size() > 1) {
+    const mpi::Communicator ranks;
+    if (ranks.rank() == 0)
+      check_error([&] { ranks.receive(ranks.context().buffer<int>(1), 1).wait(); }, {"Rank 1 ended without the send"});
+  }
+  check_error<DeviceError>([] { mpi::Communicator(MPI_COMM_WORLD, {.device = world->rank() == 0 ? "abacus" : ""}); },
+                           {"Rank 0", "abacus"});
+}
+
+TEST_CASE("the ranks of a node take turns over its devices") {
+  const std::vector<Device> all = devices();
+  const auto alike = std::ranges::count(all, world->context().profile().name,
+                                        [](const Device& device) { return device.profile.name; });
+  CHECK(world->context().device().index.back() - '0' == world->rank() % alike);
+}
+
+TEST_CASE("a message may pass 2^31 bytes" * doctest::test_suite("large")) {
+  constexpr std::size_t n = (std::size_t{1} << 31) + 5;
+  const mpi::Communicator ranks;
+  const Context& ctx = ranks.context();
+  if (n > ctx.profile().max_buffer_bytes || 8 * n > ctx.profile().global_bytes) {
+    MESSAGE("skipped: the device is too small");
+    return;
+  }
+  const auto data = ctx.buffer<std::uint8_t>(n);
+  ctx.fill(data, ranks.rank() == 0 ? 3 : 0);
+  if (ranks.rank() == 0) ranks.send(data, 1, after(ctx.fill(data.view(n - 1, 1), 9)));
+  if (ranks.rank() == 1) ranks.receive(data, 0);
+  CHECK(reduce(ctx, data, minimum) == 3);
+  CHECK(argmax(ctx, data) == n - 1);
+  ranks.finish();
+}
+
+int main(int argc, char** argv) {
+  try {
+    const mpi::Environment environment;
+    const mpi::Communicator ranks;
+    world = &ranks;
+    return doctest::Context(argc, argv).run();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}

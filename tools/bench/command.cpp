@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "bench/harness.hpp"
+#include "cli/expression.hpp"
+#include "cli/invocation.hpp"
+#include "cli/usage.hpp"
+#include "support/files.hpp"
+
+namespace wavecl::cli {
+namespace {
+
+nlohmann::json row_json(const bench::Row& row) {
+  nlohmann::json result{{"name", row.name}, {"size", row.size}, {"value", row.value},
+                        {"unit", row.unit}, {"note", row.note}, {"peers", nlohmann::json::array()}};
+  if (row.share_of_copy) result["share_of_copy"] = *row.share_of_copy;
+  for (const auto& [name, value] : row.peers)
+    result["peers"].push_back({{"name", name}, {"value", value}, {"ratio", value / row.value}});
+  return result;
+}
+
+}  // namespace
+
+int bench_command(const Options& options) {
+  using namespace bench;
+  const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{{"limits", measure_limits},
+                                                                    {"predictions", measure_predictions},
+                                                                    {"groups", measure_groups},
+                                                                    {"runtime", measure_runtime},
+                                                                    {"tuner", measure_tuner}};
+  const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
+  const auto wanted = [&](const std::string& name) {
+    return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
+  };
+  std::vector<std::string> algorithms = algorithm_names();
+  std::vector<std::string> known{"all", "algorithms"};
+  for (const auto& part : parts) known.push_back(part.first);
+  known.insert(known.end(), algorithms.begin(), algorithms.end());
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) == 0)
+      throw UsageError(fmt::format("There is no benchmark '{}'. Use one of {}.", name, fmt::join(known, ", ")));
+  }
+  std::erase_if(algorithms, [&](const std::string& name) { return !wanted(name) && !wanted("algorithms"); });
+  std::vector<std::size_t> sizes;
+  for (const std::string& text : options.sizes) {
+    sizes.push_back(evaluate_size(text, {}));
+    if (sizes.back() < 64 || sizes.back() > INT32_MAX)
+      throw UsageError(fmt::format("--size {}: pass from 64 to 2^31 - 1 elements.", text));
+  }
+
+  Bench bench(options.device, options.json);
+  const Profile& profile = bench.ctx.profile();
+  if (sizes.empty())
+    sizes.push_back(
+        std::bit_floor(std::min<std::size_t>(bench.on_cpu() ? 1 << 24 : 1 << 28, profile.global_bytes / 64)));
+  for (const auto& [name, measure] : parts) {
+    if (wanted(name)) measure(bench);
+  }
+  for (std::size_t i = 0; i < sizes.size() && !algorithms.empty(); ++i) measure_algorithms(bench, algorithms, sizes[i]);
+  if (!options.chart.empty()) detail::replace_file(options.chart, draw_chart(bench.rows, profile.name));
+  nlohmann::json report{{"device", profile.name}, {"driver", profile.driver}, {"rows", nlohmann::json::array()}};
+  for (const Row& row : bench.rows) report["rows"].push_back(row_json(row));
+  if (options.json) print_json(report);
+  return 0;
+}
+
+}  // namespace wavecl::cli

@@ -1,0 +1,126 @@
+#include "bench/harness.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+#include <thread>
+
+#include "memory/host_memory.hpp"
+#include "support/math.hpp"
+
+namespace wavecl::bench {
+
+Bench::Bench(const std::string& device, bool json) : ctx({.device = device}), json_(json) {
+  if (!json)
+    fmt::print("{}, driver {}. A ratio above 1 means that WaveCL is faster.\n", ctx.profile().name,
+               ctx.profile().driver);
+}
+
+std::vector<double> Bench::race(const std::vector<Contender>& contenders, std::size_t batch, std::size_t rounds) {
+  constexpr double enough_seconds = 1.5;
+  std::vector<Trial> samples(contenders.size());
+  std::vector<double> spent(contenders.size());
+  for (std::size_t round = 0; round <= rounds; ++round) {
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
+      if (round > 3 && spent[i] > enough_seconds) continue;
+      const Contender& contender = contenders[i];
+      const auto finish = [&] { contender.finish ? contender.finish() : void(); };
+      if (contender.reset) contender.reset();
+      finish();
+      const std::size_t runs = contender.reset ? 1 : batch;
+      const auto start = std::chrono::steady_clock::now();
+      for (std::size_t run = 0; run < runs; ++run) contender.run();
+      finish();
+      const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      if (round == 0) continue;
+      samples[i].times.push_back(seconds / static_cast<double>(runs));
+      spent[i] += seconds;
+    }
+  }
+  std::vector<double> medians;
+  medians.reserve(samples.size());
+  for (const Trial& sample : samples) medians.push_back(sample.seconds());
+  return medians;
+}
+
+Contender Bench::ours(std::function<void()> run, std::string name) const {
+  return {std::move(name), std::move(run), [this] { ctx.finish(); }};
+}
+
+void Bench::compare(Row row, const std::vector<Contender>& contenders, std::size_t batch, std::size_t per) {
+  const std::vector<double> seconds = race(contenders, batch);
+  const double scale = (row.unit == "us" ? 1e6 : 1e3) / static_cast<double>(per);
+  row.value = seconds[0] * scale;
+  for (std::size_t i = 1; i < contenders.size(); ++i) row.peers.emplace_back(contenders[i].name, seconds[i] * scale);
+  add(std::move(row));
+}
+
+void Bench::add(Row row) {
+  std::string line = fmt::format("{:<24} {:>10} {:>10.4g} {:<7}", row.name, row.size ? std::to_string(row.size) : "",
+                                 row.value, row.unit);
+  if (row.share_of_copy) line += fmt::format(" {:>4.0f}% of copy", 100 * *row.share_of_copy);
+  for (const auto& [peer, value] : row.peers)
+    line += fmt::format("  {:.2f}x {} ({:.4g})", value / row.value, peer, value);
+  std::FILE* stream = json_ ? stderr : stdout;
+  fmt::print(stream, "{}{}{}\n", line, row.note.empty() ? "" : "  ", row.note);
+  std::fflush(stream);
+  rows.push_back(std::move(row));
+}
+
+Program Bench::program(std::string_view file, const BuildOptions& options) const {
+  return ctx.compile(kernel_file(file).value_or(""), options);
+}
+
+Contender Bench::copier(std::size_t words) const {
+  if (on_cpu()) {
+    const std::size_t bytes = 4 * words;
+    const auto from = detail::allocate_host(bytes);
+    const auto to = detail::allocate_host(bytes);
+    std::memset(from.get(), 0x5A, bytes);
+    return {"memcpy", [=, threads = std::clamp<std::size_t>(bytes >> 20, 1, ctx.profile().compute_units)] {
+              std::vector<std::jthread> others;
+              const auto part = [&](std::size_t t) {
+                const std::size_t first = bytes * t / threads;
+                std::memcpy(to.get() + first, from.get() + first, bytes * (t + 1) / threads - first);
+              };
+              for (std::size_t t = 1; t < threads; ++t) others.emplace_back(part, t);
+              part(0);
+              others.clear();
+            }};
+  }
+  const Kernel copy = ctx.compile(
+                             "kernel void copy(global const uint4* restrict in, global uint4* restrict out) {"
+                             "  out[get_global_id(0)] = in[get_global_id(0)]; }")
+                          .kernel("copy");
+  const std::size_t packs = detail::divide_up(words, 4);
+  const auto from = ctx.buffer<cl_uint4>(packs);
+  const auto to = ctx.buffer<cl_uint4>(packs);
+  ctx.fill(from.as<std::uint32_t>(), 0x9E3779B9U);
+  inclusive_scan(ctx, from.as<std::uint32_t>(), from.as<std::uint32_t>());
+  return ours([=, this] { ctx.launch(copy, Range{packs}.local(256), from, write(to)); }, "copy");
+}
+
+void verify(bool right, std::string_view what) {
+  if (!right) throw Error(fmt::format("The output of {} is wrong, so its time is not reported.", what));
+}
+
+Words random_words(std::size_t n) {
+  Words words(n);
+  detail::in_parallel(4 * n, [&](std::size_t part, std::size_t parts) {
+    std::mt19937 engine(static_cast<unsigned>(part));
+    for (std::size_t i = n * part / parts; i < n * (part + 1) / parts; ++i)
+      words[i] = static_cast<std::uint32_t>(engine());
+  });
+  return words;
+}
+
+std::vector<float> random_reals(std::size_t n) {
+  std::vector<float> reals(n);
+  std::ranges::transform(random_words(n), reals.begin(),
+                         [](std::uint32_t x) { return static_cast<float>(x >> 8) * 0x1p-24F; });
+  return reals;
+}
+
+}  // namespace wavecl::bench

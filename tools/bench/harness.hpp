@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <wavecl/wavecl.hpp>
+
+#include "bench/peer.hpp"
+
+namespace wavecl::bench {
+
+/// One figure, with the peers' figures for the same work in the same run.
+struct Row {
+  std::string name;
+  std::size_t size = 0;
+  double value = 0;
+  std::string unit = "ms";
+  std::vector<std::pair<std::string, double>> peers{};  ///< Times, in the same unit.
+  std::optional<double> share_of_copy{};
+  std::string note{};
+};
+
+/// The device under test, and the rows so far.
+class Bench {
+ public:
+  Bench(const std::string& device, bool json);
+
+  /// The median seconds for one `run` of each. They take turns, after a warm-up. Each sample is `batch` runs and one
+  /// `finish`, by the host's clock; `rounds` shrinks for slow work.
+  static std::vector<double> race(const std::vector<Contender>& contenders, std::size_t batch = 1,
+                                  std::size_t rounds = 15);
+  /// A contender that submits to the context.
+  Contender ours(std::function<void()> run, std::string name = "WaveCL") const;
+  /// Races them and adds a row with the first one's time, divided by `per`.
+  void compare(Row row, const std::vector<Contender>& contenders, std::size_t batch = 1, std::size_t per = 1);
+  void add(Row row);
+
+  /// A file of tools/bench/kernels.
+  Program program(std::string_view file, const BuildOptions& options = {}) const;
+  /// A copy of `words` 32-bit words: a kernel on a GPU, and memcpy on all cores on a CPU.
+  Contender copier(std::size_t words) const;
+  bool on_cpu() const { return ctx.profile().kind == DeviceKind::cpu || !ctx.profile().emulated.empty(); }
+
+  const Context ctx;
+  std::vector<Row> rows;
+
+ private:
+  bool json_;
+};
+
+/// Throws `Error` unless an output was right.
+void verify(bool right, std::string_view what);
+
+Words random_words(std::size_t n);
+/// From 0 to 1.
+std::vector<float> random_reals(std::size_t n);
+
+std::optional<std::string_view> kernel_file(std::string_view name);
+
+void measure_limits(Bench& bench);
+void measure_predictions(Bench& bench);
+void measure_groups(Bench& bench);
+void measure_runtime(Bench& bench);
+void measure_tuner(Bench& bench);
+std::vector<std::string> algorithm_names();
+void measure_algorithms(Bench& bench, const std::vector<std::string>& names, std::size_t n);
+
+/// The algorithms' speed over their first peer's, as SVG.
+std::string draw_chart(const std::vector<Row>& rows, const std::string& device);
+
+}  // namespace wavecl::bench

@@ -1,0 +1,38 @@
+#pragma once
+
+// What the benchmark asks of another library. Each peer is a module of its own, so the command needs none of them.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <wavecl/opencl.hpp>
+
+namespace wavecl::bench {
+
+using Words = std::vector<std::uint32_t>;
+
+/// One way to do a piece of work.
+struct Contender {
+  std::string name;
+  std::function<void()> run;        ///< May return before the work is done.
+  std::function<void()> finish{};   ///< Waits for it.
+  std::function<void()> reset{};    ///< Restores an input that `run` destroys. Not timed.
+  std::function<Words()> result{};  ///< The output, as 32-bit words.
+};
+
+struct PeerJob {
+  std::string algorithm;
+  const Words& input;  ///< Floats, for "reduce_float". Selections keep the even ones; values count from 0.
+  cl_context context;
+  cl_device_id device;
+  std::string device_name;
+  bool on_cpu;
+};
+
+}  // namespace wavecl::bench
+
+/// Leaves `contender->run` empty if the peer has no such algorithm, or cannot use the device.
+extern "C" void wavecl_peer(const wavecl::bench::PeerJob* job, wavecl::bench::Contender* contender);

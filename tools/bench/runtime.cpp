@@ -1,0 +1,227 @@
+// The runtime's own costs and gains, beside plain OpenCL calls that do the same work.
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "bench/harness.hpp"
+#include "cli/process.hpp"
+#include "support/driver.hpp"
+
+namespace wavecl::bench {
+namespace {
+
+using detail::check;
+
+/// An in-order queue of its own on the device.
+struct Raw {
+  cl::Context context;
+  cl::CommandQueue queue;
+
+  explicit Raw(const Context& ctx) : context(ctx.native()), queue(context, ctx.device().native()) {}
+
+  cl::Buffer buffer(std::size_t bytes) const {
+    cl::Buffer made(context, CL_MEM_READ_WRITE, bytes);
+    check(queue.enqueueWriteBuffer(made, CL_TRUE, 0, bytes, std::vector<char>(bytes).data()), "fill a buffer");
+    return made;
+  }
+  template <class... Args>
+  void launch(const cl::Kernel& kernel, std::size_t global, std::size_t group, const Args&... args) const {
+    cl_uint index = 0;
+    (check(clSetKernelArg(kernel(), index++, sizeof args, &args), "set an argument"), ...);
+    check(clEnqueueNDRangeKernel(queue(), kernel(), 1, nullptr, &global, &group, 0, nullptr, nullptr), "launch");
+  }
+  Contender contender(std::string name, std::function<void()> run) const {
+    return {std::move(name), std::move(run), [this] { queue.finish(); }};
+  }
+};
+
+std::uint32_t churned(std::uint32_t value, std::size_t rounds) {
+  while (rounds-- > 0) value = value * 1664525 + 1013904223;
+  return value;
+}
+
+void measure_launches(Bench& bench, const Raw& raw) {
+  constexpr std::size_t n = 256;
+  const cli::ScratchFolder folder;
+  for (const std::string name : {"checked launch", "dependent chain", "tuned launch"}) {
+    const Context ctx = name != "tuned launch" ? bench.ctx : Context(raw.context, {.cache_dir = folder.path()});
+    const Kernel kernel = ctx.compile(*kernel_file("samples.cl")).kernel("axpby");
+    const std::array ours{ctx.buffer(std::vector<float>(n, 0)), ctx.buffer(std::vector<float>(n, 0))};
+    if (name == "tuned launch") tune(ctx, kernel, {{n}, {ours[0], ours[1], 1, 1}});
+    const Plan plan = ctx.plan(kernel, {n});
+    verify(plan.tuned == (name == "tuned launch"), name);
+    const std::array theirs{raw.buffer(4 * n), raw.buffer(4 * n)};
+    const cl::Kernel native = kernel.native();
+    // In the chain, each launch reads what the last one wrote, and every argument changes.
+    const std::size_t swap = name == "dependent chain" ? 1 : 0;
+    const std::size_t count = swap ? 10'000 : 2'000;
+    ctx.fill(ours[0], 1);
+    const Contender tracked{"WaveCL",
+                            [&] {
+                              for (std::size_t i = 0; i < count; ++i)
+                                ctx.launch(kernel, {n}, ours[i & swap], ours[1 - (i & swap)], 1 + (i & swap),
+                                           -static_cast<float>(i & swap));
+                            },
+                            [&] { ctx.finish(); }};
+    const Contender plain = raw.contender("raw calls", [&] {
+      for (std::size_t i = 0; i < count; ++i) {
+        raw.launch(native, n, plan.local[0], theirs[i & swap](), theirs[1 - (i & swap)](),
+                   static_cast<float>(1 + (i & swap)), -static_cast<float>(i & swap));
+      }
+    });
+    tracked.run();
+    verify(ours[1].read() == std::vector<float>(n, 1), name);
+    bench.compare({.name = name, .size = count, .unit = "us"}, {tracked, plain}, 1, count);
+  }
+}
+
+void measure_loading(Bench& bench, const Raw& raw) {
+  const cli::ScratchFolder folder;
+  const std::string source(*kernel_file("samples.cl"));
+  std::optional<Context> fresh;
+  bool cached = false;
+  Contender ours{"WaveCL", [&] { cached = fresh->compile(source).kernel("saxpy").program().from_cache(); }};
+  ours.reset = [&] { fresh.emplace(raw.context, ContextOptions{.cache_dir = folder.path()}); };
+  const Contender plain = raw.contender("raw calls", [&] {
+    const cl::Program program(raw.context, source);
+    check(program.build(), "build");
+    verify(cl::Kernel(program, "saxpy")() != nullptr, "the raw build");
+  });
+  bench.compare({"load from a warm cache"}, {ours, plain});
+  verify(cached, "the cache");
+}
+
+void measure_overlap(Bench& bench, const Raw& raw, const Kernel& churn) {
+  const Context& ctx = bench.ctx;
+  const std::size_t rounds = bench.on_cpu() ? 20'000 : 2'000'000;
+  const cl::Kernel native = churn.native();
+  std::vector<Buffer<std::uint32_t>> ours;
+  std::vector<cl::Buffer> theirs;
+  for (int i = 0; i < 4; ++i) {
+    ours.push_back(ctx.buffer(Words(64, 1)));
+    theirs.push_back(raw.buffer(256));
+  }
+  const Contender tracked = bench.ours([&] {
+    for (const auto& buffer : ours) ctx.launch(churn, Range{64}.local(64), buffer, rounds);
+  });
+  tracked.run();
+  verify(ours[3].read() == Words(64, churned(1, rounds)), "the independent kernels");
+  bench.compare({"four independent kernels"}, {tracked, raw.contender("one queue", [&] {
+                                                 for (const auto& buffer : theirs)
+                                                   raw.launch(native, 64, 64, buffer(), static_cast<cl_uint>(rounds));
+                                               })});
+
+  const auto thread_seconds = [] {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+  };
+  const double busy = thread_seconds();
+  const auto start = std::chrono::steady_clock::now();
+  ctx.launch(churn, Range{64}.local(64), ours[0], 50 * rounds).wait();
+  const double waited = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  bench.add({.name = "core held by a long wait",
+             .value = 100 * (thread_seconds() - busy) / waited,
+             .unit = "%",
+             .note = fmt::format("over {:.0f} ms", waited * 1e3)});
+}
+
+void measure_pipeline(Bench& bench, const Raw& raw, const Kernel& churn) {
+  constexpr std::size_t chunks = 16;
+  const Context& ctx = bench.ctx;
+  const std::size_t chunk = bench.on_cpu() ? 1 << 18 : 1 << 22;
+  const cl_uint rounds = bench.on_cpu() ? 4 : 500;
+  const auto in = ctx.pinned<std::uint32_t>(chunks * chunk);
+  const auto out = ctx.pinned<std::uint32_t>(chunks * chunk);
+  std::ranges::copy(random_words(in.size()), in.begin());
+  const auto data = ctx.buffer<std::uint32_t>(in.size());
+  const Contender tracked = bench.ours([&] {
+    for (std::size_t first = 0; first < in.size(); first += chunk) {
+      const auto part = data.view(first, chunk);
+      part.write_async(std::span(in).subspan(first, chunk));
+      ctx.launch(churn, {chunk}, part, rounds);
+      part.read_async(std::span(out).subspan(first, chunk));
+    }
+  });
+  tracked.run();
+  ctx.finish();
+  for (std::size_t i = 0; i < in.size(); i += 4099) verify(out[i] == churned(in[i], rounds), "the pipeline");
+  const cl::Buffer theirs = raw.buffer(4 * chunk);
+  const cl::Kernel native = churn.native();
+  bench.compare({"pipeline of 16 chunks", in.size()},
+                {tracked, raw.contender("in series", [&] {
+                   for (std::size_t first = 0; first < in.size(); first += chunk) {
+                     raw.queue.enqueueWriteBuffer(theirs, CL_FALSE, 0, 4 * chunk, &in[first]);
+                     raw.launch(native, chunk, 256, theirs(), rounds);
+                     raw.queue.enqueueReadBuffer(theirs, CL_FALSE, 0, 4 * chunk, &out[first]);
+                   }
+                 })});
+}
+
+void measure_upload(Bench& bench, const Raw& raw, const Kernel& churn) {
+  const Context& ctx = bench.ctx;
+  const Words source = random_words(bench.on_cpu() ? 1 << 26 : 1 << 28);
+  auto buffer = ctx.buffer<std::uint32_t>(source.size());
+  const cl::Buffer theirs = raw.buffer(buffer.size_bytes());
+  const Contender plain = raw.contender("clEnqueueWriteBuffer", [&] {
+    raw.queue.enqueueWriteBuffer(theirs, CL_TRUE, 0, 4 * source.size(), source.data());
+  });
+  bench.compare({"upload by write()", source.size()}, {bench.ours([&] { buffer.write(source); }), plain});
+  verify(buffer.read() == source, "the upload");
+  bench.compare({"upload by ctx.buffer()", source.size()},
+                {bench.ours([&] { ctx.launch(churn, {1}, buffer = ctx.buffer(source), 0); }), plain});
+  verify(buffer.read() == source, "the upload");
+}
+
+void measure_scaling(Bench& bench, const Kernel& churn) {
+  const Context& ctx = bench.ctx;
+  const auto per_launch = [&](std::size_t launches, std::size_t live) {
+    std::vector<Buffer<std::uint32_t>> buffers(live);
+    for (auto& buffer : buffers) buffer = ctx.buffer(Words{1});
+    std::size_t peak = 0;
+    const auto run = [&](std::size_t count) {
+      for (std::size_t i = 0; i < count; ++i) {
+        ctx.launch(churn, {1}, buffers[i % live], 1);
+        if (i % 20'000 == 19'999) peak = std::max(peak, mallinfo2().uordblks);
+      }
+      ctx.finish();
+    };
+    run(live);
+    const std::size_t before = mallinfo2().uordblks;
+    peak = before;
+    const auto start = std::chrono::steady_clock::now();
+    run(launches);
+    const std::chrono::duration<double, std::micro> spent = std::chrono::steady_clock::now() - start;
+    verify(buffers.back().read()[0] == churned(1, launches / live + 1), "the launches");
+    return std::pair(spent.count() / static_cast<double>(launches), static_cast<double>(peak - before) / (1 << 20));
+  };
+  const auto few = per_launch(100'000, 1);
+  const auto many = per_launch(1'000'000, 1);
+  bench.add({"10^6 launches",
+             0,
+             many.first,
+             "us",
+             {{"10^5", few.first}},
+             {},
+             fmt::format("the heap grew by {:.1f} MiB, beside {:.1f}", many.second, few.second)});
+  const double thousand = per_launch(100'000, 1000).first;
+  bench.add({"10^4 live buffers", 0, per_launch(100'000, 10'000).first, "us", {{"10^3", thousand}}});
+}
+
+}  // namespace
+
+void measure_runtime(Bench& bench) {
+  const Raw raw(bench.ctx);
+  const Kernel churn = bench.program("samples.cl").kernel("churn");
+  measure_launches(bench, raw);
+  measure_loading(bench, raw);
+  measure_overlap(bench, raw, churn);
+  measure_pipeline(bench, raw, churn);
+  measure_upload(bench, raw, churn);
+  measure_scaling(bench, churn);
+}
+
+}  // namespace wavecl::bench

@@ -1,0 +1,53 @@
+#include "check/output.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "check/protocol.hpp"
+#include "program/line_map.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::check {
+
+void write_report(const std::string& kernel, const std::string& source, std::size_t groups, std::size_t groups_run,
+                  const Findings& findings) {
+  const detail::LineMap map(source);
+  const std::vector<std::string_view> lines = detail::split(source, '\n');
+  const auto located = [&](Site site) -> nlohmann::json {
+    const detail::Location where = map.locate(site.line);
+    return {{"kernel", kernel},
+            {"file", where.file.empty() ? "<source>" : where.file},
+            {"line", where.line},
+            {"column", site.column},
+            {"source", site.line - 1 < lines.size() ? detail::trim(lines[site.line - 1]) : ""}};
+  };
+  nlohmann::json report{{"kernel", kernel},
+                        {"groups", groups},
+                        {"groups_run", groups_run},
+                        {"operations", findings.operations},
+                        {"bytes", findings.bytes},
+                        {"faults", nlohmann::json::array()},
+                        {"tallies", nlohmann::json::array()}};
+  for (const auto& [key, fault] : findings.faults) {
+    nlohmann::json& entry = report["faults"].emplace_back(located(fault.site));
+    entry.update({{"kind", fault.kind}, {"message", fault.message}});
+    if (fault.other.line != 0)
+      entry.update({{"other_file", located(fault.other)["file"]}, {"other_line", located(fault.other)["line"]}});
+  }
+  for (const auto& [key, t] : findings.tallies) {
+    nlohmann::json& entry = report["tallies"].emplace_back(located(std::get<0>(key)));
+    entry.update(
+        {{"part", std::get<0>(key).part},
+         {"what", std::get<1>(key)},
+         {"width", std::get<2>(key)},
+         {"sums",
+          {t.executions, t.lanes, t.splits, t.transactions, t.least_transactions, t.sectors, t.least_sectors}}});
+  }
+  std::ofstream(fmt::format("{}/{}.json", report_folder.get(), getpid()), std::ios::app)
+      << report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace wavecl::check

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "check/findings.hpp"
+
+namespace wavecl::check {
+
+/// Appends a launch's findings to this process's report, located in the caller's files where `source` has line marks.
+void write_report(const std::string& kernel, const std::string& source, std::size_t groups, std::size_t groups_run,
+                  const Findings& findings);
+
+}  // namespace wavecl::check

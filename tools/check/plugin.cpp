@@ -1,0 +1,357 @@
+// The Oclgrind plug-in behind `wavecl check`. It sees every instruction and access of every work-item.
+
+#include <fmt/core.h>
+#include <llvm/IR/Instructions.h>
+#include <oclgrind/Context.h>
+#include <oclgrind/Kernel.h>
+#include <oclgrind/KernelInvocation.h>
+#include <oclgrind/Memory.h>
+#include <oclgrind/Plugin.h>
+#include <oclgrind/Program.h>
+#include <oclgrind/WorkGroup.h>
+#include <oclgrind/WorkItem.h>
+
+#include <bit>
+
+#include "check/control_flow.hpp"
+#include "check/output.hpp"
+#include "check/protocol.hpp"
+#include "check/shadow.hpp"
+#include "check/waves.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::check {
+
+// Oclgrind can run all groups, or the first and the last. To sample, the plug-in edits its private list of them, which
+// an explicit instantiation may name.
+using GroupList = std::vector<oclgrind::Size3>;
+GroupList& groups_of(oclgrind::KernelInvocation& launch);
+template <GroupList oclgrind::KernelInvocation::*Member>
+struct GroupListAccess {
+  friend GroupList& groups_of(oclgrind::KernelInvocation& launch) { return launch.*Member; }
+};
+template struct GroupListAccess<&oclgrind::KernelInvocation::m_workGroups>;
+
+namespace {
+
+using oclgrind::Memory;
+using oclgrind::WorkGroup;
+using oclgrind::WorkItem;
+
+/// A sampled launch starts no group once it has used this many instructions, counting each work-item's start-up.
+constexpr std::size_t sample_steps = 8'000'000;
+constexpr std::size_t steps_per_start = 100;
+
+/// The ends first, where bounds are broken; then neighbouring pairs, spread ever more finely over the range.
+GroupList spread(const GroupList& groups) {
+  const std::size_t count = groups.size();
+  const std::size_t span = std::bit_ceil(count);
+  std::vector<bool> taken(count);
+  GroupList order;
+  const auto take = [&](std::size_t i) {
+    if (i >= count || taken[i]) return;
+    taken[i] = true;
+    order.push_back(groups[i]);
+  };
+  for (const std::size_t i : {std::size_t{0}, count - 1, std::size_t{1}, count - 2}) take(i);
+  for (std::size_t stride = span; stride >= 2; stride /= 2) {
+    for (std::size_t i = stride / 2; i < count; i += stride) {
+      take(i);
+      take(i + 1);
+    }
+  }
+  return order;
+}
+
+Site site_of(const llvm::Instruction* instruction) {
+  const llvm::DILocation* location = instruction ? instruction->getDebugLoc().get() : nullptr;
+  return location ? Site{instruction->getDebugLoc().getLine(), instruction->getDebugLoc().getCol()} : Site{};
+}
+
+/// Arithmetic as a peak figure counts it: on floats, and a multiply-add as two. Integer work is mostly addressing.
+std::size_t operations_in(const llvm::Instruction* instruction) {
+  const llvm::Type* type = instruction->getType();
+  if (!type->isFPOrFPVectorTy()) return 0;
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  const std::size_t lanes = vector ? vector->getNumElements() : 1;
+  if (instruction->isBinaryOp()) return lanes;
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction);
+  const llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
+  if (!callee || !callee->isDeclaration() || callee->getName().contains("vload") ||
+      callee->getName().contains("convert_"))
+    return 0;
+  return call->arg_size() == 3 ? 2 * lanes : lanes;
+}
+
+class Checker : public oclgrind::Plugin {
+ public:
+  using Plugin::memoryLoad;
+  using Plugin::memoryStore;
+  using Plugin::Plugin;
+
+  bool isThreadSafe() const override { return false; }
+
+  void kernelBegin(const oclgrind::KernelInvocation* invocation) override {
+    launch_ = std::make_unique<Launch>(const_cast<oclgrind::KernelInvocation&>(*invocation));
+    if (!sampling.get().empty()) groups_of(launch_->invocation) = spread(groups_of(launch_->invocation));
+  }
+
+  void kernelEnd(const oclgrind::KernelInvocation*) override {
+    report();
+    launch_.reset();
+  }
+
+  void workGroupBegin(const WorkGroup* group) override {
+    Launch& l = *launch_;
+    l.shape = group->getGroupSize();
+    l.paths.assign(l.shape.x * l.shape.y * l.shape.z, {});
+    l.local.clear();
+    l.steps = 0;
+    l.global_epoch = l.local_epoch = 0;
+    l.item = nullptr;
+    ++l.groups_run;
+  }
+
+  void workGroupBarrier(const WorkGroup*, uint32_t flags) override {
+    launch_->waves.flush();
+    launch_->local_epoch += flags & CLK_LOCAL_MEM_FENCE ? 1 : 0;
+    launch_->global_epoch += flags & CLK_GLOBAL_MEM_FENCE ? 1 : 0;
+  }
+
+  void workGroupComplete(const WorkGroup*) override {
+    Launch& l = *launch_;
+    l.waves.flush();
+    l.total_steps += l.steps + steps_per_start * l.paths.size();
+    if (l.total_steps > sample_steps && !sampling.get().empty()) groups_of(l.invocation).resize(l.groups_run);
+  }
+
+  void instructionExecuted(const WorkItem* item, const llvm::Instruction* instruction,
+                           const oclgrind::TypedValue&) override {
+    Launch& l = *launch_;
+    Path& path = follow(item);
+    if (++l.steps > l.most_steps) stop(instruction);
+    if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(instruction)) {
+      const bool first = branch->isUnconditional() || item->getOperand(branch->getCondition()).getUInt() != 0;
+      jump(path, instruction, branch->getSuccessor(first ? 0 : 1), branch->isConditional());
+    } else if (const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(instruction)) {
+      const llvm::BasicBlock* target = choice->getDefaultDest();
+      for (const auto& option : choice->cases()) {
+        if (option.getCaseValue()->getZExtValue() == item->getOperand(choice->getCondition()).getUInt())
+          target = option.getCaseSuccessor();
+      }
+      jump(path, instruction, target, true);
+    } else if (llvm::isa<llvm::ReturnInst>(instruction)) {
+      path.leave_call();
+    } else if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction);
+               call && call->getCalledFunction() && !call->getCalledFunction()->isDeclaration()) {
+      path.call(call);
+    } else {
+      l.findings.operations += operations_in(instruction);
+    }
+  }
+
+  void memoryLoad(const Memory* memory, const WorkItem* item, size_t address, size_t size) override {
+    access(memory, item, Waves::Kind::load, address, size, nullptr);
+  }
+  void memoryStore(const Memory* memory, const WorkItem* item, size_t address, size_t size,
+                   const uint8_t* data) override {
+    access(memory, item, Waves::Kind::store, address, size, data);
+  }
+  void memoryAtomicLoad(const Memory* memory, const WorkItem* item, oclgrind::AtomicOp, size_t address,
+                        size_t size) override {
+    access(memory, item, Waves::Kind::atomic, address, size, nullptr);
+  }
+  /// An asynchronous copy, which the group has waited for by the time that anything may see it.
+  void memoryStore(const Memory* memory, const WorkGroup*, size_t address, size_t size, const uint8_t*) override {
+    if (memory->getAddressSpace() == oclgrind::AddrSpaceLocal)
+      launch_->local.write(address, size, {launch_->groups_run, UINT32_MAX}, false);
+  }
+
+  /// The faults that Oclgrind finds by itself.
+  void log(oclgrind::MessageType type, const char* message) override {
+    if (!launch_ || (type != oclgrind::ERROR && type != oclgrind::WARNING)) return;
+    const std::string_view text = message;
+    const std::string headline(detail::trim(detail::split(detail::trim(text), '\n')[0]));
+    Site site;
+    if (const std::size_t at = text.rfind("At line "); at != std::string_view::npos) {
+      std::from_chars(text.data() + at + 8, text.data() + text.size(), site.line);
+    }
+    if (detail::contains(headline, "divergence")) {
+      launch_->findings.add({"barrier_divergence",
+                             site,
+                             {},
+                             "Only some work-items of the group reach this barrier. Move it out of the branch or loop "
+                             "that differs between them."});
+    } else if (detail::contains(headline, "Invalid read of") || detail::contains(headline, "Invalid write of") ||
+               detail::contains(headline, "exceeds static array")) {
+      const bool write = detail::contains(headline, "write");
+      launch_->findings.add({"out_of_bounds",
+                             site,
+                             {},
+                             fmt::format("{} out of bounds, by work-item {}. Check the index, or pass a longer buffer.",
+                                         write                                ? "A write"
+                                         : detail::contains(headline, "read") ? "A read"
+                                                                              : "An index",
+                                         current_id())});
+    } else if (type == oclgrind::ERROR) {
+      launch_->findings.add({detail::contains(text, "FATAL") ? "not_simulated" : "invalid_operation",
+                             site,
+                             {},
+                             std::string(detail::trim(text.substr(0, text.find("Kernel:"))))});
+    }
+  }
+
+ private:
+  struct Launch {
+    explicit Launch(oclgrind::KernelInvocation& running) : invocation(running), groups(groups_of(running).size()) {}
+
+    oclgrind::KernelInvocation& invocation;
+    std::size_t groups;
+    std::size_t most_steps = detail::parse_number<std::size_t>(step_limit.get()).value_or(SIZE_MAX);
+    Findings findings;
+    Waves waves{findings};
+    Loops loops;
+    std::unordered_map<const llvm::Instruction*, Site> sites;
+    std::map<Site, unsigned> parts;
+    Shadow global;
+    Shadow local;
+    std::uint32_t groups_run = 0;
+    std::size_t total_steps = 0;
+    // The running group.
+    oclgrind::Size3 shape;
+    std::vector<Path> paths;
+    std::size_t steps = 0;
+    std::uint32_t global_epoch = 0;
+    std::uint32_t local_epoch = 0;
+    const WorkItem* item = nullptr;
+    std::size_t index = 0;
+  };
+
+  Path& follow(const WorkItem* item) {
+    Launch& l = *launch_;
+    if (item != l.item) {
+      const oclgrind::Size3 id = item->getLocalID();
+      const std::size_t index = (id.z * l.shape.y + id.y) * l.shape.x + id.x;
+      if (index / 64 != l.index / 64) l.waves.flush();
+      l.item = item;
+      l.index = index;
+    }
+    return l.paths[l.index];
+  }
+
+  Site distinct_site(const llvm::Instruction* instruction) {
+    const auto [known, fresh] = launch_->sites.try_emplace(instruction, site_of(instruction));
+    if (fresh) known->second.part = launch_->parts[known->second]++;
+    return known->second;
+  }
+
+  std::string current_id() const {
+    const WorkItem* item = launch_->invocation.getCurrentWorkItem();
+    if (!item) return "?";
+    const oclgrind::Size3 id = item->getGlobalID();
+    return launch_->invocation.getWorkDim() == 1 ? fmt::format("{}", id.x)
+                                                 : fmt::format("({}, {}, {})", id.x, id.y, id.z);
+  }
+
+  void jump(Path& path, const llvm::Instruction* instruction, const llvm::BasicBlock* target, bool conditional) {
+    Launch& l = *launch_;
+    if (conditional)
+      l.waves.record(path.identity(instruction), {distinct_site(instruction)}, l.index % 64,
+                     reinterpret_cast<std::uintptr_t>(target));
+    path.enter(target, l.loops.around(target));
+  }
+
+  void access(const Memory* memory, const WorkItem* item, Waves::Kind kind, std::size_t address, std::size_t size,
+              const uint8_t* data) {
+    if (memory->getAddressSpace() == oclgrind::AddrSpacePrivate || size == 0 || !memory->isAddressValid(address, size))
+      return;
+    Launch& l = *launch_;
+    const bool local = memory->getAddressSpace() == oclgrind::AddrSpaceLocal;
+    const llvm::Instruction* instruction = item->getCurrentInstruction();
+    const Site site = distinct_site(instruction);
+    const std::uint64_t identity = follow(item).identity(instruction) + static_cast<unsigned>(kind);
+    l.waves.record(identity, {site, kind, local, size}, l.index % 64, address);
+    l.findings.bytes += local ? 0 : size;
+
+    const Touch touch{l.groups_run, local ? l.local_epoch : l.global_epoch, site.line,
+                      static_cast<std::uint16_t>(l.index), kind == Waves::Kind::atomic};
+    Shadow& shadow = local ? l.local : l.global;
+    Shadow::Outcome outcome = kind == Waves::Kind::store ? Shadow::Outcome{} : shadow.read(address, size, touch);
+    if (kind != Waves::Kind::load) {
+      outcome.race =
+          shadow.write(address, size, touch, !data || std::memcmp(data, memory->getPointer(address), size) != 0).race;
+    }
+    if (outcome.race) note_race(site, *outcome.race, local);
+    if (local && outcome.unwritten) {
+      l.findings.add({"uninitialized_read",
+                      site,
+                      {},
+                      "This reads local memory that nothing has written. Write it first, with a barrier between."});
+    }
+  }
+
+  void note_race(Site site, const Touch& earlier, bool local) {
+    Launch& l = *launch_;
+    // Two lines that race do so in both orders, and are one fault, on the later line.
+    const Site other{std::min(site.line, earlier.line)};
+    if (earlier.line > site.line) site = {earlier.line};
+    if (l.findings.faults.contains({"data_race", site.line})) return;
+    const std::string remedy =
+        earlier.group != l.groups_run
+            ? "They are in different groups, which no barrier orders: use atomics, or separate outputs."
+            : fmt::format("Put barrier(CLK_{}_MEM_FENCE) between them, or use atomics.", local ? "LOCAL" : "GLOBAL");
+    l.findings.add({"data_race", site, other,
+                    fmt::format("Work-item {} and another touch the same {} memory, and one writes. {}", current_id(),
+                                local ? "local" : "global", remedy)});
+  }
+
+  void report() {
+    Launch& l = *launch_;
+    const oclgrind::Kernel& kernel = *l.invocation.getKernel();
+    std::string name = kernel.getName();
+    if (name == "wavecl_types") return;
+    if (constexpr std::string_view guard = "wavecl_guarded_"; name.starts_with(guard)) name.erase(0, guard.size());
+    // A read that came too early is already reported as its race.
+    std::erase_if(l.findings.faults, [&](const auto& entry) {
+      return entry.second.kind == "uninitialized_read" && std::ranges::any_of(l.findings.faults, [&](const auto& race) {
+               return race.second.kind == "data_race" && (race.second.site.line == entry.second.site.line ||
+                                                          race.second.other.line == entry.second.site.line);
+             });
+    });
+    write_report(name, kernel.getProgram()->getSource(), l.groups, l.groups_run, l.findings);
+  }
+
+  /// The simulator cannot abandon a launch, so this ends the process that the command started.
+  [[noreturn]] void stop(const llvm::Instruction* instruction) {
+    launch_->findings.add({"step_limit",
+                           site_of(instruction),
+                           {},
+                           fmt::format("One group ran {} instructions and was stopped here. If the kernel does end, "
+                                       "use a smaller input or raise --max-steps.",
+                                       detail::grouped(launch_->most_steps))});
+    report();
+    std::fflush(nullptr);
+    std::_Exit(1);
+  }
+
+  std::unique_ptr<Launch> launch_;
+};
+
+std::map<const oclgrind::Context*, Checker>& checkers() {
+  static auto* const all = new std::map<const oclgrind::Context*, Checker>;
+  return *all;
+}
+
+}  // namespace
+}  // namespace wavecl::check
+
+// NOLINTBEGIN(readability-identifier-naming): Oclgrind looks for these names.
+extern "C" void initializePlugins(oclgrind::Context* context) {
+  context->registerPlugin(&wavecl::check::checkers().try_emplace(context, context).first->second);
+}
+
+extern "C" void releasePlugins(oclgrind::Context* context) {
+  context->unregisterPlugin(&wavecl::check::checkers().at(context));
+  wavecl::check::checkers().erase(context);
+}
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+namespace wavecl::cli {
+
+/// Merges the plug-in's reports into what `wavecl check --json` prints. docs/testing.md describes it.
+nlohmann::json merge_reports(const std::filesystem::path& folder);
+
+/// The same for a terminal: faults, then the annotated lines, worst first.
+void print_report(const nlohmann::json& report);
+
+}  // namespace wavecl::cli

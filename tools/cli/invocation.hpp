@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include <wavecl/tune.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/npy.hpp"
+
+namespace wavecl::cli {
+
+BuildOptions build_options(const Options& options);
+
+/// One line of JSON on standard output.
+void print_json(const nlohmann::json& value);
+
+/// The kernel and the launch that a command line describes.
+class Invocation {
+ public:
+  /// `parameters` are defined on top of the command line's own defines.
+  Invocation(const Options& options, const Configuration& parameters);
+
+  /// The launch for these values of the tuned defines. A value with the same contents gives the same buffer.
+  Launch launch(const Configuration& parameters);
+  /// Runs it, and does what `--explain`, `--print` and `--save` ask. With `--json`, returns what would be printed.
+  nlohmann::json run(const Kernel& variant, const Configuration& parameters);
+
+  const Context context;
+  const Kernel kernel;
+
+ private:
+  struct Data {
+    AnyBuffer buffer;
+    Array layout;  ///< The type and shape that it came with.
+  };
+  std::size_t parameter_index(const std::string& name) const;
+  std::size_t buffer_index(const std::string& name) const;
+  Data& data(std::size_t index, const Configuration& names);
+  Configuration names(const Configuration& parameters) const;
+
+  const Options& options_;
+  std::vector<std::string> values_;
+  std::map<std::pair<std::size_t, std::string>, Data> data_;
+};
+
+}  // namespace wavecl::cli

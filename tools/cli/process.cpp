@@ -1,0 +1,87 @@
+#include "cli/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include <wavecl/error.hpp>
+
+#include "support/settings.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::cli {
+namespace {
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+int run_process(const Spawn& spawn) {
+  std::vector<std::string> command = spawn.command;
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry; ++entry) {
+    if (!spawn.environment.contains(std::string(detail::split(*entry, '=')[0]))) variables.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : spawn.environment) variables.push_back(fmt::format("{}={}", name, value));
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  constexpr int flags = O_WRONLY | O_CREAT | O_TRUNC;
+  if (!spawn.output.empty())
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, spawn.output.c_str(), flags, 0600);
+  if (!spawn.errors.empty())
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, spawn.errors.c_str(), flags, 0600);
+  if (spawn.output_to_errors) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, command.at(0).c_str(), &actions, nullptr, c_strings(command).data(),
+                                 c_strings(variables).data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0)
+    throw Error(
+        fmt::format("'{}' cannot be run: {}. Check its path.", command[0], std::generic_category().message(error)));
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+std::optional<std::filesystem::path> find_program(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    for (const std::filesystem::path& folder : detail::Setting{"PATH"}.paths()) {
+      if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::filesystem::path> find_module(const std::string& name) {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  for (const char* libraries : {WAVECL_BIN_TO_LIB, "../lib"}) {
+    const std::filesystem::path file = folder / libraries / "wavecl" / fmt::format("libwavecl-{}.so", name);
+    if (std::filesystem::exists(file, error)) return file.lexically_normal();
+  }
+  return std::nullopt;
+}
+
+ScratchFolder::ScratchFolder() {
+  std::string name = (std::filesystem::temp_directory_path() / "wavecl-XXXXXX").string();
+  if (!mkdtemp(name.data())) throw Error(fmt::format("'{}' cannot be created. Set TMPDIR to a writable folder.", name));
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace wavecl::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavecl::cli {
+
+struct Spawn {
+  std::vector<std::string> command;
+  std::map<std::string, std::string> environment{};  ///< On top of this process's.
+  std::filesystem::path output{};                    ///< Standard output goes to this file, if one is named.
+  std::filesystem::path errors{};
+  bool output_to_errors = false;
+};
+
+/// Runs a program, with no shell, and returns its exit status, or 128 plus the signal that ended it.
+int run_process(const Spawn& spawn);
+
+/// The first of these names that is an executable on the PATH.
+std::optional<std::filesystem::path> find_program(const std::vector<std::string>& names);
+
+/// An optional module of the command, in lib/wavecl beside it.
+std::optional<std::filesystem::path> find_module(const std::string& name);
+
+/// A private folder that is removed with its contents.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace wavecl::cli

@@ -1,0 +1,159 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include <wavecl/error.hpp>
+
+#include "cli/commands.hpp"
+
+namespace {
+
+using wavecl::cli::Options;
+
+CLI::App* add_command(CLI::App& app, Options& options, const std::string& name, const std::string& purpose,
+                      const std::string& example) {
+  CLI::App* command = app.add_subcommand(name, purpose)->footer("Example:\n  " + example);
+  command->add_flag("--json", options.json, "Write the result as JSON");
+  if (name != "cache")
+    command->add_option("--device", options.device, "gpu, cpu, nvidia, amd, PLATFORM:DEVICE or part of a name");
+  return command;
+}
+
+CLI::Option* add_repeated(CLI::App& command, const std::string& name, std::vector<std::string>& values,
+                          const std::string& form, const std::string& purpose) {
+  return command.add_option(name, values, purpose)->type_name(form)->allow_extra_args(false);
+}
+
+void add_source(CLI::App& command, Options& options) {
+  command.add_option("file", options.file, "An OpenCL C file");
+  add_repeated(command, "-D", options.defines, "NAME=VALUE", "Define a macro");
+  add_repeated(command, "-I", options.include_dirs, "DIR", "Look for includes here");
+  command.add_option("--options", options.compiler_options, "Compiler options");
+}
+
+void add_launch(CLI::App& command, Options& options) {
+  add_source(command, options);
+  command.add_option("kernel", options.kernel, "The kernel's name");
+  command.add_option("args", options.arguments,
+                     "NAME=VALUE, by name or position. VALUE is a number, 1,2,3, @FILE.npy, @FILE.bin,\n"
+                     "zeros:N, iota:N, random:N, local:N, local:K/item[+M] or local:tile[:HALO[:PAD]]");
+  auto* global = command.add_option("--global", options.global, "Work-items")->type_name("X[,Y[,Z]]");
+  command.add_option("--groups", options.groups, "Groups, in place of --global")
+      ->type_name("X[,Y[,Z]]")
+      ->excludes(global);
+  command.add_option("--local", options.local, "The group size")->type_name("X[,Y[,Z]]|auto[:MAX]");
+  command.add_option("--offset", options.offset, "The first global id")->type_name("X[,Y[,Z]]");
+  command.add_flag("--padded", options.padded, "The kernel checks its bounds, so the range may be rounded up");
+  add_repeated(command, "--print", options.print, "NAME", "Print a buffer after the launch");
+  add_repeated(command, "--save", options.save, "NAME=FILE", "Save a buffer as .npy or .bin");
+  command.add_flag("--explain", options.explain, "Say which group size is used, and why");
+  command.add_option("--trace", options.trace, "Write a Chrome trace, or a graph if FILE ends in .dot")
+      ->type_name("FILE");
+}
+
+void add_tune(CLI::App& command, Options& options) {
+  add_launch(command, options);
+  add_repeated(command, "--param", options.parameters, "NAME=V1,V2,...",
+               "A define to tune; sizes and counts may use it");
+  add_repeated(command, "--constraint", options.constraints, "EXPRESSION",
+               "Try only where this holds, as in 'TILE*TILE<=256'");
+  command.add_option("--budget", options.budget, "Seconds to search")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  command.add_option("--trials", options.trials, "The most candidates to try")->check(CLI::PositiveNumber);
+  command.add_option("--tolerance", options.tolerance, "Relative error allowed in floats")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  command.add_option("--export-t4", options.export_t4, "Write the trials in the T4 format")->type_name("FILE");
+  command.add_option("--import-t4", options.import_t4, "Check and store the best of a T4 file")->type_name("FILE");
+  command.add_option("--algorithms", options.algorithms, "Tune built-in algorithms in place of a kernel")
+      ->type_name("all|NAME,...");
+}
+
+void add_commands(CLI::App& app, Options& options) {
+  add_command(app, options, "devices", "List the OpenCL devices", "wavecl devices --json");
+  CLI::App* build =
+      add_command(app, options, "build", "Compile a file and list its kernels", "wavecl build blur.cl -D RADIUS=2");
+  add_source(*build, options);
+  add_launch(*add_command(app, options, "run", "Launch a kernel",
+                          "wavecl run saxpy.cl saxpy --global 4 x=iota:4 y=1,1,1,1 a=2 --print y"),
+             options);
+  add_tune(*add_command(app, options, "tune", "Search for the fastest group size and defines, and store them",
+                        "wavecl tune scale.cl scale --param WORK=1,2,4 --global 65536/WORK x=random:65536"),
+           options);
+
+  CLI::App* check = add_command(
+      app, options, "check", "Find races, overruns, divergence and poor coalescing, without a GPU",
+      "wavecl check saxpy.cl saxpy --global 4096 x=random:4096 y=zeros:4096 a=2\n  wavecl check -- ./my-tests");
+  add_launch(*check, options);
+  check->add_flag("--all-groups", options.all_groups, "Run every work-group, not a sample");
+  check->add_option("--max-steps", options.max_steps, "Stop a group after this many instructions")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+
+  CLI::App* occupancy =
+      add_command(app, options, "occupancy", "Show how many waves stay resident, and what limits them",
+                  "wavecl occupancy --target sm_90 --local 256 --registers 40");
+  add_source(*occupancy, options);
+  occupancy->add_option("kernel", options.kernel, "The kernel's name");
+  add_repeated(*occupancy, "--target", options.targets, "NAME", "sm_90, gfx90a..., or all")->delimiter(',');
+  occupancy->add_option("--local", options.local, "The group size; without it, a range of sizes")->type_name("N");
+  occupancy->add_option("--registers", options.registers, "Registers for each work-item")
+      ->check(CLI::NonNegativeNumber);
+  occupancy->add_option("--local-bytes", options.local_bytes, "Local memory for each group, beyond the kernel's own")
+      ->check(CLI::NonNegativeNumber);
+
+  CLI::App* bench = add_command(app, options, "bench", "Measure the device and WaveCL beside their peers",
+                                "wavecl bench limits scan sort --size '1<<24'");
+  bench->add_option("names", options.names,
+                    "limits, algorithms or one of them, groups, runtime, predictions, tuner, or all");
+  add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms")->delimiter(',');
+  bench->add_option("--chart", options.chart, "Draw the algorithms' results")->type_name("FILE.svg");
+
+  CLI::App* cache =
+      add_command(app, options, "cache", "List or clear the compiled kernels on disk", "wavecl cache list");
+  cache->add_option("action", options.action, "list or clear")->required()->check(CLI::IsMember({"list", "clear"}));
+  cache->add_flag("--tunings", options.with_tunings, "With clear, remove the tuning results too");
+}
+
+int dispatch(const std::string& command, const Options& options, const std::vector<std::string>& arguments) {
+  using namespace wavecl::cli;
+  if (command == "check") return check_command(options, {arguments.begin() + 1, arguments.end()});
+  const std::map<std::string, int (*)(const Options&)> commands{
+      {"devices", devices_command},    {"build", build_command}, {"run", run_command},
+      {"tune", tune_command},          {"bench", bench_command}, {"cache", cache_command},
+      {"occupancy", occupancy_command}};
+  return commands.at(command)(options);
+}
+
+int run(std::vector<std::string> arguments) {
+  CLI::App app{"Runs, checks and tunes OpenCL kernels on any device.", "wavecl"};
+  app.footer("Example:\n  wavecl run --help");
+  app.set_version_flag("--version", WAVECL_VERSION);
+  app.require_subcommand(1);
+  Options options;
+  add_commands(app, options);
+  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end() && arguments[0] == "check") {
+    options.program.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  const int status = dispatch(app.get_subcommands()[0]->get_name(), options, arguments);
+  if (std::fflush(stdout) != 0)
+    throw wavecl::Error("The result could not be written. Check where standard output goes.");
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "wavecl: %s\n", error.what());
+    return dynamic_cast<const wavecl::ArgumentError*>(&error) ? 2 : 1;
+  }
+}
