@@ -88,7 +88,7 @@ TEST_SUITE("large") {
       ctx.fill(reals.view(n - 1, 1), 7);
       sliding_sum(ctx, reals, sums, 5);
       CHECK(sums.view(n - 5, 1).read()[0] == 11);
-      stencil(ctx, reals, sums, {n, 1}, {0, 0, 0, 1, 1, 1, 0, 0, 0}, Boundary::clamp);
+      stencil(ctx, reals, sums, {1, n}, {0, 1, 0, 0, 1, 0, 0, 1, 0}, Boundary::clamp);
       CHECK(sums.view(n - 1, 1).read()[0] == 15);
       reduce_axis(ctx, reals, sums, {n}, 0, maximum);
       CHECK(sums.view(0, 1).read()[0] == 7);

@@ -138,7 +138,7 @@ TEST_SUITE("wave") {
     if (environment("WAVECL_TEST_TYPES") != "all") return;
     check_wave_layer<int>({{1, 1, 1}, {256, 1, 1}}, 1);
     check_wave_layer<std::uint8_t>({{128, 1, 1}}, 3);
-    check_wave_layer<float>({{128, 1, 1}}, -0.25F);
+    check_wave_layer<float>({{128, 1, 1}}, 0.25F);
     if (shared_context().profile().doubles) check_wave_layer<double>({{128, 1, 1}}, 1 + 0x1p-35);
   }
 }

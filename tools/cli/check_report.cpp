@@ -86,7 +86,12 @@ struct AnnotatedLine {
 
 void print_line(const AnnotatedLine& line) {
   fmt::print("{}", heading(line.worst));
-  for (const auto& [place, by_width] : line.steps) {
+  // A macro may put dozens on one line.
+  constexpr std::size_t most_steps = 6;
+  std::vector<std::pair<std::pair<json, std::string>, std::map<int, json>>> steps(line.steps.begin(), line.steps.end());
+  std::ranges::stable_sort(steps, std::greater{}, [](const auto& step) { return waste(step.second.at(64)); });
+  steps.resize(std::min(steps.size(), most_steps));
+  for (const auto& [place, by_width] : steps) {
     fmt::print("       {:<13} 32: {:<42} 64: {}\n", place.second, measure(by_width.at(32)), measure(by_width.at(64)));
   }
   // A bounds check splits one wave in many, which is not worth a word.

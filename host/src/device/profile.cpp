@@ -50,7 +50,7 @@ Quirks quirks_of(std::string_view vendor, bool own_driver) {
 void apply_card_limits(Profile& profile) {
   // Both vendors compute global ids in 32 bits; NVIDIA accepts a larger range and then skips work-items.
   profile.max_global_size = UINT32_MAX;
-  if (profile.vendor == "nvidia") profile.max_groups = {INT32_MAX, 65535, 65535};
+  if (profile.vendor == "nvidia") profile.max_groups[0] = INT32_MAX;
 }
 
 bool offers_sub_groups(const DeviceFacts& facts, std::size_t width) {

@@ -78,7 +78,7 @@ bool bind_value(const Type& type, const Argument::Value& value, Bound& bound) {
   if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
     if (bytes->data.size() != bytes->type.size || !element_matches(bytes->type, type)) return false;
     if (type.scalar != Scalar::untyped && bytes->type.size != type.size) return false;
-    bound = {Bound::Form::bytes, bytes->data.size(), 0, 0, bytes->data};
+    bound = {Bound::Form::bytes, bytes->data.size(), 0, 0, std::make_shared<const std::string>(bytes->data)};
     return true;
   }
   const auto word = convert_number(value, type);
@@ -172,15 +172,14 @@ bool element_matches(const Type& given, const Type& declared) {
   return given.size == declared.size || (given.extent == 1 && given.size * declared.extent == declared.size);
 }
 
-std::vector<Bound> bind_arguments(const Signature& kernel, std::span<const Argument> arguments,
-                                  std::vector<Local>& locals) {
+void bind_arguments(const Signature& kernel, std::span<const Argument> arguments, std::vector<Bound>& bound,
+                    std::vector<Local>& locals) {
   if (arguments.size() != kernel.parameters.size()) refuse_count(kernel, arguments.size(), false);
-  std::vector<Bound> bound(arguments.size());
+  bound.resize(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (!bind_argument(kernel.parameters[i], arguments[i], bound[i], locals))
       refuse_argument(kernel, i, arguments[i].value());
   }
-  return bound;
 }
 
 std::vector<Local> locals_among(std::span<const Argument> arguments) {

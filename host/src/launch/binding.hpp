@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,15 +17,15 @@ struct Bound {
   std::size_t size = 0;
   std::uint64_t word = 0;    ///< A number or a handle.
   std::uint64_t serial = 0;  ///< Tells a handle from an earlier one at the same address.
-  std::string bytes{};
+  std::shared_ptr<const std::string> bytes{};
 
   bool operator==(const Bound&) const = default;
 };
 
 /// Checks the arguments against the signature and converts the values. Memory, samplers and the sizes of local
 /// arguments are left for the launch; the local arguments are added to `locals`. Throws `ArgumentError`.
-std::vector<Bound> bind_arguments(const Signature& kernel, std::span<const Argument> arguments,
-                                  std::vector<Local>& locals);
+void bind_arguments(const Signature& kernel, std::span<const Argument> arguments, std::vector<Bound>& bound,
+                    std::vector<Local>& locals);
 
 std::vector<Local> locals_among(std::span<const Argument> arguments);
 

@@ -14,21 +14,12 @@ class KernelObject {
  public:
   KernelObject(cl_program program, const std::string& name)
       : handle_(KernelHandle::create("create a kernel", clCreateKernel, program, name.c_str())),
+        name_(name),
         action_("launch '" + name + "'") {}
 
   void set(std::size_t index, const Bound& value) {
     if (index >= current_.size()) current_.resize(index + 1);
-    if (current_[index] == value) return;
-    current_[index].form = Bound::Form::unset;
-    const auto position = static_cast<cl_uint>(index);
-    if (value.form == Bound::Form::svm) {
-      check(clSetKernelArgSVMPointer(handle_.get(), position, std::bit_cast<void*>(value.word)), action_);
-    } else {
-      const void* data = value.form == Bound::Form::bytes ? static_cast<const void*>(value.bytes.data()) : &value.word;
-      check(clSetKernelArg(handle_.get(), position, value.size, value.form == Bound::Form::local ? nullptr : data),
-            action_);
-    }
-    current_[index] = value;
+    if (current_[index] != value) change(index, value);
   }
 
   void enqueue(const Slot& slot, const Range& range, const Size3& global) const {
@@ -41,7 +32,31 @@ class KernelObject {
   }
 
  private:
+  void change(std::size_t index, const Bound& value) {
+    // NVIDIA's driver fails the launch if an argument goes between SVM and a buffer, so that takes a new object.
+    if (current_[index].form != Bound::Form::unset &&
+        (current_[index].form == Bound::Form::svm) != (value.form == Bound::Form::svm)) {
+      handle_ =
+          KernelHandle::create("create a kernel", clCreateKernel,
+                               query<cl_program>(clGetKernelInfo, handle_.get(), CL_KERNEL_PROGRAM), name_.c_str());
+      const std::vector<Bound> earlier = std::exchange(current_, std::vector<Bound>(current_.size()));
+      // Arguments are set in order, so the later ones are still to come.
+      for (std::size_t i = 0; i < index; ++i) change(i, earlier[i]);
+    }
+    current_[index].form = Bound::Form::unset;
+    const auto position = static_cast<cl_uint>(index);
+    if (value.form == Bound::Form::svm) {
+      check(clSetKernelArgSVMPointer(handle_.get(), position, std::bit_cast<void*>(value.word)), action_);
+    } else {
+      const void* data = value.form == Bound::Form::bytes ? static_cast<const void*>(value.bytes->data()) : &value.word;
+      check(clSetKernelArg(handle_.get(), position, value.size, value.form == Bound::Form::local ? nullptr : data),
+            action_);
+    }
+    current_[index] = value;
+  }
+
   KernelHandle handle_;
+  std::string name_;
   std::string action_;
   std::vector<Bound> current_;
 };

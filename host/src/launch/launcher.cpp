@@ -132,8 +132,8 @@ void Launcher::bind_memory(Submission& submission, const Parameter& parameter, c
   const Block& block = storage.at(device).block;
   const auto address =
       std::bit_cast<std::uintptr_t>((block.svm ? block.svm : block.host).get()) + Internals::offset(buffer);
-  if (const std::size_t alignment = parameter.type.size / parameter.type.extent;
-      parameter.type.width > 1 && address % alignment != 0) {
+  if (const std::size_t alignment = parameter.type.width > 1 ? parameter.type.size / parameter.type.extent : 1;
+      (address & (alignment - 1)) != 0) {
     throw ArgumentError(
         fmt::format("the memory is not aligned to {} bytes, as {} needs. Align it, or copy it with ctx.buffer().",
                     alignment, parameter.type.name()));
@@ -147,8 +147,12 @@ void Launcher::bind_memory(Submission& submission, const Parameter& parameter, c
   bound = bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
 }
 
-Event Launcher::submit(Submission& submission, std::shared_ptr<const Prepared> prepared, std::vector<Bound> bound) {
-  return submission.on_device([prepared = std::move(prepared), bound = std::move(bound)](const Slot& slot) {
+/// What goes to the lane. The engine copies it only if the command must be held.
+struct Launcher::Dispatch {
+  std::shared_ptr<const Prepared> prepared;
+  std::vector<Bound> bound;
+
+  void operator()(const Slot& slot) const {
     KernelObject& object = *prepared->object;
     const Range& range = prepared->plan.range;
     for (std::size_t i = 0; i < bound.size(); ++i) object.set(i, bound[i]);
@@ -156,17 +160,20 @@ Event Launcher::submit(Submission& submission, std::shared_ptr<const Prepared> p
       object.set(bound.size() + d, bound_word(range.origin()[d] + range.size()[d]));
     }
     object.enqueue(slot, range, prepared->global);
-  });
-}
+  }
+};
 
 Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& range,
                        std::span<const Argument> arguments, const After& events, bool driver_sizes) const {
   const KernelInfo& info = own_kernel(kernel, device).info;
   std::vector<Local> locals;
-  std::vector<Bound> bound = bind_arguments(info, arguments, locals);
+  Dispatch dispatch;
+  auto& [prepared, bound] = dispatch;
+  const Recycled recycled(bound);
+  bind_arguments(info, arguments, bound, locals);
   if (volume(range.size()) == 0) return nothing_after(events);
   Submission submission(*memory_, info.name, CommandKind::kernel, device, events);
-  auto prepared = prepare(submission.lock, kernel, device, range, locals, arguments, events);
+  prepared = prepare(submission.lock, kernel, device, range, locals, arguments, events);
   if (driver_sizes) {
     const auto object = std::make_shared<KernelObject>(built_kernel(kernel, device).program, info.name);
     prepared = std::make_shared<Prepared>(Prepared{range, {}, 0, {.range = range, .reason = {}}, range.size(), object});
@@ -188,7 +195,7 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
       }
     }
   }
-  return submit(submission, std::move(prepared), std::move(bound));
+  return submission.on_device(dispatch);
 }
 
 Event Launcher::fill(std::size_t device, const AnyBuffer& target, const void* value, const After& events) const {
@@ -217,11 +224,12 @@ Event Launcher::fill(std::size_t device, const AnyBuffer& target, const void* va
   auto prepared = prepare(submission.lock, kernel, device, Range{std::min(count, most_items)}.local(group).padded(), {},
                           {}, events);
   cl_mem memory = submission.use_on_device(target, Access::write);
-  return submit(submission, std::move(prepared),
-                {bound_word(std::bit_cast<std::uint64_t>(memory), storage.at(device).block.memory.serial),
-                 bound_word(offset / word),
-                 bound_word(count),
-                 {Bound::Form::bytes, pattern.size(), 0, 0, pattern}});
+  return submission.on_device(
+      Dispatch{std::move(prepared),
+               {bound_word(std::bit_cast<std::uint64_t>(memory), storage.at(device).block.memory.serial),
+                bound_word(offset / word),
+                bound_word(count),
+                {Bound::Form::bytes, pattern.size(), 0, 0, std::make_shared<const std::string>(pattern)}}});
 }
 
 }  // namespace wavecl::detail

@@ -42,6 +42,7 @@ class Launcher {
  private:
   struct Prepared;
   struct KernelState;
+  struct Dispatch;
 
   const BuiltKernel& own_kernel(const Kernel& kernel, std::size_t device) const;
   Plan plan_with_guard(const Kernel& kernel, std::size_t device, PlanRequest request, std::string* warning) const;
@@ -49,7 +50,6 @@ class Launcher {
                                           const Range& range, const std::vector<Local>& locals,
                                           std::span<const Argument> arguments, const After& events) const;
   void bind_memory(Submission& submission, const Parameter& parameter, const Argument& argument, Bound& bound) const;
-  static Event submit(Submission& submission, std::shared_ptr<const Prepared> prepared, std::vector<Bound> bound);
 
   std::shared_ptr<Programs> programs_;
   std::shared_ptr<Memory> memory_;

@@ -32,7 +32,7 @@ std::shared_ptr<std::byte> allocate_host(std::size_t bytes) {
 void in_parallel(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work) {
   // One core copies about 10 GB/s, and a PCIe 5 link carries five times that.
   constexpr std::size_t bytes_per_thread = 8 << 20;
-  static const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  static const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency(), 1U, 12U);
   const std::size_t parts = std::clamp<std::size_t>(bytes / bytes_per_thread, 1, most_threads);
   std::vector<std::future<void>> others;
   for (std::size_t part = 1; part < parts; ++part) {

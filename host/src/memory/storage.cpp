@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "memory/host_memory.hpp"
 #include "memory/memory.hpp"
 #include "support/warning.hpp"
@@ -102,6 +104,7 @@ void Storage::transfer(std::size_t from, std::size_t to, Interval range) {
   note_read(replicas_[from], range, command);
   replicas_[to].hazards.write(range.begin, range.end, command);
   replicas_[to].valid.add(range);
+  only_place_ = SIZE_MAX;
 }
 
 void Storage::make_current(std::size_t place, Interval range) {
@@ -136,8 +139,14 @@ void Storage::record(std::size_t place, Interval range, Access access, const Com
   if (kind == Kind::untracked) return note_read(replicas_[place], {0, bytes}, command);
   if (access == Access::read) return note_read(replicas_[place], range, command);
   replicas_[place].hazards.write(range.begin, range.end, command);
+  if (is_only_at(place)) return;
   for (Replica& replica : replicas_)
     &replica == &replicas_[place] ? replica.valid.add(range) : replica.valid.remove(range);
+  only_place_ =
+      kind != Kind::adopted && replicas_[place].valid.covers({0, bytes}) &&
+              std::ranges::count_if(replicas_, [](const Replica& replica) { return !replica.valid.empty(); }) == 1
+          ? place
+          : SIZE_MAX;
 }
 
 void Storage::settle(std::size_t place) {

@@ -38,6 +38,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Memory& memory() const { return *memory_; }
   Replica& at(std::size_t place) { return replicas_[place]; }
   std::size_t host_place() const { return host_place_; }
+  /// Whether all the data is at `place` and none elsewhere, as in a loop of launches. Then nothing has to move.
+  bool is_only_at(std::size_t place) const { return only_place_ == place; }
   /// Where data that comes from the host should go.
   std::size_t preferred_device() const { return kind == Kind::owned || kind == Kind::wrapped ? last_device_ : home; }
   /// The place that best serves a read by the host.
@@ -77,6 +79,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::vector<Replica> replicas_;
   std::size_t host_place_;
   std::size_t last_device_;
+  std::size_t only_place_ = SIZE_MAX;
 };
 
 }  // namespace wavecl::detail

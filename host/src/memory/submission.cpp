@@ -22,11 +22,7 @@ Submission::Submission(Memory& memory, std::string_view name, CommandKind kind, 
       order{name, kind, device},
       memory_(memory),
       engine_(memory.engine()),
-      events_(events) {
-  constexpr std::size_t usual_count = 6;
-  uses_.reserve(usual_count);
-  order.after.reserve(usual_count);
-}
+      events_(events) {}
 
 Storage& Submission::use(const AnyBuffer& buffer, std::size_t place, Access access) {
   Storage& storage = *Internals::storage(buffer);
@@ -42,7 +38,7 @@ Storage& Submission::use(const AnyBuffer& buffer, std::size_t place, Access acce
                     storage.home));
   }
   const Interval range = interval_of(buffer);
-  storage.allocate_route(lock, place, range, access);
+  if (!storage.is_only_at(place)) storage.allocate_route(lock, place, range, access);
   uses_.push_back({&storage, place, range, access});
   return storage;
 }
@@ -60,10 +56,11 @@ std::byte* Submission::use_on_host(const AnyBuffer& buffer, Access access) {
 void Submission::prepare() {
   if (std::exchange(prepared_, true)) return;
   for (const Use& use : uses_) {
-    if (use.access != Access::write) use.storage->make_current(use.place, use.range);
+    if (use.access != Access::write && !use.storage->is_only_at(use.place))
+      use.storage->make_current(use.place, use.range);
   }
   for (const Use& use : uses_) use.storage->find_hazards(use.place, use.range, use.access, order);
-  engine_.follow(order, events_);
+  if (!events_.events.empty()) engine_.follow(order, events_);
 }
 
 CommandPtr Submission::retry(const std::function<void(const Slot&)>& enqueue) {

@@ -7,6 +7,7 @@
 
 #include "memory/memory.hpp"
 #include "schedule/event.hpp"
+#include "support/recycled.hpp"
 
 namespace wavecl::detail {
 
@@ -69,6 +70,8 @@ class Submission {
   std::vector<Use> uses_;
   std::vector<std::shared_ptr<void>> kept_;
   bool prepared_ = false;
+  Recycled<Use> recycled_uses_{uses_};
+  Recycled<Dependency> recycled_order_{order.after};
 };
 
 Interval interval_of(const AnyBuffer& buffer);

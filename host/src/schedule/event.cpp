@@ -72,7 +72,14 @@ Event detail::adopt_event(Engine& engine, cl_event event) {
   if (cl_command_queue queue = query<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE)) {
     check(clFlush(queue), "flush the event's queue");
   }
-  const auto ended = [handle = EventHandle::share(event)] {
+  // NVIDIA's driver blocks in the last release of a user event that never ended, so that one is failed first.
+  const std::shared_ptr<_cl_event> handle(EventHandle::share(event).release(), [](cl_event held) {
+    cl_uint references = 0;
+    clGetEventInfo(held, CL_EVENT_REFERENCE_COUNT, sizeof references, &references, nullptr);
+    if (references == 1 && event_status(held) > CL_COMPLETE) clSetUserEventStatus(held, CL_INVALID_EVENT);
+    clReleaseEvent(held);
+  });
+  const auto ended = [handle] {
     const cl_int status = event_status(handle.get());
     if (status < CL_COMPLETE) throw_driver_error(status, "complete an adopted OpenCL event");
     return status == CL_COMPLETE;

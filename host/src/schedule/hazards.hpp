@@ -18,7 +18,7 @@ class HazardMap {
   /// `supplies_data` is true for a writer whose result the access needs.
   template <class Found>
   void find(std::size_t begin, std::size_t end, Access access, const Found& found) const {
-    for (std::size_t i = first_after(begin); i < segments_.size() && segments_[i].begin < end; ++i) {
+    for (std::size_t i = begin == 0 ? 0 : first_after(begin); i < segments_.size() && segments_[i].begin < end; ++i) {
       const Segment& segment = segments_[i];
       if (segment.writer) found(segment.writer, access != Access::write);
       if (access == Access::read) continue;
@@ -29,7 +29,7 @@ class HazardMap {
   /// Records a write, which replaces all that was known of those bytes.
   void write(std::size_t begin, std::size_t end, const Token& writer) {
     const auto [first, last] = isolate(begin, end);
-    segments_.erase(at(first + 1), at(last));
+    if (last > first + 1) segments_.erase(at(first + 1), at(last));
     Segment& segment = segments_[first];
     segment.end = end;
     segment.writer = writer;
@@ -43,6 +43,10 @@ class HazardMap {
     const auto [first, last] = isolate(begin, end);
     for (std::size_t i = first; i < last; ++i) {
       std::vector<Token>& readers = segments_[i].readers;
+      if (readers.size() == 1 && redundant(readers[0])) {
+        readers[0] = reader;
+        continue;
+      }
       // The last few hold the latest reader of each lane.
       const auto recent = readers.end() - std::min<std::ptrdiff_t>(std::ssize(readers), 8);
       readers.erase(std::remove_if(recent, readers.end(),
@@ -80,6 +84,7 @@ class HazardMap {
 
   /// Makes segments tile [begin, end) exactly, and returns their positions.
   std::pair<std::size_t, std::size_t> isolate(std::size_t begin, std::size_t end) {
+    if (segments_.size() == 1 && segments_[0].begin == begin && segments_[0].end == end) return {0, 1};
     std::size_t first = first_after(begin);
     if (first < segments_.size() && segments_[first].begin < begin) split(first++, begin);
     std::size_t i = first;

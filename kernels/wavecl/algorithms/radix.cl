@@ -177,8 +177,8 @@ INLINE bool write_keys(const bool whole, local const Shared* shared, uint valid,
 }
 
 INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scratch, uint tile, uint valid, T flip, uint pass,
-                      global const T* restrict keys, global T* restrict keys_out, global const V* restrict values,
-                      global V* restrict values_out, global const INDEX* starts, global INDEX* status) {
+                      global const T* keys, global T* keys_out, global const V* values,
+                      global V* values_out, global const INDEX* starts, global INDEX* status) {
   T key[ITEMS];
   EACH(k, ITEMS) key[k] = whole || origin_of(k) < valid ? keys[origin_of(k)] : 0;
 
@@ -277,8 +277,8 @@ INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scrat
 
 // With LOOK_BACK, `histogram` ends in a tile counter for each pass, and `status` has two halves: a pass uses one and
 // clears the other for the next.
-KERNEL sort_pass(global const T* keys, global T* keys_out, global const V* values, global V* values_out, ulong n, T flip,
-                 uint pass, global INDEX* histogram, global INDEX* status) {
+KERNEL sort_pass(global const T* restrict keys, global T* restrict keys_out, global const V* restrict values,
+                 global V* restrict values_out, ulong n, T flip, uint pass, global INDEX* histogram, global INDEX* status) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
 #if LOOK_BACK

@@ -72,7 +72,7 @@ KERNEL stencil(global const T* restrict in, long width, long height, long first_
 
 DECLARE_LOOSE_16
 
-INLINE T inner_cell(global const T* restrict centre, long width) {
+INLINE T inner_cell(global const T* centre, long width) {
   T sum = 0;
 #define INNER_TAP(dx, dy, weight) sum += (T)(weight) * centre[(dy) * width + (dx)];
   TAPS(INNER_TAP)
