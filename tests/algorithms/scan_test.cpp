@@ -128,7 +128,8 @@ TEST_SUITE("algorithms") {
         // Long stretches where all, or none, are kept.
         for (std::size_t i = n / 4; i < n / 2; ++i) values[i] = static_cast<T>(i < n / 3 ? i % 40 : 40 + i % 40);
         auto expected = values;
-        const auto rejected = std::ranges::stable_partition(expected, [](T x) { return x < 40; });
+        const std::span rejected(std::stable_partition(expected.begin(), expected.end(), [](T x) { return x < 40; }),
+                                 expected.end());
         const auto kept = static_cast<std::ptrdiff_t>(n - rejected.size());
         const auto in = ctx.buffer(values);
         auto out = poisoned<T>(ctx, n);

@@ -134,8 +134,8 @@ void measure_predictions(Bench& bench) {
   const auto out = bench.ctx.buffer<float>(n);
   for (const std::string pair : {"divergence", "coalescing", "banks"}) {
     const auto contender = [&](const std::string& side) {
-      return bench.ours([&, kernel = program.kernel(
-                                pair + "_" + side)] { bench.ctx.launch(kernel, Range{n}.local(256), in, out, 256); },
+      return bench.ours([&, kernel = program.kernel(fmt::format(
+                                "{}_{}", pair, side))] { bench.ctx.launch(kernel, Range{n}.local(256), in, out, 256); },
                         side);
     };
     // The two move values to different places, but the same values.

@@ -15,7 +15,9 @@ struct Site {
   unsigned column = 0;
   unsigned part = 0;  ///< Tells apart the instructions that share a place, as all of a macro do.
 
-  auto operator<=>(const Site&) const = default;
+  bool operator<(const Site& other) const {
+    return std::tie(line, column, part) < std::tie(other.line, other.column, other.part);
+  }
 };
 
 inline constexpr unsigned widths[] = {32, 64};

@@ -80,12 +80,12 @@ std::string heading(const json& e) {
 /// A source line with its branches and accesses, each at both widths.
 struct AnnotatedLine {
   std::map<std::pair<json, std::string>, std::map<int, json>> steps;
-  json worst;
+  const json* worst = nullptr;
   double cost = -1;
 };
 
 void print_line(const AnnotatedLine& line) {
-  fmt::print("{}", heading(line.worst));
+  fmt::print("{}", heading(*line.worst));
   // A macro may put dozens on one line.
   constexpr std::size_t most_steps = 6;
   std::vector<std::pair<std::pair<json, std::string>, std::map<int, json>>> steps(line.steps.begin(), line.steps.end());
@@ -96,7 +96,7 @@ void print_line(const AnnotatedLine& line) {
   }
   // A bounds check splits one wave in many, which is not worth a word.
   constexpr double notable = 0.1;
-  if (waste(line.worst) > notable) fmt::print("       {}\n", advice(line.worst));
+  if (waste(*line.worst) > notable) fmt::print("       {}\n", advice(*line.worst));
   fmt::print("\n");
 }
 
@@ -110,7 +110,7 @@ void print_lines(const json& report) {
                                                                    : (list == "accesses" ? "global " : "local ") +
                                                                          e["kind"].get<std::string>()}][e["width"]] = e;
       const double cost = waste(e) * e["executions"].get<double>() * e["width"].get<double>();
-      if (cost > line.cost) std::tie(line.cost, line.worst) = std::pair(cost, e);
+      if (cost > line.cost) std::tie(line.cost, line.worst) = std::pair(cost, &e);
     }
   }
   std::vector<AnnotatedLine> lines;

@@ -113,10 +113,9 @@ Block Pool::take(Engine::Lock& lock, std::size_t device, std::size_t bytes, std:
       --chosen;
     } else if (!spares.empty() && settled(spares.front().pending)) {
       chosen = spares.begin();
-    } else if (!spares.empty() && (bytes >= large_block || spares.size() >= enough_in_flight) &&
-               issued(spares.back())) {
-      --chosen;
     }
+    const bool worth_waiting = !spares.empty() && (bytes >= large_block || spares.size() >= enough_in_flight);
+    if (chosen == spares.end() && worth_waiting && issued(spares.back())) --chosen;
     if (chosen != spares.end()) {
       Spare spare = std::move(*chosen);
       spares.erase(chosen);

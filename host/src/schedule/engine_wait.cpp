@@ -133,7 +133,7 @@ std::exception_ptr Engine::finish(Lock& lock) {
     failed_lanes_.push_back(&lane);
     note_failure(lane.failure(UINT64_MAX));
   }
-  const std::exception_ptr first = unreported_.empty() ? nullptr : unreported_.front();
+  std::exception_ptr first = unreported_.empty() ? nullptr : unreported_.front();
   unreported_.clear();
   return first;
 }

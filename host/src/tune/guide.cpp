@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -126,7 +127,7 @@ std::size_t Guide::suggest(double progress) {
 
   // Each call refits one coordinate's weight.
   double& weight = weights_[results_.size() % weights_.size()];
-  weight = std::ranges::max({0.1, 0.4, 1.5, 6.0, 24.0}, {}, [&](double tried) {
+  weight = std::ranges::max(std::array{0.1, 0.4, 1.5, 6.0, 24.0}, {}, [&](double tried) {
     weight = tried;
     return Process(points, values, weights_).log_likelihood;
   });

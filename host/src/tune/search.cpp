@@ -68,7 +68,8 @@ void settle_ranking(std::vector<Trial>& trials, const Experiment& experiment, Cl
   // The winner is a finalist: the others' times are older, and the machine may have slowed since.
   std::ranges::stable_sort(trials.begin(), trials.begin() + static_cast<std::ptrdiff_t>(finalists), {},
                            &Trial::seconds);
-  std::ranges::stable_partition(trials, [](const Trial& trial) { return trial.outcome == Trial::Outcome::correct; });
+  std::stable_partition(trials.begin(), trials.end(),
+                        [](const Trial& trial) { return trial.outcome == Trial::Outcome::correct; });
 }
 
 }  // namespace
