@@ -87,6 +87,8 @@ endif()
 
 wavecl_test_program(wavecl-fault-tests faults/faults_test.cpp faults/shim.cpp)
 set_target_properties(wavecl-fault-tests PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD OFF)
+# The shim defines the driver's functions with other parameter types.
+set_source_files_properties(faults/shim.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(wavecl-fault-tests PRIVATE wavecl ${CMAKE_DL_LIBS})
 wavecl_test(faults 30 RUN wavecl-fault-tests LABELS quick)
 

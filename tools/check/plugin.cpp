@@ -39,7 +39,7 @@ using oclgrind::WorkGroup;
 using oclgrind::WorkItem;
 
 /// A sampled launch starts no group once it has used this many instructions, counting each work-item's start-up.
-constexpr std::size_t sample_steps = 8'000'000;
+constexpr std::size_t sample_steps = 20'000'000;
 constexpr std::size_t steps_per_start = 100;
 
 /// The ends first, where bounds are broken; then neighbouring pairs, spread ever more finely over the range.
