@@ -37,6 +37,7 @@ Quirks quirks_of(std::string_view vendor, bool own_driver) {
     quirks.kernel_limit_is_low = true;  // CL_KERNEL_WORK_GROUP_SIZE is 256 whatever the kernel can run.
     quirks.logs_registers = true;       // With -cl-nv-verbose, and only when its own cache misses.
     quirks.needs_a_parameter = true;    // With -cl-kernel-arg-info, a kernel that has none gives broken PTX.
+    quirks.views_nest = true;           // Overlapping sub-buffers must go newest first, so none can go early.
     quirks.local_reserve = 1;           // A launch that asks for exactly the reported local memory fails.
   }
   if (vendor == "amd" && own_driver) {

@@ -26,6 +26,7 @@ struct Quirks {
   bool waits_spin = false;
   bool kernel_limit_is_low = false;
   bool logs_registers = false;
+  bool views_nest = false;
   bool needs_a_parameter = false;
   bool simulator = false;
   std::size_t local_reserve = 0;

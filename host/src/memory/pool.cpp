@@ -29,6 +29,12 @@ DeviceMemory::DeviceMemory(MemoryHandle memory) : handle(std::move(memory)) {
   serial = ++count;
 }
 
+Views::~Views() {
+  std::map<std::uint64_t, MemoryHandle, std::greater<>> newest_first;
+  for (auto& [range, view] : *this) newest_first[view.serial] = std::move(view.handle);
+  for (auto& [serial, handle] : newest_first) handle = {};
+}
+
 Pool::Pool(Engine& engine) : engine_(engine), devices_(engine.device_count()) {}
 
 bool Pool::settled(std::vector<CommandPtr>& pending) {

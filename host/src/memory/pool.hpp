@@ -18,10 +18,17 @@ struct DeviceMemory {
   explicit DeviceMemory(MemoryHandle memory);
 };
 
+/// The sub-buffers of a block, by start and end. They are released newest first: NVIDIA's driver crashes if one
+/// outlives an older one that it overlaps.
+struct Views : std::map<std::pair<std::size_t, std::size_t>, DeviceMemory> {
+  Views() = default;
+  Views(Views&&) = default;
+  Views& operator=(Views&&) = default;
+  ~Views();
+};
+
 /// One allocation. On a device that shares the host's memory it has both a host pointer and a driver buffer.
 struct Block {
-  using Views = std::map<std::pair<std::size_t, std::size_t>, DeviceMemory>;  ///< Sub-buffers, by start and end.
-
   std::shared_ptr<std::byte> host;
   std::shared_ptr<std::byte> svm;
   DeviceMemory memory;

@@ -158,8 +158,9 @@ void Storage::settle(std::size_t place) {
     }
   }
   constexpr std::size_t most_views = 1024;
-  if (auto& views = replicas_[place].block.views; views.size() >= most_views) {
-    memory_->pool().keep_until(std::make_shared<Block::Views>(std::exchange(views, {})), pending());
+  if (auto& views = replicas_[place].block.views;
+      views.size() >= most_views && !memory_->engine().device(place).quirks.views_nest) {
+    memory_->pool().keep_until(std::make_shared<Views>(std::exchange(views, {})), pending());
   }
   Replica& host = replicas_.back();
   if (kind == Kind::owned && host.block.capacity != 0 && host.valid.empty() && !host_in_use && replicas_.size() == 2) {

@@ -74,7 +74,7 @@ void Engine::watch() {
       continue;
     }
     const auto quiet = std::chrono::steady_clock::now() - last_progress;
-    watcher_wake_.wait_for(guard, std::clamp<std::chrono::nanoseconds>(quiet / 32, 10us, 1ms));
+    watcher_wake_.wait_for(guard, std::clamp<std::chrono::nanoseconds>(quiet / 6, 20us, 1ms));
   }
   watching_ = false;
 }
