@@ -85,11 +85,14 @@ template <class T>
 std::string compare(const std::vector<T>& got, const std::vector<T>& expected) {
   if (got.size() != expected.size())
     return "sizes " + std::to_string(got.size()) + " and " + std::to_string(expected.size());
+  if (got.empty() || std::memcmp(std::as_bytes(std::span(got)).data(), std::as_bytes(std::span(expected)).data(),
+                                 got.size() * sizeof(T)) == 0)
+    return "same";
   const auto a = std::as_bytes(std::span(got));
   const auto at =
       static_cast<std::size_t>(std::ranges::mismatch(a, std::as_bytes(std::span(expected))).in1 - a.begin()) /
       sizeof(T);
-  if (at == got.size()) return "same";
+
   std::string text = "element " + std::to_string(at) + " of " + std::to_string(got.size());
   if constexpr (std::is_arithmetic_v<T>)
     text += " is " + std::to_string(got[at]) + ", not " + std::to_string(expected[at]);

@@ -133,7 +133,7 @@ TEST_SUITE("host") {
     };
     CHECK(chosen({1 << 24}, 32, false) == Size3{256, 1, 1});
     CHECK(chosen({1 << 24}, 168, false) == Size3{128, 1, 1});
-    CHECK(chosen({4096, 4096}, 32, true) == Size3{8, 32, 1});
+    CHECK(chosen({4096, 4096}, 32, true) == Size3{4, 64, 1});
   }
 
   TEST_CASE("any plan covers its range and keeps within the limits") {

@@ -76,7 +76,7 @@ Size3 ideal_group(const PlanRequest& request) {
   // halo, a squarer group uses more of each cache line.
   std::size_t row = cpu ? total : std::max<std::size_t>(profile.wave_width, 128);
   if (kernel.strided_reads) row = cpu ? 64 : 16;
-  if (kernel.strided_writes) row = 8;
+  if (kernel.strided_writes) row = cpu ? 8 : 4;
   if (cooperative) row = cpu ? 32 : std::min<std::size_t>(profile.wave_width, 32);
   Size3 group{1, 1, 1};
   const auto grow = [&](std::size_t d, std::size_t most) {
