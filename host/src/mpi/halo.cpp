@@ -1,4 +1,5 @@
 // The stencil over the ranks. Each keeps its rows between halos, and works on its interior while the halos travel.
+// A halo is deep enough for a round of several steps, which repeats a little of the neighbours' work to save messages.
 
 #include <fmt/core.h>
 
@@ -14,9 +15,21 @@ namespace {
 /// Which rows of the whole grid each rank holds, with and without its halos.
 class RowLayout {
  public:
-  RowLayout(std::vector<std::size_t> starts, std::size_t radius, bool wraps)
-      : starts_(std::move(starts)), radius_(radius), wraps_(wraps) {}
+  RowLayout(std::vector<std::size_t> starts, std::size_t radius, std::size_t steps, bool wraps)
+      : starts_(std::move(starts)), wraps_(wraps) {
+    // The halos of the tallest block, which sets the pace, stay within a thirty-second of its rows.
+    constexpr std::size_t longest_round = 16;
+    std::size_t tallest = 0;
+    for (std::size_t rank = 0; rank + 1 < starts_.size(); ++rank) tallest = std::max(tallest, rows(rank));
+    round_ =
+        std::clamp<std::size_t>(std::min(steps, tallest / (64 * std::max<std::size_t>(radius, 1))), 1, longest_round);
+    depth_ = round_ * radius;
+  }
 
+  /// The steps that one exchange lasts for.
+  std::size_t round() const { return round_; }
+  /// The rows of a whole halo.
+  std::size_t depth() const { return depth_; }
   std::size_t rows(std::size_t rank) const { return starts_[rank + 1] - starts_[rank]; }
   /// Where the grid ends, so does the halo, and the kernel applies the boundary.
   std::size_t above(std::size_t rank) const { return halo(rank, starts_[rank]); }
@@ -37,7 +50,7 @@ class RowLayout {
     for (std::size_t to = 0; to + 1 < starts_.size(); ++to) {
       for (std::size_t k = 0; k < above(to) + below(to); ++k) {
         const std::size_t to_row = k < above(to) ? k : k + rows(to);
-        const std::size_t row = (starts_[to] + to_row + radius_ * height - above(to)) % height;
+        const std::size_t row = (starts_[to] + to_row + depth_ * height - above(to)) % height;
         const auto from = static_cast<std::size_t>(std::ranges::upper_bound(starts_, row) - starts_.begin() - 1);
         const Move move{from, above(from) + row - starts_[from], to, to_row, 1};
         const bool continues = !all.empty() && all.back().from == from && all.back().to == to &&
@@ -51,12 +64,13 @@ class RowLayout {
 
  private:
   std::size_t halo(std::size_t rank, std::size_t beyond) const {
-    return rows(rank) == 0 ? 0 : wraps_ ? radius_ : std::min(radius_, beyond);
+    return rows(rank) == 0 ? 0 : wraps_ ? depth_ : std::min(depth_, beyond);
   }
 
   std::vector<std::size_t> starts_;
-  std::size_t radius_;
   bool wraps_;
+  std::size_t round_;
+  std::size_t depth_;
 };
 
 RowLayout agree_on_layout(Network& network, Shape shape, std::size_t radius, std::size_t steps, Boundary boundary) {
@@ -69,7 +83,7 @@ RowLayout agree_on_layout(Network& network, Shape shape, std::size_t radius, std
       throw ArgumentError("stencil: the ranks differ in width, mask, boundary or steps. Make them the same.");
     starts.push_back(starts.back() + *rank);
   }
-  return {starts, radius, boundary.kind == Boundary::Kind::wrap};
+  return {starts, radius, steps, boundary.kind == Boundary::Kind::wrap};
 }
 
 }  // namespace
@@ -95,10 +109,13 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
     std::array grids{ctx.buffer(in.type(), width * padded.height), ctx.buffer(in.type(), width * padded.height)};
     const auto part = [&](std::size_t first, std::size_t count) { return grids[0].view(first * width, count * width); };
     ctx.copy(part(top, rows), source, options.order);
-    const std::size_t upper = std::min(radius, rows);
-    const std::size_t lower = std::min(radius, rows - upper);
+    const std::size_t upper = std::min(layout.depth(), rows);
+    const std::size_t lower = std::min(layout.depth(), rows - upper);
+    const auto advance = [&](Rows band) {
+      return stencil(ctx, grids[0], grids[1], padded, weights, boundary, Options(band));
+    };
     std::deque<Event> in_flight;
-    for (std::size_t step = 0; step < steps; ++step) {
+    for (std::size_t done = 0; done < steps; done += layout.round()) {
       for (const RowLayout::Move& move : moves) {
         if (move.from == move.to) {
           ctx.copy(part(move.to_row, move.count), part(move.from_row, move.count));
@@ -107,14 +124,19 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
                            : network.receive(part(move.to_row, move.count), static_cast<int>(move.from), {});
         }
       }
-      // The edges first, so that the next step's messages can leave while the interior runs.
-      for (const Rows band :
-           {Rows{top, upper}, Rows{top + rows - lower, lower}, Rows{top + upper, rows - upper - lower}}) {
-        in_flight.push_back(stencil(ctx, grids[0], grids[1], padded, weights, boundary, Options(band)));
+      // Each step spoils `radius` more rows of a halo, from the outside in.
+      for (std::size_t left = std::min(layout.round(), steps - done) - 1; left > 0; --left) {
+        const std::size_t first = top - std::min(top, left * radius);
+        advance({first, std::min(top + rows + left * radius, padded.height) - first});
+        std::swap(grids[0], grids[1]);
       }
+      // The edges first, so that the next round's messages can leave while the interior runs.
+      in_flight.push_back(advance({top, upper}));
+      advance({top + rows - lower, lower});
+      advance({top + upper, rows - upper - lower});
       std::swap(grids[0], grids[1]);
-      // Each pending message holds pinned memory, so the host stays only a few steps ahead.
-      constexpr std::size_t most_in_flight = 9;
+      // Each pending message holds pinned memory, so the host stays only a few rounds ahead.
+      constexpr std::size_t most_in_flight = 3;
       for (; in_flight.size() > most_in_flight; in_flight.pop_front()) in_flight.front().wait();
     }
     return ctx.copy(target, part(top, rows));
