@@ -1,5 +1,6 @@
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <cmath>
+#include <thread>
 
 #include <wavecl/mpi.hpp>
 
@@ -127,7 +128,8 @@ TEST_CASE("the stencil gives one device's bits, also where blocks are thinner th
   const Context& ctx = world->context();
   const Weights tall{{0, 0.1, 0}, {0.2, 0, 0}, {0, 0.3, 0.15}, {0, 0.05, 0}, {0.1, 0, 0.1}};
   constexpr std::size_t width = 37;
-  for (const std::size_t height : {1, 4, 50}) {
+  // The tall grids exchange deep halos, once for several steps.
+  for (const std::size_t height : {1, 4, 50, 800, 1300}) {
     const auto all = random_values<float>(width * height);
     for (const Boundary boundary : {Boundary::clamp, Boundary::wrap, Boundary::keep, Boundary::constant(3)}) {
       const auto expected = poisoned<float>(ctx, all.size());
@@ -180,6 +182,35 @@ TEST_CASE("a rank that ends without its part, or has no device, hangs nobody") {
   }
   check_error<DeviceError>([] { mpi::Communicator(MPI_COMM_WORLD, {.device = world->rank() == 0 ? "abacus" : ""}); },
                            {"Rank 0", "abacus"});
+}
+
+TEST_CASE("a communicator can be made while another's messages have yet to leave") {
+  const Context& ctx = world->context();
+  const auto data = poisoned<int>(ctx, 1);
+  const int last = world->size() - 1;
+  if (world->rank() == 0) {
+    ctx.host_task(write(data), [](std::span<int> value) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      value[0] = 6;
+    });
+    world->send(data, last);
+  }
+  if (world->rank() == last) {
+    const auto got = poisoned<int>(ctx, 1);
+    world->receive(got, 0);
+    CHECK(got.read()[0] == 6);
+  }
+  CHECK(mpi::Communicator(MPI_COMM_WORLD, ctx).size() == world->size());
+}
+
+TEST_CASE("blocks tile the whole, and a rank that does not exist has none") {
+  std::size_t next = 0;
+  for (int rank = 0; rank < world->size(); ++rank) {
+    CHECK(world->block(100, rank).first == next);
+    next += world->block(100, rank).count;
+  }
+  CHECK(next == 100);
+  check_error<ArgumentError>([] { world->block(100, world->size()); }, {"There is no rank"});
 }
 
 TEST_CASE("the ranks of a node take turns over its devices") {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <thread>
 
 #include <wavecl/error.hpp>
@@ -13,6 +14,16 @@ namespace {
 
 constexpr int failure_notice = 0;
 constexpr int end_notice = 1;
+
+/// Waits with the lock released between looks, since the other ranks may first need messages that this one has yet
+/// to post.
+void await(std::unique_lock<std::recursive_mutex>& lock, const std::function<bool()>& done) {
+  while (!done()) {
+    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    lock.lock();
+  }
+}
 
 MPI_Comm private_copy(MPI_Comm ranks) {
   MPI_Comm copy = MPI_COMM_NULL;
@@ -37,6 +48,7 @@ void check_mpi(int status) {
 }
 
 Channel::Channel(MPI_Comm ranks) {
+  auto lock = lock_mpi();
   int started = 0;
   int ended = 0;
   int level = MPI_THREAD_SINGLE;
@@ -53,6 +65,14 @@ Channel::Channel(MPI_Comm ranks) {
   }
   if (ranks == MPI_COMM_NULL)
     throw ArgumentError("The communicator is MPI_COMM_NULL. Pass one that this rank belongs to.");
+  // Once every rank is here, none waits for another's earlier messages, so setting up may block inside MPI.
+  MPI_Request arrival = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(ranks, &arrival));
+  await(lock, [&] {
+    int done = 0;
+    check_mpi(MPI_Test(&arrival, &done, MPI_STATUS_IGNORE));
+    return done != 0;
+  });
   data = private_copy(ranks);
   notices_ = private_copy(ranks);
   MPI_Comm_rank(data, &rank);
@@ -123,11 +143,10 @@ void Channel::close() {
     counts[collectives] = issued_[0][collectives];
     post(peer, end_notice, {reinterpret_cast<const char*>(counts.data()), sizeof counts});
   }
-  while (read_notices(), std::ranges::any_of(ended_, std::logical_not{})) {
-    lock.unlock();
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-    lock.lock();
-  }
+  await(lock, [this] {
+    read_notices();
+    return std::ranges::none_of(ended_, std::logical_not{});
+  });
 }
 
 Channel::~Channel() {

@@ -25,6 +25,7 @@ class Channel {
   enum Count { sends, receives, collectives };
   using Counts = std::array<std::uint64_t, 3>;
 
+  /// Collective. Takes the lock itself.
   explicit Channel(MPI_Comm ranks);
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;

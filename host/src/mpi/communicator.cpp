@@ -62,6 +62,7 @@ int Communicator::rank() const { return network_->rank(); }
 int Communicator::size() const { return network_->size(); }
 
 Block Communicator::block(std::size_t total, int of_rank) const {
+  network_->require_rank(of_rank);
   const auto own = static_cast<std::size_t>(of_rank);
   const auto ranks = static_cast<std::size_t>(size());
   return {total / ranks * own + std::min(own, total % ranks), total / ranks + (own < total % ranks ? 1 : 0)};

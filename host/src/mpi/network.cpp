@@ -41,9 +41,9 @@ std::uint64_t* header_of(const HostMemory<std::byte>& staged) {
 
 }  // namespace
 
-Network::Network(MPI_Comm ranks, const std::function<Context(MPI_Comm)>& open) {
-  auto lock = lock_mpi();
-  channel_ = std::make_shared<Channel>(ranks);
+Network::Network(MPI_Comm ranks, const std::function<Context(MPI_Comm)>& open)
+    : channel_(std::make_shared<Channel>(ranks)) {
+  const auto lock = lock_mpi();
   std::array<char, 2000> cause{};
   try {
     context_ = open(channel_->data);
@@ -86,9 +86,13 @@ void Network::fail(const std::exception_ptr& cause) {
   channel_->fail(describe(cause));
 }
 
-std::uint64_t Network::number(Channel::Count count, int peer) {
+void Network::require_rank(int peer) const {
   if (peer < 0 || peer >= size())
     throw ArgumentError(fmt::format("There is no rank {} among {}. Count ranks from 0.", peer, size()));
+}
+
+std::uint64_t Network::number(Channel::Count count, int peer) {
+  require_rank(peer);
   const auto lock = lock_mpi();
   return channel_->next(count, peer);
 }

@@ -25,6 +25,8 @@ class Network {
   const Context& context() const { return *context_; }
   int rank() const { return channel_->rank; }
   int size() const { return channel_->size; }
+  /// Throws `ArgumentError` if there is no such rank.
+  void require_rank(int peer) const;
 
   Event send(const AnyBuffer& buffer, int to, const After& order);
   Event receive(const AnyBuffer& buffer, int from, const After& order);
