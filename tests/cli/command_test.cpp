@@ -71,8 +71,32 @@ TEST_SUITE("command") {
     for (int i = 0; i < 8; ++i)
       runs[i] = std::async(std::launch::async,
                            [&, i] { return command(dir, "tune" + launch(i / 2) + " --trials 2 --print y", own); });
-    for (auto& run : runs) CHECK(contains(run.get().out, "y: 0 2 4 6 "));
+    for (auto& run : runs) {
+      const Outcome outcome = run.get();
+      CHECK_MESSAGE(contains(outcome.out, "y: 0 2 4 6 "), outcome.status, " ", outcome.err);
+    }
     for (int i = 0; i < 4; ++i) CHECK(contains(command(dir, "run" + launch(i) + " --explain", own).err, "(tuned)"));
+  }
+
+  TEST_CASE("a binary is taken from a folder of PoCL's that no other process builds in") {
+    const TempDir dir;
+    dir.write("k.cl", saxpy_source);
+    const auto folders_after = [&](const std::string& cache, const std::string& limit) {
+      const Outcome built = command(dir, "build %/k.cl --device pocl",
+                                    {{"POCL_CACHE_DIR", dir.path / "pocl"},
+                                     {"WAVECL_CACHE_DIR", dir.path / cache},
+                                     {"WAVECL_CACHE_LIMIT", limit}});
+      REQUIRE_MESSAGE(built.status == 0, built.err);
+      const std::filesystem::recursive_directory_iterator files(dir.path / "pocl");
+      return std::count_if(begin(files), end(files),
+                           [](const auto& file) { return file.path().filename() == "program.bc"; });
+    };
+    CHECK(folders_after("a", "9") == 1);
+    CHECK(folders_after("b", "9") == 2);
+    CHECK(folders_after("b", "9") == 2);
+    // With no binary to take, PoCL's cache is of use.
+    CHECK(folders_after("c", "0") == 3);
+    CHECK(folders_after("c", "0") == 3);
   }
 
   TEST_CASE("tune follows parameters and constraints, and exchanges T4 files") {

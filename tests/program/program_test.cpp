@@ -1,19 +1,13 @@
 #include <clocale>
 #include <locale>
 
-#include "testing.hpp"
+#include "program/answer.hpp"
 
 using namespace testing;
 
 namespace {
 
 constexpr const char* answer_source = "#include \"value.h\"\nkernel void answer(global float* out) { *out = VALUE; }";
-
-float answer(const Context& ctx, const Program& program) {
-  const auto out = poisoned<float>(ctx, 1);
-  ctx.launch(program.kernel("answer"), {1}, out);
-  return out.read()[0];
-}
 
 std::string as_utf16(const std::string& text, bool big_endian) {
   std::string bytes = big_endian ? "\xFE\xFF" : "\xFF\xFE";
@@ -113,74 +107,6 @@ kernel void k(global int* out) {
     CHECK(program.kernel("bare").signature().parameters.empty());
     ctx.launch(program.kernel("empty"), {1009}).wait();
     CHECK(answer(ctx, program) == 4);
-  }
-
-  TEST_CASE("the disk cache serves a second context, and damage costs only a rebuild") {
-    const TempDir dir;
-    const auto load = [&](const std::string& options = "") {
-      const Context ctx({.cache_dir = dir.path / "cache"});
-      const Program program =
-          ctx.compile("typedef float real; kernel void answer(global real* out) { *out = 7; }", {.options = options});
-      CHECK(answer(ctx, program) == 7);
-      CHECK(program.kernel("answer").signature().parameters.at(0).type == type_of<float>());
-      return program.from_cache();
-    };
-    CHECK_FALSE(load());
-    CHECK(load());
-    CHECK(std::filesystem::status(dir.path / "cache/binaries").permissions() == std::filesystem::perms::owner_all);
-    const auto entry = files_in(dir.path / "cache/binaries").at(0);
-    const std::string sound = slurp(entry);
-    std::string changed = sound;
-    changed[sound.size() * 3 / 4] ^= 1;
-    for (const std::string& damaged : {sound.substr(0, sound.size() / 2), changed, std::string()}) {
-      std::ofstream(entry, std::ios::binary) << damaged;
-      CHECK_FALSE(load());
-      CHECK(load());
-    }
-    CHECK_FALSE(load("-cl-mad-enable"));
-  }
-
-  TEST_CASE("a cache that cannot be used, or that others can write, is done without") {
-    const TempDir dir;
-    const auto run = [](const ContextOptions& options) {
-      const Context ctx(options);
-      const Program program = ctx.compile("kernel void answer(global float* out) { *out = 8; }");
-      return answer(ctx, program) == 8 && !program.from_cache();
-    };
-    const Warnings warnings;
-    CHECK(run({.cache_dir = dir.write("file", "") / "cache"}));
-    CHECK(warnings.has("not cached"));
-    CHECK(run({.cache_dir = dir.path}));
-    std::filesystem::permissions(dir.path / "binaries", std::filesystem::perms::all);
-    CHECK(run({.cache_dir = dir.path}));
-    CHECK(warnings.has("Other users"));
-
-    // A link to a full device takes the entry's place.
-    std::filesystem::permissions(dir.path / "binaries", std::filesystem::perms::owner_all);
-    const auto entry = files_in(dir.path / "binaries").at(0);
-    std::filesystem::remove(entry);
-    std::filesystem::create_symlink("/dev/full", entry);
-    CHECK(run({.cache_dir = dir.path}));
-    CHECK(warnings.has("No space left"));
-
-    const ScopedVariable home("HOME", std::nullopt);
-    const ScopedVariable xdg("XDG_CACHE_HOME", std::nullopt);
-    const ScopedVariable own("WAVECL_CACHE_DIR", std::nullopt);
-    CHECK((run({}) && run({})));
-  }
-
-  TEST_CASE("the cache evicts its oldest binaries, and never a tuning") {
-    const TempDir dir;
-    const ScopedVariable limit("WAVECL_CACHE_LIMIT", "2");
-    const auto tuning = dir.write("tunings/kept.json", R"({"format": "wavecl-tunings", "version": 1, "results": []})");
-    const std::array files{dir.write("binaries/old.bin", std::string(1'200'000, 'x')),
-                           dir.write("binaries/new.bin", std::string(1'200'000, 'x'))};
-    std::filesystem::permissions(dir.path / "binaries", std::filesystem::perms::owner_all);
-    for (const auto& file : {tuning, files[0]})
-      std::filesystem::last_write_time(file, std::filesystem::last_write_time(file) - std::chrono::hours(1));
-    Context({.cache_dir = dir.path}).compile(saxpy_source);
-    CHECK_FALSE(std::filesystem::exists(files[0]));
-    CHECK((std::filesystem::exists(files[1]) && std::filesystem::exists(tuning)));
   }
 
   TEST_CASE("WAVECL_KERNEL_PATH comes before the embedded kernels") {

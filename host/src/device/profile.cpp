@@ -43,6 +43,9 @@ Quirks quirks_of(std::string_view vendor, bool own_driver) {
   if (vendor == "amd" && own_driver) {
     quirks.undeclared_group_limit = 256;  // Its compiler assumes this unless the kernel requires a size.
   }
+  // Processes that build the same source at once remove each other's files from PoCL's own cache. A binary that is
+  // taken meanwhile lacks them, and PoCL aborts whenever it is loaded.
+  quirks.builds_collide = vendor == "pocl";
   // A simulator finds an overrun, or a read of what nothing wrote, only in fresh buffers of the exact size.
   quirks.simulator = vendor == "oclgrind";
   return quirks;

@@ -1,8 +1,11 @@
 #include "program/binary_cache.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include <wavecl/error.hpp>
 
@@ -65,6 +68,14 @@ bool BinaryCache::usable() const {
     give_up(error.what());
     return false;
   }
+}
+
+bool BinaryCache::writable() const {
+  if (!usable()) return false;
+  if (faccessat(AT_FDCWD, folder_.c_str(), W_OK, AT_EACCESS) == 0) return true;
+  give_up(fmt::format("Cannot write to '{}': {}. Check its permissions, or set WAVECL_CACHE_DIR.", folder_.string(),
+                      std::generic_category().message(errno)));
+  return false;
 }
 
 std::optional<CacheEntry> BinaryCache::read(const std::filesystem::path& file) {

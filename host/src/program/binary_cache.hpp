@@ -27,7 +27,8 @@ class BinaryCache {
   /// With an empty `root`, nothing is kept.
   explicit BinaryCache(const std::filesystem::path& root);
 
-  bool usable() const;
+  /// Whether `store` has a chance.
+  bool writable() const;
   std::optional<CacheEntry> load(const std::string& key) const;
   /// An entry, without marking it as used.
   static std::optional<CacheEntry> read(const std::filesystem::path& file);
@@ -43,6 +44,7 @@ class BinaryCache {
   std::vector<File> files() const;
 
  private:
+  bool usable() const;
   void give_up(std::string_view cause) const;
 
   std::filesystem::path folder_;

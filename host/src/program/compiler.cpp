@@ -28,7 +28,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelInfo, name, file, line, parameters, ker
 namespace {
 
 /// Raise this when the same source would give another `KernelInfo`, so that older entries are not used.
-constexpr int analysis_version = 1;
+constexpr int analysis_version = 2;
+
+/// A name that makes a build unlike any other, so that the driver's own cache has no part in it.
+std::string fresh_name() {
+  std::random_device random;
+  return fmt::format("wavecl_fresh_{:x}{:x}", random(), random());
+}
 
 void apply_group_limits(KernelInfo& kernel, const OpenDevice& device) {
   const Profile& profile = device.profile;
@@ -99,7 +105,8 @@ std::string Compiler::key(std::string_view extra) const {
 
 Compiler::Compiled Compiler::compile(std::string_view extra, std::optional<std::string_view> inspected) const {
   const std::string text = std::string(inspected.value_or("")).append(text_).append(extra);
-  const std::string options = (inspected ? "-cl-kernel-arg-info " : "") + options_;
+  std::string options = (inspected ? "-cl-kernel-arg-info " : "") + options_;
+  if (device_.quirks.builds_collide && cache_.writable()) options += " -D" + fresh_name();
   const char* start = text.c_str();
   Compiled result{
       ProgramHandle::create("create a program", clCreateProgramWithSource, device_.context.get(), 1, &start, nullptr),
@@ -130,7 +137,7 @@ ProgramHandle Compiler::from_binary(const std::string& binary) const {
 
 void Compiler::store(const std::string& key, const Binary& binary) const {
   // The checker maps lines through a program's source, which a binary lacks.
-  if (device_.quirks.simulator || !cache_.usable()) return;
+  if (device_.quirks.simulator || !cache_.writable()) return;
   CacheEntry entry;
   try {
     cl_program program = binary.program.get();
@@ -164,9 +171,7 @@ std::vector<KernelInfo> Compiler::inspect(const Compiled& compiled) const {
   std::string log = compiled.log;
   if (device_.quirks.logs_registers && !kernels.empty() && !registers_in_log(log, kernels[0].name)) {
     // The driver answered from its own cache. Text that it has never seen makes it compile, and tell.
-    log = compile(fmt::format("__kernel void wavecl_fresh_{:x}{:x}(int unused) {{}}\n", std::random_device{}(),
-                              std::random_device{}()))
-              .log;
+    log = compile(fmt::format("__kernel void {}(int unused) {{}}\n", fresh_name())).log;
   }
   const TokenStream tokens = preprocess(text_, read_branch_report(compiled.program.get(), source_.branches));
   const Outline outline(tokens);
