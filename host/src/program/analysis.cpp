@@ -108,8 +108,7 @@ KernelFacts analyse_kernel(const Outline& outline, std::string_view name) {
       if (!is_name) facts.kernel_class = std::max(facts.kernel_class, class_of_word(word));
     }
   }
-  for (const Extent declaration : outline.declarations()) content += outline.spell(declaration);
-  facts.content = digest(content);
+  facts.content = digest(content + outline.declarations_digest());
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p)
     facts.keeps_const.push_back(keeps_const(outline, kernel, p));
   find_strides(outline, kernel, facts);

@@ -27,6 +27,9 @@ Outline::Outline(const TokenStream& stream) : tokens_(stream.tokens), reliable_(
     }
   }
   note_arrays();
+  std::string declared;
+  for (const Extent declaration : declarations_) declared += spell(declaration);
+  if (!declared.empty()) declarations_digest_ = digest(declared);
 }
 
 void Outline::match_brackets() {

@@ -42,8 +42,8 @@ class Outline {
   std::span<const Function> functions(std::string_view name) const;
   /// `root` and the functions that it calls, directly or not.
   std::vector<const Function*> reachable(const Function& root) const;
-  /// Types, constants and prototypes.
-  const std::vector<Extent>& declarations() const { return declarations_; }
+  /// A digest of the types, constants and prototypes; empty if there are none.
+  const std::string& declarations_digest() const { return declarations_digest_; }
   /// The position of the name in a parameter's declaration.
   std::size_t parameter_name(Extent parameter) const;
   /// The most subscripts that an array of this name takes, if declared outside functions or as a member; else zero.
@@ -61,6 +61,7 @@ class Outline {
   std::map<std::string_view, std::vector<Function>> functions_;
   std::map<std::string_view, std::size_t> ranks_;
   std::vector<Extent> declarations_;
+  std::string declarations_digest_;
   bool reliable_;
 };
 
