@@ -129,7 +129,7 @@ TEST_SUITE("host") {
       kernel.max_group_size = kernel.safe_group_size = 256;
       kernel.registers = registers;
       kernel.strided_writes = strided;
-      return detail::make_plan({card, kernel, range, {}}).local;
+      return detail::make_plan({card, kernel, range, {}}).group;
     };
     CHECK(chosen({1 << 24}, 32, false) == Size3{256, 1, 1});
     CHECK(chosen({1 << 24}, 168, false) == Size3{128, 1, 1});
@@ -156,8 +156,8 @@ TEST_SUITE("host") {
       RC_ASSERT(plan.group_size() <= kernel.max_group_size && plan.local_bytes <= profile.local_bytes);
       RC_ASSERT(locals.empty() || std::has_single_bit(plan.group_size()));
       for (std::size_t d = 0; d < 3; ++d) {
-        RC_ASSERT(plan.groups[d] * plan.local[d] - range.size()[d] <
-                  (plan.guarded && kernel.kernel_class == KernelClass::free ? plan.local[d] : 1));
+        RC_ASSERT(plan.groups[d] * plan.group[d] - range.size()[d] <
+                  (plan.guarded && kernel.kernel_class == KernelClass::free ? plan.group[d] : 1));
       }
     }));
   }

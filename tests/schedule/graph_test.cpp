@@ -63,7 +63,7 @@ class RandomProgram {
         ctx.launch(program_.kernel("sneak"), {n}, to);
         for (auto& x : out) ++x;
         break;
-      default: (apart || from.starts_with(to)) ? blend(ctx, from, to, in, out, salt) : void();
+      default: (apart || from.same_start(to)) ? blend(ctx, from, to, in, out, salt) : void();
     }
   }
 

@@ -3,7 +3,9 @@
 #include "runtime.hpp"
 #include "support/internals.hpp"
 #include "testing.hpp"
+#include "tune/expected.hpp"
 #include "tune/search.hpp"
+#include "tune/space.hpp"
 
 using namespace testing;
 
@@ -41,7 +43,7 @@ TEST_SUITE("runtime") {
 
     const Context later({.cache_dir = dir.path});
     const Kernel saxpy = later.compile(std::string("// moved and commented\n") + saxpy_source).kernel("saxpy");
-    CHECK((later.plan(saxpy, {8192}).local == result.best().group && later.plan(saxpy, {8192}).reason == "tuned"));
+    CHECK((later.plan(saxpy, {8192}).group == result.best().group && later.plan(saxpy, {8192}).reason == "tuned"));
     CHECK(later.plan(saxpy, {9001}).tuned);
     CHECK_FALSE(later.plan(saxpy, {100'000}).tuned);
     CHECK(later.plan(saxpy, Range{8192}.local(2)).group_size() == 2);
@@ -82,6 +84,12 @@ TEST_SUITE("runtime") {
     const Kernel other = later.compile(scale_source, {.defines = {{"WORK", 64}}}).kernel("scale");
     CHECK(tuned_parameters(later, other, {4096}) == result.best().parameters);
     CHECK_FALSE(tuned_parameters(later, other, {4098}));
+  }
+
+  TEST_CASE("a space that passes the limit only with its group sizes is refused") {
+    TuneOptions options;
+    for (const char* name : {"A", "B", "C", "D", "E", "F"}) options.parameters[name] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
+    check_error<ArgumentError>([&] { tune_saxpy(shared_context(), 8192, options); }, {"group sizes", "1,000,000"});
   }
 
   TEST_CASE("a size tuned for a kernel that sees its group is used only where it was checked") {
@@ -145,8 +153,7 @@ TEST_SUITE("host") {
                                        {"B", {1, 2, 4, 8, 16, 32}},
                                        {"C", {1, 2, 3, 4, 5, 6}},
                                        {"D", {0, 1}}}};
-    std::vector<Trial> space;
-    for (const Configuration& c : detail::combinations(options)) space.emplace_back().parameters = c;
+    const std::vector<Trial> space = detail::combinations(options);
     for (unsigned seed = 0; seed < 4; ++seed) {
       const auto centre = random_values<double>(3, seed);
       const auto time = [&](const Trial& trial) {
@@ -162,6 +169,37 @@ TEST_SUITE("host") {
     }
     for (const char* name : {"E", "F", "G", "H"}) options.parameters[name] = options.parameters["A"];
     check_error<ArgumentError>([&] { detail::combinations(options); }, {"1,000,000"});
+  }
+
+  TEST_CASE("outputs are compared within the tolerance, which one huge value does not widen") {
+    std::vector<float> right(1000, 1);
+    right[0] = 1e30F;
+    right[1] = NAN;
+    right[2] = INFINITY;
+    right[3] = 0;
+    const auto differs_at = [&](std::size_t index, float value, Scalar scalar = Scalar::f32) {
+      std::vector<float> got = right;
+      got[index] = value;
+      const detail::Expected expected(std::as_bytes(std::span(right)), scalar, 1e-4);
+      return expected.first_difference(std::as_bytes(std::span(got))).value_or(SIZE_MAX) / sizeof(float) == index;
+    };
+    CHECK_FALSE((differs_at(9, 1.0001F) || differs_at(3, 1e-5F) || differs_at(1, -NAN)));
+    CHECK((differs_at(9, 1.001F) && differs_at(9, NAN) && differs_at(1, 1) && differs_at(2, 1e38F)));
+    CHECK(differs_at(9, 1.0001F, Scalar::u32));
+  }
+
+  TEST_CASE("the default is timed again beside the winner, so drift does not change the gain") {
+    const TuneOptions options{.parameters = {{"A", {4, 3, 2, 1}}}};
+    const std::vector<Trial> space = detail::combinations(options);
+    // The machine is slower once the last candidate has been checked.
+    double drift = 1;
+    const TuneResult result =
+        detail::search(space, 4,
+                       {[&](Trial& trial) { drift = trial.parameters.at("A") == 1 ? 1.5 : 1; },
+                        [&](const Trial& trial) { return drift * static_cast<double>(trial.parameters.at("A")); },
+                        [](const Trial&) {}},
+                       options);
+    CHECK(result.default_seconds / result.best().seconds() == doctest::Approx(4));
   }
 
   TEST_CASE("version 1 of the tunings format opens whole") {

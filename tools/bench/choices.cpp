@@ -63,7 +63,7 @@ void measure_groups(Bench& bench) {
     const Plan plan = bench.ctx.plan(program.kernel(name), launch.range);
     bench.compare({.name = name + ", chosen",
                    .size = plan.group_size() * plan.group_count(),
-                   .note = fmt::format("{}; the best of {} is {}", detail::shape_text(plan.local, dimensions),
+                   .note = fmt::format("{}; the best of {} is {}", detail::shape_text(plan.group, dimensions),
                                        sweep.space, describe(sweep.best(), dimensions))},
                   {contender_for(bench, sample, {}, "WaveCL"), contender_for(bench, sample, sweep.best(), "best"),
                    driver_choice(bench, program.kernel(name), launch)},

@@ -68,7 +68,7 @@ void measure_launches(Bench& bench, const Raw& raw) {
                             [&] { ctx.finish(); }};
     const Contender plain = raw.contender("raw calls", [&] {
       for (std::size_t i = 0; i < count; ++i) {
-        raw.launch(native, n, plan.local[0], theirs[i & swap](), theirs[1 - (i & swap)](),
+        raw.launch(native, n, plan.group[0], theirs[i & swap](), theirs[1 - (i & swap)](),
                    static_cast<float>(1 + (i & swap)), -static_cast<float>(i & swap));
       }
     });

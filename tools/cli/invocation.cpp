@@ -178,11 +178,11 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
   if (options_.explain) {
     fmt::print(stderr, "{} on {}: {} groups of {}, {} bytes of local memory ({})\n", variant.name(),
                context.profile().name, detail::shape_text(plan.groups, dimensions),
-               detail::shape_text(plan.local, dimensions), plan.local_bytes, plan.reason);
+               detail::shape_text(plan.group, dimensions), plan.local_bytes, plan.reason);
   }
   nlohmann::json report{{"device", context.profile().name},
                         {"kernel", variant.name()},
-                        {"local", plan.local},
+                        {"local", plan.group},
                         {"groups", plan.groups},
                         {"reason", plan.reason},
                         {"tuned", plan.tuned},

@@ -9,7 +9,7 @@
 #include "program/source.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
-#include "tune/search.hpp"
+#include "tune/space.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -122,7 +122,7 @@ int tune_builtins(const Options& options, TuneOptions tuning) {
 int tune_command(const Options& options) {
   const TuneOptions tuning = tune_options(options);
   if (options.algorithms) return tune_builtins(options, tuning);
-  Configuration reference = detail::combinations(tuning).front();
+  Configuration reference = detail::first_combination(tuning);
   std::erase_if(reference, [fixed = detail::integer_defines(build_options(options))](const auto& entry) {
     return fixed.contains(entry.first);
   });

@@ -21,7 +21,7 @@ using namespace detail;
 
 bool has_scalars(const Type& element) { return element.is_integer() || element.is_float(); }
 
-Argument::Value parse_scalar(std::string_view text, const Type& scalar, const Configuration& names) {
+detail::Internals::Value parse_scalar(std::string_view text, const Type& scalar, const Configuration& names) {
   text = trim(text);
   if (text.starts_with('+')) text.remove_prefix(1);
   if (scalar.is_float()) {

@@ -56,6 +56,7 @@ struct Weights {
   std::size_t width = 0;       ///< Zero for a square.
   std::vector<double> values;  ///< Row by row, the row above the cell first.
 
+  /// Throws `ArgumentError` if the rows differ in length.
   Weights(std::initializer_list<std::initializer_list<double>> rows);
   /// A square mask, row by row.
   Weights(std::initializer_list<double> square) : values(square) {}
@@ -174,6 +175,7 @@ Event argmax_into(const Context& ctx, const Buffer<T>& in, const Buffer<std::uin
                   const After& order = {}) {
   return detail::extremum(ctx, in, result, true, order);
 }
+/// As their `_into` twins, and wait for the position.
 template <Number T>
 std::size_t argmin(const Context& ctx, const Buffer<T>& in, const After& order = {}) {
   const auto result = ctx.buffer<std::uint64_t>(1);
@@ -243,6 +245,7 @@ std::size_t partition(const Context& ctx, const Buffer<T>& in, const Buffer<T>& 
   detail::select(ctx, in, out, nullptr, &count, predicate, true, detail::Options(rest...));
   return count;
 }
+/// As `partition`, leaving the number kept in `count[0]`.
 template <Number T, detail::OptionOf<Unordered>... Rest>
 Event partition_into(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
                      std::string_view predicate, const Rest&... rest) {

@@ -14,23 +14,25 @@
 
 namespace wavecl {
 
-/// One argument of a launch. Calls make these implicitly; name the class to build a list at run time.
+namespace detail {
+/// A CLHPP buffer or image.
+struct NativeMemory {
+  cl_mem handle;
+};
+struct NativeSampler {
+  cl_sampler handle;
+};
+}  // namespace detail
+
+/// One argument of a launch: a number, a vector, a struct, a buffer, a `DevicePtr`, a `Local`, `nullptr`, or a CLHPP
+/// buffer, image or sampler, which it borrows. Calls make these implicitly; name the class to build a list at run time.
 class Argument {
  public:
-  /// A vector or struct passed by value.
+  /// A vector or struct whose type is known only at run time, passed by value. `data` has `type.size` bytes.
   struct Bytes {
     Type type;
     std::string data;
   };
-  /// A CLHPP buffer or image, which the argument borrows.
-  struct NativeMemory {
-    cl_mem handle;
-  };
-  /// A CLHPP sampler, which the argument borrows.
-  struct NativeSampler {
-    cl_sampler handle;
-  };
-  using Value = std::variant<std::int64_t, std::uint64_t, double, Bytes, AnyBuffer, Local, NativeMemory, NativeSampler>;
 
   template <class T>
   Argument(const T& argument) requires(std::is_pointer_v<T> || !std::input_iterator<T>) : value_(convert(argument)) {}
@@ -42,13 +44,11 @@ class Argument {
     if (accessed.part) part_ = std::make_shared<const AnyBuffer>(*accessed.part);
   }
 
-  const Value& value() const { return value_; }
-  /// The access that the caller declared, if any.
-  std::optional<Access> access() const { return access_; }
-  /// What `Accessed::only` named, or null.
-  const AnyBuffer* part() const { return part_.get(); }
-
  private:
+  friend struct detail::Internals;
+  using Value = std::variant<std::int64_t, std::uint64_t, double, Bytes, AnyBuffer, Local, detail::NativeMemory,
+                             detail::NativeSampler>;
+
   template <class T>
   static Value convert(const T& argument) {
     if constexpr (std::is_base_of_v<AnyBuffer, T>) {
@@ -63,10 +63,10 @@ class Argument {
       return static_cast<double>(argument);
     } else if constexpr (std::is_integral_v<T>) {
       return std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{argument};
-    } else if constexpr (requires { NativeMemory{argument.get()}; }) {
-      return NativeMemory{argument.get()};
-    } else if constexpr (requires { NativeSampler{argument.get()}; }) {
-      return NativeSampler{argument.get()};
+    } else if constexpr (requires { detail::NativeMemory{argument.get()}; }) {
+      return detail::NativeMemory{argument.get()};
+    } else if constexpr (requires { detail::NativeSampler{argument.get()}; }) {
+      return detail::NativeSampler{argument.get()};
     } else {
       static_assert(Element<T>, "Host pointers and containers cannot be kernel arguments: pass ctx.buffer(data).");
       return Bytes{type_of<T>(), {reinterpret_cast<const char*>(&argument), sizeof(T)}};

@@ -19,6 +19,7 @@ namespace detail {
 class Storage;
 }
 
+class Context;
 template <Element T>
 class Buffer;
 
@@ -31,7 +32,6 @@ template <class T>
 class HostMemory {
  public:
   HostMemory() = default;
-  HostMemory(std::shared_ptr<void> owner, std::size_t count) : owner_(std::move(owner)), count_(count) {}
 
   T* data() const { return static_cast<T*>(owner_.get()); }
   std::size_t size() const { return owner_ ? count_ : 0; }
@@ -40,6 +40,11 @@ class HostMemory {
   T& operator[](std::size_t index) const { return data()[index]; }
 
  private:
+  friend class Context;
+  template <Element U>
+  friend class Buffer;
+  HostMemory(std::shared_ptr<void> owner, std::size_t count) : owner_(std::move(owner)), count_(count) {}
+
   std::shared_ptr<void> owner_;
   std::size_t count_ = 0;
 };
@@ -56,8 +61,8 @@ class AnyBuffer {
   std::size_t size_bytes() const { return bytes_; }
   bool empty() const { return bytes_ == 0; }
 
-  /// `count` elements from `first`, tracked apart from the rest. To be a kernel argument, a view must start at a
-  /// multiple of `Profile::view_alignment`.
+  /// `count` elements from `first`, tracked apart from the rest. Throws `ArgumentError` past the end. To be a kernel
+  /// argument, a view must start at a multiple of `Profile::view_alignment`.
   AnyBuffer view(std::size_t first, std::size_t count) const;
   /// The same bytes as another element type, whose size must divide `size_bytes()`.
   AnyBuffer as(const Type& type) const;
@@ -70,7 +75,7 @@ class AnyBuffer {
            other.offset_ < offset_ + bytes_;
   }
   /// Whether the two begin at the same byte of the same data.
-  bool starts_with(const AnyBuffer& other) const { return storage_ == other.storage_ && offset_ == other.offset_; }
+  bool same_start(const AnyBuffer& other) const { return storage_ == other.storage_ && offset_ == other.offset_; }
 
   /// Names the data in errors, graphs and traces.
   void set_name(std::string name) const;
@@ -113,6 +118,7 @@ class Buffer : public AnyBuffer {
     read(result, order);
     return result;
   }
+  /// As above, into `target`.
   template <RangeOf<T> R>
   void read(R&& target, const After& order = {}) const {
     read_bytes(std::ranges::data(target), std::ranges::size(target) * sizeof(T), true, order);
@@ -189,6 +195,7 @@ template <class Memory>
 Accessed<Memory, Access::write> write(Memory memory) {
   return {std::move(memory)};
 }
+/// The command reads and writes `memory`, whatever the signature says.
 template <class Memory>
 Accessed<Memory, Access::read_write> read_write(Memory memory) {
   return {std::move(memory)};

@@ -62,6 +62,7 @@ class Context {
   Context() : Context(ContextOptions{}) {}
   /// The devices that `select_devices(selector)` gives.
   explicit Context(std::string_view selector) : Context(ContextOptions{.device = std::string(selector)}) {}
+  /// Throws `DeviceError`, listing what there is, if no device matches.
   explicit Context(const ContextOptions& options);
   /// Shares an existing OpenCL context, with all its devices.
   explicit Context(const cl::Context& existing, const ContextOptions& options = {});
@@ -71,9 +72,11 @@ class Context {
   /// The device on which this handle runs commands.
   const Device& device() const;
   const Profile& profile() const { return device().profile; }
+  /// More than one only if the selector, or the adopted OpenCL context, named several.
   std::size_t device_count() const;
   /// The same context, running commands on its device number `index`.
   Context on(std::size_t index) const;
+  /// The OpenCL context of this handle's device. Buffers and images for that device are made in it.
   cl::Context native() const;
 
   // Programs
@@ -84,6 +87,7 @@ class Context {
   Program compile(std::string_view source, const BuildOptions& options = {}) const;
   /// Rebuilds an OpenCL program from its source and options, since WaveCL must read a kernel to launch it safely.
   Program adopt(const cl::Program& program) const;
+  /// As above, for its program. Arguments that were set on it are not taken over.
   Kernel adopt(const cl::Kernel& kernel) const;
 
   // Memory
@@ -148,6 +152,7 @@ class Context {
   }
   Plan plan(const Kernel& kernel, const Range& range, const std::vector<Local>& locals) const;
 
+  /// Sets every element, or the first `count`, to `value`.
   template <Element T>
   Event fill(const Buffer<T>& target, const std::type_identity_t<T>& value, const After& order = {}) const {
     return fill_bytes(target, &value, order);
@@ -189,11 +194,13 @@ class Context {
   /// An event that follows an OpenCL event of any context.
   Event adopt(const cl::Event& event) const;
 
-  /// Whole images, with tightly packed rows. `write_image` has captured the pixels when it returns.
+  /// Writes a whole image from tightly packed rows, which it has captured when it returns.
   template <std::ranges::contiguous_range R>
   Event write_image(const cl::Image& image, const R& pixels, const After& order = {}) const;
+  /// Waits, and returns the whole image in tightly packed rows. `T` is its pixel or its channel type.
   template <Element T>
   std::vector<T> read_image(const cl::Image& image, const After& order = {}) const;
+  /// Copies a whole image to one of the same size and format.
   Event copy_image(const cl::Image& target, const cl::Image& source, const After& order = {}) const;
 
   /// Waits for every command submitted so far, then throws the first failure that no wait has reported yet.

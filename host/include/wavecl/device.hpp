@@ -35,16 +35,16 @@ struct Profile {
   Size3 max_group_shape{1, 1, 1};
   std::size_t max_global_size = SIZE_MAX;                ///< Work-items in one dimension, offset included.
   Size3 max_groups{UINT32_MAX, UINT32_MAX, UINT32_MAX};  ///< Groups in each dimension.
-  std::size_t local_bytes = 0;
+  std::size_t local_bytes = 0;                           ///< What one group may use.
   std::size_t constant_bytes = 0;
   std::size_t global_bytes = 0;
   std::size_t max_buffer_bytes = 0;
   std::size_t view_alignment = 1;  ///< A view passed to a kernel starts at a multiple of this many bytes.
   bool doubles = false;
   bool images = false;
-  bool svm = false;
-  bool shares_host_memory = false;
-  bool forward_progress = false;  ///< A running group may wait for one that started earlier.
+  bool svm = false;                 ///< `DevicePtr` memory is shared virtual memory, and takes any offset.
+  bool shares_host_memory = false;  ///< Buffers need no transfers.
+  bool forward_progress = false;    ///< A running group may wait for one that started earlier.
 };
 
 /// One OpenCL device.

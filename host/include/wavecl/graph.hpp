@@ -15,8 +15,8 @@ struct Graph {
   struct Node {
     std::string name;
     CommandKind kind = CommandKind::kernel;
-    std::string lane;  ///< Where it ran, such as "0:compute 1" or "host"; empty if it has not started.
-    std::size_t bytes = 0;
+    std::string lane;                ///< Where it ran, such as "0:compute 1" or "host"; empty if it has not started.
+    std::size_t bytes = 0;           ///< Of a transfer, a copy or a fill.
     std::vector<std::size_t> after;  ///< The nodes that it directly depends on.
     double start = 0;                ///< Seconds since the context was made. Both times need profiling.
     double end = 0;

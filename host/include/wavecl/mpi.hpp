@@ -43,16 +43,19 @@ class Communicator {
  public:
   /// The ranks of a node take turns over its devices of the kind that `options` would select.
   explicit Communicator(MPI_Comm ranks = MPI_COMM_WORLD, const ContextOptions& options = {});
+  /// With a context of the caller's own choosing.
   Communicator(MPI_Comm ranks, const Context& context);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
 
+  /// This rank's context. Buffers for the calls below are made in it.
   const Context& context() const;
   int rank() const;
   int size() const;
   /// This rank's share of `total` elements, divided as evenly as possible.
   Block block(std::size_t total) const { return block(total, rank()); }
+  /// Another rank's. Throws `ArgumentError` if there is no such rank.
   Block block(std::size_t total, int of_rank) const;
 
   /// Commands of the data flow. Between two ranks, the k-th send meets the k-th receive, of the same size.
@@ -89,7 +92,8 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
 }  // namespace detail
 
 // The algorithms on an array of which each rank holds one block, in the order of the ranks. Blocks may have any
-// length, or none. Each call is collective and blocks. Optional arguments are as for one device.
+// length, or none. Each call is collective and waits for the other ranks; its last device work may still be pending,
+// in the data flow. Optional arguments are as for one device.
 namespace mpi {
 
 /// The same value on every rank.
@@ -100,6 +104,7 @@ T reduce(const Communicator& ranks, const Buffer<T>& in, const Rest&... rest) {
   return result.read()[0];
 }
 
+/// Each rank gets its block of the scan of the whole array.
 template <Number T, detail::ScanOption... Rest>
 Event inclusive_scan(const Communicator& ranks, const Buffer<T>& in, const Buffer<T>& out, const Rest&... rest) {
   return detail::distributed_scan(ranks, in, out, std::nullopt, detail::Options(rest...));

@@ -30,6 +30,7 @@ struct Define {
   std::string name;
   std::string value;
 
+  /// `macro` is an identifier, or one with a parameter list.
   Define(std::string macro, std::string text = "1") : name(std::move(macro)), value(std::move(text)) {}
   template <std::integral T>
   Define(std::string macro, T number)
@@ -39,6 +40,7 @@ struct Define {
   Define(std::string macro, T number) : Define(std::move(macro), detail::literal(number)) {}
 };
 
+/// How a program is built. The cache's key covers all of it.
 struct BuildOptions {
   std::vector<Define> defines{};
   std::vector<std::filesystem::path> include_dirs{};
@@ -50,12 +52,13 @@ enum class Access : std::uint8_t { read, write, read_write };
 
 enum class ParameterKind : std::uint8_t { value, global, constant, local, image, sampler };
 
+/// One parameter of a kernel.
 struct Parameter {
   std::string name;
   std::string declared;  ///< As the driver spells it, such as `global const real*`.
   ParameterKind kind = ParameterKind::value;
-  Type type;  ///< Of the value, or of what the pointer points to, with typedefs resolved.
-  Access access = Access::read_write;
+  Type type;                           ///< Of the value, or of what the pointer points to, with typedefs resolved.
+  Access access = Access::read_write;  ///< What a launch is taken to do with the memory.
 };
 
 /// What a kernel lets WaveCL do with its group size.
@@ -73,7 +76,7 @@ struct Signature {
   std::size_t line = 0;
   std::vector<Parameter> parameters;
   KernelClass kernel_class = KernelClass::cooperative;
-  Size3 required_group{0, 0, 0};
+  Size3 required_group{0, 0, 0};  ///< Its `reqd_work_group_size`, or zeros.
   std::size_t max_group_size = 1;
   std::size_t local_bytes = 0;           ///< Declared in the kernel; local arguments come on top.
   std::optional<std::size_t> registers;  ///< Per work-item, where the driver tells.
@@ -85,6 +88,7 @@ class Kernel;
 /// other device on first use.
 class Program {
  public:
+  /// An empty program, to be assigned to. Its other members throw `ArgumentError`.
   Program() = default;
 
   /// Throws `ArgumentError`, listing the kernels, if there is none of this name.
@@ -97,7 +101,9 @@ class Program {
   bool from_cache() const;
   /// The same source, built with these definitions in place of any of the same name.
   Program with(const std::vector<Define>& defines) const;
+  /// What it was built with.
   const BuildOptions& options() const;
+  /// The built OpenCL program. It may hold kernels of WaveCL's, whose names start with `wavecl_`.
   cl::Program native() const;
 
  private:
@@ -112,8 +118,10 @@ class Program {
 /// One kernel of a program. It holds no arguments, so threads can launch it at the same time.
 class Kernel {
  public:
+  /// An empty kernel, to be assigned to. Using it throws `ArgumentError`.
   Kernel() = default;
 
+  /// As built for the device that loaded the program. It lives as long as the program.
   const Signature& signature() const;
   const std::string& name() const { return signature().name; }
   const Program& program() const { return program_; }

@@ -18,6 +18,7 @@ inline constexpr AutoSize auto_size{};
 /// The work-items of a launch, in one to three dimensions, dimension 0 fastest. Each modifier returns a new range.
 class Range {
  public:
+  /// Throws `ArgumentError` for a negative size. A range with a size of 0 runs nothing.
   template <std::integral... N>
   Range(N... sizes) requires(sizeof...(N) >= 1 && sizeof...(N) <= 3)
       : size_(pack(1, sizes...)), dimensions_(sizeof...(N)) {}
@@ -69,6 +70,7 @@ class Range {
   const Size3& size() const { return size_; }
   /// The caller's group size, or zeros.
   const Size3& group() const { return group_; }
+  /// The first global id, as `offset` set it.
   const Size3& origin() const { return origin_; }
   /// The maximum given with `auto_size`, or zero without it.
   std::size_t auto_limit() const { return auto_limit_; }
@@ -134,15 +136,15 @@ Local local_tile(std::size_t halo = 0, std::size_t row_pad = 0) {
 
 /// The sizes of a launch. `Context::launch` takes it in place of a range.
 struct Plan {
-  Range range{0};         ///< What was asked, with the group size fixed.
-  Size3 local{1, 1, 1};   ///< The group's shape.
-  Size3 groups{0, 1, 1};  ///< Groups in each dimension.
-  std::size_t local_bytes = 0;
-  bool guarded = false;  ///< The last groups reach past the range, and WaveCL masks the surplus work-items.
-  bool tuned = false;
-  std::string reason;
+  Range range{0};               ///< What was asked, with the group size fixed.
+  Size3 group{1, 1, 1};         ///< The group's shape.
+  Size3 groups{0, 1, 1};        ///< Groups in each dimension.
+  std::size_t local_bytes = 0;  ///< Of one group: the kernel's own and its arguments'.
+  bool guarded = false;         ///< The last groups reach past the range, and WaveCL masks the surplus work-items.
+  bool tuned = false;           ///< The group is a stored tuning result.
+  std::string reason;           ///< For people; its wording may change.
 
-  std::size_t group_size() const { return local[0] * local[1] * local[2]; }
+  std::size_t group_size() const { return group[0] * group[1] * group[2]; }
   std::size_t group_count() const { return groups[0] * groups[1] * groups[2]; }
   operator const Range&() const { return range; }
 };

@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <wavecl/context.hpp>
@@ -27,11 +28,12 @@ struct Launch {
   std::vector<Argument> arguments;
 };
 
+/// One candidate of a search, and how it fared.
 struct Trial {
   enum class Outcome { correct, wrong, build_failed, launch_failed };
 
   Configuration parameters;
-  Size3 group{0, 0, 0};
+  Size3 group{0, 0, 0};  ///< Zeros if the launch fixes the group itself.
   Outcome outcome = Outcome::correct;
   std::string note;           ///< Why it was dropped.
   std::vector<double> times;  ///< Seconds, by the device's clock.
@@ -44,9 +46,11 @@ struct TuneOptions {
   /// The values of each define. The reference configuration, whose output is taken as right, has the values that the
   /// kernel was built with, or else the first ones that the constraint allows.
   std::map<std::string, std::vector<std::int64_t>> parameters{};
+  /// If set, only the configurations that it accepts are tried.
   std::function<bool(const Configuration&)> constraint{};
   /// The size under which defines are stored and looked up. By default, the reference configuration's range.
   std::optional<Range> problem{};
+  /// No trial starts after this, but for the reference and a stored result.
   std::chrono::duration<double> budget{60};
   /// By default, all of a space of up to 128 candidates, and 15% of a larger one but at least 75.
   std::optional<std::size_t> max_trials{};
@@ -56,20 +60,22 @@ struct TuneOptions {
   std::vector<Trial> candidates{};
   /// Called after each trial, with the number made and the most that will be.
   std::function<void(const Trial&, std::size_t, std::size_t)> progress{};
+  /// Whether results are stored, for later launches and `tuned_parameters`.
   bool store = true;
 };
 
 struct TuneResult {
-  std::vector<Trial> trials;  ///< Fastest first, dropped ones last. The first is always correct.
-  std::size_t space = 0;      ///< Candidates within the constraints and the device's limits.
-  double default_seconds = 0;
+  std::vector<Trial> trials;             ///< Fastest first, dropped ones last. The first is always correct.
+  std::size_t space = 0;                 ///< Candidates within the constraints and the device's limits.
+  double default_seconds = 0;            ///< Of the reference configuration, with the untuned group.
   std::optional<double> driver_seconds;  ///< With the driver's own group size, where that is safe to try.
 
   const Trial& best() const { return trials.front(); }
 };
 
 /// Searches for the fastest correct configuration, on copies of the data, and stores each improvement as it is found.
-/// `launch_for` gives the range and the arguments that go with a configuration. Blocks.
+/// `launch_for` gives the range and the arguments that go with a configuration. Blocks. Throws `ArgumentError` if the
+/// space is empty or too large, or the reference configuration does not work.
 TuneResult tune(const Context& ctx, const Kernel& kernel, const std::function<Launch(const Configuration&)>& launch_for,
                 const TuneOptions& options = {});
 /// For a launch that is the same in every configuration.

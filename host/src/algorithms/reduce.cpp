@@ -16,7 +16,7 @@ Argument identity_of(std::string_view call, const Options& options, const Type& 
     throw ArgumentError(fmt::format("{}: a custom operation and its identity go together, as in \"a * b\", 1.", call));
   }
   if (options.number) {
-    if (convert_number(options.number->value(), type)) return *options.number;
+    if (convert_number(Internals::value(*options.number), type)) return *options.number;
     throw ArgumentError(fmt::format("{}: the identity does not fit {}. Pass a value of that type.", call, type.name()));
   }
   const bool least = options.operation == Operation::minimum;

@@ -11,6 +11,7 @@
 #include "support/internals.hpp"
 #include "tune/sandbox.hpp"
 #include "tune/search.hpp"
+#include "tune/space.hpp"
 #include "tune/tuner.hpp"
 
 namespace wavecl {
@@ -111,8 +112,7 @@ TuneResult retune(const Context& ctx, const Workspace& work, const Tunable& tuna
                              : decltype(options.parameters){{"CHUNK", {4096, 16384, 65536, 262144}}};
   }
   const Configuration current = stored.find_algorithm(profile, tunable.name);
-  std::vector<Trial> space;
-  for (Configuration& configuration : combinations(options)) space.emplace_back().parameters = std::move(configuration);
+  std::vector<Trial> space = combinations(options);
   Trial reference = space.front();
   for (auto& [name, value] : reference.parameters) value = current.contains(name) ? current.at(name) : value;
   std::size_t seeds = 0;

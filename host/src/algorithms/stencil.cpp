@@ -47,7 +47,7 @@ Mask make_mask(const Weights& weights, const Type& type) {
 }
 
 std::size_t stencil_steps(const Options& options) {
-  const auto steps = options.number ? convert_number(options.number->value(), type_of<std::uint64_t>()) : 1;
+  const auto steps = options.number ? convert_number(Internals::value(*options.number), type_of<std::uint64_t>()) : 1;
   if (!steps) throw ArgumentError("stencil: the number of steps is negative or not whole. Pass 0 or more.");
   if (options.rows && *steps != 1) throw ArgumentError("stencil: Rows applies to one step. Call it once for each.");
   return *steps;

@@ -137,7 +137,7 @@ AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t c
 }
 
 void check_overlap(std::string_view call, const AnyBuffer& in, const AnyBuffer& out, bool in_place) {
-  if (!in.overlaps(out) || (in_place && in.starts_with(out) && in.type().size == out.type().size)) return;
+  if (!in.overlaps(out) || (in_place && in.same_start(out) && in.type().size == out.type().size)) return;
   throw ArgumentError(
       fmt::format("{}: its buffers overlap. Pass {}separate ones.", call, in_place ? "the very same buffer, or " : ""));
 }

@@ -19,7 +19,7 @@ bool is_image(cl_mem memory) {
   return memory && query<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER;
 }
 
-std::string describe_value(const Argument::Value& value) {
+std::string describe_value(const Internals::Value& value) {
   return std::visit(
       []<class T>(const T& held) -> std::string {
         if constexpr (std::is_arithmetic_v<T>) {
@@ -30,7 +30,7 @@ std::string describe_value(const Argument::Value& value) {
           return fmt::format("a buffer of {}", held.type().name());
         } else if constexpr (std::is_same_v<T, Local>) {
           return "local memory of " + held.type.name();
-        } else if constexpr (std::is_same_v<T, Argument::NativeMemory>) {
+        } else if constexpr (std::is_same_v<T, NativeMemory>) {
           return !held.handle ? "an empty OpenCL object" : is_image(held.handle) ? "an image" : "a cl::Buffer";
         } else {
           return held.handle ? "a sampler" : "an empty sampler";
@@ -54,7 +54,7 @@ std::string remedy_for(const Parameter& parameter) {
   }
 }
 
-[[noreturn]] void refuse_argument(const Signature& kernel, std::size_t index, const Argument::Value& value) {
+[[noreturn]] void refuse_argument(const Signature& kernel, std::size_t index, const Internals::Value& value) {
   throw ArgumentError(fmt::format("{}: {} was passed. {}", subject(kernel, index), describe_value(value),
                                   remedy_for(kernel.parameters[index])));
 }
@@ -74,7 +74,7 @@ bool image_matches(cl_mem memory, std::string_view declared) {
   return true;
 }
 
-bool bind_value(const Type& type, const Argument::Value& value, Bound& bound) {
+bool bind_value(const Type& type, const Internals::Value& value, Bound& bound) {
   if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
     if (bytes->data.size() != bytes->type.size || !element_matches(bytes->type, type)) return false;
     if (type.scalar != Scalar::untyped && bytes->type.size != type.size) return false;
@@ -89,13 +89,13 @@ bool bind_value(const Type& type, const Argument::Value& value, Bound& bound) {
 }
 
 bool bind_argument(const Parameter& parameter, const Argument& argument, Bound& bound, std::vector<Local>& locals) {
-  const Argument::Value& value = argument.value();
-  const auto* native = std::get_if<Argument::NativeMemory>(&value);
+  const Internals::Value& value = Internals::value(argument);
+  const auto* native = std::get_if<NativeMemory>(&value);
   switch (parameter.kind) {
     case ParameterKind::value: return bind_value(parameter.type, value, bound);
     case ParameterKind::image: return native && image_matches(native->handle, parameter.declared);
     case ParameterKind::sampler: {
-      const auto* sampler = std::get_if<Argument::NativeSampler>(&value);
+      const auto* sampler = std::get_if<NativeSampler>(&value);
       return sampler && sampler->handle;
     }
     case ParameterKind::local: {
@@ -152,7 +152,7 @@ std::optional<std::uint64_t> convert(T value, const Type& type) {
 
 }  // namespace
 
-std::optional<std::uint64_t> convert_number(const Argument::Value& number, const Type& type) {
+std::optional<std::uint64_t> convert_number(const Internals::Value& number, const Type& type) {
   if (!type.is_number()) return std::nullopt;
   if (const auto* value = std::get_if<std::int64_t>(&number)) return convert(*value, type);
   if (const auto* value = std::get_if<std::uint64_t>(&number)) return convert(*value, type);
@@ -178,14 +178,14 @@ void bind_arguments(const Signature& kernel, std::span<const Argument> arguments
   bound.resize(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (!bind_argument(kernel.parameters[i], arguments[i], bound[i], locals))
-      refuse_argument(kernel, i, arguments[i].value());
+      refuse_argument(kernel, i, Internals::value(arguments[i]));
   }
 }
 
 std::vector<Local> locals_among(std::span<const Argument> arguments) {
   std::vector<Local> locals;
   for (const Argument& argument : arguments) {
-    if (const auto* local = std::get_if<Local>(&argument.value())) locals.push_back(*local);
+    if (const auto* local = std::get_if<Local>(&Internals::value(argument))) locals.push_back(*local);
   }
   return locals;
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <wavecl/argument.hpp>
+#include "support/internals.hpp"
 
 namespace wavecl::detail {
 
@@ -36,6 +36,6 @@ void check_locals(const Signature& kernel, std::span<const Local> locals);
 bool element_matches(const Type& given, const Type& declared);
 
 /// The bytes of a number as `type`, or nothing if its value does not fit.
-std::optional<std::uint64_t> convert_number(const Argument::Value& number, const Type& type);
+std::optional<std::uint64_t> convert_number(const Internals::Value& number, const Type& type);
 
 }  // namespace wavecl::detail

@@ -87,7 +87,7 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare(Engine::Lock& lock, 
   auto prepared = std::make_shared<Prepared>(Prepared{range, locals, tuned_.generation, {}, {}, {}});
   std::string warning;
   const Plan& plan = prepared->plan = plan_with_guard(kernel, device, request, &warning);
-  for (std::size_t d = 0; d < 3; ++d) prepared->global[d] = plan.groups[d] * plan.local[d];
+  for (std::size_t d = 0; d < 3; ++d) prepared->global[d] = plan.groups[d] * plan.group[d];
   const ProgramHandle guards =
       plan.guarded ? Internals::state(kernel.program()).guarded(device, range.dimensions()) : ProgramHandle{};
   lock.lock();
@@ -107,9 +107,9 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare(Engine::Lock& lock, 
 void Launcher::bind_memory(Submission& submission, const Parameter& parameter, const Argument& argument,
                            Bound& bound) const {
   const std::size_t device = submission.order.device;
-  const auto* native = std::get_if<Argument::NativeMemory>(&argument.value());
+  const auto* native = std::get_if<NativeMemory>(&Internals::value(argument));
   const AnyBuffer adopted = native ? memory_->adopt(native->handle) : AnyBuffer{};
-  const AnyBuffer& buffer = native ? adopted : std::get<AnyBuffer>(argument.value());
+  const AnyBuffer& buffer = native ? adopted : std::get<AnyBuffer>(Internals::value(argument));
   bound = bound_word(0);
   if (buffer.empty()) return;
   if (parameter.kind == ParameterKind::image && Internals::storage(buffer)->home != device) {
@@ -121,8 +121,9 @@ void Launcher::bind_memory(Submission& submission, const Parameter& parameter, c
     throw ArgumentError(fmt::format("{} bytes of constant memory asked, {} available on {}. Declare it `global const`.",
                                     grouped(buffer.size_bytes()), grouped(profile.constant_bytes), profile.name));
   }
-  Storage& storage = submission.use(argument.part() && !argument.part()->empty() ? *argument.part() : buffer, device,
-                                    argument.access().value_or(parameter.access));
+  const AnyBuffer* part = Internals::part(argument);
+  Storage& storage = submission.use(part && !part->empty() ? *part : buffer, device,
+                                    Internals::access(argument).value_or(parameter.access));
   if (parameter.kind == ParameterKind::image) {
     bound = bound_foreign(native->handle);
     submission.keep(std::make_shared<MemoryHandle>(MemoryHandle::share(native->handle)));
@@ -181,10 +182,10 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   for (std::size_t i = 0; i < bound.size(); ++i) {
     const Parameter& parameter = info.parameters[i];
     if (parameter.kind == ParameterKind::local) {
-      const auto& local = std::get<Local>(arguments[i].value());
-      bound[i] = {Bound::Form::local, std::max(local.bytes(prepared->plan.local), local.type.size)};
+      const auto& local = std::get<Local>(Internals::value(arguments[i]));
+      bound[i] = {Bound::Form::local, std::max(local.bytes(prepared->plan.group), local.type.size)};
     } else if (parameter.kind == ParameterKind::sampler) {
-      cl_sampler sampler = std::get<Argument::NativeSampler>(arguments[i].value()).handle;
+      cl_sampler sampler = std::get<NativeSampler>(Internals::value(arguments[i])).handle;
       bound[i] = bound_foreign(sampler);
       submission.keep(std::make_shared<SamplerHandle>(SamplerHandle::share(sampler)));
     } else if (parameter.kind != ParameterKind::value) {

@@ -11,8 +11,8 @@ Interval interval_of(const AnyBuffer& buffer) {
 }
 
 AnyBuffer buffer_of(Memory& memory, const Argument& argument) {
-  if (const auto* buffer = std::get_if<AnyBuffer>(&argument.value())) return *buffer;
-  if (const auto* native = std::get_if<Argument::NativeMemory>(&argument.value())) return memory.adopt(native->handle);
+  if (const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(argument))) return *buffer;
+  if (const auto* native = std::get_if<NativeMemory>(&Internals::value(argument))) return memory.adopt(native->handle);
   throw ArgumentError(
       "wavecl::read, write and read_write take a buffer or an image. Let the callable capture other values.");
 }

@@ -11,10 +11,11 @@ Event submit_host_task(Memory& memory, std::span<const Argument> uses,
   Submission submission(memory, "host task", CommandKind::host, 0, events);
   std::vector<std::span<std::byte>> spans;
   for (const Argument& use : uses) {
-    const auto& buffer = std::get<AnyBuffer>(use.value());
+    const auto& buffer = std::get<AnyBuffer>(Internals::value(use));
     spans.emplace_back();
     if (buffer.empty()) continue;
-    spans.back() = {submission.use_on_host(buffer, use.access().value_or(Access::read_write)), buffer.size_bytes()};
+    spans.back() = {submission.use_on_host(buffer, Internals::access(use).value_or(Access::read_write)),
+                    buffer.size_bytes()};
     Internals::storage(buffer)->host_in_use = true;
   }
   return submission.on_host([call = std::move(call), spans = std::move(spans)] { call(spans); });
@@ -30,8 +31,8 @@ Event submit_external_call(Memory& memory, std::size_t device, std::span<const A
     const AnyBuffer& buffer = buffers.emplace_back(buffer_of(memory, use));
     MemoryHandle& handle = handles.emplace_back();
     if (buffer.empty()) continue;
-    Storage& storage = submission.use(buffer, device, use.access().value_or(Access::read_write));
-    const auto* native = std::get_if<Argument::NativeMemory>(&use.value());
+    Storage& storage = submission.use(buffer, device, Internals::access(use).value_or(Access::read_write));
+    const auto* native = std::get_if<NativeMemory>(&Internals::value(use));
     try {
       handle = native && storage.home == device ? MemoryHandle::share(native->handle)
                                                 : storage.view(device, interval_of(buffer), true).handle;

@@ -100,7 +100,7 @@ Event copy_buffer(Memory& memory, std::size_t device, const AnyBuffer& target, c
                     "use a larger target.",
                     target.size(), source.size()));
   }
-  if (source.empty() || target.starts_with(source)) return nothing_after(events);
+  if (source.empty() || target.same_start(source)) return nothing_after(events);
   const AnyBuffer written = target.as(Type{}).view(0, source.size_bytes());
   if (written.overlaps(source))
     throw ArgumentError("copy: the target and the source overlap. Copy through another buffer.");

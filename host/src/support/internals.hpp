@@ -36,6 +36,13 @@ struct Internals {
   static Storage* storage(const AnyBuffer& buffer) { return buffer.storage_.get(); }
   static std::size_t offset(const AnyBuffer& buffer) { return buffer.offset_; }
 
+  using Value = Argument::Value;
+  static const Value& value(const Argument& argument) { return argument.value_; }
+  /// The access that the caller declared, if any.
+  static std::optional<Access> access(const Argument& argument) { return argument.access_; }
+  /// What `Accessed::only` named, or null.
+  static const AnyBuffer* part(const Argument& argument) { return argument.part_.get(); }
+
   static Context context(std::shared_ptr<Runtime> runtime) { return {std::move(runtime), 0}; }
   static Runtime& runtime(const Context& context) { return *context.runtime_; }
   static std::size_t device(const Context& context) { return context.device_; }

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
 
 #include "memory/transfers.hpp"
 #include "runtime.hpp"
@@ -16,43 +14,6 @@ namespace {
 
 constexpr std::size_t guard_bytes = 64 << 10;
 constexpr std::byte guard_pattern{0xA5};
-
-template <class T>
-std::optional<std::size_t> first_far(std::span<const std::byte> got, std::span<const std::byte> expected,
-                                     double tolerance) {
-  const auto at = [](std::span<const std::byte> bytes, std::size_t i) {
-    T value;
-    std::memcpy(&value, &bytes[i * sizeof(T)], sizeof(T));
-    return static_cast<double>(value);
-  };
-  // The geometric mean, so that a few huge values do not excuse errors in all the others.
-  const std::size_t count = got.size() / sizeof(T);
-  double exponents = 0;
-  double normal = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!std::isnormal(at(expected, i))) continue;
-    exponents += std::ilogb(at(expected, i));
-    ++normal;
-  }
-  const double typical = normal > 0 ? std::exp2(exponents / normal) : 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const double a = at(got, i);
-    const double b = at(expected, i);
-    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-    if (!std::isfinite(b) || !(std::abs(a - b) <= tolerance * (std::abs(b) + typical))) return i * sizeof(T);
-  }
-  return std::nullopt;
-}
-
-/// The first byte at which the two differ by more than the tolerance.
-std::optional<std::size_t> first_difference(std::span<const std::byte> got, std::span<const std::byte> expected,
-                                            Scalar scalar, double tolerance) {
-  if (got.size() != expected.size()) return std::min(got.size(), expected.size());
-  if (std::memcmp(got.data(), expected.data(), got.size()) == 0) return std::nullopt;
-  if (scalar == Scalar::f32) return first_far<float>(got, expected, tolerance);
-  if (scalar == Scalar::f64) return first_far<double>(got, expected, tolerance);
-  return static_cast<std::size_t>(std::ranges::mismatch(got, expected).in1 - got.begin());
-}
 
 MemoryHandle clone_image(cl_mem image) {
   const auto size = [image](cl_image_info what) { return query<std::size_t>(clGetImageInfo, image, what); };
@@ -87,7 +48,7 @@ Sandbox::Copy& Sandbox::copy_of(const Launch& launch, const AnyBuffer& buffer) {
   Storage* storage = Internals::storage(buffer);
   Interval hull = interval_of(buffer);
   for (const Argument& argument : launch.arguments) {
-    const auto* other = std::get_if<AnyBuffer>(&argument.value());
+    const auto* other = std::get_if<AnyBuffer>(&Internals::value(argument));
     if (!other || other->empty() || Internals::storage(*other) != storage) continue;
     hull = {std::min(hull.begin, interval_of(*other).begin), std::max(hull.end, interval_of(*other).end)};
   }
@@ -118,7 +79,7 @@ double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes
   const std::vector<Parameter>& parameters = kernel.signature().parameters;
   Launch launch = given;
   for (std::size_t i = 0; i < std::min(parameters.size(), launch.arguments.size()); ++i) {
-    const bool native = std::holds_alternative<Argument::NativeMemory>(launch.arguments[i].value());
+    const bool native = std::holds_alternative<NativeMemory>(Internals::value(launch.arguments[i]));
     if (native && parameters[i].kind != ParameterKind::image)
       launch.arguments[i] = buffer_of(source_, launch.arguments[i]);
   }
@@ -128,14 +89,14 @@ double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes
   for (std::size_t i = 0; i < std::min(parameters.size(), arguments.size()); ++i) {
     const Argument& argument = launch.arguments[i];
     Output output{parameters[i].name, parameters[i].type, nullptr, 0, 0};
-    if (const auto* native = std::get_if<Argument::NativeMemory>(&argument.value())) {
+    if (const auto* native = std::get_if<NativeMemory>(&Internals::value(argument))) {
       Copy& copy = copy_of(argument, native->handle);
       restored.push_back(write_image(*runtime.memory, copy.image.get(), copy.bytes, {}));
       arguments[i] = ImageArgument{copy.image.get()};
       const auto format = query<cl_image_format>(clGetImageInfo, native->handle, CL_IMAGE_FORMAT);
       output = {output.name, format.image_channel_data_type == CL_FLOAT ? type_of<float>() : Type{}, &copy, 0,
                 copy.bytes.size()};
-    } else if (const auto* buffer = std::get_if<AnyBuffer>(&argument.value()); buffer && !buffer->empty()) {
+    } else if (const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(argument)); buffer && !buffer->empty()) {
       Copy& copy = copy_of(launch, *buffer);
       if (parameters[i].access != Access::read || !std::exchange(copy.ready, true))
         restored.push_back(context_.copy(copy.working, copy.pristine));
@@ -148,14 +109,18 @@ double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes
   return runtime.launcher.launch(kernel, 0, launch.range, arguments, {}, driver_sizes).duration().count();
 }
 
-std::vector<std::byte> Sandbox::contents(const Output& output) const {
-  if (!output.copy->image) return output.copy->working.view(guard_bytes + output.offset, output.size).read();
-  std::vector<std::byte> pixels(output.size);
-  read_image(*Internals::runtime(context_).memory, output.copy->image.get(), pixels.data(), {});
-  return pixels;
+std::span<const std::byte> Sandbox::contents(const Output& output) {
+  fetched_.resize(std::max(fetched_.size(), output.size));
+  const std::span bytes = std::span(fetched_).first(output.size);
+  if (output.copy->image) {
+    read_image(*Internals::runtime(context_).memory, output.copy->image.get(), bytes.data(), {});
+  } else {
+    output.copy->working.view(guard_bytes + output.offset, output.size).read(bytes);
+  }
+  return bytes;
 }
 
-std::string Sandbox::check() const {
+std::string Sandbox::check() {
   for (const Output& output : outputs_) {
     for (const std::size_t start : {std::size_t{0}, guard_bytes + output.copy->bytes.size()}) {
       if (output.copy->image ||
@@ -165,7 +130,7 @@ std::string Sandbox::check() const {
     }
     const auto expected = expected_.find(output.name);
     if (expected == expected_.end()) continue;
-    if (const auto at = first_difference(contents(output), expected->second, output.type.scalar, tolerance_)) {
+    if (const auto at = expected->second.first_difference(contents(output))) {
       return fmt::format("Element {} of '{}' differs from the reference.", *at / output.type.size, output.name);
     }
   }
@@ -174,12 +139,13 @@ std::string Sandbox::check() const {
 
 void Sandbox::set_reference(const Kernel& kernel, const Launch& launch) {
   run(kernel, launch);
-  for (const Output& output : outputs_) expected_[output.name] = contents(output);
+  for (const Output& output : outputs_)
+    expected_.try_emplace(output.name, contents(output), output.type.scalar, tolerance_);
   // An output that already held its result would let a candidate that writes nothing pass. So it starts from zeros
   // instead, if the reference then still gives the same.
   for (const Output& output : std::vector(outputs_)) {
     const auto before = std::span(output.copy->bytes).subspan(output.offset, output.size);
-    if (output.copy->image || !std::ranges::equal(before, expected_[output.name])) continue;
+    if (output.copy->image || !std::ranges::equal(before, expected_.at(output.name).bytes())) continue;
     const Buffer<std::byte> start = output.copy->pristine.view(guard_bytes + output.offset, output.size);
     start.write(std::vector<std::byte>(output.size));
     run(kernel, launch);

@@ -7,6 +7,7 @@
 #include <wavecl/tune.hpp>
 
 #include "device/discovery.hpp"
+#include "tune/expected.hpp"
 
 namespace wavecl::detail {
 
@@ -27,7 +28,7 @@ class Sandbox {
   /// Runs the launch and takes its output as right.
   void set_reference(const Kernel& kernel, const Launch& launch);
   /// How the last run departs from the reference or harmed a guard; empty if it does not.
-  std::string check() const;
+  std::string check();
 
  private:
   /// The bytes of one of the caller's buffers that a launch uses, or one image.
@@ -50,14 +51,16 @@ class Sandbox {
 
   Copy& copy_of(const Launch& launch, const AnyBuffer& buffer);
   Copy& copy_of(const Argument& argument, cl_mem object);
-  std::vector<std::byte> contents(const Output& output) const;
+  /// Valid until the next call.
+  std::span<const std::byte> contents(const Output& output);
 
   Memory& source_;
   Context context_;
   double tolerance_;
   std::map<std::tuple<const void*, std::size_t, std::size_t>, Copy> copies_;
   std::vector<Output> outputs_;  ///< Of the last run.
-  std::map<std::string, std::vector<std::byte>> expected_;
+  std::map<std::string, Expected> expected_;
+  std::vector<std::byte> fetched_;  ///< Kept between trials, since fresh pages cost more than the transfer.
 };
 
 }  // namespace wavecl::detail

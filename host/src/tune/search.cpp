@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "support/math.hpp"
-#include "support/text.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -41,18 +40,21 @@ void add_time(Trial& trial, const Experiment& experiment) {
   }
 }
 
-/// Times the leaders again, in turn so that drift hits all alike, until the first stands clear of each or they tie.
+/// Times the leaders and the reference, which is the first trial, again: in turn, so that drift hits all alike, until
+/// the fastest stands clear of each or they tie.
 void settle_ranking(std::vector<Trial>& trials, const Experiment& experiment, Clock::time_point deadline) {
   constexpr std::size_t most_finalists = 12;
   constexpr std::size_t least_rounds = 7;
   constexpr std::size_t most_rounds = 101;
-  std::ranges::stable_sort(trials, {}, &Trial::seconds);
+  std::ranges::stable_sort(trials.begin() + 1, trials.end(), {}, &Trial::seconds);
+  const double fastest = std::ranges::min(trials, {}, &Trial::seconds).seconds();
   std::vector<Trial*> racing;
   for (Trial& trial : trials) {
-    if (racing.size() < most_finalists && trial.seconds() <= 1.25 * trials[0].seconds()) racing.push_back(&trial);
+    if (racing.empty() || (racing.size() < most_finalists && trial.seconds() <= 1.25 * fastest))
+      racing.push_back(&trial);
   }
-  if (racing.size() < 2 || Clock::now() > deadline) return;
-  const std::size_t finalists = racing.size();
+  if (racing.size() < 2 || Clock::now() > deadline) return void(std::ranges::stable_sort(trials, {}, &Trial::seconds));
+  const auto others = trials.begin() + std::ssize(racing);
   for (Trial* trial : racing) trial->times.clear();
   for (std::size_t round = 1; round <= most_rounds && racing.size() > 1 && (round <= 3 || Clock::now() < deadline);
        ++round) {
@@ -66,35 +68,13 @@ void settle_ranking(std::vector<Trial>& trials, const Experiment& experiment, Cl
     });
   }
   // The winner is a finalist: the others' times are older, and the machine may have slowed since.
-  std::ranges::stable_sort(trials.begin(), trials.begin() + static_cast<std::ptrdiff_t>(finalists), {},
-                           &Trial::seconds);
+  std::ranges::stable_sort(trials.begin(), others, {}, &Trial::seconds);
+  std::ranges::stable_sort(others - 1, trials.end(), {}, &Trial::seconds);
   std::stable_partition(trials.begin(), trials.end(),
                         [](const Trial& trial) { return trial.outcome == Trial::Outcome::correct; });
 }
 
 }  // namespace
-
-std::vector<Configuration> combinations(const TuneOptions& options) {
-  std::size_t total = 1;
-  for (const auto& [name, values] : options.parameters) {
-    if (values.empty()) throw ArgumentError(fmt::format("tune: the parameter '{}' has no values. Give it some.", name));
-    total = saturating_product(total, values.size());
-  }
-  if (total > max_space) {
-    throw ArgumentError(fmt::format("tune: the parameters have more than {} combinations. Tune fewer of them at once.",
-                                    grouped(max_space)));
-  }
-  std::vector<Configuration> all;
-  for (std::size_t number = 0; number < total; ++number) {
-    Configuration configuration;
-    std::size_t rest = number;
-    for (const auto& [name, values] : options.parameters)
-      configuration[name] = values[std::exchange(rest, rest / values.size()) % values.size()];
-    if (!options.constraint || options.constraint(configuration)) all.push_back(std::move(configuration));
-  }
-  if (all.empty()) throw ArgumentError("tune: the constraints allow no combination of the parameters. Loosen them.");
-  return all;
-}
 
 TuneResult search(std::vector<Trial> space, std::size_t seeds, const Experiment& experiment,
                   const TuneOptions& options) {

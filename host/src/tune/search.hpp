@@ -43,9 +43,4 @@ struct Experiment {
 TuneResult search(std::vector<Trial> space, std::size_t seeds, const Experiment& experiment,
                   const TuneOptions& options);
 
-/// Every combination of the values that the constraint allows. Throws `ArgumentError` past `max_space`.
-std::vector<Configuration> combinations(const TuneOptions& options);
-
-inline constexpr std::size_t max_space = 1'000'000;
-
 }  // namespace wavecl::detail

@@ -13,6 +13,7 @@
 #include "support/text.hpp"
 #include "tune/sandbox.hpp"
 #include "tune/search.hpp"
+#include "tune/space.hpp"
 
 namespace wavecl {
 namespace detail {
@@ -38,21 +39,20 @@ class KernelTuner {
         sandbox_(memory, context_, options.tolerance) {}
 
   TuneResult run() {
-    const std::vector<Configuration> configurations = combinations(options_);
-    const Configuration reference = reference_configuration(configurations.front());
+    const Configuration reference = reference_configuration(first_combination(options_));
     const Launch launch = launch_for_(reference);
     const std::vector<Local> locals = locals_among(launch.arguments);
     const PlanRequest request = request_for(reference, launch, locals);
     if (volume(launch.range.size()) == 0)
       throw ArgumentError("tune: the range is empty. Tune at a size that you will run.");
     problem_ = options_.problem.value_or(launch.range);
+    std::vector<Trial> space = options_.candidates.empty() ? enumerate(request) : imported(reference);
     sandbox_.set_reference(variant(reference), launch);
 
-    std::vector<Trial> space = options_.candidates.empty() ? enumerate(configurations, request) : imported(reference);
     std::size_t seeds = 0;
-    add_seed(space, seeds, candidate(reference, may_choose(request) ? make_plan(request).local : Size3{}));
+    add_seed(space, seeds, candidate(reference, may_choose(request) ? make_plan(request).group : Size3{}));
     // What is stored competes before anything replaces it, so an interrupted run cannot leave a worse result.
-    if (const auto stored = stored_candidate(configurations, reference)) add_seed(space, seeds, *stored);
+    if (const auto stored = stored_candidate(reference)) add_seed(space, seeds, *stored);
 
     const Experiment experiment{[this](Trial& trial) { verify(trial); },
                                 [this](const Trial& trial) { return time(trial); },
@@ -93,31 +93,40 @@ class KernelTuner {
   }
 
   /// Limits are the reference build's, since building every configuration is what the search avoids.
-  std::vector<Trial> enumerate(const std::vector<Configuration>& configurations, const PlanRequest& reference) const {
-    std::vector<Trial> space;
-    for (const Configuration& configuration : configurations) {
-      std::optional<Launch> launch;
-      try {
-        launch = launch_for_(configuration);
-      } catch (const Error&) {
-        // Its trial reports this.
-      }
-      const std::vector<Local> locals = launch ? locals_among(launch->arguments) : std::vector<Local>{};
-      const PlanRequest request{reference.profile, reference.kernel, launch ? launch->range : reference.range, locals};
-      if (!launch || !may_choose(request)) {
-        space.push_back(candidate(configuration, {}));
-        continue;
-      }
-      for (const Size3& group : candidate_groups(request, false)) {
-        if (!is_hopeless(request, group)) space.push_back(candidate(configuration, group));
-      }
-      if (space.size() > max_space) {
-        throw ArgumentError(
-            fmt::format("tune: with the group sizes there are more than {} candidates. Tune fewer "
-                        "parameters at once, or fix the group.",
-                        grouped(max_space)));
-      }
+  std::vector<Size3> groups_for(const Configuration& configuration, const PlanRequest& reference) const {
+    std::optional<Launch> launch;
+    try {
+      launch = launch_for_(configuration);
+    } catch (const Error&) {
+      return {Size3{}};  // Its trial reports this.
     }
+    const std::vector<Local> locals = locals_among(launch->arguments);
+    const PlanRequest request{reference.profile, reference.kernel, launch->range, locals};
+    if (!may_choose(request)) return {Size3{}};
+    std::vector<Size3> groups = candidate_groups(request, false);
+    std::erase_if(groups, [&](const Size3& group) { return is_hopeless(request, group); });
+    return groups;
+  }
+
+  std::vector<Trial> enumerate(const PlanRequest& reference) const {
+    // Counted first, so that a space past the limit is refused before it takes any memory.
+    std::size_t count = 0;
+    each_combination(options_, [&](const Configuration& configuration) {
+      count += groups_for(configuration, reference).size();
+      return count <= max_space;
+    });
+    if (count > max_space) {
+      throw ArgumentError(
+          fmt::format("tune: with the group sizes there are more than {} candidates. Tune fewer "
+                      "parameters at once, or fix the group.",
+                      grouped(max_space)));
+    }
+    std::vector<Trial> space;
+    space.reserve(count);
+    each_combination(options_, [&](const Configuration& configuration) {
+      for (const Size3& group : groups_for(configuration, reference)) space.push_back(candidate(configuration, group));
+      return true;
+    });
     return space;
   }
 
@@ -135,15 +144,15 @@ class KernelTuner {
     return space;
   }
 
-  std::optional<Trial> stored_candidate(const std::vector<Configuration>& allowed, const Configuration& reference) {
+  std::optional<Trial> stored_candidate(const Configuration& reference) {
     const auto defines = reference.empty() ? reference : tunings_.find_defines(context_.profile(), kernel_, problem_);
-    if (!defines || std::ranges::count(allowed, *defines) == 0) return std::nullopt;
+    if (!defines || !is_combination(options_, *defines)) return std::nullopt;
     const Launch launch = launch_for_(*defines);
     const std::vector<Local> locals = locals_among(launch.arguments);
     PlanRequest request = request_for(*defines, launch, locals);
     if (!may_choose(request)) return candidate(*defines, {});
     request.tuned = tunings_.find(request);
-    return candidate(*defines, make_plan(request).local);
+    return candidate(*defines, make_plan(request).group);
   }
 
   double time(const Trial& trial) {
