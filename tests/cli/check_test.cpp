@@ -113,6 +113,15 @@ TEST_SUITE("check") {
     CHECK((report["faults"].size() == 1 && report["faults"][0]["line"] == 4));
   }
 
+  TEST_CASE("large uploads do not enter the simulator from two threads") {
+    const TempDir dir;
+    dir.write("k.cl", saxpy_source);
+    for (int i = 0; i < 12; ++i) {
+      const Outcome run = command(dir, "check %/k.cl saxpy --global 256 x=iota:65536 y=zeros:65536 a=2");
+      REQUIRE_MESSAGE(run.status == 0, run.err);
+    }
+  }
+
   TEST_CASE("a whole program is checked with its results intact, and a missing simulator is explained") {
     const TempDir dir;
     dir.write("k.cl", saxpy_source);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "device/simulator.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/transfers.hpp"
 #include "support/internals.hpp"
@@ -62,6 +63,7 @@ void read_image(Memory& memory, cl_mem image, void* pixels, const After& events)
   submission.order.bytes = image_bytes(image);
   submission.use(tracked, home_of(tracked), Access::read);
   submission.here([&] {
+    const auto exclusive = lock_simulator(device.quirks);
     const auto queue = QueueHandle::create("read an image", clCreateCommandQueue, device.context.get(), device.id, 0);
     check(clEnqueueReadImage(queue.get(), image, CL_TRUE, image_origin.data(), region.data(), 0, 0, pixels, 0, nullptr,
                              nullptr),

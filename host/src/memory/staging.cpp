@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "device/simulator.hpp"
 #include "memory/host_memory.hpp"
 #include "schedule/lane.hpp"
 
@@ -10,6 +11,10 @@ namespace wavecl::detail {
 namespace {
 
 constexpr std::size_t piece_bytes = 2 << 20;
+
+bool gains_from_pinning(const OpenDevice& device) {
+  return device.profile.kind != DeviceKind::cpu && !device.quirks.simulator;
+}
 
 }  // namespace
 
@@ -38,7 +43,7 @@ std::shared_ptr<std::byte> Staging::map_pinned(std::size_t bytes) const {
 }
 
 std::shared_ptr<std::byte> Staging::allocate_pinned(std::size_t bytes) {
-  if (bytes == 0 || device_.profile.kind == DeviceKind::cpu) return allocate_host(bytes);
+  if (bytes == 0 || !gains_from_pinning(device_)) return allocate_host(bytes);
   const std::shared_ptr<std::byte> memory = map_pinned(bytes);
   std::shared_ptr<std::byte> result(memory.get(), [memory, bytes, self = shared_from_this()](std::byte* start) {
     const std::lock_guard lock(self->mutex_);
@@ -50,7 +55,7 @@ std::shared_ptr<std::byte> Staging::allocate_pinned(std::size_t bytes) {
 }
 
 bool Staging::is_direct(const Transfer& transfer) const {
-  if (device_.profile.kind == DeviceKind::cpu || (transfer.upload && transfer.bytes <= small_bytes)) return true;
+  if (!gains_from_pinning(device_) || (transfer.upload && transfer.bytes <= small_bytes)) return true;
   const std::lock_guard lock(mutex_);
   const auto found = pinned_.lower_bound(transfer.host + transfer.bytes);
   return found != pinned_.end() && std::less_equal{}(found->second, transfer.host);
@@ -99,6 +104,7 @@ void Staging::run_part(Channel& channel, const Transfer& transfer, std::size_t p
 }
 
 void Staging::run(const Transfer& transfer) {
+  const auto exclusive = lock_simulator(device_.quirks);
   const bool direct = transfer.bytes <= small_bytes || is_direct(transfer);
   in_parallel(direct ? 0 : transfer.bytes, [&](std::size_t part, std::size_t parts) {
     Channel channel = take_channel();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "device/simulator.hpp"
 #include "program/analysis.hpp"
 #include "support/files.hpp"
 #include "support/internals.hpp"
@@ -21,6 +22,8 @@ Compiler ProgramState::compiler(std::size_t device) const {
 const ProgramState::Build& ProgramState::build(std::size_t device) const {
   Slot& slot = slots_[device];
   if (slot.ready) return slot.build;
+  const auto exclusive = lock_simulator((*owner_->devices())[device].quirks);
+
   const std::lock_guard lock(mutex_);
   if (!slot.ready) {
     Binary& binary = slot.build.binary = compiler(device).build();
@@ -43,6 +46,8 @@ std::size_t ProgramState::find_kernel(std::size_t device, std::string_view name)
 
 ProgramHandle ProgramState::guarded(std::size_t device, std::size_t dimensions) const {
   const Build& built = build(device);
+  const auto exclusive = lock_simulator((*owner_->devices())[device].quirks);
+
   const std::lock_guard lock(mutex_);
   std::optional<ProgramHandle>& program = slots_[device].guarded.at(dimensions - 1);
   if (program) return *program;

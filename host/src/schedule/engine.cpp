@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "device/simulator.hpp"
 #include "support/internals.hpp"
 #include "support/warning.hpp"
 
@@ -22,6 +23,10 @@ std::exception_ptr inherited_failure(const Order& order) {
   return nullptr;
 }
 
+bool is_simulated(const DeviceList& devices) {
+  return std::ranges::any_of(*devices, [](const OpenDevice& device) { return device.quirks.simulator; });
+}
+
 bool on_device(const Command& command, std::size_t device) {
   return command.state == Command::State::issued && command.lane->device == device;
 }
@@ -32,7 +37,10 @@ Engine::Callback::Callback(const Engine* engine) : outer_(std::exchange(calling_
 Engine::Callback::~Callback() { calling_engine = outer_; }
 
 Engine::Engine(DeviceList devices, bool profiling, bool record)
-    : devices_(std::move(devices)), profiling_(profiling), lanes_(devices_, profiling) {
+    : devices_(std::move(devices)),
+      profiling_(profiling),
+      mutex_(is_simulated(devices_) ? simulator_mutex() : own_mutex_),
+      lanes_(devices_, profiling) {
   if (record) recorder_.emplace();
 }
 

@@ -117,7 +117,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   DeviceList devices_;
   bool profiling_;
-  std::recursive_mutex mutex_;
+  std::recursive_mutex own_mutex_;
+  std::recursive_mutex& mutex_;
   std::condition_variable_any changed_;
   std::condition_variable_any watcher_wake_;
   Lanes lanes_;

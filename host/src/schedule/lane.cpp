@@ -6,6 +6,7 @@
 #include <chrono>
 #include <thread>
 
+#include "device/simulator.hpp"
 #include "support/warning.hpp"
 
 namespace wavecl::detail {
@@ -18,6 +19,7 @@ cl_int event_status(cl_event event) {
 
 cl_int await_event(cl_event event, const Quirks& quirks) {
   using namespace std::chrono_literals;
+  const auto exclusive = lock_simulator(quirks);
   if (!quirks.waits_spin) {
     if (clWaitForEvents(1, &event) == CL_SUCCESS) return CL_COMPLETE;
   }
