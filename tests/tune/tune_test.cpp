@@ -148,6 +148,10 @@ TEST_SUITE("runtime") {
 }
 
 TEST_SUITE("host") {
+  TEST_CASE("results that nest without end are refused") {
+    CHECK_THROWS_WITH_AS(detail::parse_tunings(std::string(1 << 20, '[')), "it nests too deeply", Error);
+  }
+
   TEST_CASE("the guided search gets within 3% of the best with 15% of the trials") {
     TuneOptions options{.parameters = {{"A", {1, 2, 4, 8, 16, 32, 64, 128}},
                                        {"B", {1, 2, 4, 8, 16, 32}},

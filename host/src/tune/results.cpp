@@ -23,9 +23,12 @@ nlohmann::json parse_json(std::string_view bytes) {
   constexpr int deepest = 64;
   const auto limit_depth = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
     if (depth > deepest) throw Error("it nests too deeply");
-    return true;
+    return false;
   };
-  return nlohmann::json::parse(decode_text(bytes), limit_depth, true, true);
+  // The depth is checked in a pass that keeps nothing: with a callback, the parser is quadratic in what it keeps.
+  const std::string text = decode_text(bytes);
+  std::ignore = nlohmann::json::parse(text, limit_depth, true, true);
+  return nlohmann::json::parse(text, nullptr, true, true);
 }
 
 std::string pretty(const nlohmann::json& value) {
