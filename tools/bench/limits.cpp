@@ -13,6 +13,7 @@ namespace wavecl::bench {
 namespace {
 
 constexpr int steps = 1024;
+constexpr int short_steps = 128;
 constexpr int chains = 12;
 
 struct LimitKernels {
@@ -32,23 +33,48 @@ LimitKernels limit_kernels(const Bench& bench) {
                                          {"PACKS", packs},
                                          {"SCALAR", type_of<T>().name()},
                                          {"REAL", type_of<T>().name() + (cpu ? std::to_string(lanes) : "")},
+                                         {"WIDEST", type_of<T>().name() + (cpu ? "16" : "")},
                                          {"CHAINS", chains},
-                                         {"STEPS", steps}}};
+                                         {"STEPS", steps},
+                                         {"SHORT_STEPS", short_steps}}};
   return {bench.program("limits.cl", options), lanes, cpu ? 16U : 4U, packs, cpu ? 1U : 256U};
 }
 
 template <class T>
 void measure_peak(Bench& bench) {
   const LimitKernels kernels = limit_kernels<T>(bench);
-  const Kernel peak = kernels.program.kernel("peak");
   const std::size_t items = bench.ctx.profile().compute_units * (bench.on_cpu() ? 4096 : 32768);
-  const auto out = bench.ctx.buffer(std::vector<T>(items * kernels.lanes, 3));
-  const double seconds = Bench::race(
-      {bench.ours([&] { bench.ctx.launch(peak, Range{items}.local(kernels.group), out.as(Type{}), 0.5); })}, 4)[0];
-  // x / 2 + 1 / 2 converges on 1.
-  verify(std::ranges::count(out.read(), T{chains}) == static_cast<std::ptrdiff_t>(out.size()), "peak");
+  const auto measure = [&](const char* name, int count, int length, std::size_t lanes, std::size_t group) {
+    const Kernel kernel = kernels.program.kernel(name);
+    const auto out = bench.ctx.buffer(std::vector<T>(items * lanes, 3));
+    const double seconds =
+        Bench::race({bench.ours([&] { bench.ctx.launch(kernel, Range{items}.local(group), out.as(Type{}), 0.5); })},
+                    4 * steps / length)[0];
+    // x / 2 + 1 / 2 converges on 1.
+    verify(std::ranges::count(out.read(), static_cast<T>(count)) == static_cast<std::ptrdiff_t>(out.size()), name);
+    return 2e-9 * length * count * static_cast<double>(out.size()) / seconds;
+  };
   bench.add(
-      {"peak " + type_of<T>().name(), 0, 2e-9 * steps * chains * static_cast<double>(out.size()) / seconds, "GFLOP/s"});
+      {"peak " + type_of<T>().name(), 0, measure("peak", chains, steps, kernels.lanes, kernels.group), "GFLOP/s"});
+  bench.add({.name = "one chain of " + type_of<T>().name(),
+             .value = measure("one_chain", 1, short_steps, bench.on_cpu() ? 16 : 1, 256),
+             .unit = "GFLOP/s",
+             .note = "as clpeak measures"});
+}
+
+void measure_gather(Bench& bench, const LimitKernels& kernels, const Buffer<std::uint32_t>& in, const Words& source) {
+  const Kernel gather = kernels.program.kernel("gather");
+  const auto sums = bench.ctx.buffer(Words(in.size() / kernels.pack_words / 16));
+  const Range range = Range{sums.size()}.local(std::min<std::size_t>(gather.signature().max_group_size, 256));
+  const double seconds = Bench::race({bench.ours([&] { bench.ctx.launch(gather, range, in.as(Type{}), sums); })},
+                                     bench.on_cpu() ? 1 : 10)[0];
+  const Words got = sums.read();
+  verify(std::accumulate(got.begin(), got.end(), 0U) == std::accumulate(source.begin(), source.end(), 0U), "gather");
+  bench.add({.name = "read in 16 streams",
+             .size = in.size(),
+             .value = 1e-9 * static_cast<double>(in.size_bytes()) / seconds,
+             .unit = "GB/s",
+             .note = "as clpeak measures"});
 }
 
 double measure_latency(Bench& bench, const Kernel& chase, std::size_t words) {
@@ -109,6 +135,7 @@ void measure_limits(Bench& bench) {
   const double copy_rate = 8 * static_cast<double>(words) / seconds[1];
   bench.add({"copy bandwidth", words, copy_rate * 1e-9, "GB/s"});
   bench.add({"read bandwidth", words, 4e-9 * static_cast<double>(words) / seconds[0], "GB/s"});
+  measure_gather(bench, kernels, in, source);
   measure_transfers(bench, out);
   measure_peak<float>(bench);
   if (ctx.profile().doubles) measure_peak<double>(bench);

@@ -14,6 +14,17 @@ kernel void read_all(global const PACK* restrict in, global PACK* restrict out) 
   if (sum.x == 0x12345678 && sum.y == 0x9ABCDEF0) *out = sum;
 }
 
+// Each work-item sums sixteen packs that lie a group apart, and stores a word. This is what clpeak times.
+kernel void gather(global const PACK* restrict in, global uint* restrict out) {
+  union { PACK whole; uint words[sizeof(PACK) / 4]; } sum = {0};
+#pragma unroll
+  for (size_t k = 0; k < 16; ++k) sum.whole += in[(get_group_id(0) * 16 + k) * get_local_size(0) + get_local_id(0)];
+  uint total = 0;
+#pragma unroll
+  for (size_t w = 0; w < sizeof(PACK) / 4; ++w) total += sum.words[w];
+  out[get_global_id(0)] = total;
+}
+
 // CHAINS independent chains of STEPS multiply-adds.
 kernel void peak(global REAL* out, SCALAR scale) {
   REAL x[CHAINS];
@@ -28,6 +39,14 @@ kernel void peak(global REAL* out, SCALAR scale) {
 #pragma unroll
   for (int c = 0; c < CHAINS; ++c) sum += x[c];
   out[get_global_id(0)] = sum;
+}
+
+// One short chain of mad, so that each waits for the last. This is what clpeak times.
+kernel void one_chain(global WIDEST* out, SCALAR scale) {
+  WIDEST x = out[get_global_id(0)];
+#pragma unroll 16
+  for (int step = 0; step < SHORT_STEPS; ++step) x = mad(x, (WIDEST)scale, (WIDEST)scale);
+  out[get_global_id(0)] = x;
 }
 
 // Each load gives the address of the next. It goes on from where the last launch stopped, so nothing is in a cache.
