@@ -24,11 +24,10 @@ nlohmann::json row_json(const bench::Row& row) {
 
 int bench_command(const Options& options) {
   using namespace bench;
-  const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{{"limits", measure_limits},
-                                                                    {"predictions", measure_predictions},
-                                                                    {"groups", measure_groups},
-                                                                    {"runtime", measure_runtime},
-                                                                    {"tuner", measure_tuner}};
+  // Inputs come first, since a child process starts with its parent's peak of memory.
+  const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{
+      {"inputs", measure_inputs}, {"limits", measure_limits},   {"predictions", measure_predictions},
+      {"groups", measure_groups}, {"runtime", measure_runtime}, {"tuner", measure_tuner}};
   const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
   const auto wanted = [&](const std::string& name) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;

@@ -64,6 +64,7 @@ void measure_predictions(Bench& bench);
 void measure_groups(Bench& bench);
 void measure_runtime(Bench& bench);
 void measure_tuner(Bench& bench);
+void measure_inputs(Bench& bench);
 std::vector<std::string> algorithm_names();
 void measure_algorithms(Bench& bench, const std::vector<std::string>& names, std::size_t n);
 

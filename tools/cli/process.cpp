@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 
 }  // namespace
 
-int run_process(const Spawn& spawn) {
+int run_process(const Spawn& spawn, std::size_t* peak_bytes) {
   std::vector<std::string> command = spawn.command;
   std::vector<std::string> variables;
   for (char** entry = environ; *entry; ++entry) {
@@ -50,7 +51,9 @@ int run_process(const Spawn& spawn) {
     throw Error(
         fmt::format("'{}' cannot be run: {}. Check its path.", command[0], std::generic_category().message(error)));
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  rusage usage{};
+  while (wait4(child, &status, 0, &usage) < 0 && errno == EINTR) continue;
+  if (peak_bytes) *peak_bytes = static_cast<std::size_t>(usage.ru_maxrss) << 10;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -17,7 +17,8 @@ struct Spawn {
 };
 
 /// Runs a program, with no shell, and returns its exit status, or 128 plus the signal that ended it.
-int run_process(const Spawn& spawn);
+/// `peak_bytes` receives the most resident memory that it, or a process that it waited for, held.
+int run_process(const Spawn& spawn, std::size_t* peak_bytes = nullptr);
 
 /// The first of these names that is an executable on the PATH.
 std::optional<std::filesystem::path> find_program(const std::vector<std::string>& names);
