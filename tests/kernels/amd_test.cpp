@@ -43,7 +43,7 @@ std::vector<detail::SourceSpec> amd_programs(const Profile& card, const std::str
 
 auto compile_or_fail(const detail::SourceSpec& spec, const std::string& target) {
   const auto kernels = cli::compile_for_amd(spec, target);
-  REQUIRE_MESSAGE(kernels, "clang-15 and rocm-device-libs are needed");
+  REQUIRE_MESSAGE(kernels, "clang-15, clang-19 and rocm-device-libs are needed");
   return *kernels;
 }
 
@@ -78,7 +78,22 @@ TEST_SUITE("amd") {
     CHECK(compile_or_fail({"k.cl", {}, hoarder, {}}, "gfx90a").at("k").spilled > 0);
   }
 
-  TEST_CASE("the occupancy model agrees with clang's") {
+  TEST_CASE("the model's limit of local memory agrees with clang's") {
+    const std::string source =
+        "kernel __attribute__((reqd_work_group_size(256, 1, 1))) void k(global int* a) {"
+        "  volatile local int t[KIB * 256]; t[*a] = 1; *a = t[a[1]]; }";
+    // The other targets may get clang 15, whose model leaves out the waves of a group.
+    for (const char* target : {"gfx942", "gfx1100"}) {
+      for (const std::size_t kib : {4, 9, 16, 22, 33, 64}) {
+        const auto resources = compile_or_fail({"k.cl", {}, source, {.defines = {{"KIB", kib}}}}, target).at("k");
+        INFO(std::string(target), " with ", kib, " KiB");
+        CHECK(resources.local_bytes == kib << 10);
+        CHECK(occupancy(target, {256, resources.registers, kib << 10}).waves == 4 * resources.waves_per_simd);
+      }
+    }
+  }
+
+  TEST_CASE("the model's limit of registers agrees with clang's") {
     std::string source;
     for (const int highest : {20, 40, 63, 64, 80, 100, 127, 128, 170, 255}) {
       const std::string number = std::to_string(highest);
@@ -88,7 +103,7 @@ TEST_SUITE("amd") {
           .append(number)
           .append("\"); }\n");
     }
-    for (const char* target : {"gfx906", "gfx90a", "gfx1030"}) {
+    for (const char* target : {"gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100"}) {
       for (const auto& [name, resources] : compile_or_fail({"k.cl", {}, source, {}}, target)) {
         const std::size_t registers = resources.registers;
         INFO(std::string(target), " with ", registers, " registers");

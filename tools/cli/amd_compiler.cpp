@@ -15,11 +15,36 @@
 namespace wavecl::cli {
 namespace {
 
-std::optional<std::filesystem::path> device_libraries(const std::string& target) {
+struct Toolchain {
+  std::filesystem::path clang;
+  std::filesystem::path libraries;
+};
+
+std::string isa_library(std::string_view target) { return fmt::format("oclc_isa_version_{}.bc", target.substr(3)); }
+
+/// Debian 12's libraries predate two targets. Their one file for a target holds just its number, so for counting
+/// registers that of its nearest relative will do. Links to them go in `scratch`.
+bool borrow_libraries(const std::filesystem::path& folder, const std::string& target,
+                      const std::filesystem::path& scratch) {
+  const std::filesystem::path relative = folder / isa_library(target == "gfx942" ? "gfx940" : "gfx1036");
+  if ((target != "gfx942" && target != "gfx1100") || !std::filesystem::exists(relative)) return false;
+  for (const auto& file : std::filesystem::directory_iterator(folder))
+    std::filesystem::create_symlink(file, scratch / file.path().filename());
+  std::filesystem::create_symlink(relative, scratch / isa_library(target));
+  return true;
+}
+
+/// The libraries are bitcode, which only a clang at least as new as theirs can read.
+std::optional<Toolchain> find_toolchain(const std::string& target, const std::filesystem::path& scratch) {
+  if (const std::filesystem::path rocm = "/opt/rocm"; exists(rocm / "amdgcn/bitcode" / isa_library(target)))
+    return Toolchain{rocm / "llvm/bin/clang", rocm / "amdgcn/bitcode"};
   for (const std::filesystem::path folder :
        {"/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", "/usr/lib/aarch64-linux-gnu/amdgcn/bitcode",
-        "/usr/lib/llvm-17/lib/clang/17/amdgcn/bitcode", "/opt/rocm/amdgcn/bitcode"}) {
-    if (std::filesystem::exists(folder / fmt::format("oclc_isa_version_{}.bc", target.substr(3)))) return folder;
+        "/usr/lib/llvm-17/lib/clang/17/amdgcn/bitcode"}) {
+    const bool own = exists(folder / isa_library(target));
+    const auto clang = own ? find_program({"clang-17", "clang-15", "clang-16", "clang-18", "clang-19"})
+                           : find_program({"clang-19", "clang-18", "clang-17"});
+    if (clang && (own || borrow_libraries(folder, target, scratch))) return Toolchain{*clang, own ? folder : scratch};
   }
   return std::nullopt;
 }
@@ -50,26 +75,22 @@ std::map<std::string, AmdResources> parse_remarks(std::string_view log) {
 
 std::optional<std::map<std::string, AmdResources>> compile_for_amd(const detail::SourceSpec& spec,
                                                                    const std::string& target) {
-  const auto libraries = device_libraries(target);
-  if (!libraries) return std::nullopt;
-  // The libraries are bitcode, which only a clang at least as new as theirs can read.
-  const bool rocm = libraries->string().starts_with("/opt/rocm");
-  const auto clang =
-      rocm ? "/opt/rocm/llvm/bin/clang" : find_program({"clang-17", "clang-15", "clang-16", "clang-18", "clang-19"});
-  if (!clang) return std::nullopt;
+  const ScratchFolder folder;
+  const auto tools = find_toolchain(target, folder.path());
+  if (!tools) return std::nullopt;
 
   Profile card;
   card.wave_width = occupancy(target, {}).wave_width;
   card.wave_backend = WaveBackend::amdgcn;
   const detail::FlatSource source = detail::flatten(spec);
   const std::string text = detail::device_prelude(card) + source.text;
-  const ScratchFolder folder;
   const std::filesystem::path log_file = folder.path() / "log";
   detail::replace_file(folder.path() / "source.cl", text);
-  Spawn spawn{.command = {*clang, "-x", "cl", "-target", "amdgcn-amd-amdhsa", "-mcpu=" + target, "-O3",
-                          "--rocm-device-lib-path=" + libraries->string(), "-Rpass-analysis=kernel-resource-usage",
-                          "-Wl,--no-undefined", "-o", folder.path() / "code", folder.path() / "source.cl"},
-              .errors = log_file};
+  Spawn spawn{
+      .command = {tools->clang, "-x", "cl", "-target", "amdgcn-amd-amdhsa", "-mcpu=" + target, "-O3",
+                  "--rocm-device-lib-path=" + tools->libraries.string(), "-Rpass-analysis=kernel-resource-usage",
+                  "-Wl,--no-undefined", "-o", folder.path() / "code", folder.path() / "source.cl"},
+      .errors = log_file};
   for (std::string_view option : detail::split(source.compiler_options, ' ')) {
     if (option.starts_with("-cl-") && !option.starts_with("-cl-nv")) spawn.command.emplace_back(option);
   }
