@@ -11,7 +11,8 @@ function(wavecl_test_program name)
   wavecl_internal(${name})
   target_include_directories(${name} PRIVATE .)
   target_include_directories(${name} SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
-  target_compile_options(${name} PRIVATE -O0)
+  # With g++, -Og compiles as quickly as -O0, and the references run five times as fast.
+  target_compile_options(${name} PRIVATE $<IF:$<CXX_COMPILER_ID:GNU>,-Og,-O0>)
   target_link_libraries(${name} PRIVATE doctest::doctest ${RAPIDCHECK_LIBRARY})
 endfunction()
 
