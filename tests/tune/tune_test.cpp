@@ -206,6 +206,22 @@ TEST_SUITE("host") {
     CHECK(result.default_seconds / result.best().seconds() == doctest::Approx(4));
   }
 
+  TEST_CASE("a rival that falls behind early does not win because the machine slows later") {
+    const TuneOptions options{.parameters = {{"A", {115, 101, 100}}}};
+    std::size_t calls = 0;
+    std::mt19937 noise(1);
+    const auto time = [&](const Trial& trial) {
+      const auto cost = static_cast<double>(trial.parameters.at("A"));
+      // The two best are too noisy to tell apart soon.
+      const double jitter = cost < 110 ? std::uniform_real_distribution(-6.0, 6.0)(noise) : 0;
+      return (++calls > 48 ? 1.5 : 1) * (cost + jitter);
+    };
+    const TuneResult result =
+        detail::search(detail::combinations(options), 3, {[](Trial&) {}, time, [](const Trial&) {}}, options);
+    CHECK(result.best().times.size() > 30);
+    CHECK(result.trials.back().parameters.at("A") == 115);
+  }
+
   TEST_CASE("version 1 of the tunings format opens whole") {
     const auto all = detail::parse_tunings(R"({"format": "wavecl-tunings", "version": 1, "results": [
       {"kind": "group", "kernel": "k", "content": "c", "device": "d", "driver": "1", "size": [9, 8], "group": [4, 2, 1], "seconds": 0.5},

@@ -102,7 +102,7 @@ void measure_tuner(Bench& bench) {
     bench.compare({.name = name + ", tuned",
                    .note = fmt::format("{} of {} tried: {}; exhaustive: {}", guided.trials.size(), guided.space,
                                        describe(guided.best(), dimensions), describe(whole.best(), dimensions))},
-                  contenders, bench.on_cpu() ? 3 : 10);
+                  contenders, bench.on_cpu() ? 1 : 10);
     if (!guided.driver_seconds) continue;
     const auto& peers = bench.rows.back().peers;
     log_gain += std::log(peers[2].second / peers[1].second);

@@ -50,7 +50,7 @@ Contender Bench::ours(std::function<void()> run, std::string name) const {
 }
 
 void Bench::compare(Row row, const std::vector<Contender>& contenders, std::size_t batch, std::size_t per) {
-  const std::vector<double> seconds = race(contenders, batch);
+  const std::vector<double> seconds = race(contenders, batch, on_cpu() ? 101 : 15);
   const double scale = (row.unit == "us" ? 1e6 : 1e3) / static_cast<double>(per);
   row.value = seconds[0] * scale;
   for (std::size_t i = 1; i < contenders.size(); ++i) row.peers.emplace_back(contenders[i].name, seconds[i] * scale);

@@ -65,7 +65,7 @@ struct TuneOptions {
 };
 
 struct TuneResult {
-  std::vector<Trial> trials;             ///< Fastest first, dropped ones last. The first is always correct.
+  std::vector<Trial> trials;             ///< The winner first, then the rest by speed, and dropped ones last.
   std::size_t space = 0;                 ///< Candidates within the constraints and the device's limits.
   double default_seconds = 0;            ///< Of the reference configuration, with the untuned group.
   std::optional<double> driver_seconds;  ///< With the driver's own group size, where that is safe to try.

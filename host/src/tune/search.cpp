@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "support/math.hpp"
 
@@ -24,11 +25,17 @@ std::vector<std::vector<double>> coordinates(const std::vector<Trial>& space) {
   return points;
 }
 
-/// About two standard errors of the median.
-double uncertainty(const Trial& trial) {
-  Trial deviations;
-  for (const double time : trial.times) deviations.times.push_back(std::abs(time - trial.seconds()));
-  return 3.7 * deviations.seconds() / std::sqrt(static_cast<double>(trial.times.size()));
+/// Whether more rounds would tell nothing new of `trial` beside `leader`: it is slower by more than the noise, or the
+/// noise is below 1%. Ratios within a round are compared, since drift cancels in them.
+bool is_settled(const Trial& trial, const Trial& leader) {
+  Trial ratios;
+  for (std::size_t round = 0; round < trial.times.size(); ++round)
+    ratios.times.push_back(leader.times[round] > 0 ? trial.times[round] / leader.times[round] : 1);
+  const double ratio = ratios.seconds();
+  for (double& each : ratios.times) each = std::abs(each - ratio);
+  // About two standard errors of the median.
+  const double noise = 3.7 * ratios.seconds() / std::sqrt(static_cast<double>(ratios.times.size()));
+  return ratio - 1 > noise || noise < 0.01;
 }
 
 void add_time(Trial& trial, const Experiment& experiment) {
@@ -44,32 +51,29 @@ void add_time(Trial& trial, const Experiment& experiment) {
 /// the fastest stands clear of each or they tie.
 void settle_ranking(std::vector<Trial>& trials, const Experiment& experiment, Clock::time_point deadline) {
   constexpr std::size_t most_finalists = 12;
-  constexpr std::size_t least_rounds = 7;
+  constexpr std::size_t least_rounds = 11;
   constexpr std::size_t most_rounds = 101;
+  constexpr double far_behind = 1.25;
   std::ranges::stable_sort(trials.begin() + 1, trials.end(), {}, &Trial::seconds);
   const double fastest = std::ranges::min(trials, {}, &Trial::seconds).seconds();
-  std::vector<Trial*> racing;
-  for (Trial& trial : trials) {
-    if (racing.empty() || (racing.size() < most_finalists && trial.seconds() <= 1.25 * fastest))
-      racing.push_back(&trial);
-  }
+  auto racing = std::span(trials).first(std::min(trials.size(), most_finalists));
+  while (racing.size() > 1 && racing.back().seconds() > far_behind * fastest) racing = racing.first(racing.size() - 1);
   if (racing.size() < 2 || Clock::now() > deadline) return void(std::ranges::stable_sort(trials, {}, &Trial::seconds));
-  const auto others = trials.begin() + std::ssize(racing);
-  for (Trial* trial : racing) trial->times.clear();
-  for (std::size_t round = 1; round <= most_rounds && racing.size() > 1 && (round <= 3 || Clock::now() < deadline);
-       ++round) {
-    for (Trial* trial : racing) add_time(*trial, experiment);
-    std::erase_if(racing, [](const Trial* trial) { return trial->outcome != Trial::Outcome::correct; });
-    if (round < least_rounds || racing.empty()) continue;
-    const Trial& leader = *std::ranges::min(racing, {}, &Trial::seconds);
-    std::erase_if(racing, [&](const Trial* trial) {
-      const double noise = uncertainty(leader) + uncertainty(*trial);
-      return trial != &leader && (trial->seconds() - leader.seconds() > noise || noise < 0.005 * leader.seconds());
-    });
+  for (Trial& trial : racing) trial.times.clear();
+  for (std::size_t round = 1; round <= most_rounds && (round <= 3 || Clock::now() < deadline); ++round) {
+    for (Trial& trial : racing) add_time(trial, experiment);
+    std::ranges::stable_sort(racing, {}, &Trial::seconds);
+    // Close rivals stay to the end, so that their medians cover the same stretch of time.
+    while (racing.size() > 1 && (racing.back().outcome != Trial::Outcome::correct ||
+                                 (round >= least_rounds && racing.back().seconds() > far_behind * racing[0].seconds())))
+      racing = racing.first(racing.size() - 1);
+    if (racing.size() == 1 || (round >= least_rounds && std::ranges::all_of(racing, [&](const Trial& trial) {
+                                 return is_settled(trial, racing[0]);
+                               })))
+      break;
   }
-  // The winner is a finalist: the others' times are older, and the machine may have slowed since.
-  std::ranges::stable_sort(trials.begin(), others, {}, &Trial::seconds);
-  std::ranges::stable_sort(others - 1, trials.end(), {}, &Trial::seconds);
+  // The winner is one that raced to the end: the others' times are older, and the machine may have slowed since.
+  std::ranges::stable_sort(trials.begin() + std::ssize(racing), trials.end(), {}, &Trial::seconds);
   std::stable_partition(trials.begin(), trials.end(),
                         [](const Trial& trial) { return trial.outcome == Trial::Outcome::correct; });
 }
