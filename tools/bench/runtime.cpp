@@ -178,37 +178,40 @@ void measure_upload(Bench& bench, const Raw& raw, const Kernel& churn) {
 
 void measure_scaling(Bench& bench, const Kernel& churn) {
   const Context& ctx = bench.ctx;
-  const auto per_launch = [&](std::size_t launches, std::size_t live) {
-    std::vector<Buffer<std::uint32_t>> buffers(live);
-    for (auto& buffer : buffers) buffer = ctx.buffer(Words{1});
-    std::size_t peak = 0;
-    const auto run = [&](std::size_t count) {
-      for (std::size_t i = 0; i < count; ++i) {
-        ctx.launch(churn, {1}, buffers[i % live], 1);
-        if (i % 20'000 == 19'999) peak = std::max(peak, mallinfo2().uordblks);
-      }
-      ctx.finish();
-    };
-    run(live);
-    const std::size_t before = mallinfo2().uordblks;
-    peak = before;
-    const auto start = std::chrono::steady_clock::now();
-    run(launches);
-    const std::chrono::duration<double, std::micro> spent = std::chrono::steady_clock::now() - start;
-    verify(buffers.back().read()[0] == churned(1, launches / live + 1), "the launches");
-    return std::pair(spent.count() / static_cast<double>(launches), static_cast<double>(peak - before) / (1 << 20));
+  // Launches on each of `live` buffers in turn, with the most that they have added to the heap.
+  struct Load {
+    std::size_t launches;
+    std::vector<Buffer<std::uint32_t>> buffers;
+    std::size_t rounds = 0;
+    double heap_mib = 0;
   };
-  const auto few = per_launch(100'000, 1);
-  const auto many = per_launch(1'000'000, 1);
-  bench.add({"10^6 launches",
-             0,
-             many.first,
-             "us",
-             {{"10^5", few.first}},
-             {},
-             fmt::format("the heap grew by {:.1f} MiB, beside {:.1f}", many.second, few.second)});
-  const double thousand = per_launch(100'000, 1000).first;
-  bench.add({"10^4 live buffers", 0, per_launch(100'000, 10'000).first, "us", {{"10^3", thousand}}});
+  const auto contender = [&](Load& load) {
+    for (auto& buffer : load.buffers) buffer = ctx.buffer(Words{1});
+    return bench.ours([&] {
+      const auto heap = [] { return static_cast<double>(mallinfo2().uordblks) / (1 << 20); };
+      const double before = heap();
+      for (std::size_t i = 0; i < load.launches; ++i) {
+        ctx.launch(churn, {1}, load.buffers[i % load.buffers.size()], 1);
+        if (i % 20'000 == 19'999) load.heap_mib = std::max(load.heap_mib, heap() - before);
+      }
+      load.rounds += load.launches / load.buffers.size();
+    });
+  };
+  const auto compare = [&](const std::string& name, Load large, const std::string& peer, Load small) {
+    const std::vector<double> seconds = Bench::race({contender(large), contender(small)}, 1, 7);
+    for (const Load* load : {&large, &small})
+      verify(load->buffers.back().read()[0] == churned(1, load->rounds), "the launches");
+    bench.add({.name = name,
+               .value = seconds[0] * 1e6 / static_cast<double>(large.launches),
+               .unit = "us",
+               .peers = {{peer, seconds[1] * 1e6 / static_cast<double>(small.launches)}},
+               .note = fmt::format("the heap grew by {:.1f} MiB, beside {:.1f}", large.heap_mib, small.heap_mib)});
+  };
+  const auto load = [](std::size_t launches, std::size_t live) {
+    return Load{launches, std::vector<Buffer<std::uint32_t>>(live)};
+  };
+  compare("10^6 launches", load(1'000'000, 1), "10^5", load(100'000, 1));
+  compare("10^4 live buffers", load(100'000, 10'000), "10^3", load(100'000, 1000));
 }
 
 }  // namespace
