@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -45,9 +46,17 @@ class Argument {
   }
 
  private:
+  friend class Context;
   friend struct detail::Internals;
   using Value = std::variant<std::int64_t, std::uint64_t, double, Bytes, AnyBuffer, Local, detail::NativeMemory,
                              detail::NativeSampler>;
+
+  /// For the length of one call, in which the caller keeps a buffer alive. Counting references is a tenth of a launch.
+  struct Borrowed {};
+  template <class T>
+  Argument(Borrowed, const T& argument) : Argument(argument) {}
+  template <std::derived_from<AnyBuffer> T>
+  Argument(Borrowed, const T& buffer) : value_(buffer.borrowed()) {}
 
   template <class T>
   static Value convert(const T& argument) {

@@ -90,8 +90,18 @@ class AnyBuffer {
   std::shared_ptr<void> open(Access access) const;
 
  private:
+  friend class Argument;
   friend struct detail::Internals;
   cl_mem create_handle() const;
+  /// A copy that does not keep the data alive.
+  AnyBuffer borrowed() const {
+    AnyBuffer copy;
+    copy.storage_ = {std::shared_ptr<void>(), storage_.get()};
+    copy.offset_ = offset_;
+    copy.bytes_ = bytes_;
+    copy.type_ = type_;
+    return copy;
+  }
 
   std::shared_ptr<detail::Storage> storage_;
   std::size_t offset_ = 0;

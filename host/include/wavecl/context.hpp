@@ -136,7 +136,7 @@ class Context {
   Event launch(const Kernel& kernel, const Range& range, const Args&... args) const {
     return detail::split_order(
         [&](const After& order, const auto&... leading) {
-          const std::array<Argument, sizeof...(leading)> list{Argument(leading)...};
+          const std::array<Argument, sizeof...(leading)> list{Argument(Argument::Borrowed{}, leading)...};
           return launch_list(kernel, range, list, order);
         },
         args...);

@@ -81,11 +81,9 @@ bool bind_value(const Type& type, const Internals::Value& value, Bound& bound) {
     bound = {Bound::Form::bytes, bytes->data.size(), 0, 0, std::make_shared<const std::string>(bytes->data)};
     return true;
   }
-  const auto word = convert_number(value, type);
   bound.form = Bound::Form::word;
   bound.size = type.size;
-  bound.word = word.value_or(0);
-  return word.has_value();
+  return convert_number(value, type, bound.word);
 }
 
 bool bind_argument(const Parameter& parameter, const Argument& argument, Bound& bound, std::vector<Local>& locals) {
@@ -120,44 +118,48 @@ bool bind_argument(const Parameter& parameter, const Argument& argument, Bound& 
 }
 
 /// A value as IEEE half precision, rounded to the nearest.
-std::optional<std::uint64_t> to_half(double value) {
-  const std::uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-  if (!std::isfinite(value)) return sign | (std::isnan(value) ? 0x7E00 : 0x7C00);
-  const int exponent = value == 0 ? -14 : std::max(std::ilogb(value), -14);
-  const double bits = std::nearbyint(std::ldexp(std::abs(value), 10 - exponent)) + (exponent + 14) * 1024.0;
-  if (bits >= 0x7C00) return std::nullopt;
-  return sign | static_cast<std::uint64_t>(bits);
+bool to_half(double value, std::uint64_t& word) {
+  const int exponent = value == 0 || !std::isfinite(value) ? -14 : std::max(std::ilogb(value), -14);
+  const double bits = std::isnan(value) ? 0x7E00
+                      : std::isinf(value)
+                          ? 0x7C00
+                          : std::nearbyint(std::ldexp(std::abs(value), 10 - exponent)) + (exponent + 14) * 1024.0;
+  word = (std::signbit(value) ? 0x8000 : 0) | static_cast<std::uint64_t>(bits);
+  return bits < 0x7C00 || !std::isfinite(value);
 }
 
 template <class T>
-std::optional<std::uint64_t> convert(T value, const Type& type) {
-  if (type.scalar == Scalar::f64) return std::bit_cast<std::uint64_t>(static_cast<double>(value));
-  if (type.scalar == Scalar::f16) return to_half(static_cast<double>(value));
+bool convert(T value, const Type& type, std::uint64_t& word) {
+  if (type.scalar == Scalar::f16) return to_half(static_cast<double>(value), word);
+  if (type.scalar == Scalar::f64) {
+    word = std::bit_cast<std::uint64_t>(static_cast<double>(value));
+    return true;
+  }
   if (type.scalar == Scalar::f32) {
     const auto narrow = static_cast<float>(value);
-    if (std::isinf(narrow) && !std::isinf(static_cast<double>(value))) return std::nullopt;
-    return std::bit_cast<std::uint32_t>(narrow);
+    word = std::bit_cast<std::uint32_t>(narrow);
+    return !std::isinf(narrow) || std::isinf(static_cast<double>(value));
   }
   if constexpr (std::is_floating_point_v<T>) {
-    if (value != std::trunc(value) || value < -0x1p63 || value >= 0x1p64) return std::nullopt;
-    return value < 0 ? convert(static_cast<std::int64_t>(value), type)
-                     : convert(static_cast<std::uint64_t>(value), type);
+    if (value != std::trunc(value) || value < -0x1p63 || value >= 0x1p64) return false;
+    return value < 0 ? convert(static_cast<std::int64_t>(value), type, word)
+                     : convert(static_cast<std::uint64_t>(value), type, word);
   } else {
     const std::uint64_t most = UINT64_MAX >> (64 - 8 * type.size + (type.is_signed_integer() ? 1 : 0));
     const std::int64_t least = type.is_signed_integer() ? -static_cast<std::int64_t>(most) - 1 : 0;
-    if (std::cmp_less(value, least) || std::cmp_greater(value, most)) return std::nullopt;
-    return static_cast<std::uint64_t>(value);
+    word = static_cast<std::uint64_t>(value);
+    return std::cmp_greater_equal(value, least) && std::cmp_less_equal(value, most);
   }
 }
 
 }  // namespace
 
-std::optional<std::uint64_t> convert_number(const Internals::Value& number, const Type& type) {
-  if (!type.is_number()) return std::nullopt;
-  if (const auto* value = std::get_if<std::int64_t>(&number)) return convert(*value, type);
-  if (const auto* value = std::get_if<std::uint64_t>(&number)) return convert(*value, type);
-  if (const auto* value = std::get_if<double>(&number)) return convert(*value, type);
-  return std::nullopt;
+bool convert_number(const Internals::Value& number, const Type& type, std::uint64_t& word) {
+  if (!type.is_number()) return false;
+  if (const auto* value = std::get_if<std::int64_t>(&number)) return convert(*value, type, word);
+  if (const auto* value = std::get_if<std::uint64_t>(&number)) return convert(*value, type, word);
+  if (const auto* value = std::get_if<double>(&number)) return convert(*value, type, word);
+  return false;
 }
 
 bool element_matches(const Type& given, const Type& declared) {

@@ -35,7 +35,11 @@ void check_locals(const Signature& kernel, std::span<const Local> locals);
 /// Whether memory that holds `given` can be passed as a pointer to `declared`.
 bool element_matches(const Type& given, const Type& declared);
 
-/// The bytes of a number as `type`, or nothing if its value does not fit.
-std::optional<std::uint64_t> convert_number(const Internals::Value& number, const Type& type);
+/// Puts the bytes of a number as `type` in `word`. False if its value does not fit.
+bool convert_number(const Internals::Value& number, const Type& type, std::uint64_t& word);
+inline std::optional<std::uint64_t> convert_number(const Internals::Value& number, const Type& type) {
+  std::uint64_t word = 0;
+  return convert_number(number, type, word) ? std::optional(word) : std::nullopt;
+}
 
 }  // namespace wavecl::detail

@@ -123,8 +123,9 @@ void Storage::make_current(std::size_t place, Interval range) {
 
 void Storage::find_hazards(std::size_t place, Interval range, Access access, Order& order) const {
   if (kind == Kind::untracked) return;
+  const bool keep_all = memory_->engine().recording();
   replicas_[place].hazards.find(range.begin, range.end, access, [&](const CommandPtr& command, bool supplies_data) {
-    order.follow(command, supplies_data);
+    if (keep_all || !command->is_past()) order.follow(command, supplies_data);
   });
 }
 

@@ -34,11 +34,13 @@ struct Order {
   std::vector<Dependency> after{};
 
   void follow(const CommandPtr& command, bool supplies_data) {
-    if (!after.empty() && after.back().command == command) {
-      after.back().supplies_data = after.back().supplies_data || supplies_data;
-    } else {
-      after.push_back({command, supplies_data});
+    // Repeats are harmless, so a long list is not searched to its start.
+    for (std::size_t i = after.size(); i > 0 && i + 4 > after.size(); --i) {
+      if (after[i - 1].command != command) continue;
+      after[i - 1].supplies_data = after[i - 1].supplies_data || supplies_data;
+      return;
     }
+    after.push_back({command, supplies_data});
   }
 };
 
@@ -87,6 +89,8 @@ struct Command {
   /// As far as is known without asking the driver.
   bool finished() const { return state == State::ended || (state == State::issued && lane->completed() >= sequence); }
   std::exception_ptr failure() const { return error || !lane ? error : lane->failure(sequence); }
+  /// Whether it has ended well and is not the last of a lane, so that following it changes nothing.
+  bool is_past() const { return finished() && !failure() && !(lane && sequence == lane->submitted()); }
   /// Whether whatever follows this command also follows `earlier`.
   bool covers(const Command& earlier) const {
     return earlier.finished() || (state == State::issued && earlier.lane == lane && earlier.sequence <= sequence);
