@@ -50,23 +50,30 @@ void add_time(Trial& trial, const Experiment& experiment) {
 /// Times the leaders and the reference, which is the first trial, again: in turn, so that drift hits all alike, until
 /// the fastest stands clear of each or they tie.
 void settle_ranking(std::vector<Trial>& trials, const Experiment& experiment, Clock::time_point deadline) {
-  constexpr std::size_t most_finalists = 12;
+  constexpr std::size_t most_entrants = 40;
+  constexpr std::size_t most_finalists = 10;
   constexpr std::size_t least_rounds = 11;
   constexpr std::size_t most_rounds = 101;
   constexpr double far_behind = 1.25;
+  // First times were taken at different moments, and a shared machine can halve its speed between them.
+  constexpr double hopeless = 2.5;
   std::ranges::stable_sort(trials.begin() + 1, trials.end(), {}, &Trial::seconds);
   const double fastest = std::ranges::min(trials, {}, &Trial::seconds).seconds();
-  auto racing = std::span(trials).first(std::min(trials.size(), most_finalists));
-  while (racing.size() > 1 && racing.back().seconds() > far_behind * fastest) racing = racing.first(racing.size() - 1);
+  auto racing = std::span(trials).first(std::min(trials.size(), most_entrants));
+  while (racing.size() > 1 && racing.back().seconds() > hopeless * fastest) racing = racing.first(racing.size() - 1);
   if (racing.size() < 2 || Clock::now() > deadline) return void(std::ranges::stable_sort(trials, {}, &Trial::seconds));
   for (Trial& trial : racing) trial.times.clear();
   for (std::size_t round = 1; round <= most_rounds && (round <= 3 || Clock::now() < deadline); ++round) {
     for (Trial& trial : racing) add_time(trial, experiment);
     std::ranges::stable_sort(racing, {}, &Trial::seconds);
-    // Close rivals stay to the end, so that their medians cover the same stretch of time.
-    while (racing.size() > 1 && (racing.back().outcome != Trial::Outcome::correct ||
-                                 (round >= least_rounds && racing.back().seconds() > far_behind * racing[0].seconds())))
-      racing = racing.first(racing.size() - 1);
+    // The field narrows, but close rivals stay to the end, so that their medians cover the same stretch of time.
+    const auto is_out = [&](const Trial& last) {
+      if (last.outcome != Trial::Outcome::correct) return true;
+      if (round < 3) return false;
+      return racing.size() > std::max(most_finalists, 3 * most_entrants / round) ||
+             last.seconds() > (round < least_rounds ? far_behind * far_behind : far_behind) * racing[0].seconds();
+    };
+    while (racing.size() > 1 && is_out(racing.back())) racing = racing.first(racing.size() - 1);
     if (racing.size() == 1 || (round >= least_rounds && std::ranges::all_of(racing, [&](const Trial& trial) {
                                  return is_settled(trial, racing[0]);
                                })))
