@@ -154,6 +154,35 @@ TEST_SUITE("algorithms") {
     });
   }
 
+  TEST_CASE("many steps of a stencil in one call give the bits of single steps") {
+    const Context& ctx = shared_context();
+    if (simulated()) return;
+    const Weights lopsided{{0.1, 0, -0.3, 0.05, 0.2}, {0, 0.25, 0.5, -0.125, 0}, {0.3, 0, 0, 0.1, -0.2}};
+    // Tall enough that a CPU takes several steps in a pass.
+    const std::size_t height = ctx.profile().kind == DeviceKind::cpu ? 450 * ctx.profile().compute_units + 7 : 67;
+    std::vector masks{Weights::five_point_mean(), lopsided, Weights{{0.5, 0, 0, 0.25, 0, -0.125, 0.375}}};
+    if (ctx.profile().kind == DeviceKind::cpu) masks.push_back({{0.25}, {-0.5}, {0.125}, {0}, {0.625}});
+    for_float_types([&]<class T>() {
+      for (const Weights& weights : masks) {
+        for (const Boundary boundary : {Boundary::clamp, Boundary::wrap, Boundary::keep, Boundary::constant(2.5)}) {
+          for (const std::size_t width : {1, 17, 18, 22, 33, 83}) {
+            INFO("width ", width, " boundary ", static_cast<int>(boundary.kind));
+            const std::size_t steps = 2 + width % 19;
+            auto single = ctx.buffer(random_values<T>(width * height));
+            auto spare = poisoned<T>(ctx, single.size());
+            const auto together = poisoned<T>(ctx, single.size());
+            stencil(ctx, single, together, {width, height}, weights, boundary, steps);
+            for (std::size_t step = 0; step < steps; ++step) {
+              stencil(ctx, single, spare, {width, height}, weights, boundary);
+              std::swap(single, spare);
+            }
+            CHECK_SAME(together.read(), single.read());
+          }
+        }
+      }
+    });
+  }
+
   TEST_CASE("a stencil on some rows leaves the others") {
     const Context& ctx = shared_context();
     const auto in = ctx.buffer(random_values<float>(std::size_t{33} * 40));

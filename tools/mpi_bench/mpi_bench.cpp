@@ -16,7 +16,6 @@ using bench::Bench;
 using bench::Contender;
 
 constexpr std::size_t side = 4096;
-constexpr std::size_t steps = 100;
 
 /// A barrier that leaves the cores to the ranks that are working.
 void meet() {
@@ -29,7 +28,7 @@ void meet() {
 /// Every rank must take the same number of turns, so no time limit may cut them short.
 std::vector<double> race_together(const std::vector<Contender>& contenders) { return Bench::race(contenders, 1, 3); }
 
-void measure_scaling(const mpi::Communicator& ranks) {
+void measure_scaling(const mpi::Communicator& ranks, std::size_t steps) {
   const Context& ctx = ranks.context();
   const auto in = ctx.buffer(bench::random_reals(side * side));
   const auto out = ctx.buffer<float>(in.size());
@@ -107,7 +106,8 @@ int main() {
     const mpi::Communicator ranks;
     if (ranks.rank() == 0) fmt::print("{} ranks on {}\n", ranks.size(), ranks.context().profile().name);
     ranks.run([&] {
-      measure_scaling(ranks);
+      // A call copies its block in and out, which shows in the shorter one.
+      for (const std::size_t steps : {100, 500}) measure_scaling(ranks, steps);
       ranks.size() == 1 ? measure_one_rank(ranks) : measure_link(ranks);
     });
     return 0;

@@ -58,7 +58,8 @@ struct Weights {
 
   /// Throws `ArgumentError` if the rows differ in length.
   Weights(std::initializer_list<std::initializer_list<double>> rows);
-  /// A square mask, row by row.
+  /// A square mask, row by row. A template, so that a list of one-value rows is taken as rows.
+  template <class = void>
   Weights(std::initializer_list<double> square) : values(square) {}
   template <std::ranges::range R>
   Weights(const R& square) : values(std::ranges::begin(square), std::ranges::end(square)) {}

@@ -65,6 +65,63 @@ std::pair<AnyBuffer, AnyBuffer> stencil_views(const AnyBuffer& in, const AnyBuff
   return {source, target};
 }
 
+StencilPass::StencilPass(const Context& ctx, const Type& type, Shape shape, const Mask& mask, Boundary boundary)
+    : ctx_(ctx),
+      shape_(shape),
+      radius_y_(mask.radius_y),
+      boundary_(boundary),
+      large_mask_(std::max(mask.radius_x, mask.radius_y) > 2),
+      columns_(shape.width % 4 == 0 && !large_mask_ ? 4 : 1),
+      strategy_(ctx, {"stencil",
+                      "stencil",
+                      "stencil",
+                      "stencil_cpu",
+                      type,
+                      {{"TAPS(F)", mask.taps},
+                       {"RADIUS_X", mask.radius_x},
+                       {"RADIUS_Y", mask.radius_y},
+                       {"COLUMNS", columns_},
+                       {"LARGE_MASK", large_mask_}},
+                      {},
+                      1}) {
+  if (!strategy_.on_cpu()) return;
+  // The rows between steps must fit a core's cache, and the rows that two bands both compute must be few.
+  constexpr std::size_t cache_bytes = 512 << 10;
+  const std::size_t fitting = 1 + cache_bytes / ((2 * radius_y_ + 1) * ring_pitch() * type.size);
+  const std::size_t thrifty =
+      1 + shape.height / ctx.profile().compute_units / (32 * std::max<std::size_t>(radius_y_, 1));
+  most_steps_ = std::min({fitting, thrifty, std::size_t{8}});
+}
+
+/// Longer than a row, so that the rows of a ring do not fall on the same sets of the cache.
+std::size_t StencilPass::ring_pitch() const { return round_up(shape_.width, 16) + 80; }
+
+Event StencilPass::run(const AnyBuffer& source, const AnyBuffer& target, Rows rows, std::size_t steps,
+                       const After& order) const {
+  const auto [width, height] = shape_;
+  if (rows.count == 0 || width == 0) return nothing_after(order);
+  const std::size_t end = rows.first + rows.count;
+  const std::size_t near = steps * radius_y_;
+  const bool wraps = boundary_.kind == Boundary::Kind::wrap && (rows.first < near || end + near > height);
+  const std::size_t reach = wraps ? height : near;
+  const std::size_t top = rows.first - std::min(rows.first, reach);
+  const auto in = read(source).only(top * width, (std::min(end + reach, height) - top) * width);
+  const auto out = write(target).only(rows.first * width, rows.count * width);
+  if (steps > 1) {
+    const std::size_t band = std::max(divide_up(rows.count, 2 * ctx_.profile().compute_units), 8 * near);
+    const std::size_t bands = divide_up(rows.count, band);
+    const AnyBuffer rings = ctx_.buffer(source.type(), bands * (steps - 1) * (2 * radius_y_ + 1) * ring_pitch());
+    return strategy_.launch("stencil_steps", bands, in, width, height, rows.first, end, band, steps, boundary_.kind,
+                            boundary_.value, write(rings), ring_pitch(), out, order);
+  }
+  const std::size_t across = std::min(std::bit_ceil(width / columns_), strategy_.group);
+  const std::size_t down = strategy_.group / across * (large_mask_ ? 1 : divide_up(strategy_.items, columns_));
+  const std::size_t groups = strategy_.on_cpu() ? strategy_.tiles(rows.count * width)
+                                                : divide_up(width / columns_, across) * divide_up(rows.count, down);
+  return strategy_.launch("stencil", groups, in, width, height, rows.first, end, std::countr_zero(across),
+                          boundary_.kind, boundary_.value, out, order);
+}
+
 Event stencil(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, Shape shape, const Weights& weights,
               Boundary boundary, const Options& options) {
   auto [source, target] = stencil_views(in, out, shape);
@@ -80,37 +137,13 @@ Event stencil(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, Sha
   if (cells == 0 || rows.count == 0) return nothing_after(options.order);
   if (steps == 0) return ctx.copy(target, source, options.order);
 
-  const bool large_mask = std::max(mask.radius_x, mask.radius_y) > 2;
-  const std::size_t columns = shape.width % 4 == 0 && !large_mask ? 4 : 1;
-  const Strategy strategy(ctx, {"stencil",
-                                "stencil",
-                                "stencil",
-                                "stencil",
-                                in.type(),
-                                {{"TAPS(F)", mask.taps},
-                                 {"RADIUS_X", mask.radius_x},
-                                 {"RADIUS_Y", mask.radius_y},
-                                 {"COLUMNS", columns},
-                                 {"LARGE_MASK", large_mask}},
-                                {},
-                                1});
-  const std::size_t across = std::min(std::bit_ceil(shape.width / columns), strategy.group);
-  const std::size_t down = strategy.group / across * (large_mask ? 1 : divide_up(strategy.items, columns));
-  const std::size_t groups = strategy.on_cpu() ? strategy.tiles(rows.count * shape.width)
-                                               : divide_up(shape.width / columns, across) * divide_up(rows.count, down);
-  // With `Rows`, the command is tracked as touching only the rows that it does, so other rows can travel meanwhile.
-  const bool meets_edge = rows.first < mask.radius_y || rows.first + rows.count + mask.radius_y > shape.height;
-  const std::size_t reach = boundary.kind == Boundary::Kind::wrap && meets_edge ? shape.height : mask.radius_y;
-  const std::size_t top = rows.first - std::min(rows.first, reach);
-  const std::size_t bottom = std::min(rows.first + rows.count + reach, shape.height);
-  const AnyBuffer spare = ctx.buffer(in.type(), steps > 1 ? cells : 0);
+  const StencilPass pass(ctx, in.type(), shape, mask, boundary);
+  const std::size_t passes = divide_up(steps, pass.most_steps());
+  const AnyBuffer spare = ctx.buffer(in.type(), passes > 1 ? cells : 0);
   Event last;
-  for (std::size_t left = steps; left > 0; --left) {
+  for (std::size_t left = passes; left > 0; --left) {
     const AnyBuffer& next = left % 2 != 0 ? target : spare;
-    last = strategy.launch("stencil", groups, read(source).only(top * shape.width, (bottom - top) * shape.width),
-                           shape.width, shape.height, rows.first, rows.first + rows.count, std::countr_zero(across),
-                           boundary.kind, boundary.value,
-                           write(next).only(rows.first * shape.width, rows.count * shape.width), options.order);
+    last = pass.run(source, next, rows, steps / passes + (left <= steps % passes ? 1 : 0), options.order);
     source = next;
   }
   return last;

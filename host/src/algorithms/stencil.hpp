@@ -1,11 +1,11 @@
 #pragma once
 
-// The checks of a stencil's arguments, which its distributed form shares. Each throws `ArgumentError`.
+// The parts of the stencil that its distributed form shares. The functions check arguments, and throw `ArgumentError`.
 
 #include <string>
 #include <utility>
 
-#include <wavecl/algorithms.hpp>
+#include "algorithms/strategy.hpp"
 
 namespace wavecl::detail {
 
@@ -20,5 +20,29 @@ std::size_t stencil_steps(const Options& options);
 
 /// The grid's cells in the input and in the output.
 std::pair<AnyBuffer, AnyBuffer> stencil_views(const AnyBuffer& in, const AnyBuffer& out, Shape shape);
+
+/// Launches for one mask on grids of one shape.
+class StencilPass {
+ public:
+  StencilPass(const Context& ctx, const Type& type, Shape shape, const Mask& mask, Boundary boundary);
+
+  /// The steps that one launch should take. Only a CPU gains from several.
+  std::size_t most_steps() const { return most_steps_; }
+  /// Writes `rows` of the grid that `steps` steps give. It is tracked as touching only the rows that it does, so other
+  /// rows can travel meanwhile.
+  Event run(const AnyBuffer& source, const AnyBuffer& target, Rows rows, std::size_t steps, const After& order) const;
+
+ private:
+  std::size_t ring_pitch() const;
+
+  const Context& ctx_;
+  Shape shape_;
+  std::size_t radius_y_;
+  Boundary boundary_;
+  bool large_mask_;
+  std::size_t columns_;
+  Strategy strategy_;
+  std::size_t most_steps_ = 1;
+};
 
 }  // namespace wavecl::detail

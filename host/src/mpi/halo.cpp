@@ -97,7 +97,8 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
     const std::size_t width = shape.width;
     const std::size_t rows = shape.height;
     const auto [source, target] = stencil_views(in, out, shape);
-    const std::size_t radius = make_mask(weights, in.type()).radius_y;
+    const Mask mask = make_mask(weights, in.type());
+    const std::size_t radius = mask.radius_y;
     const std::size_t steps = stencil_steps(options);
     const RowLayout layout = agree_on_layout(network, shape, radius, steps, boundary);
     const auto own = static_cast<std::size_t>(ranks.rank());
@@ -111,9 +112,8 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
     ctx.copy(part(top, rows), source, options.order);
     const std::size_t upper = std::min(layout.depth(), rows);
     const std::size_t lower = std::min(layout.depth(), rows - upper);
-    const auto advance = [&](Rows band) {
-      return stencil(ctx, grids[0], grids[1], padded, weights, boundary, Options(band));
-    };
+    const StencilPass pass(ctx, in.type(), padded, mask, boundary);
+    const auto advance = [&](Rows band, std::size_t count) { return pass.run(grids[0], grids[1], band, count, {}); };
     std::deque<Event> in_flight;
     for (std::size_t done = 0; done < steps; done += layout.round()) {
       for (const RowLayout::Move& move : moves) {
@@ -125,15 +125,17 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
         }
       }
       // Each step spoils `radius` more rows of a halo, from the outside in.
-      for (std::size_t left = std::min(layout.round(), steps - done) - 1; left > 0; --left) {
+      std::size_t left = std::min(layout.round(), steps - done);
+      while (left > pass.most_steps()) {
+        left -= pass.most_steps();
         const std::size_t first = top - std::min(top, left * radius);
-        advance({first, std::min(top + rows + left * radius, padded.height) - first});
+        advance({first, std::min(top + rows + left * radius, padded.height) - first}, pass.most_steps());
         std::swap(grids[0], grids[1]);
       }
       // The edges first, so that the next round's messages can leave while the interior runs.
-      in_flight.push_back(advance({top, upper}));
-      advance({top + rows - lower, lower});
-      advance({top + upper, rows - upper - lower});
+      in_flight.push_back(advance({top, upper}, left));
+      advance({top + rows - lower, lower}, left);
+      advance({top + upper, rows - upper - lower}, left);
       std::swap(grids[0], grids[1]);
       // Each pending message holds pinned memory, so the host stays only a few rounds ahead.
       constexpr std::size_t most_in_flight = 3;
