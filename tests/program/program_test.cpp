@@ -36,7 +36,9 @@ TEST_SUITE("runtime") {
     for (const char c : clean) crlf += c == '\n' ? "\r\n" : std::string(1, c);
     std::string cr = clean;
     std::ranges::replace(cr, '\n', '\r');
-    for (const std::string& bytes : {clean, "\xEF\xBB\xBF" + crlf, cr, as_utf16(crlf, false), as_utf16(clean, true)}) {
+    const std::string pasted = "\xC2\xA0#define\xC2\xA0VALUE 5\xC2\xA0+ 1";
+    for (const std::string& bytes :
+         {clean, pasted, "\xEF\xBB\xBF" + crlf, cr, as_utf16(crlf, false), as_utf16(clean, true)}) {
       dir.write("a b/données/value.h", bytes);
       CHECK(answer(ctx, ctx.load(dir.write("k.cl", as_utf16(answer_source, false)),
                                  {.include_dirs = {dir.path / "a b/données"}})) == 6);

@@ -75,6 +75,9 @@ std::vector<Line> split_lines(std::string_view text) {
       state = pair == "//" ? In::line_comment : In::block_comment;
       line.code += "  ";
       ++i;
+    } else if (state == In::code && pair == "\xC2\xA0") {
+      line.code += "  ";  // A no-break space, as in code copied from a web page.
+      ++i;
     } else if (state == In::code) {
       line.code += c;
       quote = c;
