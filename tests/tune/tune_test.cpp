@@ -222,6 +222,15 @@ TEST_SUITE("host") {
     CHECK(result.trials.back().parameters.at("A") == 115);
   }
 
+  TEST_CASE("the last race has no more entrants than the budget pays for") {
+    TuneOptions options{.parameters = {{"A", std::vector<std::int64_t>(30)}}, .budget = std::chrono::seconds(1000)};
+    std::iota(options.parameters["A"].begin(), options.parameters["A"].end(), 0);
+    const auto time = [](const Trial&) { return 50.0; };
+    const TuneResult result =
+        detail::search(detail::combinations(options), 1, {[](Trial&) {}, time, [](const Trial&) {}}, options);
+    CHECK(std::ranges::count_if(result.trials, [](const Trial& trial) { return trial.times.size() > 5; }) == 6);
+  }
+
   TEST_CASE("version 1 of the tunings format opens whole") {
     const auto all = detail::parse_tunings(R"({"format": "wavecl-tunings", "version": 1, "results": [
       {"kind": "group", "kernel": "k", "content": "c", "device": "d", "driver": "1", "size": [9, 8], "group": [4, 2, 1], "seconds": 0.5},

@@ -61,6 +61,12 @@ void settle_ranking(std::vector<Trial>& trials, const Experiment& experiment, Cl
   const double fastest = std::ranges::min(trials, {}, &Trial::seconds).seconds();
   auto racing = std::span(trials).first(std::min(trials.size(), most_entrants));
   while (racing.size() > 1 && racing.back().seconds() > hopeless * fastest) racing = racing.first(racing.size() - 1);
+  // The first three rounds run whatever the time, so they must fit what is left of it.
+  const double affordable = std::chrono::duration<double>(deadline - Clock::now()).count() / 3;
+  double round_seconds = 0;
+  for (const Trial& trial : racing) round_seconds += trial.seconds();
+  for (; racing.size() > 3 && round_seconds > affordable; racing = racing.first(racing.size() - 1))
+    round_seconds -= racing.back().seconds();
   if (racing.size() < 2 || Clock::now() > deadline) return void(std::ranges::stable_sort(trials, {}, &Trial::seconds));
   for (Trial& trial : racing) trial.times.clear();
   for (std::size_t round = 1; round <= most_rounds && (round <= 3 || Clock::now() < deadline); ++round) {
