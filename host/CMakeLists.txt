@@ -21,3 +21,6 @@ if(WAVECL_WITH_MPI AND MPI_CXX_FOUND)
   set_target_properties(wavecl_mpi PROPERTIES EXPORT_NAME mpi VERSION ${PROJECT_VERSION}
                                               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endif()
+
+# Unoptimised, the guide's linear algebra takes longer than the trials that it saves.
+set_source_files_properties(src/tune/guide.cpp PROPERTIES COMPILE_OPTIONS -O2)
