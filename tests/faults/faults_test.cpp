@@ -1,4 +1,5 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#include <map>
 #include <set>
 
 #include "faults/shim.hpp"
@@ -85,13 +86,19 @@ TEST_CASE("whichever OpenCL call fails, the result is right or an Error, and not
   REQUIRE(typical_program(dir.path));
   std::set<std::string, std::less<>> failed;
   std::size_t errors = 0;
-  // From a warm cache every call is failed; from a cold one, each function that only a build uses.
+  // From a warm cache every call is failed; from a cold one, the first two of each function that only a build uses.
+  // A call is known by its number among those of its function, since polling shifts the order of all calls.
+  std::map<std::string, std::size_t> victims;
   for (const bool warm : {true, false}) {
-    for (std::size_t victim = 0;; ++victim) {
-      std::size_t calls = 0;
+    const auto known = failed;
+    while (true) {
+      std::map<std::string, std::size_t> calls;
       std::string name;
-      const Hooked hooked([&, known = failed](std::string_view function, const shim::Words&) -> std::optional<int> {
-        if ((!warm && known.contains(function)) || calls++ != (warm ? victim : victim % 3)) return std::nullopt;
+      const Hooked hooked([&](std::string_view function, const shim::Words&) -> std::optional<int> {
+        std::size_t& victim = victims[std::string(function)];
+        if (!name.empty() || known.contains(function) || (!warm && victim == 2)) return std::nullopt;
+        if (calls[std::string(function)]++ != victim) return std::nullopt;
+        ++victim;
         name = function;
         return CL_OUT_OF_RESOURCES;
       });
@@ -103,7 +110,7 @@ TEST_CASE("whichever OpenCL call fails, the result is right or an Error, and not
       }
       REQUIRE_MESSAGE(shim::live_references() == 0, "after ", name, " failed");
       if (name.empty()) break;
-      if (warm || victim % 3 == 2) failed.insert(name);
+      failed.insert(name);
     }
   }
   CHECK(errors > 50);
