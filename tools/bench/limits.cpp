@@ -40,6 +40,11 @@ LimitKernels limit_kernels(const Bench& bench) {
   return {bench.program("limits.cl", options), lanes, cpu ? 16U : 4U, packs, cpu ? 1U : 256U};
 }
 
+/// The group that clpeak uses, where the kernel can run it.
+std::size_t clpeak_group(const Kernel& kernel) {
+  return std::bit_floor(std::min<std::size_t>(kernel.signature().max_group_size, 256));
+}
+
 template <class T>
 void measure_peak(Bench& bench) {
   const LimitKernels kernels = limit_kernels<T>(bench);
@@ -57,7 +62,8 @@ void measure_peak(Bench& bench) {
   bench.add(
       {"peak " + type_of<T>().name(), 0, measure("peak", chains, steps, kernels.lanes, kernels.group), "GFLOP/s"});
   bench.add({.name = "one chain of " + type_of<T>().name(),
-             .value = measure("one_chain", 1, short_steps, bench.on_cpu() ? 16 : 1, 256),
+             .value = measure("one_chain", 1, short_steps, bench.on_cpu() ? 16 : 1,
+                              clpeak_group(kernels.program.kernel("one_chain"))),
              .unit = "GFLOP/s",
              .note = "as clpeak measures"});
 }
@@ -65,7 +71,7 @@ void measure_peak(Bench& bench) {
 void measure_gather(Bench& bench, const LimitKernels& kernels, const Buffer<std::uint32_t>& in, const Words& source) {
   const Kernel gather = kernels.program.kernel("gather");
   const auto sums = bench.ctx.buffer(Words(in.size() / kernels.pack_words / 16));
-  const Range range = Range{sums.size()}.local(std::min<std::size_t>(gather.signature().max_group_size, 256));
+  const Range range = Range{sums.size()}.local(clpeak_group(gather));
   const double seconds = Bench::race({bench.ours([&] { bench.ctx.launch(gather, range, in.as(Type{}), sums); })},
                                      bench.on_cpu() ? 1 : 10)[0];
   const Words got = sums.read();
