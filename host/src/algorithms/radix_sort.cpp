@@ -46,8 +46,8 @@ class RadixSort {
   Recipe recipe(const Type& key, const AnyBuffer* values) const {
     const std::size_t value_bytes = values ? values->type().size : 0;
     const auto local_bytes = [=, this](std::size_t group, std::size_t items) {
-      const std::size_t origin = values || key.is_float() ? 2 : 0;
-      const std::size_t tile = group * items * (std::max(key.size, value_bytes) + origin);
+      const std::size_t entry = values ? 4 : 0;
+      const std::size_t tile = group * items * std::max({key.size, value_bytes, entry});
       return std::max<std::size_t>(tile + digits * (4 * divide_up(group, 2 * ctx_.profile().wave_width) + index_.size),
                                    16 << 10);
     };

@@ -64,7 +64,7 @@ struct Tunable {
 std::vector<Tunable> tunables() {
   const std::vector<std::int64_t> groups{128, 256, 512};
   const std::map<std::string, std::vector<std::int64_t>> radix{
-      {"GROUP", {256, 384, 512}}, {"ITEMS", {10, 12, 14, 16, 18, 24, 28}}, {"WINDOW", {2, 4}}};
+      {"GROUP", {256, 384, 512}}, {"ITEMS", {12, 16, 19, 26, 32, 42}}, {"WINDOW", {2, 4}}};
   const std::map<std::string, std::vector<std::int64_t>> selection{{"GROUP", {128, 256, 384, 512}},
                                                                    {"ITEMS", {16, 20, 28, 32, 44}}};
   return {

@@ -6,14 +6,23 @@
 // but costs nine ballots a key. With OPTIMISTIC, a local atomic gives the place instead. That is stable only if the
 // hardware serves a wave's lanes in order, which nobody promises, so every tile checks its result and falls back on
 // matching if it is wrong. OPTIMISTIC=2 takes the keys in the wrong order, to exercise that path.
+//
+// A pass costs its bytes plus a fixed time for each tile, so tiles are as long as local memory allows: all that a tile
+// exchanges takes turns in one array.
 #include <wavecl/algorithms/common.cl>
 #include <wavecl/algorithms/radix_key.cl>
 #include <wavecl/group.cl>
 
 #define WAVE_PAIRS ((WAVES + 1) / 2)
 #define DIGITS_EACH ((DIGITS + GROUP - 1) / GROUP)
-// Equal integer keys are the same, so for them alone the order of the keys shows whether a tile is right.
-#define TRACKS_ORIGIN (PAIRS || (OPTIMISTIC && FLOAT_KEYS))
+// A tile sorts entries. Equal integer keys are the same, so alone they are their own entries, and their order shows
+// whether the tile is right. Otherwise an entry is a digit over the place in the tile that its key came from.
+#define BY_ORIGIN (PAIRS || (OPTIMISTIC && FLOAT_KEYS))
+#if BY_ORIGIN
+#define ENTRY uint
+#else
+#define ENTRY T
+#endif
 
 #if LOOK_BACK
 #include <wavecl/algorithms/status.cl>
@@ -33,7 +42,8 @@
 #define COPIES (KEY_BYTES == 8 ? 2 : 4)
 
 // Adds the counts of every digit to `histogram`, and clears the first pass's status words.
-KERNEL count_digits(global const T* restrict keys, ulong n, T flip, global INDEX* histogram, global INDEX* status, ulong words) {
+KERNEL count_digits(global const T* restrict keys, ulong n, T flip, global INDEX* histogram, global INDEX* status,
+                    ulong words) {
   local uint counts[PASSES * DIGITS * COPIES];
   for (uint i = group_item(); i < PASSES * DIGITS * COPIES; i += GROUP) counts[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -105,7 +115,8 @@ KERNEL count_tiles(global const T* keys, ulong n, T flip, uint pass, global INDE
   for (uint d = group_item(); d < DIGITS; d += GROUP) own[d] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   const ulong first = (ulong)get_group_id(0) * TILE;
-  for (uint i = group_item(); i < clipped(first, n, TILE); i += GROUP) atomic_inc(own + digit_of(keys[first + i], flip, pass));
+  for (uint i = group_item(); i < clipped(first, n, TILE); i += GROUP)
+    atomic_inc(own + digit_of(keys[first + i], flip, pass));
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint d = group_item(); d < DIGITS; d += GROUP) counts[(ulong)d * get_num_groups(0) + get_group_id(0)] = own[d];
 }
@@ -114,6 +125,7 @@ KERNEL count_tiles(global const T* keys, ulong n, T flip, uint pass, global INDE
 
 typedef struct {
   union {
+    ENTRY entries[TILE];
     T keys[TILE];
 #if PAIRS
     V values[TILE];
@@ -121,12 +133,26 @@ typedef struct {
   } stage;
   // Counts at first, then positions in `stage`. Two waves share a word, a half each.
   uint cursors[WAVE_PAIRS][DIGITS];
-  INDEX shifts[DIGITS];         // From a position in `stage` to one in the output.
-#if TRACKS_ORIGIN
-  ushort origins[TILE];
-#endif
+  INDEX shifts[DIGITS];  // From a position in `stage` to one in the output.
   uint claimed;
 } Shared;
+
+#ifdef WAVECL_WAVE_PTX
+// Hides an array's values from the compiler, which would keep all that it had derived from them in registers.
+#define FORGET(array) EACH(k, ITEMS) if (sizeof array[k] == 4) __asm__ volatile("" : "+r"(*(uint*)&array[k]))
+
+// Starts a tile's values on their way to the cache, while the registers are still full of keys.
+INLINE void prefetch_values(global const V* values) {
+  const uint pieces = TILE * sizeof(V) / 64;
+  EACH(k, (pieces + GROUP - 1) / GROUP) {
+    const uint piece = k * GROUP + group_item();
+    if (piece < pieces) __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)values + 64 * piece));
+  }
+}
+#else
+#define FORGET(array)
+INLINE void prefetch_values(global const V* values) {}
+#endif
 
 // Where in the tile a work-item's key number k comes from: a wave takes consecutive keys.
 INLINE uint origin_of(uint k) { return (wave_id() * ITEMS + k) * WAVE_WIDTH + wave_lane(); }
@@ -137,11 +163,11 @@ INLINE uint advance(local Shared* shared, uint digit, int count) {
   return atomic_add(&shared->cursors[wave_id() / 2][digit], (uint)count << shift) >> shift & 0xFFFF;
 }
 
-INLINE void stage_key(local Shared* shared, uint place, T key, uint k) {
-  shared->stage.keys[place] = key;
-#if TRACKS_ORIGIN
-  shared->origins[place] = origin_of(k);
-#endif
+INLINE ENTRY entry_of(T key, uint digit, uint k) { return BY_ORIGIN ? digit << 16 | origin_of(k) : key; }
+
+// The tile came in sorted by its lower digits, so this must not fall from one entry to the next.
+INLINE WORD rank_of(ENTRY entry, T flip, uint pass) {
+  return BY_ORIGIN ? entry : ordered(entry, flip) << 8 * (sizeof(WORD) - 1 - pass);
 }
 
 // Places key number k below the wave's cursor for its digit. Called with k descending and the cursors at their ends.
@@ -152,33 +178,42 @@ INLINE void place_by_matching(local Shared* shared, T key, uint digit, bool pres
   uint end = 0;
   if (present && wave_lane() == leader) end = advance(shared, digit, -(int)count);
   end = wave_shuffle(end, leader, scratch);
-  if (present) stage_key(shared, end - count + wave_rank(peers), key, k);
+  if (present) shared->stage.entries[end - count + wave_rank(peers)] = entry_of(key, digit, k);
 }
 
-// Writes the staged keys, keeps where each went, and tells whether any is before one that it should follow.
-INLINE bool write_keys(const bool whole, local const Shared* shared, uint valid, T flip, uint pass, global T* out, INDEX* targets) {
+// The sorted positions that a work-item writes out. Those past the tile's end repeat its last.
+INLINE uint position_of(const bool whole, uint k, uint valid) {
+  return whole ? k * GROUP + group_item() : min(k * GROUP + group_item(), valid - 1);
+}
+
+// Takes this work-item's sorted entries, and with OPTIMISTIC first puts them right if any is out of order.
+INLINE void take_entries(const bool whole, local Shared* shared, local ulong* scratch, uint valid, T flip, uint pass,
+                         global const T* keys, ENTRY* entry) {
+  EACH(k, ITEMS) entry[k] = shared->stage.entries[position_of(whole, k, valid)];
+#if OPTIMISTIC
   bool wrong = false;
   EACH(k, ITEMS) {
-    const uint i = k * GROUP + group_item();
-    if (!whole && i >= valid) continue;
-    const T key = shared->stage.keys[i];
-    const uint digit = digit_of(key, flip, pass);
-    out[targets[k] = shared->shifts[digit] + i] = key;
-    const uint previous = k == 0 ? max(i, 1U) - 1 : i - 1;
-#if OPTIMISTIC && TRACKS_ORIGIN
-    wrong |= (shared->origins[previous] > shared->origins[i]) & (digit_of(shared->stage.keys[previous], flip, pass) == digit);
-#elif OPTIMISTIC
-    // The tile came in sorted by its lower digits, so it must now be sorted by those and this one.
-    const uint unsorted_bits = 8 * (sizeof(WORD) - 1 - pass);
-    wrong |= ordered(shared->stage.keys[previous], flip) << unsorted_bits > ordered(key, flip) << unsorted_bits;
-#endif
+    const uint i = position_of(whole, k, valid);
+    const uint previous = whole && k != 0 ? i - 1 : max(i, 1U) - 1;
+    wrong |= rank_of(shared->stage.entries[previous], flip, pass) > rank_of(entry[k], flip, pass);
   }
-  return wrong;
+  // The atomics left the cursors at their ends.
+  const int redone = group_any(wrong, scratch) ? ITEMS : 0;
+#pragma nounroll
+  for (int k = redone - 1; k >= 0; --k) {
+    const T again = keys[min(origin_of(k), valid - 1)];
+    place_by_matching(shared, again, digit_of(again, flip, pass), origin_of(k) < valid, k, scratch);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (redone) {
+    EACH(k, ITEMS) entry[k] = shared->stage.entries[position_of(whole, k, valid)];
+  }
+#endif
 }
 
-INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scratch, uint tile, uint valid, T flip, uint pass,
-                      global const T* keys, global T* keys_out, global const V* values,
-                      global V* values_out, global const INDEX* starts, global INDEX* status) {
+INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scratch, uint tile, uint valid, T flip,
+                      uint pass, global const T* keys, global T* keys_out, global const V* values, global V* values_out,
+                      global const INDEX* starts, global INDEX* status) {
   T key[ITEMS];
   EACH(k, ITEMS) key[k] = whole || origin_of(k) < valid ? keys[origin_of(k)] : 0;
 
@@ -217,20 +252,19 @@ INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scrat
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
+  FORGET(key);
+  if (PAIRS && whole) prefetch_values(values);
 #if OPTIMISTIC
   EACH(step, ITEMS) {
     const uint k = OPTIMISTIC == 2 ? ITEMS - 1 - step : step;
-    if (whole || origin_of(k) < valid) stage_key(shared, advance(shared, digit_of(key[k], flip, pass), 1), key[k], k);
+    const uint digit = digit_of(key[k], flip, pass);
+    if (whole || origin_of(k) < valid) shared->stage.entries[advance(shared, digit, 1)] = entry_of(key[k], digit, k);
   }
 #else
   WAVE_UNROLL
   for (int k = ITEMS - 1; k >= 0; --k) {
     place_by_matching(shared, key[k], digit_of(key[k], flip, pass), whole || origin_of(k) < valid, k, scratch);
   }
-#endif
-#if PAIRS
-  V value[ITEMS];
-  EACH(k, ITEMS) value[k] = values[whole ? origin_of(k) : min(origin_of(k), valid - 1)];
 #endif
 
   EACH(q, DIGITS_EACH) {
@@ -247,38 +281,39 @@ INLINE void sort_tile(const bool whole, local Shared* shared, local ulong* scrat
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  INDEX targets[ITEMS];
-  const bool wrong = write_keys(whole, shared, valid, flip, pass, keys_out, targets);
-#if OPTIMISTIC
-  // The atomics left the cursors at their ends. Each position keeps its digit, and so its target.
-  const int redone = group_any(wrong, scratch) ? ITEMS : 0;
-#pragma nounroll
-  for (int k = redone - 1; k >= 0; --k) {
-    const T again = keys[min(origin_of(k), valid - 1)];
-    place_by_matching(shared, again, digit_of(again, flip, pass), origin_of(k) < valid, k, scratch);
+  ENTRY entry[ITEMS];
+  take_entries(whole, shared, scratch, valid, flip, pass, keys, entry);
+#define WRITE_OUT(out, digit, item)                                \
+  FORGET(entry);                                                   \
+  EACH(k, ITEMS) {                                                 \
+    const uint i = k * GROUP + group_item();                       \
+    if (whole || i < valid) out[shared->shifts[digit] + i] = item; \
   }
+#if BY_ORIGIN
   barrier(CLK_LOCAL_MEM_FENCE);
-#pragma nounroll
-  for (uint i = group_item(); redone && i < valid; i += GROUP) {
-    keys_out[shared->shifts[digit_of(shared->stage.keys[i], flip, pass)] + i] = shared->stage.keys[i];
-  }
+  EACH(k, ITEMS) shared->stage.keys[origin_of(k)] = key[k];
+#if PAIRS
+  V value[ITEMS];
+  EACH(k, ITEMS) value[k] = values[whole ? origin_of(k) : min(origin_of(k), valid - 1)];
 #endif
-
+  barrier(CLK_LOCAL_MEM_FENCE);
+  WRITE_OUT(keys_out, entry[k] >> 16, shared->stage.keys[entry[k] & 0xFFFF])
+#else
+  WRITE_OUT(keys_out, digit_of(entry[k], flip, pass), entry[k])
+#endif
 #if PAIRS
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(k, ITEMS) shared->stage.values[origin_of(k)] = value[k];
   barrier(CLK_LOCAL_MEM_FENCE);
-  EACH(k, ITEMS) {
-    const uint i = k * GROUP + group_item();
-    if (whole || i < valid) values_out[targets[k]] = shared->stage.values[shared->origins[i]];
-  }
+  WRITE_OUT(values_out, entry[k] >> 16, shared->stage.values[entry[k] & 0xFFFF])
 #endif
 }
 
 // With LOOK_BACK, `histogram` ends in a tile counter for each pass, and `status` has two halves: a pass uses one and
 // clears the other for the next.
 KERNEL sort_pass(global const T* restrict keys, global T* restrict keys_out, global const V* restrict values,
-                 global V* restrict values_out, ulong n, T flip, uint pass, global INDEX* histogram, global INDEX* status) {
+                 global V* restrict values_out, ulong n, T flip, uint pass, global INDEX* histogram,
+                 global INDEX* status) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
 #if LOOK_BACK
@@ -291,13 +326,15 @@ KERNEL sort_pass(global const T* restrict keys, global T* restrict keys_out, glo
   const uint tile = shared.claimed;
 #if LOOK_BACK
   const ulong words = (ulong)get_num_groups(0) * DIGITS;
-  for (uint d = group_item(); d < DIGITS && pass + 1 < PASSES; d += GROUP) status[(1 - pass % 2) * words + (ulong)tile * DIGITS + d] = 0;
+  for (uint d = group_item(); d < DIGITS && pass + 1 < PASSES; d += GROUP)
+    status[(1 - pass % 2) * words + (ulong)tile * DIGITS + d] = 0;
   status += pass % 2 * words;
 #endif
   const ulong first = (ulong)tile * TILE;
   const uint valid = clipped(first, n, TILE);
-#define SORT_TILE(whole) \
-  sort_tile(whole, &shared, scratch, tile, valid, flip, pass, keys + first, keys_out, values + first, values_out, histogram + pass * DIGITS, status)
+#define SORT_TILE(whole)                                                                                          \
+  sort_tile(whole, &shared, scratch, tile, valid, flip, pass, keys + first, keys_out, values + first, values_out, \
+            histogram + pass * DIGITS, status)
 #ifdef WAVE_NATIVE
   if (valid == TILE) {
     SORT_TILE(true);
