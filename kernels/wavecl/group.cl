@@ -6,7 +6,8 @@
 #include <wavecl/wave.cl>
 
 // As WAVE_DEFINE, and also defines group_reduce_NAME, group_scan_inclusive_NAME and group_scan_exclusive_NAME.
-#define GROUP_DEFINE(NAME, T, OPERATION) WAVECL_WAVE_DEFINE(_##NAME, T, OPERATION) WAVECL_GROUP_FOLDS(_##NAME, T, OPERATION)
+#define GROUP_DEFINE(NAME, T, OPERATION) \
+  WAVECL_WAVE_DEFINE(_##NAME, T, OPERATION) WAVECL_GROUP_FOLDS(_##NAME, T, OPERATION)
 
 #define WAVECL_GROUP_FOLDS(SUFFIX, T, OPERATION)                                               \
   /* The fold of the first `waves` waves' totals, each of which is in its wave's last lane. */ \
@@ -72,7 +73,8 @@ WAVE_FUNCTION ulong wavecl_items_with(uint posted, uint wanted, uint word, __loc
   scratch[group_item()] = posted;
   barrier(CLK_LOCAL_MEM_FENCE);
   ulong mask = 0;
-  for (uint bit = 0; bit < 64 && 64 * word + bit < group_size(); ++bit) mask |= (ulong)(scratch[64 * word + bit] == wanted) << bit;
+  for (uint bit = 0; bit < 64 && 64 * word + bit < group_size(); ++bit)
+    mask |= (ulong)(scratch[64 * word + bit] == wanted) << bit;
   barrier(CLK_LOCAL_MEM_FENCE);
   return mask;
 }

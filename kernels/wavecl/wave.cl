@@ -51,9 +51,12 @@ WAVE_FUNCTION uint wave_size(void) {
 }
 
 // The lanes in a mask, and those of them below this one.
-WAVE_FUNCTION uint wave_population(ulong mask) { return WAVE_WIDTH <= 32 ? popcount((uint)mask) : (uint)popcount(mask); }
+WAVE_FUNCTION uint wave_population(ulong mask) {
+  return WAVE_WIDTH <= 32 ? popcount((uint)mask) : (uint)popcount(mask);
+}
 WAVE_FUNCTION uint wave_rank(ulong mask) {
-  return WAVE_WIDTH <= 32 ? popcount((uint)mask & ((1U << wave_lane()) - 1)) : (uint)popcount(mask & ((1UL << wave_lane()) - 1));
+  return WAVE_WIDTH <= 32 ? popcount((uint)mask & ((1U << wave_lane()) - 1))
+                          : (uint)popcount(mask & ((1UL << wave_lane()) - 1));
 }
 
 #ifdef WAVECL_WAVE_LOCAL
@@ -84,13 +87,16 @@ WAVE_FUNCTION ulong wave_match(uint value, __local ulong* scratch) { return wave
 #define WAVECL_FLOAT_TYPES(X) X(float, uint)
 #endif
 #define WAVECL_INTEGER_TYPES(X) \
-  X(char, uchar) X(uchar, uchar) X(short, ushort) X(ushort, ushort) X(int, uint) X(uint, uint) X(long, ulong) X(ulong, ulong)
+  X(char, uchar) X(uchar, uchar) X(short, ushort) X(ushort, ushort) \
+  X(int, uint) X(uint, uint) X(long, ulong) X(ulong, ulong)
 
-#define WAVECL_WAVE_MOVES(T, BITS)                                                                          \
-  WAVE_OVERLOAD T wave_shuffle(T value, uint lane, __local ulong* scratch) {                                \
-    return as_##T((BITS)wavecl_shuffle_bits(as_##BITS(value), sizeof(T) > 4, lane, scratch));               \
-  }                                                                                                         \
-  WAVE_OVERLOAD T wave_broadcast(T value, uint lane, __local ulong* scratch) { return wave_shuffle(value, lane, scratch); }
+#define WAVECL_WAVE_MOVES(T, BITS)                                                            \
+  WAVE_OVERLOAD T wave_shuffle(T value, uint lane, __local ulong* scratch) {                  \
+    return as_##T((BITS)wavecl_shuffle_bits(as_##BITS(value), sizeof(T) > 4, lane, scratch)); \
+  }                                                                                           \
+  WAVE_OVERLOAD T wave_broadcast(T value, uint lane, __local ulong* scratch) {                \
+    return wave_shuffle(value, lane, scratch);                                                \
+  }
 WAVECL_INTEGER_TYPES(WAVECL_WAVE_MOVES)
 WAVECL_FLOAT_TYPES(WAVECL_WAVE_MOVES)
 

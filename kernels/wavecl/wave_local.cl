@@ -21,7 +21,9 @@ WAVE_FUNCTION ulong wavecl_lanes_with(ulong posted, ulong wanted, __local ulong*
   return mask;
 }
 
-WAVE_FUNCTION ulong wave_ballot(bool predicate, __local ulong* scratch) { return wavecl_lanes_with(predicate, 1, scratch); }
+WAVE_FUNCTION ulong wave_ballot(bool predicate, __local ulong* scratch) {
+  return wavecl_lanes_with(predicate, 1, scratch);
+}
 
 WAVE_FUNCTION ulong wave_match_bits(uint value, uint bits, __local ulong* scratch) {
   const ulong low = value & ((1UL << bits) - 1);

@@ -6,7 +6,9 @@ WAVE_FUNCTION uint wavecl_members(void) { return 0xFFFFFFFFU >> (32 - wave_size(
 
 WAVE_FUNCTION uint wavecl_shuffle32(uint value, uint lane) {
   uint result;
-  __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "=r"(result) : "r"(value), "r"(lane), "r"(wavecl_members()));
+  __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;"
+                   : "=r"(result)
+                   : "r"(value), "r"(lane), "r"(wavecl_members()));
   return result;
 }
 

@@ -22,7 +22,8 @@ KERNEL reduce_axis(global const T* restrict in, ulong outer, ulong length, ulong
     uint i = 0;
     for (; i + 4 <= count; i += 4, next += 4 * inner) {
       for (size_t k = 0; k < width; ++k) {
-        totals[k] = combine(totals[k], combine(combine(next[k], next[k + inner]), combine(next[k + 2 * inner], next[k + 3 * inner])));
+        totals[k] = combine(
+            totals[k], combine(combine(next[k], next[k + inner]), combine(next[k + 2 * inner], next[k + 3 * inner])));
       }
     }
     for (; i < count; ++i, next += inner) {

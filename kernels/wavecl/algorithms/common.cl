@@ -53,7 +53,7 @@ typedef T_DECLARATION T;
 #ifdef OPERATION
 INLINE T combine(T a, T b) { return (T)(OPERATION); }
 
-// Leaves the fold of `count` values in the first, as a heap: each folds into its parent. The operation must be commutative.
+// Leaves the commutative fold of `count` values in the first, as a heap: each folds into its parent.
 INLINE void fold_pairwise(T* values, const uint count) {
   EACH(i, count - 1) values[(count - 2 - i) / 2] = combine(values[(count - 2 - i) / 2], values[count - 1 - i]);
 }

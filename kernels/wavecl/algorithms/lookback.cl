@@ -3,7 +3,8 @@
 //
 // The includer defines PAYLOAD, PAYLOAD_BITS (an unsigned type of its size) and PAYLOAD_COMBINE. `state` starts as
 // zeros: word 0 hands out tile numbers, so that a tile only ever waits for tiles that are already running. A flag and
-// its payload share a word, so no fence is needed. A 64-bit payload takes two words, which count when their flags agree.
+// its payload share a word, so no fence is needed. A 64-bit payload takes two words, which count when their flags
+// agree.
 // A single tile needs no state, and passes null.
 #include <wavecl/algorithms/status.cl>
 

@@ -122,7 +122,8 @@ KERNEL partition(global const T* restrict keys, ulong n, global const ulong* sta
   }
   repeated = group_any(repeated, scratch);
 
-  for (ulong first = start_of(starts, s, n) + (ulong)(get_group_id(0) % groups_each) * TILE; first < end; first += (ulong)groups_each * TILE) {
+  for (ulong first = start_of(starts, s, n) + (ulong)(get_group_id(0) % groups_each) * TILE; first < end;
+       first += (ulong)groups_each * TILE) {
     const uint valid = clipped(first, end, TILE);
     for (uint c = group_item(); c < MOST_CLASSES; c += GROUP) counts[c] = 0;
     T key[ITEMS];
@@ -181,8 +182,9 @@ KERNEL partition(global const T* restrict keys, ulong n, global const ulong* sta
 }
 
 // One work-item for each class, which is a sequence of the next level, and one for the end.
-KERNEL start_classes(ulong n, global const ulong* starts, global const uchar* settled, global const T* pivots, uint bits,
-                     ulong classes, global const INDEX* counters, global ulong* class_starts, global uchar* class_settled) {
+KERNEL start_classes(ulong n, global const ulong* starts, global const uchar* settled, global const T* pivots,
+                     uint bits, ulong classes, global const INDEX* counters, global ulong* class_starts,
+                     global uchar* class_settled) {
   const ulong id = get_global_id(0);
   if (id == classes) class_starts[id] = n;
   if (id >= classes) return;
@@ -201,7 +203,8 @@ KERNEL settle(global const T* restrict spare, global const uchar* settled, uint 
   for (ulong c = s << bits; c < (s + 1) << bits && !is_settled(settled, s); ++c) {
     if (!class_settled[c]) continue;
 #pragma unroll 4
-    for (ulong i = class_starts[c] + get_group_id(0) % groups_each * GROUP + group_item(); i < class_starts[c + 1]; i += (ulong)groups_each * GROUP) {
+    for (ulong i = class_starts[c] + get_group_id(0) % groups_each * GROUP + group_item(); i < class_starts[c + 1];
+         i += (ulong)groups_each * GROUP) {
       keys[i] = spare[i];
     }
   }

@@ -98,7 +98,8 @@ KERNEL pick_pivots(global const T* keys, ulong n, global T* pivots) {
 }
 
 // With a null `out`, fills places[class][chunk] with counts. With the exclusive scan of those, scatters.
-KERNEL partition(global const T* keys, ulong n, ulong span, global const T* pivots, global ulong* places, global T* out) {
+KERNEL partition(global const T* keys, ulong n, ulong span, global const T* pivots, global ulong* places,
+                 global T* out) {
   T tree[MOST_CLASSES];
   bool repeats[MOST_CLASSES];
   ulong cursors[MOST_CLASSES];
@@ -132,7 +133,8 @@ KERNEL partition(global const T* keys, ulong n, ulong span, global const T* pivo
 }
 
 // One work-item a class, which it brings back from `scattered`. If that is null, one work-item sorts all of `keys`.
-KERNEL finish(global T* keys, ulong n, global const T* scattered, global const T* pivots, global const ulong* places, ulong chunks) {
+KERNEL finish(global T* keys, ulong n, global const T* scattered, global const T* pivots, global const ulong* places,
+              ulong chunks) {
   const uint c = get_group_id(0);
   const ulong first = scattered ? places[c * chunks] : 0;
   const ulong end = scattered && c + 1 < MOST_CLASSES ? places[(c + 1) * chunks] : n;

@@ -15,8 +15,8 @@ INLINE void count_run(global const T* keys, ulong first, ulong end, T flip, uint
   for (uint d = 0; d < DIGITS; ++d) counts[d] += odd[d];
 }
 
-INLINE void scatter_run(global const T* keys, global T* keys_out, global const V* values, global V* values_out, ulong first,
-                        ulong end, T flip, uint pass, INDEX* cursors) {
+INLINE void scatter_run(global const T* keys, global T* keys_out, global const V* values, global V* values_out,
+                        ulong first, ulong end, T flip, uint pass, INDEX* cursors) {
   for (ulong i = first; i < end; ++i) {
     const T key = keys[i];
     const INDEX target = cursors[digit_of(key, flip, pass)]++;
@@ -33,8 +33,8 @@ KERNEL count_tiles(global const T* keys, ulong n, ulong span, T flip, uint pass,
   for (uint d = 0; d < DIGITS; ++d) counts[d * get_num_groups(0) + get_group_id(0)] = own[d];
 }
 
-KERNEL sort_pass(global const T* keys, global T* keys_out, global const V* values, global V* values_out, ulong n, ulong span,
-                 T flip, uint pass, global const INDEX* starts) {
+KERNEL sort_pass(global const T* keys, global T* keys_out, global const V* values, global V* values_out, ulong n,
+                 ulong span, T flip, uint pass, global const INDEX* starts) {
   const ulong first = get_group_id(0) * span;
   INDEX cursors[DIGITS];
   for (uint d = 0; d < DIGITS; ++d) cursors[d] = starts[d * get_num_groups(0) + get_group_id(0)];

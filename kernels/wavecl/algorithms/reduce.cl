@@ -22,7 +22,8 @@ KERNEL reduce(global const T* restrict in, ulong n, uint rounds, T identity, glo
     fold_pairwise(part, PACKS);
     total = combine(total, part[0]);
   }
-  for (uint i = start + 4 * group_item(); i < valid; i += 4 * GROUP) total = combine(total, fold(LOAD4_OR(T, in, i, valid, identity)));
+  for (uint i = start + 4 * group_item(); i < valid; i += 4 * GROUP)
+    total = combine(total, fold(LOAD4_OR(T, in, i, valid, identity)));
   total = group_reduce_op(total, scratch);
   if (group_item() == 0) out[get_group_id(0)] = total;
 }

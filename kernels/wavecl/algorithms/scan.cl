@@ -9,16 +9,7 @@
 
 WAVE_DEFINE(op, T, combine)
 
-#if LOOK_BACK
-#define PAYLOAD T
-#define PAYLOAD_BITS T_BITS
-#define PAYLOAD_COMBINE combine
-#define PAYLOAD_IS_COUNT 0
-#include <wavecl/algorithms/lookback.cl>
-#define STATE ulong
-#else
-#define STATE T
-#endif
+#include <wavecl/algorithms/scan_state.cl>
 
 INLINE uint position(uint pack) { return wave_id() * WAVE_WIDTH * ITEMS + 4 * (pack * WAVE_WIDTH + wave_lane()); }
 

@@ -3,16 +3,7 @@
 #include <wavecl/algorithms/common.cl>
 #include <wavecl/algorithms/fold_cpu.cl>
 
-#if LOOK_BACK
-#define PAYLOAD T
-#define PAYLOAD_BITS T_BITS
-#define PAYLOAD_COMBINE combine
-#define PAYLOAD_IS_COUNT 0
-#include <wavecl/algorithms/lookback.cl>
-#define STATE ulong
-#else
-#define STATE T
-#endif
+#include <wavecl/algorithms/scan_state.cl>
 
 // Only whole chunks need a total.
 INLINE T chunk_total(global const T* in) {

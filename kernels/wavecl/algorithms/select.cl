@@ -60,7 +60,8 @@ INLINE void write_run(local const T* run, const int direction, uint count, globa
   }
 }
 
-KERNEL select_tiles(global const T* restrict in, ulong n, global ulong* state, global T* restrict out, global ulong* total) {
+KERNEL select_tiles(global const T* restrict in, ulong n, global ulong* state, global T* restrict out,
+                    global ulong* total) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local T stage[TILE];
   local uint counts[WAVES];

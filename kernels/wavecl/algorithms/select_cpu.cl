@@ -11,7 +11,8 @@ KERNEL count_tiles(global const T* in, ulong n, global ulong* counts) {
   counts[get_group_id(0)] = count;
 }
 
-KERNEL select_tiles(global const T* restrict in, ulong n, global ulong* state, global T* restrict out, global ulong* total) {
+KERNEL select_tiles(global const T* restrict in, ulong n, global ulong* state, global T* restrict out,
+                    global ulong* total) {
   const ulong tile = get_group_id(0);
   const ulong first = tile * ITEMS;
   const ulong end = first + clipped(first, n, ITEMS);

@@ -53,8 +53,9 @@ INLINE void store_block(global T* out, ulong block, ulong n, T4 v) {
 INLINE T4 divided(T4 sum, T divisor) { return divisor == 1 ? sum : sum / divisor; }
 
 #define BLOCKS (TILE / 4)
-#define FOR_BLOCKS(block, count) \
-  for (ulong block = (ulong)get_group_id(0) * BLOCKS + get_local_id(0); block < min((get_group_id(0) + 1UL) * BLOCKS, count); block += GROUP)
+#define FOR_BLOCKS(block, count)                                        \
+  for (ulong block = (ulong)get_group_id(0) * BLOCKS + get_local_id(0); \
+       block < min((get_group_id(0) + 1UL) * BLOCKS, count); block += GROUP)
 
 KERNEL sum_blocks(global const T* restrict in, ulong n, global T* restrict out) {
   FOR_BLOCKS(block, n / 4) out[block] = block_sum(load_block(in, block, n));
@@ -74,7 +75,8 @@ KERNEL slide_long(global const T* restrict in, ulong n, ulong blocks, global con
 
 #define HALO (SHORT_WINDOW / 4 + 2)
 
-KERNEL slide_short(global const T* restrict in, ulong n, uint blocks, T divisor, global T* restrict out, ulong outputs) {
+KERNEL slide_short(global const T* restrict in, ulong n, uint blocks, T divisor, global T* restrict out,
+                   ulong outputs) {
   local T4 values[BLOCKS + HALO];
   local T sums[BLOCKS + HALO];
   const uint item = get_local_id(0);
@@ -85,7 +87,8 @@ KERNEL slide_short(global const T* restrict in, ulong n, uint blocks, T divisor,
   } else {
     EACH(k, ITEMS / 4) own[k] = load_block(in, first + k * GROUP + item, n);
   }
-  for (uint i = BLOCKS + item; i < BLOCKS + blocks + 2; i += GROUP) sums[i] = block_sum(values[i] = load_block(in, first + i, n));
+  for (uint i = BLOCKS + item; i < BLOCKS + blocks + 2; i += GROUP)
+    sums[i] = block_sum(values[i] = load_block(in, first + i, n));
   EACH(k, ITEMS / 4) sums[k * GROUP + item] = block_sum(values[k * GROUP + item] = own[k]);
   barrier(CLK_LOCAL_MEM_FENCE);
   T middles[ITEMS / 4];
@@ -95,7 +98,8 @@ KERNEL slide_short(global const T* restrict in, ulong n, uint blocks, T divisor,
   }
   EACH(k, ITEMS / 4) {
     const uint i = k * GROUP + item;
-    store_block(out, first + i, outputs, divided(four_windows(own[k], middles[k], values[i + blocks + 1], values[i + blocks + 2]), divisor));
+    store_block(out, first + i, outputs,
+                divided(four_windows(own[k], middles[k], values[i + blocks + 1], values[i + blocks + 2]), divisor));
   }
 }
 
@@ -106,7 +110,8 @@ DECLARE_LOOSE_16
 #define AT(array, i) (*(Loose16*)((array) + (i)))
 
 // Sums of 1, 2, 4... elements are built by doubling, in the first-level cache; a window takes one for each of its bits.
-KERNEL slide_short(global const T* restrict in, ulong n, uint blocks, T divisor, global T* restrict out, ulong outputs) {
+KERNEL slide_short(global const T* restrict in, ulong n, uint blocks, T divisor, global T* restrict out,
+                   ulong outputs) {
   const uint window = NARROW ? REMAINDER : 4 * (blocks + 1) + REMAINDER;
   T runs[PIECE + 2 * SHORT_WINDOW + 32] __attribute__((aligned(128)));
   T sums[PIECE] __attribute__((aligned(128)));

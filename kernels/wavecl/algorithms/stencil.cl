@@ -31,7 +31,8 @@ KERNEL stencil(global const T* restrict in, long width, long height, long first_
   const long left = (((long)(group % across) << x_bits) + (item & ((1 << x_bits) - 1))) * COLUMNS;
   const long top = first_row + ((long)(group / across) * (GROUP >> x_bits) + (item >> x_bits)) * ROWS;
   if (left >= width || top >= end_row) return;
-  const bool inner = left >= RADIUS_X && left + COLUMNS + RADIUS_X <= width && top >= RADIUS_Y && top + ROWS <= min(end_row, height - RADIUS_Y);
+  const bool inner = left >= RADIUS_X && left + COLUMNS + RADIUS_X <= width && top >= RADIUS_Y &&
+                     top + ROWS <= min(end_row, height - RADIUS_Y);
 
   T cells[ROWS + 2 * RADIUS_Y][COLUMNS + 2 * RADIUS_X];
 #define LOAD_CELLS(FOLD, IS_OUTSIDE, Y)                                                           \
@@ -79,17 +80,27 @@ INLINE T inner_cell(global const T* centre, long width) {
   return sum;
 }
 
-INLINE T tap(global const T* in, long x, long y, long width, long height, uint boundary, T outside) {
+#define SPAN (2 * RADIUS_Y + 1)
+
+INLINE T tap(global const T* row, long x, long y, long width, long height, uint boundary, T outside) {
   if (boundary == CONSTANT && (x < 0 || x >= width || y < 0 || y >= height)) return outside;
-  return in[folded(y, height, boundary) * width + folded(x, width, boundary)];
+  return row[folded(x, width, boundary)];
+}
+
+// Any cell, from the SPAN rows around row `y`.
+static T cell_of(global const T* const* rows, long x, long y, long width, long height, uint boundary, T outside) {
+  if (boundary == KEEP && near_edge(x, y, width, height)) return rows[RADIUS_Y][x];
+  T sum = 0;
+#define ROW_TAP(dx, dy, weight) \
+  sum += (T)(weight) * tap(rows[RADIUS_Y + (dy)], x + (dx), y + (dy), width, height, boundary, outside);
+  TAPS(ROW_TAP)
+  return sum;
 }
 
 static T edge_cell(global const T* in, long x, long y, long width, long height, uint boundary, T outside) {
-  if (boundary == KEEP && near_edge(x, y, width, height)) return in[y * width + x];
-  T sum = 0;
-#define EDGE_TAP(dx, dy, weight) sum += (T)(weight) * tap(in, x + (dx), y + (dy), width, height, boundary, outside);
-  TAPS(EDGE_TAP)
-  return sum;
+  global const T* rows[SPAN];
+  EACH(r, SPAN) rows[r] = in + folded(y + r - RADIUS_Y, height, boundary) * width;
+  return cell_of(rows, x, y, width, height, boundary, outside);
 }
 
 // A work-item takes ITEMS consecutive cells.

@@ -2,20 +2,6 @@
 // rows behind the last, so that the rows between steps stay in the cache. The bits are those of single steps.
 #include <wavecl/algorithms/stencil.cl>
 
-#define SPAN (2 * RADIUS_Y + 1)
-
-// Here `rows` are the SPAN rows around row `y`.
-static T cell_of(global const T* const* rows, long x, long y, long width, long height, uint boundary, T outside) {
-  if (boundary == KEEP && near_edge(x, y, width, height)) return rows[RADIUS_Y][x];
-  T sum = 0;
-#define ROW_TAP(dx, dy, weight)                                                                                   \
-  sum += (T)(weight) * (boundary == CONSTANT && (x + (dx) < 0 || x + (dx) >= width || y + (dy) < 0 || y + (dy) >= height) \
-                            ? outside                                                                             \
-                            : rows[RADIUS_Y + (dy)][folded(x + (dx), width, boundary)]);
-  TAPS(ROW_TAP)
-  return sum;
-}
-
 INLINE void sixteen_cells(global const T* const* rows, long x, global T* out) {
   T16 sum = 0;
 #define SIXTEEN_TAP(dx, dy, weight) sum += (T)(weight) * *(global const Loose16*)(rows[RADIUS_Y + (dy)] + x + (dx));

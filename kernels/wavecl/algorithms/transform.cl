@@ -36,5 +36,6 @@ KERNEL transform(global const A* first, global const B* second, ulong n, global 
     done = TILE;
   }
 #endif
-  for (uint i = done + get_local_id(0); i < valid; i += GROUP) out[start + i] = apply(first[start + i], SECOND(second[start + i]));
+  for (uint i = done + get_local_id(0); i < valid; i += GROUP)
+    out[start + i] = apply(first[start + i], SECOND(second[start + i]));
 }
