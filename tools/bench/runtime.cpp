@@ -129,11 +129,11 @@ void measure_overlap(Bench& bench, const Raw& raw, const Kernel& churn) {
              .note = fmt::format("over {:.0f} ms", waited * 1e3)});
 }
 
-void measure_pipeline(Bench& bench, const Raw& raw, const Kernel& churn) {
+/// `rounds` is the kernel's work on each element.
+void measure_pipeline(Bench& bench, const Raw& raw, const Kernel& churn, const std::string& name, cl_uint rounds) {
   constexpr std::size_t chunks = 16;
   const Context& ctx = bench.ctx;
   const std::size_t chunk = bench.on_cpu() ? 1 << 18 : 1 << 22;
-  const cl_uint rounds = bench.on_cpu() ? 4 : 500;
   const auto in = ctx.pinned<std::uint32_t>(chunks * chunk);
   const auto out = ctx.pinned<std::uint32_t>(chunks * chunk);
   std::ranges::copy(random_words(in.size()), in.begin());
@@ -149,16 +149,28 @@ void measure_pipeline(Bench& bench, const Raw& raw, const Kernel& churn) {
   tracked.run();
   ctx.finish();
   for (std::size_t i = 0; i < in.size(); i += 4099) verify(out[i] == churned(in[i], rounds), "the pipeline");
-  const cl::Buffer theirs = raw.buffer(4 * chunk);
+
+  const std::array theirs{raw.buffer(4 * chunk), raw.buffer(4 * chunk)};
   const cl::Kernel native = churn.native();
-  bench.compare({"pipeline of 16 chunks", in.size()},
-                {tracked, raw.contender("in series", [&] {
-                   for (std::size_t first = 0; first < in.size(); first += chunk) {
-                     raw.queue.enqueueWriteBuffer(theirs, CL_FALSE, 0, 4 * chunk, &in[first]);
-                     raw.launch(native, chunk, 256, theirs(), rounds);
-                     raw.queue.enqueueReadBuffer(theirs, CL_FALSE, 0, 4 * chunk, &out[first]);
-                   }
-                 })});
+  const Contender series = raw.contender("in series", [&] {
+    for (std::size_t first = 0; first < in.size(); first += chunk) {
+      raw.queue.enqueueWriteBuffer(theirs[0], CL_FALSE, 0, 4 * chunk, &in[first]);
+      raw.launch(native, chunk, 256, theirs[0](), rounds);
+      raw.queue.enqueueReadBuffer(theirs[0], CL_FALSE, 0, 4 * chunk, &out[first]);
+    }
+  });
+  // No pipeline can beat this: the same bytes both ways at once, with no kernel and no order.
+  const Raw back(ctx);
+  const Contender link = raw.contender("the link alone", [&] {
+    for (std::size_t first = 0; first < in.size(); first += chunk) {
+      raw.queue.enqueueWriteBuffer(theirs[0], CL_FALSE, 0, 4 * chunk, &in[first]);
+      back.queue.enqueueReadBuffer(theirs[1], CL_FALSE, 0, 4 * chunk, &out[first]);
+      raw.queue.flush();
+      back.queue.flush();
+    }
+    back.queue.finish();
+  });
+  bench.compare({name, in.size()}, {tracked, series, link});
 }
 
 void measure_upload(Bench& bench, const Raw& raw, const Kernel& churn) {
@@ -171,8 +183,11 @@ void measure_upload(Bench& bench, const Raw& raw, const Kernel& churn) {
   });
   bench.compare({"upload by write()", source.size()}, {bench.ours([&] { buffer.write(source); }), plain});
   verify(buffer.read() == source, "the upload");
-  bench.compare({"upload by ctx.buffer()", source.size()},
-                {bench.ours([&] { ctx.launch(churn, {1}, buffer = ctx.buffer(source), 0); }), plain});
+  Contender made = bench.ours([&] { ctx.launch(churn, {1}, buffer = ctx.buffer(source), 0); });
+  bench.compare({"upload by ctx.buffer()", source.size()}, {made, plain});
+  verify(buffer.read() == source, "the upload");
+  made.reset = [&] { ctx.release_pool(); };
+  bench.compare({"the same, pool empty", source.size()}, {made, plain});
   verify(buffer.read() == source, "the upload");
 }
 
@@ -222,7 +237,9 @@ void measure_runtime(Bench& bench) {
   measure_launches(bench, raw);
   measure_loading(bench, raw);
   measure_overlap(bench, raw, churn);
-  measure_pipeline(bench, raw, churn);
+  measure_pipeline(bench, raw, churn, "pipeline, short kernel", bench.on_cpu() ? 4 : 500);
+  // On an H100 this kernel takes about as long as a chunk's upload.
+  measure_pipeline(bench, raw, churn, "pipeline, even stages", bench.on_cpu() ? 16 : 4000);
   measure_upload(bench, raw, churn);
   measure_scaling(bench, churn);
 }
