@@ -1,3 +1,5 @@
+#include <latch>
+
 #include "testing.hpp"
 
 #if __has_include(<clblast_c.h>)
@@ -189,5 +191,28 @@ TEST_SUITE("host") {
     check_error<OutOfMemoryError>([&] { used(1024); }, {"1,048,576 bytes asked", "262,144 free"});
     check_error<OutOfMemoryError>([&] { ctx.buffer<double>(SIZE_MAX / 4); }, {"bytes asked"});
     CHECK(large.read().back() == 'x');
+  }
+
+  TEST_CASE("a large copy on the host takes over the last one's memory, once nothing uses that") {
+    const Context ctx = cpu_context("nvidia");
+    const auto first = random_values<int>(9 << 20, 1);
+    const auto second = random_values<int>(first.size(), 2);
+    std::optional old(ctx.buffer(first));
+    const int* address = old->host_read().data();
+    std::latch go(1);
+    std::vector<int> seen;
+    ctx.host_task(read(*old), [&](std::span<const int> data) {
+      go.wait();
+      seen.assign(data.begin(), data.end());
+    });
+    old.reset();
+    const auto early = ctx.buffer(second);
+    go.count_down();
+    ctx.finish();
+    CHECK_SAME(seen, first);
+    const auto late = ctx.buffer(second);
+    CHECK(late.host_read().data() == address);
+    CHECK_SAME(late.read(), second);
+    CHECK_SAME(early.read(), second);
   }
 }

@@ -124,7 +124,7 @@ class Context {
   HostMemory<T> pinned(std::size_t count) const {
     return {allocate_pinned(type_of<T>(), count), count};
   }
-  /// Gives the pool's unused memory back to the driver.
+  /// Gives the pool's unused memory back to the driver and the system.
   void release_pool() const;
   /// The bytes that this context holds on this handle's device, the pool included.
   std::size_t allocated_bytes() const;

@@ -76,7 +76,13 @@ class Range {
   std::size_t auto_limit() const { return auto_limit_; }
   bool is_padded() const { return padded_; }
   bool counts_groups() const { return counts_groups_; }
-  bool operator==(const Range&) const = default;
+  bool operator==(const Range& other) const {
+    // Each launch compares ranges, and comparing arrays calls memcmp.
+    const auto same = [](const Size3& a, const Size3& b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; };
+    return same(size_, other.size_) && same(group_, other.group_) && same(origin_, other.origin_) &&
+           dimensions_ == other.dimensions_ && auto_limit_ == other.auto_limit_ && padded_ == other.padded_ &&
+           counts_groups_ == other.counts_groups_;
+  }
 
  private:
   template <class... N>

@@ -19,6 +19,12 @@ struct Bound {
   std::uint64_t serial = 0;  ///< Tells a handle from an earlier one at the same address.
   std::shared_ptr<const std::string> bytes{};
 
+  void set_word(std::uint64_t value, std::uint64_t value_serial = 0) {
+    form = Form::word;
+    size = sizeof word;
+    word = value;
+    serial = value_serial;
+  }
   bool operator==(const Bound&) const = default;
 };
 

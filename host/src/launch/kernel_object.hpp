@@ -22,8 +22,15 @@ class KernelObject {
     if (current_[index] != value) change(index, value);
   }
 
+  void set_all(const std::vector<Bound>& values) {
+    if (values.size() > current_.size()) current_.resize(values.size());
+    for (std::size_t i = 0, count = values.size(); i < count; ++i) {
+      if (current_[i] != values[i]) change(i, values[i]);
+    }
+  }
+
   void enqueue(const Slot& slot, const Range& range, const Size3& global) const {
-    const bool shifted = range.origin() != Size3{0, 0, 0};
+    const bool shifted = (range.origin()[0] | range.origin()[1] | range.origin()[2]) != 0;
     check(clEnqueueNDRangeKernel(slot.queue, handle_.get(), static_cast<cl_uint>(range.dimensions()),
                                  shifted ? range.origin().data() : nullptr, global.data(),
                                  range.group()[0] != 0 ? range.group().data() : nullptr, slot.wait_count, slot.waits,

@@ -26,6 +26,47 @@ Bound bound_foreign(T handle) {
   return bound_word(std::bit_cast<std::uint64_t>(handle), DeviceMemory(MemoryHandle{}).serial);
 }
 
+[[noreturn]] void refuse_constant(const Profile& profile, std::size_t bytes) {
+  throw ArgumentError(fmt::format("{} bytes of constant memory asked, {} available on {}. Declare it `global const`.",
+                                  grouped(bytes), grouped(profile.constant_bytes), profile.name));
+}
+
+/// The driver aligns its own memory, but not SVM at an offset, nor the caller's.
+void check_alignment(std::uintptr_t address, const Type& type) {
+  const std::size_t alignment = type.size / type.extent;
+  if ((address & (alignment - 1)) == 0) return;
+  throw ArgumentError(
+      fmt::format("the memory is not aligned to {} bytes, as {} needs. Align it, or copy it with ctx.buffer().",
+                  alignment, type.name()));
+}
+
+Storage& use_argument(Submission& submission, const Parameter& parameter, const Argument& argument,
+                      const AnyBuffer& buffer) {
+  const AnyBuffer* part = Internals::part(argument);
+  return submission.use(part && !part->empty() ? *part : buffer, submission.order.device,
+                        Internals::access(argument).value_or(parameter.access));
+}
+
+void bind_buffer(Submission& submission, const Profile& profile, const Parameter& parameter, const Argument& argument,
+                 const AnyBuffer& buffer, Bound& bound) {
+  if (buffer.size_bytes() == 0) return bound.set_word(0);
+  const std::size_t device = submission.order.device;
+  const bool constant = parameter.kind == ParameterKind::constant;
+  if (constant && buffer.size_bytes() > profile.constant_bytes) refuse_constant(profile, buffer.size_bytes());
+  Storage& storage = use_argument(submission, parameter, argument, buffer);
+  const Block& block = storage.at(device).block;
+  const auto address =
+      std::bit_cast<std::uintptr_t>((block.svm ? block.svm : block.host).get()) + Internals::offset(buffer);
+  if (parameter.type.width > 1) check_alignment(address, parameter.type);
+  if (block.svm && !constant) {
+    bound = {Bound::Form::svm, sizeof address, address, block.memory.serial};
+    return;
+  }
+  const bool too_large = constant && block.capacity > profile.constant_bytes;
+  const DeviceMemory& memory = storage.view(device, interval_of(buffer), too_large);
+  bound.set_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
+}
+
 }  // namespace
 
 /// A plan with the kernel object that carries it out.
@@ -67,17 +108,24 @@ Plan Launcher::plan(const Kernel& kernel, std::size_t device, const Range& range
   return plan_with_guard(kernel, device, {memory_->engine().device(device).profile, info, range, locals}, nullptr);
 }
 
+const std::shared_ptr<const Launcher::Prepared>* Launcher::recent_plan(const BuiltKernel& built, const Range& range,
+                                                                       const std::vector<Local>& locals) const {
+  if (!built.launch_state) return nullptr;
+  for (const auto& known : static_cast<const KernelState*>(built.launch_state.get())->recent) {
+    if (known->asked == range && known->locals == locals && known->generation == tuned_.generation) return &known;
+  }
+  return nullptr;
+}
+
 std::shared_ptr<const Launcher::Prepared> Launcher::prepare(Engine::Lock& lock, const Kernel& kernel,
                                                             std::size_t device, const Range& range,
                                                             const std::vector<Local>& locals,
                                                             std::span<const Argument> arguments,
                                                             const After& events) const {
   const BuiltKernel& built = built_kernel(kernel, device);
+  if (const auto* known = recent_plan(built, range, locals)) return *known;
   if (!built.launch_state) built.launch_state = std::make_shared<KernelState>();
   auto& state = *static_cast<KernelState*>(built.launch_state.get());
-  for (const auto& known : state.recent) {
-    if (known->asked == range && known->locals == locals && known->generation == tuned_.generation) return known;
-  }
 
   // Tuning and building a guard take long, so other threads go on meanwhile.
   lock.unlock();
@@ -104,48 +152,19 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare(Engine::Lock& lock, 
   return state.recent.emplace_front(std::move(prepared));
 }
 
-void Launcher::bind_memory(Submission& submission, const Parameter& parameter, const Argument& argument,
+void Launcher::bind_native(Submission& submission, const Parameter& parameter, const Argument& argument,
                            Bound& bound) const {
   const std::size_t device = submission.order.device;
-  const auto* native = std::get_if<NativeMemory>(&Internals::value(argument));
-  const AnyBuffer adopted = native ? memory_->adopt(native->handle) : AnyBuffer{};
-  const AnyBuffer& buffer = native ? adopted : std::get<AnyBuffer>(Internals::value(argument));
-  bound = bound_word(0);
-  if (buffer.empty()) return;
-  if (parameter.kind == ParameterKind::image && Internals::storage(buffer)->home != device) {
+  cl_mem handle = std::get<NativeMemory>(Internals::value(argument)).handle;
+  const AnyBuffer buffer = memory_->adopt(handle);
+  if (parameter.kind != ParameterKind::image)
+    return bind_buffer(submission, memory_->engine().device(device).profile, parameter, argument, buffer, bound);
+  if (Internals::storage(buffer)->home != device) {
     throw ArgumentError("the image belongs to another device. Create it in ctx.on(device).native().");
   }
-  const Profile& profile = memory_->engine().device(device).profile;
-  const bool constant = parameter.kind == ParameterKind::constant;
-  if (constant && buffer.size_bytes() > profile.constant_bytes) {
-    throw ArgumentError(fmt::format("{} bytes of constant memory asked, {} available on {}. Declare it `global const`.",
-                                    grouped(buffer.size_bytes()), grouped(profile.constant_bytes), profile.name));
-  }
-  const AnyBuffer* part = Internals::part(argument);
-  Storage& storage = submission.use(part && !part->empty() ? *part : buffer, device,
-                                    Internals::access(argument).value_or(parameter.access));
-  if (parameter.kind == ParameterKind::image) {
-    bound = bound_foreign(native->handle);
-    submission.keep(std::make_shared<MemoryHandle>(MemoryHandle::share(native->handle)));
-    return;
-  }
-  // The driver aligns its own memory, but not SVM at an offset, nor the caller's.
-  const Block& block = storage.at(device).block;
-  const auto address =
-      std::bit_cast<std::uintptr_t>((block.svm ? block.svm : block.host).get()) + Internals::offset(buffer);
-  if (const std::size_t alignment = parameter.type.width > 1 ? parameter.type.size / parameter.type.extent : 1;
-      (address & (alignment - 1)) != 0) {
-    throw ArgumentError(
-        fmt::format("the memory is not aligned to {} bytes, as {} needs. Align it, or copy it with ctx.buffer().",
-                    alignment, parameter.type.name()));
-  }
-  if (block.svm && !constant) {
-    bound = {Bound::Form::svm, sizeof address, address, block.memory.serial};
-    return;
-  }
-  const bool too_large = constant && block.capacity > profile.constant_bytes;
-  const DeviceMemory& memory = storage.view(device, interval_of(buffer), too_large);
-  bound = bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
+  use_argument(submission, parameter, argument, buffer);
+  bound = bound_foreign(handle);
+  submission.keep(std::make_shared<MemoryHandle>(MemoryHandle::share(handle)));
 }
 
 /// What goes to the lane. The engine copies it only if the command must be held.
@@ -156,7 +175,7 @@ struct Launcher::Dispatch {
   void operator()(const Slot& slot) const {
     KernelObject& object = *prepared->object;
     const Range& range = prepared->plan.range;
-    for (std::size_t i = 0; i < bound.size(); ++i) object.set(i, bound[i]);
+    object.set_all(bound);
     for (std::size_t d = 0; d < range.dimensions() && prepared->plan.guarded; ++d) {
       object.set(bound.size() + d, bound_word(range.origin()[d] + range.size()[d]));
     }
@@ -166,7 +185,9 @@ struct Launcher::Dispatch {
 
 Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& range,
                        std::span<const Argument> arguments, const After& events, bool driver_sizes) const {
-  const KernelInfo& info = own_kernel(kernel, device).info;
+  const BuiltKernel& built = own_kernel(kernel, device);
+  const KernelInfo& info = built.info;
+  const Profile& profile = memory_->engine().device(device).profile;
   std::vector<Local> locals;
   Dispatch dispatch;
   auto& [prepared, bound] = dispatch;
@@ -174,9 +195,13 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   bind_arguments(info, arguments, bound, locals);
   if (volume(range.size()) == 0) return nothing_after(events);
   Submission submission(*memory_, info.name, CommandKind::kernel, device, events);
-  prepared = prepare(submission.lock, kernel, device, range, locals, arguments, events);
+  if (const auto* known = recent_plan(built, range, locals)) {
+    prepared = *known;
+  } else {
+    prepared = prepare(submission.lock, kernel, device, range, locals, arguments, events);
+  }
   if (driver_sizes) {
-    const auto object = std::make_shared<KernelObject>(built_kernel(kernel, device).program, info.name);
+    const auto object = std::make_shared<KernelObject>(built.program, info.name);
     prepared = std::make_shared<Prepared>(Prepared{range, {}, 0, {.range = range, .reason = {}}, range.size(), object});
   }
   for (std::size_t i = 0; i < bound.size(); ++i) {
@@ -190,7 +215,9 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
       submission.keep(std::make_shared<SamplerHandle>(SamplerHandle::share(sampler)));
     } else if (parameter.kind != ParameterKind::value) {
       try {
-        bind_memory(submission, parameter, arguments[i], bound[i]);
+        const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(arguments[i]));
+        buffer ? bind_buffer(submission, profile, parameter, arguments[i], *buffer, bound[i])
+               : bind_native(submission, parameter, arguments[i], bound[i]);
       } catch (const ArgumentError& error) {
         throw ArgumentError(fmt::format("{}: {}", subject(info, i), error.what()));
       }

@@ -46,10 +46,12 @@ class Launcher {
 
   const BuiltKernel& own_kernel(const Kernel& kernel, std::size_t device) const;
   Plan plan_with_guard(const Kernel& kernel, std::size_t device, PlanRequest request, std::string* warning) const;
+  const std::shared_ptr<const Prepared>* recent_plan(const BuiltKernel& built, const Range& range,
+                                                     const std::vector<Local>& locals) const;
   std::shared_ptr<const Prepared> prepare(Engine::Lock& lock, const Kernel& kernel, std::size_t device,
                                           const Range& range, const std::vector<Local>& locals,
                                           std::span<const Argument> arguments, const After& events) const;
-  void bind_memory(Submission& submission, const Parameter& parameter, const Argument& argument, Bound& bound) const;
+  void bind_native(Submission& submission, const Parameter& parameter, const Argument& argument, Bound& bound) const;
 
   std::shared_ptr<Programs> programs_;
   std::shared_ptr<Memory> memory_;

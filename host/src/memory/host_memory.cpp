@@ -16,9 +16,13 @@
 #include "support/text.hpp"
 
 namespace wavecl::detail {
+namespace {
+
+constexpr std::size_t huge_page = 2 << 20;
+
+}  // namespace
 
 std::shared_ptr<std::byte> allocate_host(std::size_t bytes) {
-  constexpr std::size_t huge_page = 2 << 20;
   const std::size_t alignment = bytes >= huge_page ? huge_page : 128;
   void* memory = nullptr;
   if (posix_memalign(&memory, alignment, std::max<std::size_t>(bytes, 1)) != 0) {
@@ -29,10 +33,33 @@ std::shared_ptr<std::byte> allocate_host(std::size_t bytes) {
   return {static_cast<std::byte*>(memory), std::free};
 }
 
+std::shared_ptr<std::byte> HostPool::take(std::size_t bytes) {
+  // glibc reuses smaller blocks by itself.
+  if (bytes < 16 * huge_page) return allocate_host(bytes);
+  const std::size_t capacity = round_up(bytes, huge_page);
+  std::unique_lock lock(spare_->mutex);
+  std::shared_ptr<std::byte> block = std::move(spare_->block);
+  if (spare_->bytes != capacity) block = nullptr;
+  lock.unlock();
+  if (!block) block = allocate_host(capacity);
+  return {block.get(), [block, capacity, home = std::weak_ptr(spare_)](std::byte* start) mutable {
+            const std::shared_ptr<Spare> spare = home.lock();
+            if (!spare || madvise(start, capacity, MADV_FREE) != 0) return;
+            const std::lock_guard guard(spare->mutex);
+            spare->block.swap(block);
+            spare->bytes = capacity;
+          }};
+}
+
+void HostPool::release() {
+  const std::lock_guard lock(spare_->mutex);
+  spare_->block = nullptr;
+}
+
 void in_parallel(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work) {
   // One core copies about 10 GB/s, and a PCIe 5 link carries five times that.
   constexpr std::size_t bytes_per_thread = 8 << 20;
-  static const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency(), 1U, 12U);
+  static const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
   const std::size_t parts = std::clamp<std::size_t>(bytes / bytes_per_thread, 1, most_threads);
   std::vector<std::future<void>> others;
   for (std::size_t part = 1; part < parts; ++part) {

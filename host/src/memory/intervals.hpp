@@ -17,6 +17,9 @@ class Intervals {
   bool empty() const { return parts_.empty(); }
   void clear() { parts_.clear(); }
 
+  bool is_exactly(Interval range) const {
+    return parts_.size() == 1 && parts_[0].begin == range.begin && parts_[0].end == range.end;
+  }
   bool covers(Interval range) const {
     const auto part = first_after(range.begin);
     return part != parts_.end() && part->begin <= range.begin && range.end <= part->end;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "memory/host_memory.hpp"
 #include "support/math.hpp"
 #include "support/text.hpp"
 
@@ -178,6 +177,7 @@ void Pool::release() {
     pool.spare_bytes = 0;
   }
   sweep();
+  host_.release();
 }
 
 std::shared_ptr<void> Pool::surrender(Order& order) {

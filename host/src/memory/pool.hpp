@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "memory/host_memory.hpp"
 #include "schedule/engine.hpp"
 
 namespace wavecl::detail {
@@ -49,6 +50,8 @@ class Pool {
   Block take(Engine::Lock& lock, std::size_t device, std::size_t bytes, std::vector<CommandPtr>& pending);
   /// A block that no command uses and that is not kept afterwards; SVM if the device has it.
   Block take_untracked(Engine::Lock& lock, std::size_t device, std::size_t bytes);
+  /// For a copy on the host. It needs no lock.
+  std::shared_ptr<std::byte> take_host(std::size_t bytes) { return host_.take(bytes); }
   /// Gives a block that has only host memory its driver buffer.
   void attach(Block& block, std::size_t device) const;
 
@@ -89,6 +92,7 @@ class Pool {
   Engine& engine_;
   std::vector<DevicePool> devices_;
   std::list<Kept> kept_;
+  HostPool host_;
 };
 
 }  // namespace wavecl::detail

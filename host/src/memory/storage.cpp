@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "memory/host_memory.hpp"
 #include "memory/memory.hpp"
 #include "support/warning.hpp"
 
@@ -66,7 +65,7 @@ void Storage::allocate(Engine::Lock& lock, std::size_t place) {
   Replica& replica = replicas_[place];
   if (replica.block.capacity != 0) return;
   if (place == replicas_.size() - 1) {
-    replica.block.host = allocate_host(bytes);
+    replica.block.host = memory_->pool().take_host(bytes);
     replica.block.capacity = bytes;
     return;
   }
@@ -122,9 +121,8 @@ void Storage::make_current(std::size_t place, Interval range) {
 }
 
 void Storage::find_hazards(std::size_t place, Interval range, Access access, Order& order) const {
-  if (kind == Kind::untracked) return;
   const bool keep_all = memory_->engine().recording();
-  replicas_[place].hazards.find(range.begin, range.end, access, [&](const CommandPtr& command, bool supplies_data) {
+  each_hazard(place, range, access, [&](const CommandPtr& command, bool supplies_data) {
     if (keep_all || !command->is_past()) order.follow(command, supplies_data);
   });
 }
@@ -140,7 +138,7 @@ void Storage::record(std::size_t place, Interval range, Access access, const Com
   if (kind == Kind::untracked) return note_read(replicas_[place], {0, bytes}, command);
   if (access == Access::read) return note_read(replicas_[place], range, command);
   replicas_[place].hazards.write(range.begin, range.end, command);
-  if (is_only_at(place)) return;
+  if (only_place_ == place) return;
   for (Replica& replica : replicas_)
     &replica == &replicas_[place] ? replica.valid.add(range) : replica.valid.remove(range);
   only_place_ =
@@ -170,10 +168,9 @@ void Storage::settle(std::size_t place) {
   }
 }
 
-const DeviceMemory& Storage::view(std::size_t device, Interval range, bool exact_size) {
+const DeviceMemory& Storage::make_view(std::size_t device, Interval range, bool exact_size) {
   Block& block = replicas_[device].block;
   memory_->pool().attach(block, device);
-  last_device_ = device;
   if (range.begin == 0 && (!exact_size || range.end == block.capacity)) return block.memory;
   if (const auto known = block.views.find({range.begin, range.end}); known != block.views.end()) return known->second;
   const Profile& profile = memory_->engine().device(device).profile;

@@ -38,8 +38,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Memory& memory() const { return *memory_; }
   Replica& at(std::size_t place) { return replicas_[place]; }
   std::size_t host_place() const { return host_place_; }
-  /// Whether all the data is at `place` and none elsewhere, as in a loop of launches. Then nothing has to move.
-  bool is_only_at(std::size_t place) const { return only_place_ == place; }
+  /// Whether all the data is at `place`, as in a loop of launches. Then nothing has to move there.
+  bool is_whole_at(std::size_t place) const { return replicas_[place].valid.is_exactly({0, bytes}); }
   /// Where data that comes from the host should go.
   std::size_t preferred_device() const { return kind == Kind::owned || kind == Kind::wrapped ? last_device_ : home; }
   /// The place that best serves a read by the host.
@@ -51,6 +51,11 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void allocate_route(Engine::Lock& lock, std::size_t place, Interval range, Access access);
   /// Submits the transfers that make `range` valid at `place`.
   void make_current(std::size_t place, Interval range);
+  /// Calls `found(command, supplies_data)` for what an access must follow.
+  template <class Found>
+  void each_hazard(std::size_t place, Interval range, Access access, const Found& found) const {
+    if (kind != Kind::untracked) replicas_[place].hazards.find(range.begin, range.end, access, found);
+  }
   /// Adds to `order` what an access must follow.
   void find_hazards(std::size_t place, Interval range, Access access, Order& order) const;
   /// Notes a submitted command's access. A write makes every other place stale.
@@ -60,7 +65,11 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   /// The driver buffer that starts with `range`, and with `exact_size` ends with it. Throws `ArgumentError`, without
   /// its subject, if it is misaligned.
-  const DeviceMemory& view(std::size_t device, Interval range, bool exact_size);
+  const DeviceMemory& view(std::size_t device, Interval range, bool exact_size) {
+    last_device_ = device;
+    const DeviceMemory& whole = replicas_[device].block.memory;
+    return whole.handle && range.begin == 0 && !exact_size ? whole : make_view(device, range, exact_size);
+  }
   /// Every command that may still use it.
   std::vector<CommandPtr> pending() const;
 
@@ -74,12 +83,13 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void note_read(Replica& replica, Interval range, const CommandPtr& command) const;
   void transfer(std::size_t from, std::size_t to, Interval range);
   void write_back();
+  const DeviceMemory& make_view(std::size_t device, Interval range, bool exact_size);
 
   std::shared_ptr<Memory> memory_;
   std::vector<Replica> replicas_;
   std::size_t host_place_;
   std::size_t last_device_;
-  std::size_t only_place_ = SIZE_MAX;
+  std::size_t only_place_ = SIZE_MAX;  ///< Has all the data, and no other place has any.
 };
 
 }  // namespace wavecl::detail

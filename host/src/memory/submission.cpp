@@ -6,10 +6,6 @@
 
 namespace wavecl::detail {
 
-Interval interval_of(const AnyBuffer& buffer) {
-  return {Internals::offset(buffer), Internals::offset(buffer) + buffer.size_bytes()};
-}
-
 AnyBuffer buffer_of(Memory& memory, const Argument& argument) {
   if (const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(argument))) return *buffer;
   if (const auto* native = std::get_if<NativeMemory>(&Internals::value(argument))) return memory.adopt(native->handle);
@@ -24,21 +20,24 @@ Submission::Submission(Memory& memory, std::string_view name, CommandKind kind, 
       engine_(memory.engine()),
       events_(events) {}
 
-Storage& Submission::use(const AnyBuffer& buffer, std::size_t place, Access access) {
-  Storage& storage = *Internals::storage(buffer);
+void Submission::refuse(const Storage& storage) const {
   if (&storage.memory() != &memory_) {
     throw ArgumentError(fmt::format(
         "'{}' belongs to another wavecl::Context. Copy it through the host, or put both devices in one context.",
         storage.name));
   }
-  if (storage.kind == Storage::Kind::untracked && place != storage.home) {
-    throw ArgumentError(
-        fmt::format("The DevicePtr was allocated on device {} of the context, and only that device can "
-                    "use it. Copy it with ctx.copy, or use a Buffer.",
-                    storage.home));
-  }
+  throw ArgumentError(
+      fmt::format("The DevicePtr was allocated on device {} of the context, and only that device can "
+                  "use it. Copy it with ctx.copy, or use a Buffer.",
+                  storage.home));
+}
+
+Storage& Submission::use(const AnyBuffer& buffer, std::size_t place, Access access) {
+  Storage& storage = *Internals::storage(buffer);
+  if (&storage.memory() != &memory_ || (storage.kind == Storage::Kind::untracked && place != storage.home))
+    refuse(storage);
   const Interval range = interval_of(buffer);
-  if (!storage.is_only_at(place)) storage.allocate_route(lock, place, range, access);
+  if (!storage.is_whole_at(place)) storage.allocate_route(lock, place, range, access);
   uses_.push_back({&storage, place, range, access});
   return storage;
 }
@@ -53,10 +52,22 @@ std::byte* Submission::use_on_host(const AnyBuffer& buffer, Access access) {
   return storage.at(storage.host_place()).block.host.get() + Internals::offset(buffer);
 }
 
+Lane* Submission::chained_lane() const {
+  if (order.kind != CommandKind::kernel || !events_.events.empty()) return nullptr;
+  Chain chain;
+  for (const Use& use : uses_) {
+    if (!use.storage->is_whole_at(use.place)) return nullptr;
+    use.storage->each_hazard(use.place, use.range, use.access,
+                             [&](const CommandPtr& command, bool) { chain.follow(*command); });
+  }
+  Lane* lane = chain.lane();
+  return lane && engine_.may_chain(order, *lane) ? lane : nullptr;
+}
+
 void Submission::prepare() {
   if (std::exchange(prepared_, true)) return;
   for (const Use& use : uses_) {
-    if (use.access != Access::write && !use.storage->is_only_at(use.place))
+    if (use.access != Access::write && !use.storage->is_whole_at(use.place))
       use.storage->make_current(use.place, use.range);
   }
   for (const Use& use : uses_) use.storage->find_hazards(use.place, use.range, use.access, order);
@@ -64,6 +75,7 @@ void Submission::prepare() {
 }
 
 CommandPtr Submission::retry(const std::function<void(const Slot&)>& enqueue) {
+  prepare();
   memory_.pool().release();
   try {
     return engine_.submit_device(order, enqueue);

@@ -7,6 +7,7 @@
 
 #include "memory/memory.hpp"
 #include "schedule/event.hpp"
+#include "support/internals.hpp"
 #include "support/recycled.hpp"
 
 namespace wavecl::detail {
@@ -29,10 +30,12 @@ class Submission {
 
   template <class Enqueue>
   Event on_device(Enqueue&& enqueue) {
-    prepare();
+    Lane* const chain = chained_lane();
+    if (!chain) prepare();
     CommandPtr command;
     try {
-      command = engine_.submit_device(order, std::forward<Enqueue>(enqueue));
+      command = chain ? engine_.submit_chained(*chain, enqueue)
+                      : engine_.submit_device(order, std::forward<Enqueue>(enqueue));
     } catch (const DriverError& error) {
       // Some drivers allocate only now. A failed submission has not consumed `enqueue`.
       if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
@@ -60,6 +63,9 @@ class Submission {
     Interval range;
     Access access;
   };
+  [[noreturn]] void refuse(const Storage& storage) const;
+  /// The lane of a kernel that has its data in place and only continues a chain, as in a loop. Otherwise null.
+  Lane* chained_lane() const;
   void prepare();
   CommandPtr retry(const std::function<void(const Slot&)>& enqueue);
   Event commit(CommandPtr command);
@@ -74,7 +80,9 @@ class Submission {
   Recycled<Dependency> recycled_order_{order.after};
 };
 
-Interval interval_of(const AnyBuffer& buffer);
+inline Interval interval_of(const AnyBuffer& buffer) {
+  return {Internals::offset(buffer), Internals::offset(buffer) + buffer.size_bytes()};
+}
 
 /// The buffer that an argument names, adopting it if it is an OpenCL object.
 AnyBuffer buffer_of(Memory& memory, const Argument& argument);

@@ -70,7 +70,8 @@ Event write_buffer(const AnyBuffer& buffer, std::size_t place, const void* sourc
     HostCopy copy(buffer, place, true, events);
     if (!copy.is_small_upload() && copy.submission.clear_to_run()) return copy.now(bytes);
   }
-  const std::shared_ptr<std::byte> captured = allocate_host(buffer.size_bytes());
+  const std::shared_ptr<std::byte> captured =
+      Internals::storage(buffer)->memory().pool().take_host(buffer.size_bytes());
   parallel_copy(captured.get(), source, buffer.size_bytes());
   HostCopy copy(buffer, place, true, events);
   copy.submission.keep(captured);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -95,6 +96,28 @@ struct Command {
   bool covers(const Command& earlier) const {
     return earlier.finished() || (state == State::issued && earlier.lane == lane && earlier.sequence <= sequence);
   }
+};
+
+/// Finds whether a command only continues a chain: all that it must still await is on one lane, and includes the last
+/// command there. It then needs no list of dependencies, and no wait.
+class Chain {
+ public:
+  void follow(const Command& earlier) {
+    if (earlier.finished()) {
+      broken_ = broken_ || earlier.failure();
+      return;
+    }
+    broken_ = broken_ || !earlier.lane || (lane_ && lane_ != earlier.lane);
+    lane_ = earlier.lane;
+    latest_ = std::max(latest_, earlier.sequence);
+  }
+  /// Null if it does not.
+  Lane* lane() const { return !broken_ && lane_ && latest_ == lane_->submitted() ? lane_ : nullptr; }
+
+ private:
+  Lane* lane_ = nullptr;
+  std::uint64_t latest_ = 0;
+  bool broken_ = false;
 };
 
 }  // namespace wavecl::detail

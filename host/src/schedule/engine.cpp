@@ -81,15 +81,19 @@ bool Engine::ready_for_lane(const Order& order) {
 }
 
 void Engine::issue(Command& command, const Order& order, const std::function<void(const Slot&)>& enqueue) {
-  Lane& lane = lanes_.choose(order);
-  waits_.clear();
-  lanes_.gather_waits(lane, order, waits_);
+  Lane& lane = lanes_.place(order);
+  const std::vector<cl_event>& waits = lanes_.waits();
   EventHandle event;
   if (profiling_) command.started = std::chrono::steady_clock::now();
-  enqueue({lane.queue(), static_cast<cl_uint>(waits_.size()), waits_.empty() ? nullptr : waits_.data(),
+  enqueue({lane.queue(), static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.data(),
            lanes_.wants_event(lane) ? event.out() : nullptr});
   lanes_.commit(lane);
   if (profiling_) command.event = event;
+  note_issued(command, lane, std::move(event));
+}
+
+void Engine::note_issued(Command& command, Lane& lane, EventHandle event) {
+  lanes_.note_use(lane);
   command.lane = &lane;
   command.sequence = lane.append(std::move(event));
   command.state = Command::State::issued;

@@ -56,6 +56,19 @@ class Engine : public std::enable_shared_from_this<Engine> {
     if (recorder_) recorder_->add(command, order);
     return command;
   }
+  /// Whether `submit_chained` can put this kernel on `lane`.
+  bool may_chain(const Order& order, const Lane& lane) const {
+    return !recorder_ && !profiling_ && lane.device == order.device && !lanes_.copies(lane);
+  }
+  /// A short cut to `submit_device` for a kernel that continues a `Chain`.
+  template <class Enqueue>
+  CommandPtr submit_chained(Lane& lane, const Enqueue& enqueue) {
+    auto command = std::make_shared<Command>();
+    EventHandle event;
+    enqueue(Slot{lane.queue(), 0, nullptr, lanes_.wants_event(lane) ? event.out() : nullptr});
+    note_issued(*command, lane, std::move(event));
+    return command;
+  }
   CommandPtr submit_host(Order& order, std::function<void()> run);
   /// `poll` is called on one thread, the same for all such commands, without the lock.
   CommandPtr submit_polled(Order& order, std::function<bool()> poll, bool abandonable);
@@ -98,6 +111,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
  private:
   bool ready_for_lane(const Order& order);
   void issue(Command& command, const Order& order, const std::function<void(const Slot&)>& enqueue);
+  void note_issued(Command& command, Lane& lane, EventHandle event);
   CommandPtr hold(Order& order, std::unique_ptr<Held> held);
   void advance();
   void try_start(const CommandPtr& command);
@@ -123,7 +137,6 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::condition_variable_any watcher_wake_;
   Lanes lanes_;
   std::optional<Recorder> recorder_;
-  std::vector<cl_event> waits_;
   std::map<std::uint64_t, CommandPtr> held_;  ///< By `Command::sequence`, which numbers them until they are issued.
   std::uint64_t held_count_ = 0;
   std::size_t open_count_ = 0;

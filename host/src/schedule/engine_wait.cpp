@@ -115,7 +115,9 @@ void Engine::wait(Lock& lock, const CommandPtr& command) {
 void Engine::throttle(Lock& lock, const Command& command) {
   constexpr std::uint64_t most_ahead = 8 * Lanes::checkpoint;
   if (command.lane && command.sequence % Lanes::checkpoint == 0) {
-    command.lane->poll();
+    // Not up to this command: a lane that seems idle spends events on the next ones.
+    for (Lane& lane : lanes_.all())
+      lane.poll(&lane == command.lane ? command.sequence - Lanes::checkpoint : UINT64_MAX);
     if (command.sequence > most_ahead) wait_lane(lock, *command.lane, command.sequence - most_ahead);
   }
 }

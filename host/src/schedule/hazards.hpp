@@ -85,6 +85,10 @@ class HazardMap {
   /// Makes segments tile [begin, end) exactly, and returns their positions.
   std::pair<std::size_t, std::size_t> isolate(std::size_t begin, std::size_t end) {
     if (segments_.size() == 1 && segments_[0].begin == begin && segments_[0].end == end) return {0, 1};
+    return cut_out(begin, end);
+  }
+
+  std::pair<std::size_t, std::size_t> cut_out(std::size_t begin, std::size_t end) {
     std::size_t first = first_after(begin);
     if (first < segments_.size() && segments_[first].begin < begin) split(first++, begin);
     std::size_t i = first;

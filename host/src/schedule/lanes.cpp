@@ -55,8 +55,15 @@ Lane& Lanes::choose(const Order& order) {
   return lane_in(order.device, static_cast<std::size_t>(idlest - slots.begin()));
 }
 
-void Lanes::gather_waits(const Lane& lane, const Order& order, std::vector<cl_event>& waits) {
+Lane& Lanes::place(const Order& order) {
+  Lane& lane = choose(order);
+  gather_waits(lane, order);
+  return lane;
+}
+
+void Lanes::gather_waits(const Lane& lane, const Order& order) {
   needed_.clear();
+  waits_.clear();
   for (const Dependency& dependency : order.after) {
     const Command& command = *dependency.command;
     if (command.lane == &lane || command.finished()) continue;
@@ -73,22 +80,20 @@ void Lanes::gather_waits(const Lane& lane, const Order& order, std::vector<cl_ev
     const Lane::Mark& mark = other->mark_for(sequence);
     if (mark.sequence > sequence) other->events_owed = events_after_miss;
     sequence = mark.sequence;
-    waits.push_back(mark.event.get());
+    waits_.push_back(mark.event.get());
   }
 }
 
 void Lanes::commit(Lane& lane) {
   for (const auto& [other, sequence] : needed_) lane.followed[other] = sequence;
-  lane.last_used = ++clock_;
 }
 
 bool Lanes::wants_event(Lane& lane) const {
   if (lane.completed() == lane.submitted()) lane.events_owed = std::max(lane.events_owed, events_after_rest);
-  const auto& slots = slots_[lane.device];
-  const bool copies = &lane == slots[compute_lanes] || &lane == slots[compute_lanes + 1];
+
   const bool owed = lane.events_owed > 0;
   lane.events_owed -= owed ? 1 : 0;
-  return owed || copies || profiling_ || (lane.submitted() + 1) % checkpoint == 0;
+  return owed || copies(lane) || profiling_ || (lane.submitted() + 1) % checkpoint == 0;
 }
 
 }  // namespace wavecl::detail

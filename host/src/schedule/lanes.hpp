@@ -13,11 +13,18 @@ class Lanes {
  public:
   Lanes(DeviceList devices, bool profiling);
 
-  /// A chain stays on its lane, where order is free. Other work takes the lane that has rested longest.
-  Lane& choose(const Order& order);
-  /// The events that `lane` must wait for before it runs the command. `commit` records that it has.
-  void gather_waits(const Lane& lane, const Order& order, std::vector<cl_event>& waits);
+  /// The lane for a command. A chain stays on its lane, where order is free. Other work takes the lane that has
+  /// rested longest.
+  Lane& place(const Order& order);
+
+  /// The events that the command just placed must wait for. `commit` records that its lane has.
+  const std::vector<cl_event>& waits() const { return waits_; }
   void commit(Lane& lane);
+  void note_use(Lane& lane) { lane.last_used = ++clock_; }
+  /// Whether it is a lane for uploads or downloads.
+  bool copies(const Lane& lane) const {
+    return &lane == slots_[lane.device][compute_lanes] || &lane == slots_[lane.device][compute_lanes + 1];
+  }
   /// Whether the next command on `lane` should get an event.
   bool wants_event(Lane& lane) const;
 
@@ -31,6 +38,8 @@ class Lanes {
   using Slots = std::array<Lane*, compute_lanes + 2>;
 
   Lane& lane_in(std::size_t device, std::size_t slot);
+  Lane& choose(const Order& order);
+  void gather_waits(const Lane& lane, const Order& order);
 
   DeviceList devices_;
   bool profiling_;
@@ -38,6 +47,7 @@ class Lanes {
   std::vector<Slots> slots_;
   std::uint64_t clock_ = 0;
   std::vector<std::pair<Lane*, std::uint64_t>> needed_;
+  std::vector<cl_event> waits_;
 };
 
 }  // namespace wavecl::detail
