@@ -97,7 +97,7 @@ StencilPass::StencilPass(const Context& ctx, const Type& type, Shape shape, cons
 std::size_t StencilPass::ring_pitch() const { return round_up(shape_.width, 16) + 80; }
 
 Event StencilPass::run(const AnyBuffer& source, const AnyBuffer& target, Rows rows, std::size_t steps,
-                       const After& order) const {
+                       const After& order, std::size_t target_top) const {
   const auto [width, height] = shape_;
   if (rows.count == 0 || width == 0) return nothing_after(order);
   const std::size_t end = rows.first + rows.count;
@@ -106,20 +106,20 @@ Event StencilPass::run(const AnyBuffer& source, const AnyBuffer& target, Rows ro
   const std::size_t reach = wraps ? height : near;
   const std::size_t top = rows.first - std::min(rows.first, reach);
   const auto in = read(source).only(top * width, (std::min(end + reach, height) - top) * width);
-  const auto out = write(target).only(rows.first * width, rows.count * width);
+  const auto out = write(target).only((rows.first - target_top) * width, rows.count * width);
   if (steps > 1) {
     const std::size_t band = std::max(divide_up(rows.count, 2 * ctx_.profile().compute_units), 8 * near);
     const std::size_t bands = divide_up(rows.count, band);
     const AnyBuffer rings = ctx_.buffer(source.type(), bands * (steps - 1) * (2 * radius_y_ + 1) * ring_pitch());
     return strategy_.launch("stencil_steps", bands, in, width, height, rows.first, end, band, steps, boundary_.kind,
-                            boundary_.value, write(rings), ring_pitch(), out, order);
+                            boundary_.value, write(rings), ring_pitch(), out, target_top, order);
   }
   const std::size_t across = std::min(std::bit_ceil(width / columns_), strategy_.group);
   const std::size_t down = strategy_.group / across * (large_mask_ ? 1 : divide_up(strategy_.items, columns_));
   const std::size_t groups = strategy_.on_cpu() ? strategy_.tiles(rows.count * width)
                                                 : divide_up(width / columns_, across) * divide_up(rows.count, down);
   return strategy_.launch("stencil", groups, in, width, height, rows.first, end, std::countr_zero(across),
-                          boundary_.kind, boundary_.value, out, order);
+                          boundary_.kind, boundary_.value, out, target_top, order);
 }
 
 Event stencil(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, Shape shape, const Weights& weights,

@@ -29,8 +29,9 @@ class StencilPass {
   /// The steps that one launch should take. Only a CPU gains from several.
   std::size_t most_steps() const { return most_steps_; }
   /// Writes `rows` of the grid that `steps` steps give. It is tracked as touching only the rows that it does, so other
-  /// rows can travel meanwhile.
-  Event run(const AnyBuffer& source, const AnyBuffer& target, Rows rows, std::size_t steps, const After& order) const;
+  /// rows can travel meanwhile. `target` starts at row `target_top` of the grid.
+  Event run(const AnyBuffer& source, const AnyBuffer& target, Rows rows, std::size_t steps, const After& order,
+            std::size_t target_top = 0) const;
 
  private:
   std::size_t ring_pitch() const;

@@ -132,6 +132,8 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
         advance({first, std::min(top + rows + left * radius, padded.height) - first}, pass.most_steps());
         std::swap(grids[0], grids[1]);
       }
+      if (done + layout.round() >= steps && is_aligned(ctx, target))
+        return pass.run(grids[0], target, {top, rows}, left, {}, top);
       // The edges first, so that the next round's messages can leave while the interior runs.
       in_flight.push_back(advance({top, upper}, left));
       advance({top + rows - lower, lower}, left);

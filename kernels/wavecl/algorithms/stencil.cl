@@ -1,5 +1,6 @@
 // One step of a 2-D stencil on rows first_row to end_row. TAPS(F) lists F(dx, dy, weight) for the weights that are not
 // zero. Every path adds them in that order, so a cell's bits do not depend on how the grid is divided.
+// `out` starts at row `out_top`.
 #include <wavecl/algorithms/common.cl>
 
 #define CLAMP 0
@@ -25,7 +26,7 @@ INLINE bool near_edge(long x, long y, long width, long height) {
 #define ROWS (LARGE_MASK ? 1 : (ITEMS + COLUMNS - 1) / COLUMNS)
 
 KERNEL stencil(global const T* restrict in, long width, long height, long first_row, long end_row, uint x_bits,
-               uint boundary, T outside, global T* restrict out) {
+               uint boundary, T outside, global T* restrict out, long out_top) {
   const uint across = (uint)((width / COLUMNS + (1 << x_bits) - 1) >> x_bits);
   const uint group = get_group_id(0), item = get_local_id(0);
   const long left = (((long)(group % across) << x_bits) + (item & ((1 << x_bits) - 1))) * COLUMNS;
@@ -64,8 +65,9 @@ KERNEL stencil(global const T* restrict in, long width, long height, long first_
       TAPS(CELL_TAP)
       if (boundary == KEEP && near_edge(left + c, y, width, height)) sums[c] = cells[r + RADIUS_Y][c + RADIUS_X];
     }
-    if (y < end_row && COLUMNS == 4) *(global T4*)(out + y * width + left) = (T4)(sums[0], sums[1], sums[2], sums[3]);
-    if (y < end_row && COLUMNS == 1) out[y * width + left] = sums[0];
+    global T* const result = out + (y - out_top) * width + left;
+    if (y < end_row && COLUMNS == 4) *(global T4*)result = (T4)(sums[0], sums[1], sums[2], sums[3]);
+    if (y < end_row && COLUMNS == 1) *result = sums[0];
   }
 }
 
@@ -105,23 +107,24 @@ static T edge_cell(global const T* in, long x, long y, long width, long height, 
 
 // A work-item takes ITEMS consecutive cells.
 KERNEL stencil(global const T* restrict in, long width, long height, long first_row, long end_row, uint x_bits,
-               uint boundary, T outside, global T* restrict out) {
+               uint boundary, T outside, global T* restrict out, long out_top) {
   const long first = first_row * width + get_group_id(0) * ITEMS;
   const long end = min(first + ITEMS, end_row * width);
   for (long y = first / width; y * width < end; ++y) {
     const long row = y * width;
+    global T* const result = out + (y - out_top) * width;
     const long stop = min(end - row, width);
     const long inner_stop = y >= RADIUS_Y && y < height - RADIUS_Y ? min(stop, width - RADIUS_X) : 0;
     long x = max(first - row, 0L);
-    for (; x < min((long)RADIUS_X, stop); ++x) out[row + x] = edge_cell(in, x, y, width, height, boundary, outside);
+    for (; x < min((long)RADIUS_X, stop); ++x) result[x] = edge_cell(in, x, y, width, height, boundary, outside);
     for (; x + 16 <= inner_stop; x += 16) {
       T16 sum = 0;
 #define VECTOR_TAP(dx, dy, weight) sum += (T)(weight) * *(global const Loose16*)(in + row + (dy) * width + x + (dx));
       TAPS(VECTOR_TAP)
-      *(global Loose16*)(out + row + x) = sum;
+      *(global Loose16*)(result + x) = sum;
     }
-    for (; x < inner_stop; ++x) out[row + x] = inner_cell(in + row + x, width);
-    for (; x < stop; ++x) out[row + x] = edge_cell(in, x, y, width, height, boundary, outside);
+    for (; x < inner_stop; ++x) result[x] = inner_cell(in + row + x, width);
+    for (; x < stop; ++x) result[x] = edge_cell(in, x, y, width, height, boundary, outside);
   }
 }
 

@@ -11,7 +11,7 @@ INLINE void sixteen_cells(global const T* const* rows, long x, global T* out) {
 
 // `rings` has, for each band and each step but the last, SPAN rows that lie `pitch` apart.
 KERNEL stencil_steps(global const T* in, long width, long height, long first_row, long end_row, long band, long steps,
-                     uint boundary, T outside, global T* rings, long pitch, global T* out) {
+                     uint boundary, T outside, global T* rings, long pitch, global T* out, long out_top) {
   const long top = first_row + get_group_id(0) * band, bottom = min(top + band, end_row);
   global T* const own = rings + get_group_id(0) * (steps - 1) * SPAN * pitch;
   const long lead = (steps - 1) * RADIUS_Y;
@@ -26,7 +26,7 @@ KERNEL stencil_steps(global const T* in, long width, long height, long first_row
         const long from = boundary == WRAP ? y + r - RADIUS_Y : clamp(y + r - RADIUS_Y, 0L, height - 1);
         rows[r] = step == 0 ? in + folded(from, height, WRAP) * width : RING_ROW(step - 1, from);
       }
-      global T* const result = step == steps - 1 ? out + y * width : RING_ROW(step, y);
+      global T* const result = step == steps - 1 ? out + (y - out_top) * width : RING_ROW(step, y);
       const bool special = (boundary == KEEP || boundary == CONSTANT) && near_edge(RADIUS_X, y, width, height);
       const long last = width - RADIUS_X - 16;
       const bool vectors = !special && last >= RADIUS_X;
