@@ -29,7 +29,7 @@ std::vector<detail::SourceSpec> amd_programs(const Profile& card, const std::str
   add("extremum", "reduce", {{"GREATEST", 1}});
   add("transform", "transform", {{"A", type}, {"B", type}, {"BINARY", wide}, {"EXPRESSION", wide ? "a * b" : "x + 2"}});
   add("reverse", "reverse", {});
-  add("fill", "transform", {{"WORD", "uint4"}, {"WORDS", 1}});
+  add("fill", "transform", wide ? std::vector<Define>{{"WORD", "uint"}, {"WORDS", 3}} : std::vector<Define>{});
   add("quicksort", "quicksort", {{"EXPRESSION", "a < b"}, {"CAPACITY", wide ? 2048 : 4096}});
   add("sliding", "sliding", {{"REMAINDER", 1}, {"NARROW", 0}, {"SHORT_WINDOW", 256}});
   add("stencil", "stencil",

@@ -42,6 +42,31 @@ TEST_SUITE("runtime") {
     check_error<ArgumentError>([&] { data.as<double>(); }, {"54 bytes", "double"});
   }
 
+  TEST_CASE("a fill changes exactly its bytes, at any position, in WaveCL's memory and in the caller's") {
+    const Context& ctx = shared_context();
+    const auto check_fills = [&]<class T>(const Buffer<std::uint8_t>& bytes, T value, std::size_t trials) {
+      auto expected = bytes.read();
+      const auto starts = small_values<std::size_t>(trials, 40, 1);
+      const auto counts = small_values<std::size_t>(trials, 40, 2);
+      for (std::size_t i = 0; i < trials; ++i) {
+        ctx.fill(bytes.view(starts[i], counts[i] * sizeof(T)).as<T>(), value);
+        for (std::size_t k = 0; k < counts[i]; ++k)
+          std::memcpy(&expected[starts[i] + k * sizeof(T)], &value, sizeof(T));
+        CHECK_SAME(bytes.read(), expected);
+        bytes.write(expected = poison<std::uint8_t>(expected.size()));
+      }
+    };
+    const auto own = poisoned<std::uint8_t>(ctx, 700);
+    check_fills(own, std::uint8_t{7}, 30);
+    check_fills(own, std::uint32_t{0x01020304}, 30);
+    check_fills(own, std::array<std::uint64_t, 2>{0x0102030405060708, 0x1112131415161718}, 30);
+    check_fills(own, std::array<std::uint8_t, 3>{1, 2, 3}, 3);
+    auto memory = poison<std::uint8_t>(701);
+    check_fills(ctx.wrap(std::span(memory).subspan(1)), std::uint32_t{0x01020304}, 3);
+    const cl::Buffer foreign(ctx.native(), CL_MEM_USE_HOST_PTR, std::size_t{700}, static_cast<void*>(&memory[1]));
+    check_fills(ctx.adopt<std::uint8_t>(foreign), std::uint32_t{0x01020304}, 3);
+  }
+
   TEST_CASE("wrapped memory is current during host access and at the end, and a CPU uses it in place") {
     const Context& ctx = shared_context();
     const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");

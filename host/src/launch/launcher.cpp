@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "launch/fill.hpp"
 #include "launch/kernel_object.hpp"
 #include "program/analysis.hpp"
 #include "support/internals.hpp"
@@ -230,21 +231,10 @@ Event Launcher::fill(std::size_t device, const AnyBuffer& target, const void* va
   if (target.empty()) return nothing_after(events);
   Storage& storage = *Internals::storage(target);
   if (storage.kind == Storage::Kind::untracked && &storage.memory() == memory_.get()) device = storage.home;
-  // The pattern is written in the widest words that its size and the position allow.
-  std::string pattern(static_cast<const char*>(value), target.type().size);
-  const std::size_t offset = Internals::offset(target);
-  const std::size_t alignment = storage.kind == Storage::Kind::wrapped ? 1 : 16;
-  while (pattern.size() < 16 && (offset | target.size_bytes()) % (2 * pattern.size()) == 0 &&
-         std::has_single_bit(pattern.size())) {
-    pattern += pattern;
-  }
-  const std::size_t word = std::size_t{1} << std::countr_zero(pattern.size() | offset | alignment);
-  const std::array word_types{"uchar", "ushort", "uint", "ulong", "uint4"};
-  const std::vector<Define> defines{{"WORD", word_types.at(static_cast<std::size_t>(std::countr_zero(word)))},
-                                    {"WORDS", pattern.size() / word}};
+  const Interval range = interval_of(target);
+  const auto [pattern, defines, count] =
+      plan_fill({static_cast<const char*>(value), target.type().size}, range, starts_aligned(storage));
   const Kernel kernel = programs_->builtin("wavecl/algorithms/fill.cl", defines, device).kernel("fill");
-
-  const std::size_t count = target.size_bytes() / pattern.size();
   const std::size_t group = std::bit_floor(std::min<std::size_t>(kernel.signature().max_group_size, 256));
   constexpr std::size_t most_items = std::size_t{1} << 30;
   Submission submission(*memory_, "fill", CommandKind::fill, device, events);
@@ -255,8 +245,8 @@ Event Launcher::fill(std::size_t device, const AnyBuffer& target, const void* va
   return submission.on_device(
       Dispatch{std::move(prepared),
                {bound_word(std::bit_cast<std::uint64_t>(memory), storage.at(device).block.memory.serial),
-                bound_word(offset / word),
-                bound_word(count),
+                bound_word(range.begin),
+                bound_word(range.end),
                 {Bound::Form::bytes, pattern.size(), 0, 0, std::make_shared<const std::string>(pattern)}}});
 }
 
