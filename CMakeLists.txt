@@ -5,6 +5,7 @@ option(WAVECL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECL_BUILD_TOOLS "Build the wavecl command" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECL_WITH_MPI "Build wavecl::mpi if MPI is found" ON)
 option(WAVECL_WITH_PEERS "Let the benchmark use CUB, Boost.Compute and TBB if they are found" ON)
+option(WAVECL_UNITY_BY_TARGET "With CMAKE_UNITY_BUILD, compile each target as one file, and not each folder" OFF)
 option(WAVECL_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -1,4 +1,5 @@
-add_library(wavecl src/context.cpp)
+add_library(wavecl)
+wavecl_sources(wavecl src *.cpp)
 wavecl_embed(wavecl ${PROJECT_SOURCE_DIR}/kernels wavecl::detail embedded_file)
 foreach(folder support device program schedule memory launch tune algorithms)
   wavecl_sources(wavecl src/${folder} *.cpp)

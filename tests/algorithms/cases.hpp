@@ -38,8 +38,11 @@ void for_float_types(const Body& body) {
 inline std::vector<std::size_t> lengths(std::string_view algorithm, std::size_t element_bytes) {
   const Context& ctx = shared_context();
   const Configuration parameters = detail::Internals::runtime(ctx).tunings.find_algorithm(ctx.profile(), algorithm);
-  const auto tile = static_cast<std::size_t>(
-      ctx.profile().kind == DeviceKind::cpu ? parameters.at("CHUNK") : parameters.at("GROUP") * parameters.at("ITEMS"));
+  const auto value = [&](const char* name) { return static_cast<std::size_t>(parameters.at(name)); };
+  const std::size_t tile =
+      ctx.profile().kind == DeviceKind::cpu
+          ? value("CHUNK")
+          : std::min(value("GROUP"), std::max<std::size_t>(ctx.profile().max_group_size, 64)) * value("ITEMS");
   if (simulated()) return {1, 77, tile + 5};
   std::set<std::size_t> sizes{0, 1, 2, 3, 31, 32, 33, 63, 64, 65, 255, 257};
   // Wide elements and tight limits shrink the tile, by steps of a group.

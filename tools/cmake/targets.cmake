@@ -8,9 +8,13 @@ function(wavecl_internal target)
 endfunction()
 
 # Adds a folder's files. With CMAKE_UNITY_BUILD they compile as one, which saves most of the build's time.
+# Joining a target's folders too is quicker from scratch on few cores, and slower after an edit.
 function(wavecl_sources target folder pattern)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/${pattern})
   get_filename_component(group ${folder} NAME)
+  if(WAVECL_UNITY_BY_TARGET)
+    set(group all)
+  endif()
   target_sources(${target} PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
