@@ -135,9 +135,7 @@ TEST_CASE("the stencil gives one device's bits, also where blocks are thinner th
       const auto expected = poisoned<float>(ctx, all.size());
       stencil(ctx, ctx.buffer(all), expected, {width, height}, tall, boundary, 7);
       for (const mpi::Block block : layouts(height)) {
-        // A kernel cannot write a view that starts at element 1, so that one gets a copy.
-        const auto out = poisoned<float>(ctx, block.count * width + 1)
-                             .view(boundary.kind == Boundary::Kind::keep ? 1 : 0, block.count * width);
+        const auto out = poisoned<float>(ctx, block.count * width);
         mpi::stencil(*world, ctx.buffer(slice(all, block, width)), out, {width, block.count}, tall, boundary, 7);
         CHECK_SAME(out.read(), slice(expected.read(), block, width));
       }

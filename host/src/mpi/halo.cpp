@@ -97,6 +97,7 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
     const std::size_t width = shape.width;
     const std::size_t rows = shape.height;
     const auto [source, target] = stencil_views(in, out, shape);
+    check_usable(ctx, "stencil", {&source, &target});
     const Mask mask = make_mask(weights, in.type());
     const std::size_t radius = mask.radius_y;
     const std::size_t steps = stencil_steps(options);
@@ -132,8 +133,7 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
         advance({first, std::min(top + rows + left * radius, padded.height) - first}, pass.most_steps());
         std::swap(grids[0], grids[1]);
       }
-      if (done + layout.round() >= steps && is_aligned(ctx, target))
-        return pass.run(grids[0], target, {top, rows}, left, {}, top);
+      if (done + layout.round() >= steps) return pass.run(grids[0], target, {top, rows}, left, {}, top);
       // The edges first, so that the next round's messages can leave while the interior runs.
       in_flight.push_back(advance({top, upper}, left));
       advance({top + rows - lower, lower}, left);
@@ -143,7 +143,7 @@ Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, c
       constexpr std::size_t most_in_flight = 3;
       for (; in_flight.size() > most_in_flight; in_flight.pop_front()) in_flight.front().wait();
     }
-    return ctx.copy(target, part(top, rows));
+    return ctx.copy(target, part(top, rows));  // With no steps.
   });
 }
 
