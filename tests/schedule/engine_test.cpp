@@ -23,6 +23,30 @@ struct Saxpy {
 }  // namespace
 
 TEST_SUITE("runtime") {
+  TEST_CASE("one kernel runs at several sizes and offsets at once, on two contexts too") {
+    // PoCL before 6 aborts if a wider launch starts while a narrower one runs.
+    constexpr const char* source = R"(
+      kernel void linger(global uint* x, uint rounds) {
+        uint value = get_global_id(0);
+        for (uint r = 0; r < (get_global_id(0) % 64 == 0 ? rounds : 0); ++r) value ^= value * value + r;
+        x[get_global_id(0)] = value;
+      })";
+    constexpr std::uint32_t rounds = 5'000'000;
+    std::uint32_t expected = 64;
+    for (std::uint32_t r = 0; r < rounds; ++r) expected ^= expected * expected + r;
+    const std::array<Context, 2> contexts;
+    const std::array kernels{contexts[0].compile(source).kernel("linger"),
+                             contexts[1].compile(source).kernel("linger")};
+    std::vector<Buffer<std::uint32_t>> outputs;
+    for (std::size_t i = 0; i < 12; ++i) {
+      const std::size_t which = i < 6 ? 0 : i % 2;
+      outputs.push_back(poisoned<std::uint32_t>(contexts[which], 256));
+      contexts[which].launch(kernels[which], Range{68 + 4 * i}.local(4).offset(i % 3 == 2 ? 1 : 0), outputs.back(),
+                             rounds);
+    }
+    for (const auto& output : outputs) CHECK(output.read()[64] == expected);
+  }
+
   TEST_CASE("a slow host task holds up only what depends on it") {
     const Saxpy s;
     const auto one = s.filled(1);

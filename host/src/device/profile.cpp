@@ -30,7 +30,7 @@ std::string vendor_of(const DeviceFacts& facts) {
 }
 
 /// The quirk table. `own_driver` tells a vendor's driver from another one, such as Mesa, for the same card.
-Quirks quirks_of(std::string_view vendor, bool own_driver) {
+Quirks quirks_of(std::string_view vendor, bool own_driver, std::string_view version) {
   Quirks quirks;
   if (vendor == "nvidia" && own_driver) {
     quirks.waits_spin = true;           // clWaitForEvents and clFinish keep a core busy.
@@ -46,6 +46,9 @@ Quirks quirks_of(std::string_view vendor, bool own_driver) {
   // Processes that build the same source at once remove each other's files from PoCL's own cache. A binary that is
   // taken meanwhile lacks them, and PoCL aborts whenever it is loaded.
   quirks.builds_collide = vendor == "pocl";
+  // PoCL before 6 counts the users of a kernel's code apart for each width of grid, but gives them back to the newest.
+  // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset.
+  quirks.shapes_collide = vendor == "pocl" && parse_number<int>(split(version, '.')[0]).value_or(0) < 6;
   // A simulator finds an overrun, or a read of what nothing wrote, only in fresh buffers of the exact size.
   quirks.simulator = vendor == "oclgrind";
   return quirks;
@@ -86,7 +89,7 @@ void emulate_card(DeviceModel& model, std::string_view card) {
   profile.shares_host_memory = false;
   profile.forward_progress = true;
   apply_card_limits(profile);
-  const Quirks card_quirks = quirks_of(profile.vendor, true);
+  const Quirks card_quirks = quirks_of(profile.vendor, true, "");
   model.quirks.local_reserve = card_quirks.local_reserve;
   model.quirks.undeclared_group_limit = card_quirks.undeclared_group_limit;
 }
@@ -151,7 +154,7 @@ DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate) {
   DeviceModel model{facts.reported, {}};
   Profile& profile = model.profile;
   profile.vendor = vendor_of(facts);
-  model.quirks = quirks_of(profile.vendor, facts.vendor_wave_width != 0);
+  model.quirks = quirks_of(profile.vendor, facts.vendor_wave_width != 0, profile.driver);
   // Oclgrind claims to be every kind at once, so CPU is asked first.
   profile.kind = (facts.type & CL_DEVICE_TYPE_CPU)   ? DeviceKind::cpu
                  : (facts.type & CL_DEVICE_TYPE_GPU) ? DeviceKind::gpu

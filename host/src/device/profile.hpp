@@ -29,6 +29,7 @@ struct Quirks {
   bool views_nest = false;
   bool needs_a_parameter = false;
   bool builds_collide = false;
+  bool shapes_collide = false;
   bool simulator = false;
   std::size_t local_reserve = 0;
   std::size_t undeclared_group_limit = SIZE_MAX;  ///< For kernels without `reqd_work_group_size`.

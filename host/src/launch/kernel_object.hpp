@@ -1,21 +1,26 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "launch/binding.hpp"
-#include "schedule/command.hpp"
+#include "launch/turnstile.hpp"
+#include "program/compiler.hpp"
 
 namespace wavecl::detail {
 
 /// A driver kernel object and the arguments that it holds, so that only changed ones are set again.
 class KernelObject {
  public:
-  KernelObject(cl_program program, const std::string& name)
+  /// `name` is that of `kernel`, or of its guard.
+  KernelObject(cl_program program, const std::string& name, const KernelInfo& kernel, const Quirks& quirks)
       : handle_(KernelHandle::create("create a kernel", clCreateKernel, program, name.c_str())),
         name_(name),
-        action_("launch '" + name + "'") {}
+        action_("launch '" + name + "'") {
+    if (quirks.shapes_collide) turnstile_.emplace(name + " " + kernel.content);
+  }
 
   void set(std::size_t index, const Bound& value) {
     if (index >= current_.size()) current_.resize(index + 1);
@@ -31,11 +36,14 @@ class KernelObject {
 
   void enqueue(const Slot& slot, const Range& range, const Size3& global) const {
     const bool shifted = (range.origin()[0] | range.origin()[1] | range.origin()[2]) != 0;
-    check(clEnqueueNDRangeKernel(slot.queue, handle_.get(), static_cast<cl_uint>(range.dimensions()),
-                                 shifted ? range.origin().data() : nullptr, global.data(),
-                                 range.group()[0] != 0 ? range.group().data() : nullptr, slot.wait_count, slot.waits,
-                                 slot.event),
-          action_);
+    const auto run = [&](const Slot& at) {
+      check(clEnqueueNDRangeKernel(at.queue, handle_.get(), static_cast<cl_uint>(range.dimensions()),
+                                   shifted ? range.origin().data() : nullptr, global.data(),
+                                   range.group()[0] != 0 ? range.group().data() : nullptr, at.wait_count, at.waits,
+                                   at.event),
+            action_);
+    };
+    turnstile_ ? turnstile_->pass(slot, {global, range.group(), shifted}, std::ref(run)) : run(slot);
   }
 
  private:
@@ -66,6 +74,7 @@ class KernelObject {
   std::string name_;
   std::string action_;
   std::vector<Bound> current_;
+  std::optional<Turnstile> turnstile_;
 };
 
 }  // namespace wavecl::detail

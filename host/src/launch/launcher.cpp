@@ -144,8 +144,9 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare(Engine::Lock& lock, 
   if (!warning.empty() && !std::exchange(state.warned, true)) warn(warning);
   std::shared_ptr<KernelObject>& object = state.objects[plan.guarded ? range.dimensions() : 0];
   if (!object) {
-    object = plan.guarded ? std::make_shared<KernelObject>(guards.get(), guard_name(built.info.name))
-                          : std::make_shared<KernelObject>(built.program, built.info.name);
+    object = std::make_shared<KernelObject>(plan.guarded ? guards.get() : built.program,
+                                            plan.guarded ? guard_name(built.info.name) : built.info.name, built.info,
+                                            memory_->engine().device(device).quirks);
   }
   prepared->object = object;
   constexpr std::size_t most_recent = 16;
@@ -202,7 +203,8 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
     prepared = prepare(submission.lock, kernel, device, range, locals, arguments, events);
   }
   if (driver_sizes) {
-    const auto object = std::make_shared<KernelObject>(built.program, info.name);
+    const auto object =
+        std::make_shared<KernelObject>(built.program, info.name, info, memory_->engine().device(device).quirks);
     prepared = std::make_shared<Prepared>(Prepared{range, {}, 0, {.range = range, .reason = {}}, range.size(), object});
   }
   for (std::size_t i = 0; i < bound.size(); ++i) {
