@@ -88,6 +88,7 @@ void Engine::wait_lane(Lock& lock, Lane& lane, std::uint64_t sequence) {
     // Earlier marks tell which commands came through.
     if (status != CL_COMPLETE) lane.poll(mark.sequence);
     lane.reached(mark.sequence, status);
+    Lanes::note_if_resting(lane);
   } catch (const DriverError&) {
     lane.fail(std::current_exception());
   }
@@ -115,9 +116,7 @@ void Engine::wait(Lock& lock, const CommandPtr& command) {
 void Engine::throttle(Lock& lock, const Command& command) {
   constexpr std::uint64_t most_ahead = 8 * Lanes::checkpoint;
   if (command.lane && command.sequence % Lanes::checkpoint == 0) {
-    // Not up to this command: a lane that seems idle spends events on the next ones.
-    for (Lane& lane : lanes_.all())
-      lane.poll(&lane == command.lane ? command.sequence - Lanes::checkpoint : UINT64_MAX);
+    for (Lane& lane : lanes_.all()) lane.poll();
     if (command.sequence > most_ahead) wait_lane(lock, *command.lane, command.sequence - most_ahead);
   }
 }

@@ -8,7 +8,8 @@ namespace wavecl::detail {
 namespace {
 
 // Another lane can wait for a command without an event only by waiting for all that came after it too. So the first
-// commands on an idle lane get events, and so does a run of them after such a wait was wanted. A long chain gets none.
+// commands on an idle lane get events, and so does a run of them after such a wait was wanted. A long chain gets none,
+// even if the device keeps up with it.
 constexpr unsigned events_after_rest = 3;
 constexpr unsigned events_after_miss = 32;
 
@@ -52,7 +53,9 @@ Lane& Lanes::choose(const Order& order) {
     return *buried;
   }
   const auto idlest = std::ranges::min_element(slots, {}, [](const Lane* lane) { return lane ? lane->last_used : 0; });
-  return lane_in(order.device, static_cast<std::size_t>(idlest - slots.begin()));
+  Lane& lane = lane_in(order.device, static_cast<std::size_t>(idlest - slots.begin()));
+  note_if_resting(lane);
+  return lane;
 }
 
 Lane& Lanes::place(const Order& order) {
@@ -88,9 +91,11 @@ void Lanes::commit(Lane& lane) {
   for (const auto& [other, sequence] : needed_) lane.followed[other] = sequence;
 }
 
-bool Lanes::wants_event(Lane& lane) const {
+void Lanes::note_if_resting(Lane& lane) {
   if (lane.completed() == lane.submitted()) lane.events_owed = std::max(lane.events_owed, events_after_rest);
+}
 
+bool Lanes::wants_event(Lane& lane) const {
   const bool owed = lane.events_owed > 0;
   lane.events_owed -= owed ? 1 : 0;
   return owed || copies(lane) || profiling_ || (lane.submitted() + 1) % checkpoint == 0;

@@ -25,6 +25,8 @@ class Lanes {
   bool copies(const Lane& lane) const {
     return &lane == slots_[lane.device][compute_lanes] || &lane == slots_[lane.device][compute_lanes + 1];
   }
+  /// For a lane that was waited for, or that starts new work.
+  static void note_if_resting(Lane& lane);
   /// Whether the next command on `lane` should get an event.
   bool wants_event(Lane& lane) const;
 
