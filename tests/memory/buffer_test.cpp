@@ -45,15 +45,15 @@ TEST_SUITE("runtime") {
   TEST_CASE("a fill changes exactly its bytes, at any position, in WaveCL's memory and in the caller's") {
     const Context& ctx = shared_context();
     const auto check_fills = [&]<class T>(const Buffer<std::uint8_t>& bytes, T value, std::size_t trials) {
-      auto expected = bytes.read();
       const auto starts = small_values<std::size_t>(trials, 40, 1);
       const auto counts = small_values<std::size_t>(trials, 40, 2);
       for (std::size_t i = 0; i < trials; ++i) {
+        auto expected = poison<std::uint8_t>(bytes.size());
+        bytes.write(expected);
         ctx.fill(bytes.view(starts[i], counts[i] * sizeof(T)).as<T>(), value);
         for (std::size_t k = 0; k < counts[i]; ++k)
           std::memcpy(&expected[starts[i] + k * sizeof(T)], &value, sizeof(T));
         CHECK_SAME(bytes.read(), expected);
-        bytes.write(expected = poison<std::uint8_t>(expected.size()));
       }
     };
     const auto own = poisoned<std::uint8_t>(ctx, 700);
