@@ -15,16 +15,17 @@
 namespace wavecl::detail {
 namespace {
 
-/// MPI counts in `int`, so a long message goes in pieces.
-constexpr std::size_t piece_limit = std::size_t{1} << 30;
 /// Staged memory starts with the message's length.
 constexpr std::size_t header_bytes = 128;
 
+/// MPI counts in `int`, so a long message goes in pieces. They are many, since a transport that copies in fragments
+/// moves only a few for each request between two polls.
 template <class Post>
 void post_pieces(std::byte* data, std::size_t bytes, std::vector<MPI_Request>& requests, const Post& post) {
-  for (std::size_t done = 0; done < bytes; done += piece_limit) {
-    check_mpi(post(data + done, static_cast<int>(std::min(piece_limit, bytes - done)),
-                   &requests.emplace_back(MPI_REQUEST_NULL)));
+  const std::size_t piece = std::clamp<std::size_t>(std::bit_ceil(bytes / 256), 128 << 10, 1 << 30);
+  for (std::size_t done = 0; done < bytes; done += piece) {
+    check_mpi(
+        post(data + done, static_cast<int>(std::min(piece, bytes - done)), &requests.emplace_back(MPI_REQUEST_NULL)));
   }
 }
 
