@@ -81,19 +81,16 @@ std::string guard_source(const Outline& outline, const Function& kernel) {
 
 }  // namespace
 
+// One plain test, though it is slow on a CPU that has no cheap masked stores: with a short cut for groups that lie
+// wholly inside, PoCL 7.1 runs work-items past the end.
 std::string guard_prelude(std::size_t dimensions, bool narrow) {
   std::string ends;
   std::string inside;
-  std::string whole;
   for (std::size_t d = 0; d < dimensions; ++d) {
     ends += fmt::format("{}ulong wavecl_end{}", d ? ", " : "", d);
     inside +=
         fmt::format("{0}({1})get_global_id({2}) < ({1})wavecl_end{2}", d ? " && " : "", narrow ? "uint" : "ulong", d);
-    whole += fmt::format("{0}get_global_offset({1}) + (get_group_id({1}) + 1) * get_local_size({1}) <= wavecl_end{1}",
-                         d ? " && " : "", d);
   }
-  // A CPU's compiler then gives the groups that lie wholly inside a loop of their own, with no masks.
-  if (!narrow) inside = fmt::format("({}) || ({})", whole, inside);
   return fmt::format("#define WAVECL_ENDS {}\n#define WAVECL_INSIDE {}\n", ends, inside);
 }
 
