@@ -1,7 +1,7 @@
 add_library(wavecl)
 wavecl_sources(wavecl src *.cpp)
 wavecl_embed(wavecl ${PROJECT_SOURCE_DIR}/kernels wavecl::detail embedded_file)
-foreach(folder support device program schedule memory launch tune algorithms)
+foreach(folder support device program program/preprocess program/analysis schedule memory launch tune algorithms)
   wavecl_sources(wavecl src/${folder} *.cpp)
 endforeach()
 add_library(wavecl::wavecl ALIAS wavecl)

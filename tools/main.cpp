@@ -40,7 +40,7 @@ void add_launch(CLI::App& command, Options& options) {
   command.add_option("--groups", options.groups, "Groups, in place of --global")
       ->type_name("X[,Y[,Z]]")
       ->excludes(global);
-  command.add_option("--local", options.local, "The group size")->type_name("X[,Y[,Z]]|auto[:MAX]");
+  command.add_option("--local", options.local, "The group size")->type_name("X[,Y[,Z]]|auto[:MAX]|auto:MIN:[MAX]");
   command.add_option("--offset", options.offset, "The first global id")->type_name("X[,Y[,Z]]");
   command.add_flag("--padded", options.padded, "The kernel checks its bounds, so the range may be rounded up");
   add_repeated(command, "--print", options.print, "NAME", "Print a buffer after the launch");

@@ -17,7 +17,6 @@ TEST_SUITE("runtime") {
     check_error<ArgumentError>([&] { reverse(ctx, in.view(0, 512), in.view(256, 512)); }, {"reverse", "overlap"});
     check_error<ArgumentError>([&] { sliding_mean(ctx, in, out, 0); }, {"sliding_mean", "window is 0"});
     check_error<ArgumentError>([&] { sort_by_key(ctx, in, shorter); }, {"1024 keys and 1000 values"});
-    check_error<ArgumentError>([&] { sort(ctx, in.view(1, 100)); }, {"sort", "byte 4", "multiple of"});
     check_error<ArgumentError>([&] { reduce(ctx, in, "a * b"); }, {"identity"});
     check_error<ArgumentError>([&] { reduce(ctx, in.as<int>(), "a * b", 0.5); }, {"identity does not fit int"});
     check_error<ArgumentError>([&] { reduce_axis(ctx, in, out, {32, 33}, 0); }, {"32x33", "1024"});

@@ -70,6 +70,7 @@ bool typical_program(const std::filesystem::path& cache) {
   y.write(std::vector<float>(n, 2));
   ctx.launch(kernel, {n}, x, y);
   ctx.copy(z, x);
+  ctx.external(read(y.view(128, 256)), [](cl::CommandQueue&, cl::Buffer&) {});
   ctx.launch(kernel, {256}, y.view(128, 256), z);
   ctx.host_task(read_write(z), [](std::span<float> data) { data[0] += 1; });
   ctx.launch(kernel, {256}, pointer, z, after(ctx.copy(pointer, y, n)));

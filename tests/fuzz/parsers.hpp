@@ -5,11 +5,11 @@
 
 #include "cli/expression.hpp"
 #include "cli/values.hpp"
-#include "program/analysis.hpp"
 #include "program/binary_cache.hpp"
 #include "program/line_map.hpp"
-#include "program/source.hpp"
+#include "program/variant.hpp"
 #include "support/text.hpp"
+#include "tune/family.hpp"
 #include "tune/results.hpp"
 
 namespace testing {
@@ -25,18 +25,32 @@ inline bool exercise_parser(std::string_view input) {
       case 'i': {
         // Each '@' starts the next file; they are named a, b, c...
         const auto files = detail::split(text, '@');
-        const auto flat = detail::flatten({"a", {}, std::string(files[0]), {}}, [&](const std::filesystem::path& path) {
-          const auto index = static_cast<std::size_t>(path.string()[0] - 'a');
-          return index < std::min<std::size_t>(files.size(), 4) && path.string().size() == 1
-                     ? std::optional(std::string(files[index]))
-                     : std::nullopt;
-        });
-        detail::translate_log(text, detail::LineMap(flat.text), flat.files);
-        return true;
+        const detail::SourceSpec spec{"a", {}, std::string(files[0]), {}};
+        const detail::PreprocessRequest request{
+            spec, {}, {{"D", "1 +"}}, [&](const std::string& path) {
+              const auto index = static_cast<std::size_t>(path[0] - 'a');
+              return index < std::min<std::size_t>(files.size(), 4) && path.size() == 1
+                         ? std::make_shared<const detail::IncludedFile>(
+                               detail::IncludedFile{std::string(files[index]), path})
+                         : nullptr;
+            }};
+        const detail::Preprocessed program = detail::preprocess(request);
+        detail::translate_log(text, detail::LineMap(program.listing()), program.texts->decoded);
+        detail::preprocess_for_identity(request);
+        detail::source_as_written(request);
+        detail::family_of(request, {{"A", 1}});
+        return !program.problem;
       }
       case 'k': {
-        const detail::TokenStream tokens = detail::preprocess(text, {true, false, true});
-        return !detail::analyse_kernel(detail::Outline(tokens), "k").content.empty();
+        const detail::Preprocessed program =
+            detail::preprocess({{"k", {}, text, {}}, {}, {}, [](const std::string&) { return nullptr; }});
+        const detail::Analysis analysis(program.tokens);
+        if (!analysis.find("k")) return false;
+        detail::KernelInfo kernel;
+        kernel.name = "k";
+        kernel.facts = analysis.facts(*analysis.find("k"));
+        kernel.parameters.resize(kernel.facts.parameters.size(), {"", "", ParameterKind::global, {}});
+        return kernel.has_variants() && !detail::variant_source(program, analysis, kernel, {true, 2}).empty();
       }
       case 'n': return !cli::format_npy(cli::parse_npy(text)).empty();
       case 'v':
@@ -52,6 +66,7 @@ inline bool exercise_parser(std::string_view input) {
         detail::decode_entry("key", text);
         return detail::decode_entry("key", "wavecl binary 1\n" + detail::digest(detail::digest(text) + "key") + text)
             .has_value();
+      case 'd': return detail::parse_description(text).has_value();
       case 't': return !detail::parse_tunings(text).empty();
       case '4': return !from_t4(text).empty();
       default: return false;

@@ -1,45 +1,11 @@
 #include "cli/amd_compiler.hpp"
-#include "runtime.hpp"
-#include "support/internals.hpp"
-#include "testing.hpp"
+#include "kernels/programs.hpp"
+#include "program/compiler.hpp"
+#include "program/variant.hpp"
 
 using namespace testing;
 
 namespace {
-
-/// Each built-in file, with the defines that the host gives it for one element type on an AMD card.
-std::vector<detail::SourceSpec> amd_programs(const Profile& card, const std::string& type, bool look_back) {
-  detail::Tunings tunings({}, "off");
-  const bool wide = type == "double";
-  const std::string bits = wide ? "ulong" : "uint";
-  std::vector<detail::SourceSpec> programs;
-  const auto add = [&](const std::string& file, const std::string& tuning, std::vector<Define> defines) {
-    for (const auto& [name, value] : tunings.find_algorithm(card, tuning))
-      defines.emplace_back(name, name == "ITEMS" && wide ? std::max<std::int64_t>(value / 2, 4) : value);
-    defines.insert(defines.begin(), {{"T", type}, {"LOOK_BACK", look_back}, {"WIDE", wide}});
-    programs.push_back({file, {}, "#include <wavecl/algorithms/" + file + ".cl>", {.defines = defines}});
-  };
-  add("scan", "scan", {{"OPERATION", "a + b"}, {"EXCLUSIVE", wide}, {"T_BITS", bits}});
-  add("select", "select", {{"EXPRESSION", "x < 3"}, {"REJECTED", look_back ? int{wide} : 2}});
-  add("radix", wide ? "sort_by_key" : "sort",
-      {{"T", bits}, {"KEY_BYTES", wide ? 8 : 4}, {"FLOAT_KEYS", wide}, {"PAIRS", wide}, {"V", "uint"}});
-  if (!look_back) return programs;
-  for (const char* file : {"reduce", "axis"}) add(file, file, {{"OPERATION", "a + b"}});
-  add("prepend", "transform", {{"OPERATION", "a + b"}});
-  add("extremum", "reduce", {{"GREATEST", 1}});
-  add("transform", "transform", {{"A", type}, {"B", type}, {"BINARY", wide}, {"EXPRESSION", wide ? "a * b" : "x + 2"}});
-  add("reverse", "reverse", {});
-  add("fill", "transform", wide ? std::vector<Define>{{"WORD", "uint"}, {"WORDS", 3}} : std::vector<Define>{});
-  add("quicksort", "quicksort", {{"EXPRESSION", "a < b"}, {"CAPACITY", wide ? 2048 : 4096}});
-  add("sliding", "sliding", {{"REMAINDER", 1}, {"NARROW", 0}, {"SHORT_WINDOW", 256}});
-  add("stencil", "stencil",
-      {{"TAPS(F)", "F(0, -1, 0.2f) F(-1, 0, 0.2f) F(0, 0, 0.2f) F(1, 0, 0.2f) F(0, 1, 0.2f)"},
-       {"RADIUS_X", 1},
-       {"RADIUS_Y", 1},
-       {"COLUMNS", 4},
-       {"LARGE_MASK", 0}});
-  return programs;
-}
 
 auto compile_or_fail(const detail::SourceSpec& spec, const std::string& target) {
   const auto kernels = cli::compile_for_amd(spec, target);
@@ -54,7 +20,7 @@ TEST_SUITE("amd") {
     for (const char* emulation : {"amd-cdna", "amd-rdna"}) {
       const Profile card = cpu_context(emulation).profile();
       for (const auto& [type, look_back] : {std::pair{"float", true}, {"double", true}, {"float", false}}) {
-        for (const detail::SourceSpec& spec : amd_programs(card, type, look_back)) {
+        for (const detail::SourceSpec& spec : builtin_programs(card, type, look_back)) {
           const auto kernels = compile_or_fail(spec, card.architecture);
           CHECK_FALSE(kernels.empty());
           for (const auto& kernel : kernels) {
@@ -64,6 +30,20 @@ TEST_SUITE("amd") {
         }
       }
     }
+  }
+
+  TEST_CASE("a variant of a large kernel is that kernel alone, and compiles without optimisation too") {
+    std::string source =
+        "kernel void other(global float* a) { *a = 1; }\nkernel void k(global float* a, constant float* b) {";
+    for (int i = 0; i < 300; ++i) source += "a[get_global_id(0)] += sin(a[" + std::to_string(i) + "]) * b[0];";
+    const detail::Preprocessed program = detail::preprocess({{"k.cl", {}, source + "}", {}}});
+    detail::KernelInfo kernel;
+    kernel.name = "k";
+    kernel.parameters = {{"a", "", ParameterKind::global, {}}, {"b", "", ParameterKind::constant, {}}};
+    const std::string variant =
+        detail::variant_source(program, detail::Analysis(program.tokens), kernel, {true, 1, true});
+    const auto kernels = compile_or_fail({"k.cl", {}, variant, {.options = "-cl-opt-disable"}}, "gfx90a");
+    CHECK((kernels.contains("k") && !kernels.contains("other")));
   }
 
   TEST_CASE("the cross-compilation notices an undefined symbol and a spill") {

@@ -65,6 +65,31 @@ TEST_SUITE("runtime") {
     CHECK(flag.read()[0] == 0);
   }
 
+  TEST_CASE("bool and half bind as numbers, also through a typedef") {
+    const Context& ctx = shared_context();
+    const Kernel kernel = ctx.compile(R"(typedef half real; typedef bool Flag; typedef void Nothing;
+      kernel void k(global bool* a, global Flag* b, global real* c, global const half* d, global Nothing* e) {
+        a[1] = b[1] = true;
+        vstore_half(vload_half(0, d) + 1, 1, c);
+      })")
+                              .kernel("k");
+    const auto flags = ctx.buffer(std::array{false, false});
+    const auto bytes = ctx.buffer(std::vector<std::uint8_t>(2));
+    const auto halves = ctx.buffer(std::vector<cl_half>{0x3C00, 0});
+    ctx.launch(kernel, {1}, flags, bytes, halves, halves, nullptr);
+    CHECK((flags.as<std::uint8_t>().read()[1] == 1 && bytes.read()[1] == 1 && halves.read()[1] == 0x4000));
+    struct Half {
+      std::uint16_t bits;
+    };
+    ctx.launch(kernel, {1}, flags, bytes, halves.as<Half>(), halves.view(1, 1), nullptr);
+    CHECK(halves.read()[1] == 0x4200);
+#ifdef __FLT16_MAX__
+    ctx.launch(kernel, {1}, flags, bytes, halves.as<_Float16>(), halves.view(1, 1).as<_Float16>(), nullptr);
+    CHECK(halves.read()[1] == 0x4400);
+#endif
+    check_error<ArgumentError>([&] { ctx.launch(kernel, {1}, flags, bytes, bytes, halves, nullptr); }, {"'c'", "half"});
+  }
+
   TEST_CASE("a mismatch names the parameter and both types") {
     const Context& ctx = shared_context();
     const Range one = Range{1}.local(1);
@@ -85,9 +110,6 @@ TEST_SUITE("runtime") {
                                {"'r'", "another wavecl::Context"});
     check_error<ArgumentError>([&] { Context().launch(reals, one, floats, local<float>(1)); },
                                {"another wavecl::Context"});
-    check_error<ArgumentError>(
-        [&] { ctx.launch(reals, one, floats.view(1, 1), local<float>(1)); },
-        {"'r'", "byte 4", "multiple of " + std::to_string(ctx.profile().view_alignment) + " bytes"});
   }
 
   TEST_CASE("local memory at the limit runs or is refused, and beyond it is refused") {

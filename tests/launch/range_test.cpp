@@ -2,6 +2,7 @@
 
 #include "launch/planner.hpp"
 #include "support/math.hpp"
+#include "support/text.hpp"
 #include "testing.hpp"
 
 using namespace testing;
@@ -28,13 +29,25 @@ Kernel range_kernel(const char* name, const Context& ctx = shared_context()) {
   return ctx.compile(range_source).kernel(name);
 }
 
+detail::KernelInfo kernel_of_class(KernelClass kernel_class) {
+  detail::KernelInfo kernel;
+  kernel.kernel_class = kernel_class;
+  kernel.facts = {.unproven = "",
+                  .synchronises = kernel_class == KernelClass::cooperative,
+                  .sees_range = kernel_class != KernelClass::free,
+                  .reads_offset = false,
+                  .has_state = false};
+  return kernel;
+}
+
 }  // namespace
 
 TEST_SUITE("runtime") {
   TEST_CASE("a free kernel runs exactly the asked work-items, in 1 to 3 dimensions with offsets") {
     const Context& ctx = shared_context();
-    for (const Range& range : {Range{10007}, Range{1000}.local(64), Range{1}.offset(5), Range{37, 19}.offset(2, 1),
-                               Range{5, 3, 7}.offset(1, 0, 2).local(4, 2, 2)}) {
+    for (const Range& range :
+         {Range{10007}, Range{1000}.local(64), Range{1}.offset(5), Range{100'003}.offset(7).local(64), Range{1'048'573},
+          Range{37, 19}.offset(2, 1), Range{5, 3, 7}.offset(1, 0, 2).local(4, 2, 2)}) {
       const Size3 room{range.size()[0] + 70, range.size()[1] + 3, range.size()[2] + 3};
       std::vector<int> expected(detail::volume(room));
       const auto out = ctx.buffer(expected);
@@ -65,6 +78,49 @@ TEST_SUITE("runtime") {
     ctx.launch(range_kernel("bounded", ctx), plan, out, 20011);
     CHECK(plan.group_size() >= 64);
     CHECK_SAME(out.read(), std::vector<int>(20011, static_cast<int>(plan.group_size())));
+  }
+
+  TEST_CASE("a kernel gets the group that its source assumes, and otherwise one warning if it may depend on it") {
+    const Context ctx;
+    const Program program = ctx.compile(R"(
+      #define THREADS 128
+      kernel void assumes(global int* x) { x[get_group_id(0) * THREADS + get_local_id(0)] += 1; }
+      kernel void any(global int* x) { x[get_group_id(0) * get_local_size(0) + get_local_id(0)] += 1; }
+      kernel void depends(global int* x) { x[get_global_id(0)] += get_local_id(0) < 5000; })");
+    const auto warnings_of = [&](const char* name, const Range& range, std::size_t items) {
+      const Warnings warnings;
+      const auto x = ctx.buffer(std::vector<int>(2048));
+      for (int i = 0; i < 2; ++i) ctx.launch(program.kernel(name), range, x);
+      std::vector<int> expected(2048);
+      std::fill_n(expected.begin(), items, 2);
+      CHECK_SAME(x.read(), expected);
+      return warnings.text;
+    };
+    for (const int n : {512, 1000, 100}) CHECK(warnings_of("assumes", {n}, n).empty());
+    CHECK(warnings_of("assumes", Range::groups(3), 384).empty());
+    CHECK(warnings_of("assumes", Range{300}.padded(), 384).empty());
+    CHECK(warnings_of("any", {1000}, 1000).empty());
+    CHECK(warnings_of("depends", Range{1024}.local(auto_size), 1024).empty());
+    CHECK(warnings_of("depends", Range{1024}.local(64), 1024).empty());
+    const std::string text = warnings_of("depends", {1024}, 1024);
+    CHECK((detail::contains(text, "'depends'") && detail::contains(text, ".local(n)") &&
+           std::ranges::count(text, '\n') == 1));
+    CHECK(warnings_of("depends", {512}, 512).empty());
+    CHECK(ctx.plan(program.kernel("assumes"), Range{512}.local(64)).group_size() == 64);
+  }
+
+  TEST_CASE("a caller can state a least group size") {
+    const Context& ctx = shared_context();
+    const Kernel total = range_kernel("total");
+    CHECK(ctx.plan(total, {1000}, local_per_item<int>()).group_size() == 8);
+    const Range at_least = Range{1000}.local(auto_size, 41, SIZE_MAX);
+    check_error<ArgumentError>([&] { ctx.plan(total, at_least, local_per_item<int>()); },
+                               {"41 or more", "64", ".padded()"});
+    CHECK(ctx.plan(total, at_least.padded(), local_per_item<int>()).group_size() >= 64);
+    CHECK(ctx.plan(total, Range{3}.local(auto_size, 100, 200).padded(), local_per_item<int>()).group_size() == 128);
+    check_error<ArgumentError>([&] { ctx.plan(range_kernel("eight"), Range{16}.local(auto_size, 16, 64)); },
+                               {"groups of 8"});
+    check_error<ArgumentError>([] { return Range{8}.local(auto_size, 8, 4); }, {"least"});
   }
 
   TEST_CASE("a cooperative kernel's size is never guessed") {
@@ -124,11 +180,10 @@ TEST_SUITE("host") {
   TEST_CASE("the default group follows occupancy and the access pattern") {
     const Profile card = cpu_context("nvidia").profile();
     const auto chosen = [&](const Range& range, std::size_t registers, bool strided) {
-      detail::KernelInfo kernel;
-      kernel.kernel_class = KernelClass::free;
+      detail::KernelInfo kernel = kernel_of_class(KernelClass::free);
       kernel.max_group_size = kernel.safe_group_size = 256;
       kernel.registers = registers;
-      kernel.strided_writes = strided;
+      kernel.facts.strided_writes = strided;
       return detail::make_plan({card, kernel, range, {}}).group;
     };
     CHECK(chosen({1 << 24}, 32, false) == Size3{256, 1, 1});
@@ -145,9 +200,8 @@ TEST_SUITE("host") {
       Profile profile = base;
       profile.kind = *rc::gen::element(DeviceKind::cpu, DeviceKind::gpu);
       profile.wave_width = *rc::gen::element<std::size_t>(8, 32, 64);
-      detail::KernelInfo kernel;
-      kernel.kernel_class = *rc::gen::element(KernelClass::free, KernelClass::indexed, KernelClass::cooperative);
-      kernel.guard = kernel.kernel_class == KernelClass::free ? "some" : "";
+      detail::KernelInfo kernel =
+          kernel_of_class(*rc::gen::element(KernelClass::free, KernelClass::indexed, KernelClass::cooperative));
       kernel.max_group_size = kernel.safe_group_size = *rc::gen::element<std::size_t>(1, 12, 64, 256, 1024);
       const Range range{between(1, 5000), between(1, 70), between(1, 9)};
       std::vector<Local> locals;
@@ -159,6 +213,16 @@ TEST_SUITE("host") {
         RC_ASSERT(plan.groups[d] * plan.group[d] - range.size()[d] <
                   (plan.guarded && kernel.kernel_class == KernelClass::free ? plan.group[d] : 1));
       }
+      // Without a variant, the pieces are whole groups, and together they are the range.
+      kernel.facts.has_state = true;
+      const detail::PlanRequest request{profile, kernel, range, locals};
+      std::size_t items = 0;
+      for (const detail::Piece& piece : detail::pieces_of(request, detail::make_plan(request))) {
+        items += detail::volume(piece.size);
+        for (std::size_t d = 0; d < 3; ++d)
+          RC_ASSERT(piece.size[d] % piece.group[d] == 0U && piece.origin[d] + piece.size[d] <= range.size()[d]);
+      }
+      RC_ASSERT(items == detail::volume(range.size()));
     }));
   }
 }

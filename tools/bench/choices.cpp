@@ -30,7 +30,8 @@ Contender contender_for(const Bench& bench, const Sample& sample, const Trial& t
 Contender driver_choice(const Bench& bench, const Kernel& kernel, const Launch& launch) {
   return bench.ours(
       [&bench, kernel, launch] {
-        detail::Internals::runtime(bench.ctx).launcher.launch(kernel, 0, launch.range, launch.arguments, {}, true);
+        detail::Internals::runtime(bench.ctx).launcher.launch(kernel, 0, launch.range, launch.arguments, {},
+                                                              {.driver_sizes = true});
       },
       "driver's choice");
 }
@@ -49,7 +50,39 @@ Trial untuned(const Sample& sample) {
   return trial;
 }
 
+/// A prime size beside the next power of two, and views that start at their second element beside whole buffers.
+void measure_odd_launches(Bench& bench, const Kernel& saxpy) {
+  const Context& ctx = bench.ctx;
+  for (const auto& [prime, power] :
+       {std::pair<std::size_t, std::size_t>{65'521, 1 << 16}, {1'048'573, 1 << 20}, {16'777'213, 1 << 24}}) {
+    const auto x = ctx.buffer(std::vector<float>(power + 1, 1));
+    const auto y = ctx.buffer(std::vector<float>(power + 1, 0));
+    const auto from = [&](std::size_t first, std::size_t n, const std::string& name) {
+      return bench.ours([&, n, a = x.view(first, n), b = y.view(first, n)] { ctx.launch(saxpy, {n}, a, b, 1); }, name);
+    };
+    from(0, prime, "").run();
+    verify(
+        y.read() ==
+            [&, n = prime] {
+              std::vector<float> ones(n, 1);
+              ones.resize(y.size());
+              return ones;
+            }(),
+        "saxpy");
+    from(1, power, "").run();
+    verify(y.view(0, 2).read() == std::vector<float>{1, 2} && y.view(power, 1).read()[0] == 1, "saxpy on views");
+    const std::size_t batch = bench.on_cpu() ? std::max<std::size_t>((1 << 22) / power, 2) : power < 1 << 24 ? 200 : 20;
+    bench.compare(
+        {"saxpy, prime size", prime},
+        {from(0, prime, "WaveCL"), from(0, power, "a power of two"), driver_choice(bench, saxpy, {{prime}, {x, y, 1}})},
+        batch);
+    bench.compare({"saxpy, misaligned views", power}, {from(1, power, "WaveCL"), from(0, power, "aligned")}, batch);
+  }
+}
+
 }  // namespace
+
+void measure_edges(Bench& bench) { measure_odd_launches(bench, bench.program("samples.cl").kernel("saxpy")); }
 
 void measure_groups(Bench& bench) {
   const Program program = bench.program("samples.cl");
@@ -69,18 +102,6 @@ void measure_groups(Bench& bench) {
                    driver_choice(bench, program.kernel(name), launch)},
                   batch);
   }
-  constexpr std::size_t prime = 16'777'213;
-  const auto x = bench.ctx.buffer(std::vector<float>(1 << 24, 1));
-  const auto y = bench.ctx.buffer(std::vector<float>(1 << 24, 0));
-  const Kernel saxpy = program.kernel("saxpy");
-  const auto sized = [&](std::size_t n, const std::string& name) {
-    return bench.ours([&, n] { bench.ctx.launch(saxpy, {n}, x, y, 1); }, name);
-  };
-  sized(prime, "").run();
-  verify(reduce(bench.ctx, y) == prime && y.view(prime, 1).read()[0] == 0, "saxpy");
-  bench.compare({"saxpy, prime size", prime},
-                {sized(prime, "WaveCL"), sized(1 << 24, "2^24"), driver_choice(bench, saxpy, {{prime}, {x, y, 1}})},
-                2 * batch);
 }
 
 void measure_tuner(Bench& bench) {

@@ -26,8 +26,9 @@ int bench_command(const Options& options) {
   using namespace bench;
   // Inputs come first, since a child process starts with its parent's peak of memory.
   const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{
-      {"inputs", measure_inputs}, {"limits", measure_limits},   {"predictions", measure_predictions},
-      {"groups", measure_groups}, {"runtime", measure_runtime}, {"tuner", measure_tuner}};
+      {"inputs", measure_inputs},           {"starts", measure_starts}, {"limits", measure_limits},
+      {"predictions", measure_predictions}, {"groups", measure_groups}, {"edges", measure_edges},
+      {"runtime", measure_runtime},         {"tuner", measure_tuner}};
   const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
   const auto wanted = [&](const std::string& name) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
@@ -37,7 +38,7 @@ int bench_command(const Options& options) {
   for (const auto& part : parts) known.push_back(part.first);
   known.insert(known.end(), algorithms.begin(), algorithms.end());
   for (const std::string& name : names) {
-    if (std::ranges::count(known, name) == 0)
+    if (std::ranges::count(known, name) == 0 && name != "one-start" && name != "one-plain-start")
       throw UsageError(fmt::format("There is no benchmark '{}'. Use one of {}.", name, fmt::join(known, ", ")));
   }
   std::erase_if(algorithms, [&](const std::string& name) { return !wanted(name) && !wanted("algorithms"); });
@@ -53,6 +54,7 @@ int bench_command(const Options& options) {
   if (sizes.empty())
     sizes.push_back(
         std::bit_floor(std::min<std::size_t>(bench.on_cpu() ? 1 << 24 : 1 << 28, profile.global_bytes / 64)));
+  if (names[0].starts_with("one-")) measure_one_start(bench, names[0] != "one-start", sizes[0]);
   for (const auto& [name, measure] : parts) {
     if (wanted(name)) measure(bench);
   }

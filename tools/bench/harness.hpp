@@ -62,9 +62,13 @@ std::optional<std::string_view> kernel_file(std::string_view name);
 void measure_limits(Bench& bench);
 void measure_predictions(Bench& bench);
 void measure_groups(Bench& bench);
+void measure_edges(Bench& bench);
 void measure_runtime(Bench& bench);
 void measure_tuner(Bench& bench);
 void measure_inputs(Bench& bench);
+void measure_starts(Bench& bench);
+/// What each process of `measure_starts` does.
+void measure_one_start(Bench& bench, bool plainly, std::size_t n);
 std::vector<std::string> algorithm_names();
 void measure_algorithms(Bench& bench, const std::vector<std::string>& names, std::size_t n);
 

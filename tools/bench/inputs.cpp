@@ -7,8 +7,8 @@
 #include "bench/harness.hpp"
 #include "cli/npy.hpp"
 #include "cli/process.hpp"
-#include "program/analysis.hpp"
-#include "program/source.hpp"
+#include "program/analysis/analysis.hpp"
+#include "program/preprocess/preprocessor.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tune/results.hpp"
@@ -102,20 +102,28 @@ Work analysing(std::size_t n) {
         i);
   }
   return [=] {
-    const detail::TokenStream tokens = detail::preprocess(detail::flatten({"k.cl", {}, text, {}}).text, {});
-    const detail::Outline outline(tokens);
-    for (std::size_t i = 0; i < n; ++i)
-      verify(detail::analyse_kernel(outline, fmt::format("k{}", i)).kernel_class == KernelClass::free, "the analysis");
+    const detail::Preprocessed program = detail::preprocess({{"k.cl", {}, text, {}}});
+    const detail::Analysis analysis(program.tokens);
+    verify(program.listing().size() > text.size() / 2, "the listing");
+    for (std::size_t i = 0; i < n; ++i) {
+      const detail::Function& kernel = *analysis.find(fmt::format("k{}", i));
+      verify(
+          analysis.facts(kernel).kernel_class() == KernelClass::free && !analysis.outline().digest_of(kernel).empty(),
+          "the analysis");
+    }
   };
 }
 
 Work including(std::size_t n) {
   std::string text;
   for (std::size_t i = 0; i < n; ++i) text += fmt::format("#include \"h{}\"\n", i);
-  const auto header = [](const std::filesystem::path& file) {
-    return fmt::format("#pragma once\n#include \"h0\"\nint {}(void);\n", file.string());
+  const auto header = [](const std::string& file) {
+    return std::make_shared<const detail::IncludedFile>(
+        detail::IncludedFile{fmt::format("#pragma once\n#include \"h0\"\nint {}(void);\n", file), file});
   };
-  return [=] { verify(detail::flatten({"k.cl", {}, text, {}}, header).files.size() == n + 2, "the includes"); };
+  return [=] {
+    verify(detail::preprocess({{"k.cl", {}, text, {}}, {}, {}, header}).tokens.size() == 6 * n, "the includes");
+  };
 }
 
 Work reading_npy(std::size_t n) {

@@ -308,9 +308,8 @@ class Checker : public oclgrind::Plugin {
   void report() {
     Launch& l = *launch_;
     const oclgrind::Kernel& kernel = *l.invocation.getKernel();
-    std::string name = kernel.getName();
-    if (name == "wavecl_types") return;
-    if (constexpr std::string_view guard = "wavecl_guarded_"; name.starts_with(guard)) name.erase(0, guard.size());
+    const std::string& name = kernel.getName();
+    if (name == "wavecl_macros") return;
     // A read that came too early is already reported as its race.
     std::erase_if(l.findings.faults, [&](const auto& entry) {
       return entry.second.kind == "uninitialized_read" && std::ranges::any_of(l.findings.faults, [&](const auto& race) {

@@ -7,7 +7,7 @@
 #include "cli/process.hpp"
 #include "program/compiler.hpp"
 #include "program/line_map.hpp"
-#include "program/lines.hpp"
+#include "program/preprocess/preprocessor.hpp"
 #include "support/files.hpp"
 #include "support/math.hpp"
 #include "support/text.hpp"
@@ -73,17 +73,22 @@ std::map<std::string, AmdResources> parse_remarks(std::string_view log) {
 
 }  // namespace
 
+Profile amd_profile(const std::string& target) {
+  Profile card;
+  card.wave_width = occupancy(target, {}).wave_width;
+  card.wave_backend = WaveBackend::amdgcn;
+  return card;
+}
+
 std::optional<std::map<std::string, AmdResources>> compile_for_amd(const detail::SourceSpec& spec,
                                                                    const std::string& target) {
   const ScratchFolder folder;
   const auto tools = find_toolchain(target, folder.path());
   if (!tools) return std::nullopt;
 
-  Profile card;
-  card.wave_width = occupancy(target, {}).wave_width;
-  card.wave_backend = WaveBackend::amdgcn;
-  const detail::FlatSource source = detail::flatten(spec);
-  const std::string text = detail::device_prelude(card) + source.text;
+  // There is no driver to ask for its macros, so the branches are left to clang.
+  const detail::WrittenSource source = detail::source_as_written({spec, detail::device_defines(amd_profile(target))});
+  const std::string& text = source.text;
   const std::filesystem::path log_file = folder.path() / "log";
   detail::replace_file(folder.path() / "source.cl", text);
   Spawn spawn{
@@ -91,14 +96,17 @@ std::optional<std::map<std::string, AmdResources>> compile_for_amd(const detail:
                   "--rocm-device-lib-path=" + tools->libraries.string(), "-Rpass-analysis=kernel-resource-usage",
                   "-Wl,--no-undefined", "-o", folder.path() / "code", folder.path() / "source.cl"},
       .errors = log_file};
-  for (std::string_view option : detail::split(source.compiler_options, ' ')) {
+  for (const std::filesystem::path& path : source.folders)
+    spawn.command.push_back("-I" + (path.empty() ? "." : path.string()));
+  const std::string options = detail::normalise_options(spec.options).options;
+  for (std::string_view option : detail::split(options, ' ')) {
     if (option.starts_with("-cl-") && !option.starts_with("-cl-nv")) spawn.command.emplace_back(option);
   }
   const int status = run_process(spawn);
   const std::string log = detail::read_file(log_file, detail::max_source_bytes);
   if (status == 0) return parse_remarks(log);
   throw BuildError(fmt::format("{} does not compile for {}:\n{}", spec.name, target,
-                               detail::translate_log(log, detail::LineMap(text), source.files)));
+                               detail::translate_log(log, detail::LineMap(text), source.texts->decoded)));
 }
 
 }  // namespace wavecl::cli

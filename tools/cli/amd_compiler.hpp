@@ -15,6 +15,9 @@ struct AmdResources {
   std::size_t waves_per_simd = 0;  ///< By the compiler's own model.
 };
 
+/// What source needs to know of the card.
+Profile amd_profile(const std::string& target);
+
 /// Compiles and links a program for an AMD card with clang and the ROCm device libraries, as its driver would, and
 /// returns each kernel's resources. Nothing if those tools, or their support for the target, are missing.
 /// Throws `BuildError`, also for an undefined symbol.

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "cli/usage.hpp"
-#include "program/lines.hpp"
 #include "support/text.hpp"
 
 namespace wavecl::cli {

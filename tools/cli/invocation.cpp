@@ -36,7 +36,12 @@ Range parse_range(const Options& options, const Configuration& names) {
                 : sizes.size() == 2 ? make(sizes[0], sizes[1])
                                     : make(sizes[0], sizes[1], sizes[2]);
   if (options.local == "auto" || options.local.starts_with("auto:")) {
-    range = range.local(auto_size, options.local == "auto" ? SIZE_MAX : evaluate_size(options.local.substr(5), names));
+    const std::vector<std::string_view> parts = split(options.local, ':');
+    if (parts.size() > 3)
+      throw UsageError(fmt::format("--local {}: write auto, auto:MAX or auto:MIN:[MAX].", options.local));
+    const bool has_most = parts.size() == 2 || (parts.size() == 3 && !parts[2].empty());
+    range = range.local(auto_size, parts.size() == 3 ? evaluate_size(parts[1], names) : 1,
+                        has_most ? evaluate_size(parts.back(), names) : SIZE_MAX);
   } else if (!options.local.empty()) {
     auto group = parse_sizes(options.local, names);
     group.resize(3, 1);
@@ -119,7 +124,9 @@ Invocation::Invocation(const Options& options, const Configuration& parameters)
 std::size_t Invocation::parameter_index(const std::string& name) const {
   std::vector<std::string_view> known;
   for (const Parameter& parameter : kernel.signature().parameters) {
-    if (parameter.name == name || name == std::to_string(known.size())) return known.size();
+    // PoCL's own spelling of a name such as `step` works too.
+    if (parameter.name == name || "_cl_" + parameter.name == name || name == std::to_string(known.size()))
+      return known.size();
     known.push_back(parameter.name);
   }
   throw UsageError(fmt::format("{} has no parameter '{}'. It takes: {}.", detail::subject(kernel.signature()), name,

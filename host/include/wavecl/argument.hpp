@@ -36,7 +36,9 @@ class Argument {
   };
 
   template <class T>
-  Argument(const T& argument) requires(std::is_pointer_v<T> || !std::input_iterator<T>) : value_(convert(argument)) {}
+  Argument(const T& argument) requires(std::is_pointer_v<T> || !std::input_iterator<T>) : value_(convert(argument)) {
+    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) scalar_ = type_of<T>().scalar;
+  }
   template <Element T>
   Argument(const DevicePtr<T>& pointer) : value_(pointer.rest_) {}
   template <class Memory, Access Mode>
@@ -84,6 +86,7 @@ class Argument {
 
   Value value_;
   std::optional<Access> access_;
+  Scalar scalar_ = Scalar::untyped;  ///< A number's own type, for a parameter whose type is not known.
   std::shared_ptr<const AnyBuffer> part_;
 };
 

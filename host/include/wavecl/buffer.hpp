@@ -61,8 +61,7 @@ class AnyBuffer {
   std::size_t size_bytes() const { return bytes_; }
   bool empty() const { return bytes_ == 0; }
 
-  /// `count` elements from `first`, tracked apart from the rest. Throws `ArgumentError` past the end. To be a kernel
-  /// argument, a view must start at a multiple of `Profile::view_alignment`.
+  /// `count` elements from `first`, tracked apart from the rest. Throws `ArgumentError` past the end.
   AnyBuffer view(std::size_t first, std::size_t count) const;
   /// The same bytes as another element type, whose size must divide `size_bytes()`.
   AnyBuffer as(const Type& type) const;
@@ -189,7 +188,6 @@ struct Accessed {
   std::optional<AnyBuffer> part{};
 
   /// For a launch: the kernel gets the whole buffer, and the caller promises that it touches only these elements.
-  /// Unlike a view, they may start anywhere.
   [[nodiscard]] Accessed only(std::size_t first, std::size_t count) const {
     return {memory, memory.view(first, count)};
   }

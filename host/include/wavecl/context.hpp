@@ -85,7 +85,8 @@ class Context {
   Program load(const std::filesystem::path& file, const BuildOptions& options = {}) const;
   /// As `load`, from text. Quoted includes are looked for in the working folder first.
   Program compile(std::string_view source, const BuildOptions& options = {}) const;
-  /// Rebuilds an OpenCL program from its source and options, since WaveCL must read a kernel to launch it safely.
+  /// Rebuilds an OpenCL program from its source and options, since WaveCL must read a kernel to size its groups. One
+  /// from a binary or a link, or with program-scope variables, runs as it is.
   Program adopt(const cl::Program& program) const;
   /// As above, for its program. Arguments that were set on it are not taken over.
   Kernel adopt(const cl::Kernel& kernel) const;

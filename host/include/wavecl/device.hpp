@@ -39,7 +39,7 @@ struct Profile {
   std::size_t constant_bytes = 0;
   std::size_t global_bytes = 0;
   std::size_t max_buffer_bytes = 0;
-  std::size_t view_alignment = 1;  ///< A view passed to a kernel starts at a multiple of this many bytes.
+  std::size_t view_alignment = 1;  ///< A view becomes a `cl::Buffer` only at a multiple of this many bytes.
   bool doubles = false;
   bool images = false;
   bool svm = false;                 ///< `DevicePtr` memory is shared virtual memory, and takes any offset.

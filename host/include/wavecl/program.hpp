@@ -50,7 +50,8 @@ struct BuildOptions {
 /// How a command uses memory. `write` promises that the old contents are not needed.
 enum class Access : std::uint8_t { read, write, read_write };
 
-enum class ParameterKind : std::uint8_t { value, global, constant, local, image, sampler };
+/// `unknown` is for an adopted binary whose driver has kept no argument information. Its arguments go unchecked.
+enum class ParameterKind : std::uint8_t { value, global, constant, local, image, sampler, unknown };
 
 /// One parameter of a kernel.
 struct Parameter {
@@ -65,7 +66,7 @@ struct Parameter {
 enum class KernelClass : std::uint8_t {
   free,         ///< It cannot tell the group size.
   indexed,      ///< It asks about groups or the global size, so the group must divide the range.
-  cooperative,  ///< It has barriers or local memory, and may assume a size.
+  cooperative,  ///< It has barriers or local memory, or code that WaveCL cannot follow. It may assume a size.
   fixed,        ///< It has `reqd_work_group_size`.
 };
 
@@ -107,6 +108,7 @@ class Program {
   cl::Program native() const;
 
  private:
+  friend class Kernel;
   friend struct detail::Internals;
   const detail::ProgramState& state() const;
   cl_program handle() const;

@@ -36,16 +36,20 @@ class Range {
   [[nodiscard]] Range local(N... sizes) const requires(sizeof...(N) >= 1 && sizeof...(N) <= 3) {
     Range range = *this;
     range.group_ = pack(1, sizes...);
-    range.auto_limit_ = 0;
+    range.auto_limit_ = range.auto_least_ = 0;
     for (std::size_t size : range.group_) require_group(size);
     return range;
   }
 
   /// Lets WaveCL choose a power-of-two group of at most `maximum` work-items, even for a cooperative kernel.
-  [[nodiscard]] Range local(AutoSize, std::size_t maximum = SIZE_MAX) const {
+  [[nodiscard]] Range local(AutoSize, std::size_t maximum = SIZE_MAX) const { return local(auto_size, 1, maximum); }
+  /// As above, of at least `minimum` work-items too. Pass SIZE_MAX for no maximum.
+  [[nodiscard]] Range local(AutoSize, std::size_t minimum, std::size_t maximum) const {
     require_group(maximum);
+    if (minimum > maximum) throw ArgumentError("The least group size is above the greatest. Pass the least one first.");
     Range range = *this;
     range.group_ = {0, 0, 0};
+    range.auto_least_ = minimum;
     range.auto_limit_ = maximum;
     return range;
   }
@@ -74,14 +78,16 @@ class Range {
   const Size3& origin() const { return origin_; }
   /// The maximum given with `auto_size`, or zero without it.
   std::size_t auto_limit() const { return auto_limit_; }
+  /// The minimum given with `auto_size`, or zero without it.
+  std::size_t auto_least() const { return auto_least_; }
   bool is_padded() const { return padded_; }
   bool counts_groups() const { return counts_groups_; }
   bool operator==(const Range& other) const {
     // Each launch compares ranges, and comparing arrays calls memcmp.
     const auto same = [](const Size3& a, const Size3& b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; };
     return same(size_, other.size_) && same(group_, other.group_) && same(origin_, other.origin_) &&
-           dimensions_ == other.dimensions_ && auto_limit_ == other.auto_limit_ && padded_ == other.padded_ &&
-           counts_groups_ == other.counts_groups_;
+           dimensions_ == other.dimensions_ && auto_limit_ == other.auto_limit_ && auto_least_ == other.auto_least_ &&
+           padded_ == other.padded_ && counts_groups_ == other.counts_groups_;
   }
 
  private:
@@ -104,6 +110,7 @@ class Range {
   Size3 origin_{0, 0, 0};
   std::size_t dimensions_;
   std::size_t auto_limit_ = 0;
+  std::size_t auto_least_ = 0;
   bool padded_ = false;
   bool counts_groups_ = false;
 };
@@ -146,7 +153,7 @@ struct Plan {
   Size3 group{1, 1, 1};         ///< The group's shape.
   Size3 groups{0, 1, 1};        ///< Groups in each dimension.
   std::size_t local_bytes = 0;  ///< Of one group: the kernel's own and its arguments'.
-  bool guarded = false;         ///< The last groups reach past the range, and WaveCL masks the surplus work-items.
+  bool guarded = false;         ///< The last groups reach past the range, and WaveCL keeps the surplus from running.
   bool tuned = false;           ///< The group is a stored tuning result.
   std::string reason;           ///< For people; its wording may change.
 

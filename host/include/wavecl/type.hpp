@@ -41,6 +41,13 @@ template <class T, std::size_t N>
 inline constexpr bool is_std_array<std::array<T, N>> = true;
 
 template <class T>
+inline constexpr bool is_half = false;
+#ifdef __FLT16_MAX__
+template <>
+inline constexpr bool is_half<_Float16> = true;
+#endif
+
+template <class T>
 concept OpenClVector = std::is_union_v<T> && std::is_array_v<decltype(T::s)>;
 }  // namespace detail
 
@@ -58,6 +65,8 @@ constexpr Type type_of() {
     return {static_cast<Scalar>(code), 1, 1, sizeof(U)};
   } else if constexpr (std::is_same_v<U, float> || std::is_same_v<U, double>) {
     return {sizeof(U) == 4 ? Scalar::f32 : Scalar::f64, 1, 1, sizeof(U)};
+  } else if constexpr (detail::is_half<U>) {
+    return {Scalar::f16, 1, 1, sizeof(U)};
   } else if constexpr (detail::OpenClVector<U>) {
     return {type_of<std::remove_extent_t<decltype(U::s)>>().scalar, std::extent_v<decltype(U::s)>, 1, sizeof(U)};
   } else if constexpr (std::is_array_v<U> || detail::is_std_array<U>) {

@@ -153,12 +153,6 @@ void check_usable(const Context& ctx, std::string_view call, std::initializer_li
       throw ArgumentError(
           fmt::format("{}: a buffer belongs to another wavecl::Context. Pass that context, or copy the data.", call));
     }
-    if (!is_aligned(ctx, *buffer)) {
-      throw ArgumentError(
-          fmt::format("{}: a view starts at byte {} of its buffer, and {} needs a multiple of {} bytes. Start "
-                      "it there, or copy it with ctx.copy.",
-                      call, Internals::offset(*buffer), ctx.profile().name, ctx.profile().view_alignment));
-    }
   }
 }
 

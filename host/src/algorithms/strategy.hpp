@@ -75,7 +75,7 @@ AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t c
 /// Throws `ArgumentError` if the two overlap, or with `in_place` if they overlap other than element for element.
 void check_overlap(std::string_view call, const AnyBuffer& in, const AnyBuffer& out, bool in_place);
 
-/// Whether a kernel can take the view as it is.
+/// Whether every kernel can take the view without a copy.
 bool is_aligned(const Context& ctx, const AnyBuffer& buffer);
 
 /// Throws `ArgumentError` for a buffer that no launch would take, so that a later step cannot fail after an earlier

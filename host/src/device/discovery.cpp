@@ -75,8 +75,9 @@ DeviceFacts ask_device(cl_device_id id) {
 }
 
 FoundDevice describe_device(cl_device_id id, std::string index, std::string_view emulate) {
-  DeviceModel model = model_device(ask_device(id), emulate);
-  return {{std::move(index), std::move(model.profile), id}, std::move(model.quirks)};
+  const DeviceFacts facts = ask_device(id);
+  DeviceModel model = model_device(facts, emulate);
+  return {{std::move(index), std::move(model.profile), id}, std::move(model.quirks), facts.extensions};
 }
 
 std::vector<cl_device_id> list_devices(cl_platform_id platform) {

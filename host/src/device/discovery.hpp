@@ -12,6 +12,7 @@ namespace wavecl::detail {
 
 struct FoundDevice : Device {
   Quirks quirks;
+  std::string extensions{};
 };
 
 /// A device with the OpenCL context through which WaveCL uses it.

@@ -46,6 +46,10 @@ Quirks quirks_of(std::string_view vendor, bool own_driver, std::string_view vers
   // Processes that build the same source at once remove each other's files from PoCL's own cache. A binary that is
   // taken meanwhile lacks them, and PoCL aborts whenever it is loaded.
   quirks.builds_collide = vendor == "pocl";
+  // Asking for a program's binary makes it generate code for every kernel, which is most of the cost of a large one.
+  quirks.binaries_compile_all = vendor == "pocl";
+  // Its headers put `_cl_` before every name that a built-in function has, a kernel's or a parameter's too.
+  quirks.renames_builtins = vendor == "pocl";
   // PoCL before 6 counts the users of a kernel's code apart for each width of grid, but gives them back to the newest.
   // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset.
   quirks.shapes_collide = vendor == "pocl" && parse_number<int>(split(version, '.')[0]).value_or(0) < 6;

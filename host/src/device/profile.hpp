@@ -29,6 +29,8 @@ struct Quirks {
   bool views_nest = false;
   bool needs_a_parameter = false;
   bool builds_collide = false;
+  bool binaries_compile_all = false;
+  bool renames_builtins = false;
   bool shapes_collide = false;
   bool simulator = false;
   std::size_t local_reserve = 0;

@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 
 #include "launch/planner.hpp"
 #include "support/driver.hpp"
+#include "support/text.hpp"
 #include "support/types.hpp"
 
 namespace wavecl::detail {
@@ -74,7 +76,10 @@ bool image_matches(cl_mem memory, std::string_view declared) {
   return true;
 }
 
-bool bind_value(const Type& type, const Internals::Value& value, Bound& bound) {
+bool bind_value(const Type& declared, const Argument& argument, Bound& bound) {
+  const Internals::Value& value = Internals::value(argument);
+  // If the type is not known, a number goes as it is, as it would to clSetKernelArg.
+  const Type type = declared.scalar == Scalar::untyped ? vector_type(Internals::scalar(argument)) : declared;
   if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
     if (bytes->data.size() != bytes->type.size || !element_matches(bytes->type, type)) return false;
     if (type.scalar != Scalar::untyped && bytes->type.size != type.size) return false;
@@ -86,11 +91,18 @@ bool bind_value(const Type& type, const Internals::Value& value, Bound& bound) {
   return convert_number(value, type, bound.word);
 }
 
+/// Programs bring a struct of their own for the numbers that C++ lacks, and so often name those through a typedef.
+bool is_own_wrapper(const Type& given, const Parameter& parameter) {
+  if (given.scalar != Scalar::record || given.size != parameter.type.size) return false;
+  const std::string_view element = split(split(parameter.declared, '*')[0], ' ').back();
+  return parameter.type.scalar == Scalar::f16 || element == "bool" || element.starts_with("atomic_");
+}
+
 bool bind_argument(const Parameter& parameter, const Argument& argument, Bound& bound, std::vector<Local>& locals) {
   const Internals::Value& value = Internals::value(argument);
   const auto* native = std::get_if<NativeMemory>(&value);
-  switch (parameter.kind) {
-    case ParameterKind::value: return bind_value(parameter.type, value, bound);
+  switch (kind_of(parameter, argument)) {
+    case ParameterKind::value: return bind_value(parameter.type, argument, bound);
     case ParameterKind::image: return native && image_matches(native->handle, parameter.declared);
     case ParameterKind::sampler: {
       const auto* sampler = std::get_if<NativeSampler>(&value);
@@ -102,7 +114,8 @@ bool bind_argument(const Parameter& parameter, const Argument& argument, Bound& 
     }
     default: {
       const auto* buffer = std::get_if<AnyBuffer>(&value);
-      return buffer ? element_matches(buffer->type(), parameter.type) : native && !is_image(native->handle);
+      if (!buffer) return native && !is_image(native->handle);
+      return element_matches(buffer->type(), parameter.type) || is_own_wrapper(buffer->type(), parameter);
     }
   }
 }
@@ -174,14 +187,27 @@ bool element_matches(const Type& given, const Type& declared) {
   return given.size == declared.size || (given.extent == 1 && given.size * declared.extent == declared.size);
 }
 
-void bind_arguments(const Signature& kernel, std::span<const Argument> arguments, std::vector<Bound>& bound,
+ParameterKind kind_of(const Argument& argument) {
+  const Internals::Value& value = Internals::value(argument);
+  if (const auto* native = std::get_if<NativeMemory>(&value))
+    return is_image(native->handle) ? ParameterKind::image : ParameterKind::global;
+  if (std::holds_alternative<AnyBuffer>(value)) return ParameterKind::global;
+  if (std::holds_alternative<NativeSampler>(value)) return ParameterKind::sampler;
+  return std::holds_alternative<Local>(value) ? ParameterKind::local : ParameterKind::value;
+}
+
+bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments, std::vector<Bound>& bound,
                     std::vector<Local>& locals) {
   if (arguments.size() != kernel.parameters.size()) refuse_count(kernel, arguments.size(), false);
   bound.resize(arguments.size());
+  bool has_views = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (!bind_argument(kernel.parameters[i], arguments[i], bound[i], locals))
-      refuse_argument(kernel, i, Internals::value(arguments[i]));
+    const Internals::Value& value = Internals::value(arguments[i]);
+    if (!bind_argument(kernel.parameters[i], arguments[i], bound[i], locals)) refuse_argument(kernel, i, value);
+    const auto* buffer = std::get_if<AnyBuffer>(&value);
+    has_views = has_views || (buffer ? Internals::offset(*buffer) != 0 : std::holds_alternative<NativeMemory>(value));
   }
+  return has_views;
 }
 
 std::vector<Local> locals_among(std::span<const Argument> arguments) {
@@ -193,6 +219,7 @@ std::vector<Local> locals_among(std::span<const Argument> arguments) {
 }
 
 void check_locals(const Signature& kernel, std::span<const Local> locals) {
+  if (std::ranges::count(kernel.parameters, ParameterKind::unknown, &Parameter::kind) != 0) return;
   std::size_t next = 0;
   for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
     if (kernel.parameters[i].kind != ParameterKind::local) continue;

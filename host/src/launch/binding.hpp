@@ -19,18 +19,23 @@ struct Bound {
   std::uint64_t serial = 0;  ///< Tells a handle from an earlier one at the same address.
   std::shared_ptr<const std::string> bytes{};
 
-  void set_word(std::uint64_t value, std::uint64_t value_serial = 0) {
-    form = Form::word;
-    size = sizeof word;
-    word = value;
-    serial = value_serial;
-  }
   bool operator==(const Bound&) const = default;
 };
 
+inline Bound bound_word(std::uint64_t word, std::uint64_t serial = 0) {
+  return {Bound::Form::word, sizeof word, word, serial};
+}
+
+/// What an argument is, by itself.
+ParameterKind kind_of(const Argument& argument);
+inline ParameterKind kind_of(const Parameter& parameter, const Argument& argument) {
+  return parameter.kind != ParameterKind::unknown ? parameter.kind : kind_of(argument);
+}
+
 /// Checks the arguments against the signature and converts the values. Memory, samplers and the sizes of local
 /// arguments are left for the launch; the local arguments are added to `locals`. Throws `ArgumentError`.
-void bind_arguments(const Signature& kernel, std::span<const Argument> arguments, std::vector<Bound>& bound,
+/// Returns false if no argument can be a view that starts inside its buffer.
+bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments, std::vector<Bound>& bound,
                     std::vector<Local>& locals);
 
 std::vector<Local> locals_among(std::span<const Argument> arguments);

@@ -6,47 +6,56 @@
 #include <vector>
 
 #include "launch/binding.hpp"
+#include "launch/planner.hpp"
 #include "launch/turnstile.hpp"
-#include "program/compiler.hpp"
 
 namespace wavecl::detail {
 
 /// A driver kernel object and the arguments that it holds, so that only changed ones are set again.
 class KernelObject {
  public:
-  /// `name` is that of `kernel`, or of its guard.
-  KernelObject(cl_program program, const std::string& name, const KernelInfo& kernel, const Quirks& quirks)
-      : handle_(KernelHandle::create("create a kernel", clCreateKernel, program, name.c_str())),
-        name_(name),
-        action_("launch '" + name + "'") {
-    if (quirks.shapes_collide) turnstile_.emplace(name + " " + kernel.content);
+  /// `program` has the kernel, or a variant of it.
+  KernelObject(cl_program program, const KernelInfo& kernel, const Quirks& quirks)
+      : handle_(KernelHandle::create("create a kernel", clCreateKernel, program, kernel.driver_name.c_str())),
+        name_(kernel.driver_name),
+        action_("launch '" + kernel.name + "'") {
+    if (quirks.shapes_collide) turnstile_.emplace(name_ + " " + kernel.content);
   }
 
-  void set(std::size_t index, const Bound& value) {
-    if (index >= current_.size()) current_.resize(index + 1);
-    if (current_[index] != value) change(index, value);
-  }
-
-  void set_all(const std::vector<Bound>& values) {
+  void set(const std::vector<Bound>& values) {
     if (values.size() > current_.size()) current_.resize(values.size());
     for (std::size_t i = 0, count = values.size(); i < count; ++i) {
       if (current_[i] != values[i]) change(i, values[i]);
     }
   }
 
-  void enqueue(const Slot& slot, const Range& range, const Size3& global) const {
-    const bool shifted = (range.origin()[0] | range.origin()[1] | range.origin()[2]) != 0;
-    const auto run = [&](const Slot& at) {
-      check(clEnqueueNDRangeKernel(at.queue, handle_.get(), static_cast<cl_uint>(range.dimensions()),
-                                   shifted ? range.origin().data() : nullptr, global.data(),
-                                   range.group()[0] != 0 ? range.group().data() : nullptr, at.wait_count, at.waits,
-                                   at.event),
-            action_);
-    };
-    turnstile_ ? turnstile_->pass(slot, {global, range.group(), shifted}, std::ref(run)) : run(slot);
+  /// The first piece waits for what the command must, and the last one ends it.
+  void enqueue(const Slot& slot, std::size_t dimensions, std::span<const Piece> pieces) const {
+    if (pieces.size() == 1) return enqueue(slot, dimensions, pieces[0]);
+    enqueue({slot.queue, slot.wait_count, slot.waits, slot.first_event}, dimensions, pieces[0]);
+    try {
+      for (const Piece& piece : pieces.subspan(1))
+        enqueue({slot.queue, 0, nullptr, &piece == &pieces.back() ? slot.event : nullptr}, dimensions, piece);
+    } catch (const DriverError& error) {
+      // What has been enqueued belongs to no command, so nothing later would wait for it.
+      clFinish(slot.queue);
+      throw Error(std::string("A launch ran only in part. ") + error.what());
+    }
   }
 
  private:
+  void enqueue(const Slot& slot, std::size_t dimensions, const Piece& piece) const {
+    const bool shifted = (piece.origin[0] | piece.origin[1] | piece.origin[2]) != 0;
+    const auto run = [&](const Slot& at) {
+      check(
+          clEnqueueNDRangeKernel(at.queue, handle_.get(), static_cast<cl_uint>(dimensions),
+                                 shifted ? piece.origin.data() : nullptr, piece.size.data(),
+                                 piece.group[0] != 0 ? piece.group.data() : nullptr, at.wait_count, at.waits, at.event),
+          action_);
+    };
+    turnstile_ ? turnstile_->pass(slot, {piece.size, piece.group, shifted}, std::ref(run)) : run(slot);
+  }
+
   void change(std::size_t index, const Bound& value) {
     // NVIDIA's driver fails the launch if an argument goes between SVM and a buffer, so that takes a new object.
     if (current_[index].form != Bound::Form::unset &&

@@ -26,6 +26,12 @@ class TunedSizes {
   std::atomic<std::uint64_t> generation{0};
 };
 
+/// For the tuner and the benchmarks, which must time the kernel as it is.
+struct LaunchOptions {
+  bool driver_sizes = false;  ///< Leaves the group size to the driver.
+  bool by_offset = true;      ///< Otherwise views are passed without a variant.
+};
+
 /// Checks, plans and submits launches. Any thread may use it.
 class Launcher {
  public:
@@ -33,25 +39,25 @@ class Launcher {
       : programs_(std::move(programs)), memory_(std::move(memory)), tuned_(tuned) {}
 
   Plan plan(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Local> locals) const;
-  /// `driver_sizes` leaves the group size to the driver, for the tuner to compare with.
   Event launch(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Argument> arguments,
-               const After& events, bool driver_sizes = false) const;
+               const After& events, LaunchOptions options = {}) const;
   /// With a kernel, since NVIDIA's own fill has hung on large buffers.
   Event fill(std::size_t device, const AnyBuffer& target, const void* value, const After& events) const;
 
  private:
+  struct Call;
   struct Prepared;
   struct KernelState;
   struct Dispatch;
 
   const BuiltKernel& own_kernel(const Kernel& kernel, std::size_t device) const;
-  Plan plan_with_guard(const Kernel& kernel, std::size_t device, PlanRequest request, std::string* warning) const;
-  const std::shared_ptr<const Prepared>* recent_plan(const BuiltKernel& built, const Range& range,
-                                                     const std::vector<Local>& locals) const;
-  std::shared_ptr<const Prepared> prepare(Engine::Lock& lock, const Kernel& kernel, std::size_t device,
-                                          const Range& range, const std::vector<Local>& locals,
-                                          std::span<const Argument> arguments, const After& events) const;
-  void bind_native(Submission& submission, const Parameter& parameter, const Argument& argument, Bound& bound) const;
+  /// Also builds the code that the plan needs. It has no code if views cannot go by their offsets after all.
+  Prepared make_prepared(const Call& call, std::string* warning) const;
+  /// Null if views cannot go by their offsets after all.
+  std::shared_ptr<const Prepared> prepare(Engine::Lock& lock, const Call& call) const;
+  void bind_memory(Submission& submission, const Call& call, std::size_t index, std::vector<Bound>& bound) const;
+  /// Stands for the program's variables in the data flow, so that the kernels that use them take turns.
+  AnyBuffer variables_of(const Kernel& kernel, std::size_t device) const;
 
   std::shared_ptr<Programs> programs_;
   std::shared_ptr<Memory> memory_;

@@ -100,9 +100,11 @@ Plan plan_for(const PlanRequest& request, const Size3& group, std::string reason
             std::move(reason)};
   if (!range.counts_groups()) {
     for (std::size_t d = 0; d < 3; ++d) plan.groups[d] = divide_up(range.size()[d], group[d]);
-    plan.guarded = !range.is_padded() && !divides(group, range.size());
-    if (plan.guarded && (request.kernel.guard.empty() || !request.can_guard)) refuse_remainder(request, group);
-    if (plan.guarded) plan.reason += "; the work-items past the range are masked";
+    const Edge edge = edge_of(request, group);
+    if (edge == Edge::impossible) refuse_remainder(request, group);
+    plan.guarded = edge != Edge::none;
+    if (edge == Edge::masked) plan.reason += "; the work-items past the range are masked";
+    if (edge == Edge::split) plan.reason += "; the work-items past the last whole group run apart";
   }
   for (std::size_t d = 0; d < 3; ++d) {
     const std::size_t end = saturating_sum(range.origin()[d], saturating_product(plan.groups[d], group[d]));
@@ -147,8 +149,34 @@ std::string explain(const PlanRequest& request, const Size3& group, const Size3&
                   : fmt::format(", occupancy {:.0f}% limited by {}{}", 100 * resident.occupancy, resident.limited_by,
                                 request.kernel.registers ? "" : " (registers unknown)");
   }
-  const bool strided = (request.kernel.strided_reads || request.kernel.strided_writes) && group[1] > 1;
+  const bool strided = (request.kernel.facts.strided_reads || request.kernel.facts.strided_writes) && group[1] > 1;
   return reason + (strided ? "; short rows, since it also accesses columns" : "");
+}
+
+[[noreturn]] void refuse_least(const PlanRequest& request) {
+  const std::size_t least = std::bit_ceil(std::min<std::size_t>(request.range.auto_least(), 1 << 30));
+  check_group(request, {least, 1, 1});
+  refuse(request,
+         fmt::format("no group of {} or more work-items that is a power of two{} divides the range {}. Round the "
+                     "range up to a multiple of {}, or use .padded() if the kernel checks its bounds.",
+                     request.range.auto_least(),
+                     request.range.auto_limit() == SIZE_MAX ? "" : fmt::format(" up to {}", request.range.auto_limit()),
+                     shape_of(request, request.range.size()), least));
+}
+
+/// Why the result may depend on a group that the caller has not left to WaveCL in so many words; or nothing.
+std::string doubt_about_group(const PlanRequest& request) {
+  const KernelFacts& facts = request.kernel.facts;
+  const Range& range = request.range;
+  if (range.auto_limit() != 0 || facts.synchronises || (volume(range.size()) == 1 && !range.counts_groups())) return {};
+  if (!facts.unproven.empty()) return fmt::format("WaveCL cannot follow {}", facts.unproven);
+  for (const GroupUse& use : std::span(facts.group).first(range.dimensions())) {
+    if (use.assumed != 0 && !use.ambiguous)
+      return fmt::format("it seems to be written for groups of {}, which do not suit this range or device",
+                         use.assumed);
+    if (use.depends) return "it computes with the ids or the size of its group";
+  }
+  return {};
 }
 
 Plan choose_plan(const PlanRequest& request, std::string* warning) {
@@ -162,6 +190,7 @@ Plan choose_plan(const PlanRequest& request, std::string* warning) {
       return plan;
     }
   }
+  if (groups.empty() && request.range.auto_least() > 1) refuse_least(request);
   // Nothing fits, so even the smallest group fails a check that names the cause.
   if (groups.empty()) return plan_for(request, {1, 1, 1}, "no larger group fits");
   const bool masks = !request.range.counts_groups() && !request.range.is_padded();
@@ -171,10 +200,10 @@ Plan choose_plan(const PlanRequest& request, std::string* warning) {
       surplus *= static_cast<double>(round_up(request.range.size()[d], group[d])) /
                  static_cast<double>(request.range.size()[d]);
     }
-    // A guard costs a second build, and on a CPU it slows the vector loop.
-    const double guard = request.profile.kind == DeviceKind::cpu ? 3.0 : 0.5;
-    return distance(request, group, ideal) + 4 * (surplus - 1) +
-           (masks && !divides(group, request.range.size()) ? guard : 0);
+    // A mask costs a second build, and on a CPU it slows the vector loop. A split costs a second launch.
+    const Edge edge = edge_of(request, group);
+    const bool slow_mask = edge == Edge::masked && request.profile.kind == DeviceKind::cpu;
+    return distance(request, group, ideal) + 4 * (surplus - 1) + (slow_mask ? 3.0 : edge != Edge::none ? 0.5 : 0);
   };
   const Size3 best = std::ranges::min(groups, {}, cost);
   constexpr std::size_t large_range = 1 << 14;
@@ -185,6 +214,13 @@ Plan choose_plan(const PlanRequest& request, std::string* warning) {
         "of {}, or use .padded() if the kernel checks its bounds.",
         subject(request.kernel), shape_of(request, best), shape_of(request, request.range.size()),
         shape_of(request, ideal));
+  }
+  if (const std::string doubt = doubt_about_group(request); warning && !doubt.empty()) {
+    *warning = fmt::format(
+        "{}: {}, so its result may depend on the group size. None was given, and it runs in groups of {}. Give the "
+        "size that it was written for with .local(n) (--local N), or .local(wavecl::auto_size) (--local auto) if it "
+        "is right for any power of two. A range that must be rounded up for that takes .padded() (--padded).",
+        subject(request.kernel), doubt, shape_of(request, best));
   }
   return plan_for(request, best, explain(request, best, ideal));
 }
@@ -218,18 +254,24 @@ Plan make_plan(const PlanRequest& request, std::string* warning) {
            fmt::format("the range has {} dimensions, and its group or offset has {}. Give them the same number.",
                        range.dimensions(), d + 1));
   }
-  if (required && ((volume(range.group()) != 0 && range.group() != given) ||
-                   (range.auto_limit() != 0 && range.auto_limit() < volume(given)))) {
+  if (required &&
+      ((volume(range.group()) != 0 && range.group() != given) ||
+       (range.auto_limit() != 0 && range.auto_limit() < volume(given)) || range.auto_least() > volume(given))) {
     refuse(request, fmt::format("it requires groups of {}, and another size was given. Leave the size out.",
                                 shape_of(request, given)));
   }
   if (volume(given) != 0) return plan_for(request, given, required ? "required by the kernel" : "given by the caller");
+  if (const auto group = evident_group(request)) return plan_for(request, *group, "the size that its source assumes");
   if (may_choose(request)) return choose_plan(request, warning);
   check_local_memory(request, {1, 1, 1});
+  const bool is_seen = kernel.facts.unproven.empty() || kernel.local_bytes != 0 || !request.locals.empty();
+  if (!is_seen && volume(range.size()) == 1 && !range.counts_groups())
+    return plan_for(request, {1, 1, 1}, "one work-item");
   refuse(request,
-         "it has barriers or local memory, so its result may depend on the group size, and none was given.\n"
-         "Give the size that it was written for with .local(n) (--local N), or .local(wavecl::auto_size) "
-         "(--local auto) if it is right for any power of two.");
+         fmt::format("{}, so its result may depend on the group size, and none was given.\n"
+                     "Give the size that it was written for with .local(n) (--local N), or .local(wavecl::auto_size) "
+                     "(--local auto) if it is right for any power of two.",
+                     is_seen ? "it has barriers or local memory" : "WaveCL cannot follow " + kernel.facts.unproven));
 }
 
 }  // namespace wavecl::detail

@@ -7,7 +7,7 @@
 
 #include <wavecl/range.hpp>
 
-#include "program/compiler.hpp"
+#include "program/description.hpp"
 
 namespace wavecl::detail {
 
@@ -17,17 +17,42 @@ struct PlanRequest {
   const KernelInfo& kernel;
   const Range& range;
   std::span<const Local> locals;
-  bool can_guard = true;  ///< A free kernel's surplus work-items can be masked.
+  bool can_mask = true;  ///< False once the kernel's masked variant has failed to compile.
   std::optional<Size3> tuned{};
 };
 
-/// Throws `ArgumentError` if no size is both allowed and able to fit. `warning` is set when the only sizes are slow.
+/// Throws `ArgumentError` if no size is both allowed and able to fit. `warning` is set when the only sizes are
+/// slow, or the result may depend on the one that was chosen.
 Plan make_plan(const PlanRequest& request, std::string* warning = nullptr);
 
-/// Whether WaveCL may choose the group size without changing what the kernel computes.
+/// Whether the group size is WaveCL's to choose: neither the caller nor the kernel's source gives one, and the kernel
+/// is not cooperative, or the caller has allowed it.
 bool may_choose(const PlanRequest& request);
 
-/// The sizes that WaveCL may choose from, all within the limits. With `exact`, only those that need no guard.
+/// The class by which sizes are chosen. An unproven kernel in which nothing cooperative was seen is sized by what was.
+KernelClass sizing_class(const KernelInfo& kernel);
+
+/// The group that the source evidently assumes, if the caller has left the size open and that group suits the range.
+std::optional<Size3> evident_group(const PlanRequest& request);
+
+/// How the work-items past the last whole group are run.
+enum class Edge : std::uint8_t {
+  none,
+  masked,  ///< In whole groups, by a variant that makes the surplus return.
+  split,   ///< By launches of their own, in narrower groups.
+  impossible,
+};
+Edge edge_of(const PlanRequest& request, const Size3& group);
+
+/// One launch for the driver.
+struct Piece {
+  Size3 origin;
+  Size3 size;
+  Size3 group;  ///< Zeros leave it to the driver.
+};
+std::vector<Piece> pieces_of(const PlanRequest& request, const Plan& plan);
+
+/// The sizes that WaveCL may choose from, all within the limits. With `exact`, only those that divide the range.
 std::vector<Size3> candidate_groups(const PlanRequest& request, bool exact);
 
 /// The group that would suit the kernel and the device best if nothing constrained it.

@@ -38,7 +38,9 @@ Storage& Submission::use(const AnyBuffer& buffer, std::size_t place, Access acce
     refuse(storage);
   const Interval range = interval_of(buffer);
   if (!storage.is_whole_at(place)) storage.allocate_route(lock, place, range, access);
-  uses_.push_back({&storage, place, range, access});
+  // A kernel that gets a buffer and touches none of it changes nothing. It only has to end before the memory goes.
+  uses_.push_back(buffer.empty() ? Use{&storage, place, {0, storage.bytes}, Access::read}
+                                 : Use{&storage, place, range, access});
   return storage;
 }
 

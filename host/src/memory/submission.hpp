@@ -18,7 +18,7 @@ class Submission {
  public:
   Submission(Memory& memory, std::string_view name, CommandKind kind, std::size_t device, const After& events);
 
-  /// Declares an access to a buffer that is not empty, and gives it memory at `place`.
+  /// Declares an access to a buffer that has storage, and gives it memory at `place`.
   /// Throws `ArgumentError` for a buffer of another context, or untracked memory of another device.
   Storage& use(const AnyBuffer& buffer, std::size_t place, Access access);
   /// As `use`, on the command's device. Returns the driver's buffer, in which the data starts at `offset(buffer)`.

@@ -1,63 +1,40 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include <wavecl/program.hpp>
+
 #include "device/discovery.hpp"
-#include "program/binary_cache.hpp"
-#include "program/source.hpp"
 
 namespace wavecl::detail {
 
-/// A signature, and what else was learnt of the kernel when it was compiled.
-struct KernelInfo : Signature {
-  std::size_t safe_group_size = 1;  ///< Known to launch. Up to `max_group_size`, the driver has the last word.
-  bool strided_reads = false;
-  bool strided_writes = false;
-  std::string content;  ///< Identifies the code across files and comments, for stored tunings.
-  std::string guard;    ///< As in `KernelFacts`.
-};
-
-struct Binary {
-  ProgramHandle program;
-  std::vector<KernelInfo> kernels;
-  std::string log;
-  bool from_cache = false;
-};
-
 /// The macros through which source learns the profile.
-std::string device_prelude(const Profile& profile);
+std::vector<Define> device_defines(const Profile& profile);
 
-/// Builds programs for one device, through the disk cache.
-class Compiler {
- public:
-  Compiler(const OpenDevice& device, const BinaryCache& cache, const std::string& name, const FlatSource& source);
+/// A name that makes a build unlike any other, so that the driver's own cache has no part in it.
+std::string fresh_name();
 
-  /// The program with its signatures. Throws `BuildError`.
-  Binary build() const;
-  /// The program with `extra` appended, without signatures.
-  ProgramHandle build_with(std::string_view extra) const;
-
- private:
+/// The driver's compiler, for the texts that are made of one source.
+struct Compiler {
   struct Compiled {
     ProgramHandle program;
-    std::string log;
+    std::string log;  ///< As the driver wrote it.
   };
 
-  std::string key(std::string_view extra) const;
-  /// A build that is to be `inspected` keeps argument information, and has that text in front.
-  Compiled compile(std::string_view extra, std::optional<std::string_view> inspected = std::nullopt) const;
-  Binary build_with_bare_kernels(const std::string& report) const;
+  /// Throws `BuildError`, in terms of the caller's `files`.
+  Compiled compile(const std::string& text, std::string_view more_options,
+                   const std::map<std::string, std::string>& files) const;
+  /// Empty if the driver does not take it.
   ProgramHandle from_binary(const std::string& binary) const;
-  void store(const std::string& key, const Binary& binary) const;
-  std::vector<KernelInfo> inspect(const Compiled& compiled) const;
 
-  const OpenDevice& device_;
-  const BinaryCache& cache_;
-  const std::string& name_;
-  const FlatSource& source_;
-  std::string text_;
-  std::string options_;
+  const OpenDevice& device;
+  std::string name;  ///< Of the source, for messages.
+  std::string options;
 };
+
+/// A built program's binary for one of its devices; empty if the driver gives none.
+std::string binary_of(cl_program program, cl_device_id device);
 
 }  // namespace wavecl::detail

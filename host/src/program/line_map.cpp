@@ -106,6 +106,12 @@ Location LineMap::locate(std::size_t flat_line) const {
   return {mark->second.file, mark->second.line + flat_line - mark->first};
 }
 
+std::string format_diagnostic(const Location& where, std::size_t column, std::string_view message,
+                              const std::vector<std::string_view>& lines) {
+  return fmt::format("{}:{}:{}: {}\n{}", where.file, where.line, column, message,
+                     where.line - 1 < lines.size() ? excerpt(lines[where.line - 1], where.line, column) : "");
+}
+
 std::string translate_log(std::string_view log, const LineMap& map, const std::map<std::string, std::string>& files) {
   std::map<std::string, std::vector<std::string_view>> lines_of;
   const std::vector<std::string_view> lines = split(log, '\n');
@@ -119,16 +125,14 @@ std::string translate_log(std::string_view log, const LineMap& map, const std::m
       if (!trim(lines[i]).empty() && !noise) result += fmt::format("{}\n", lines[i]);
       continue;
     }
-    // The compiler's own excerpt shows the flattened text.
+    // The compiler's own excerpt shows the preprocessed text.
     if (i + 2 < lines.size() && contains(lines[i + 2], "^") && !parse_diagnostic(lines[i + 1])) i += 2;
     const Location where = map.locate(diagnostic->line);
-    result += fmt::format("{}:{}:{}: {}{}\n", where.file, where.line, diagnostic->column, diagnostic->severity,
-                          diagnostic->message);
-    const auto file = files.find(where.file);
-    if (file == files.end()) continue;
     auto& source = lines_of[where.file];
-    if (source.empty()) source = split(file->second, '\n');
-    if (where.line - 1 < source.size()) result += excerpt(source[where.line - 1], where.line, diagnostic->column);
+    if (const auto file = files.find(where.file); source.empty() && file != files.end())
+      source = split(file->second, '\n');
+    result += format_diagnostic(where, diagnostic->column,
+                                std::string(diagnostic->severity).append(diagnostic->message), source);
   }
   return result;
 }

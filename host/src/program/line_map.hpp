@@ -13,10 +13,10 @@ struct Location {
 };
 
 /// A comment line which says that the next line is `line` of `file`, or of the same file if that is empty.
-/// NVIDIA's compiler ignores `#line`, and a comment also reaches a simulator that sees only the flattened text.
+/// NVIDIA's compiler ignores `#line`, and a comment also reaches a simulator that sees only the compiled text.
 std::string line_mark(std::size_t line, std::string_view file = {});
 
-/// Finds where a line of flattened text came from.
+/// Finds where a line of the compiled text came from.
 class LineMap {
  public:
   explicit LineMap(std::string_view flat_text);
@@ -26,6 +26,10 @@ class LineMap {
  private:
   std::map<std::size_t, Location> marks_;  ///< By the first line that each covers.
 };
+
+/// "file:line:column: message", and then that one of the file's `lines`, if it has it.
+std::string format_diagnostic(const Location& where, std::size_t column, std::string_view message,
+                              const std::vector<std::string_view>& lines);
 
 /// A compiler's log with each location in the caller's files, followed by its source line.
 std::string translate_log(std::string_view log, const LineMap& map, const std::map<std::string, std::string>& files);

@@ -21,18 +21,31 @@ std::string float_literal(T value, std::string_view suffix) {
   return std::signbit(value) ? "(" + text + ")" : text;
 }
 
-/// Splits at spaces outside quotes, as a shell would.
+/// The length of the character literal that `text` starts with, or zero.
+std::size_t character_length(std::string_view text) {
+  const std::size_t end = text.find('\'', text.starts_with("'\\") ? 3 : 2);
+  const bool is_character =
+      text[0] == '\'' && end != std::string_view::npos && (end == 2 || (text[1] == '\\' && end <= 5));
+  return is_character ? end + 1 : 0;
+}
+
+/// Splits at spaces outside quotes, as a shell would. A character literal in a define keeps its quotes.
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words(1);
   char quote = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (c == '\\' && i + 1 < text.size() && (text[i + 1] == '"' || text[i + 1] == ' ')) {
+    const bool in_define = words.back().starts_with("-D") || (words.size() > 1 && words[words.size() - 2] == "-D");
+    if (const std::size_t length =
+            !quote && in_define && contains(words.back(), "=") ? character_length(text.substr(i)) : 0) {
+      words.back() += text.substr(i, length);
+      i += length - 1;
+    } else if (c == '\\' && i + 1 < text.size() && (text[i + 1] == '"' || text[i + 1] == ' ')) {
       words.back() += text[++i];
     } else if (quote ? c == quote : c == '"' || c == '\'') {
       quote = quote ? '\0' : c;
     } else if (!quote && trim(text.substr(i, 1)).empty()) {
-      words.emplace_back();
+      if (!words.back().empty()) words.emplace_back();
     } else {
       words.back() += c;
     }

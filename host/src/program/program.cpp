@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "device/simulator.hpp"
-#include "program/analysis.hpp"
+#include "program/adoption.hpp"
 #include "support/files.hpp"
 #include "support/internals.hpp"
 #include "support/text.hpp"
@@ -12,11 +12,42 @@
 namespace wavecl {
 namespace detail {
 
-ProgramState::ProgramState(std::shared_ptr<Programs> owner, SourceSpec spec, FlatSource source)
-    : owner_(std::move(owner)), spec_(std::move(spec)), source_(std::move(source)), slots_(owner_->devices()->size()) {}
+ProgramState::ProgramState(std::shared_ptr<Programs> owner, SourceSpec spec, ProgramHandle adopted)
+    : owner_(std::move(owner)),
+      spec_(std::move(spec)),
+      adopted_(std::move(adopted)),
+      slots_(owner_->devices()->size()) {}
 
-Compiler ProgramState::compiler(std::size_t device) const {
-  return {(*owner_->devices())[device], owner_->cache(), spec_.name, source_};
+const SourceSpec& ProgramState::spec() const {
+  if (!adopted_ || !spec_.bytes.empty()) return spec_;
+  throw ArgumentError("This program was adopted without its source, so it cannot be built again. Use ctx.load().");
+}
+
+Builder ProgramState::builder(std::size_t device) const {
+  return {(*owner_->devices())[device], owner_->cache(), owner_->macros(), spec_, files_.reader()};
+}
+
+Built ProgramState::first_build(std::size_t device) const {
+  if (!adopted_) return builder(device).build();
+  const OpenDevice& target = (*owner_->devices())[device];
+  if (spec_.bytes.empty()) return built_without_source(adopted_.get(), target);
+  Built built;
+  try {
+    built = builder(device).build();
+  } catch (const BuildError&) {
+    // Its headers may be gone by now.
+    if (!runnable_on(adopted_.get(), target)) throw;
+    return built_without_source(adopted_.get(), target);
+  }
+  // The caller's program has the values of its variables.
+  const auto has_state = [](const KernelInfo& kernel) { return kernel.facts.has_state; };
+  if (ProgramHandle own = std::ranges::any_of(built.description.kernels, has_state)
+                              ? runnable_on(adopted_.get(), target)
+                              : ProgramHandle{}) {
+    built.whole = std::move(own);
+    built.unstored = false;
+  }
+  return built;
 }
 
 const ProgramState::Build& ProgramState::build(std::size_t device) const {
@@ -26,58 +57,85 @@ const ProgramState::Build& ProgramState::build(std::size_t device) const {
 
   const std::lock_guard lock(mutex_);
   if (!slot.ready) {
-    Binary& binary = slot.build.binary = compiler(device).build();
-    for (const KernelInfo& info : binary.kernels) slot.build.kernels.push_back({info, binary.program.get(), {}});
+    static_cast<Built&>(slot.build) = first_build(device);
+    for (const KernelInfo& info : slot.build.description.kernels) slot.build.kernels.push_back({info, {}});
     slot.ready = true;
   }
   return slot.build;
 }
 
 std::size_t ProgramState::find_kernel(std::size_t device, std::string_view name) const {
-  std::vector<std::string_view> names;
-  for (const KernelInfo& info : build(device).binary.kernels) {
-    if (info.name == name) return names.size();
-    names.push_back(info.name);
-  }
+  const std::vector<KernelInfo>& kernels = build(device).description.kernels;
+  auto found = std::ranges::find(kernels, name, &KernelInfo::name);
+  if (found == kernels.end()) found = std::ranges::find(kernels, name, &KernelInfo::driver_name);
+  if (found != kernels.end()) return static_cast<std::size_t>(found - kernels.begin());
+  std::vector<std::string_view> names(kernels.size());
+  std::ranges::transform(kernels, names.begin(), &KernelInfo::name);
   throw ArgumentError(fmt::format("{} has no kernel '{}'. {}", spec_.name, name,
                                   names.empty() ? "It has none: mark the function `kernel`."
                                                 : fmt::format("Use one of: {}.", fmt::join(names, ", "))));
 }
 
-ProgramHandle ProgramState::guarded(std::size_t device, std::size_t dimensions) const {
-  const Build& built = build(device);
+cl_program ProgramState::whole(std::size_t device) const {
+  build(device);
   const auto exclusive = lock_simulator((*owner_->devices())[device].quirks);
-
   const std::lock_guard lock(mutex_);
-  std::optional<ProgramHandle>& program = slots_[device].guarded.at(dimensions - 1);
-  if (program) return *program;
-  std::string guards = guard_prelude(dimensions, (*owner_->devices())[device].profile.max_global_size <= UINT32_MAX);
-  for (const KernelInfo& info : built.binary.kernels) guards += info.guard;
-  try {
-    program = compiler(device).build_with(guards);
-  } catch (const BuildError& error) {
-    program.emplace();
-    warn(fmt::format("The range of a launch must divide into groups, since its guard failed. {}", error.what()));
+  builder(device).complete(slots_[device].build);
+  return slots_[device].build.whole.get();
+}
+
+ProgramHandle ProgramState::code(std::size_t device, const KernelInfo& kernel, const Variant& variant) const {
+  const Description& description = build(device).description;
+  const auto exclusive = lock_simulator((*owner_->devices())[device].quirks);
+  const std::lock_guard lock(mutex_);
+  Slot& slot = slots_[device];
+  const bool plain = variant == Variant{};
+  if (plain && !slot.build.unstored) return slot.build.whole;
+  if (const auto known = slot.variants.find({kernel.name, variant}); known != slot.variants.end()) return known->second;
+
+  // A plain kernel is built alone where the binary of the whole program would take much longer to get.
+  const Builder maker = builder(device);
+  ProgramHandle program = kernel.has_variants() ? maker.cached_variant(description, kernel, variant) : ProgramHandle{};
+  if (!program && kernel.has_variants() && !(plain && maker.whole_is_cheaper(description, ++slot.built_alone))) {
+    try {
+      program = maker.build_variant(description, kernel, variant);
+    } catch (const BuildError& error) {
+      if (!plain) warn(fmt::format("Kernel '{}' runs without a variant that it needed. {}", kernel.name, error.what()));
+    }
   }
-  return *program;
+  if (program || !plain) return slot.variants[{kernel.name, variant}] = program;
+  maker.store_whole(slot.build);
+  return slot.build.whole;
+}
+
+std::shared_ptr<ProgramState> Programs::recall(const std::string& key) {
+  std::unique_lock lock(mutex_);
+  const auto found = known_.find(key);
+  std::shared_ptr<ProgramState> state = found == known_.end() ? nullptr : found->second;
+  lock.unlock();
+  if (!state || state->files().is_current()) return state;
+  forget(key, state);
+  return nullptr;
+}
+
+std::shared_ptr<ProgramState> Programs::remember(const std::string& key, std::shared_ptr<ProgramState> state) {
+  const std::lock_guard lock(mutex_);
+  if (known_.size() >= most_unused)
+    std::erase_if(known_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  return closed_ ? state : known_.try_emplace(key, std::move(state)).first->second;
+}
+
+void Programs::forget(const std::string& key, const std::shared_ptr<ProgramState>& state) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = known_.find(key); found != known_.end() && found->second == state) known_.erase(found);
 }
 
 Program Programs::get(SourceSpec spec, std::size_t device) {
-  FlatSource source = flatten(spec);
-  const std::string key = digest(source.text) + source.compiler_options;
-  std::shared_ptr<ProgramState> state;
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = known_.find(key); found != known_.end()) {
-      state = found->second;
-    } else {
-      if (known_.size() >= most_unused)
-        std::erase_if(known_, [](const auto& entry) { return entry.second.use_count() == 1; });
-      state = std::make_shared<ProgramState>(shared_from_this(), std::move(spec), std::move(source));
-      if (!closed_) known_[key] = state;
-    }
-  }
-  state->build(device);
+  const std::string key = source_key(spec);
+  std::shared_ptr<ProgramState> state = recall(key);
+  if (!state) state = remember(key, std::make_shared<ProgramState>(shared_from_this(), std::move(spec)));
+  // Nothing would show a change in a file that only the driver has read.
+  if (state->build(device).description.identity.empty()) forget(key, state);
   return Internals::program(std::move(state), device);
 }
 
@@ -92,14 +150,16 @@ Program Programs::load(const std::filesystem::path& file, const BuildOptions& op
 }
 
 Program Programs::adopt(cl_program program, std::size_t device) {
-  std::string text = query_text(clGetProgramInfo, program, CL_PROGRAM_SOURCE);
-  if (text.empty()) {
-    throw ArgumentError(
-        "The program to adopt has no source, so its kernels cannot be checked. Launch them in ctx.external().");
-  }
-  const auto ids = query_list<cl_device_id>(clGetProgramInfo, program, CL_PROGRAM_DEVICES);
-  const std::string options = query_text(clGetProgramBuildInfo, program, ids.at(0), CL_PROGRAM_BUILD_OPTIONS);
-  return get({"<adopted>", {}, std::move(text), {.options = options}}, device);
+  if (!program) throw ArgumentError("The cl::Program to adopt is empty. Create it first.");
+  // The state keeps the program, so no other can get its address meanwhile. But it may be built again.
+  SourceSpec spec = source_of(program, (*devices_)[device]);
+  const std::string key = fmt::format("{} {}", static_cast<const void*>(program), source_key(spec));
+  std::shared_ptr<ProgramState> state = recall(key);
+  if (!state)
+    state = remember(
+        key, std::make_shared<ProgramState>(shared_from_this(), std::move(spec), ProgramHandle::share(program)));
+  state->build(device);
+  return Internals::program(std::move(state), device);
 }
 
 Program Programs::builtin(std::string_view file, const std::vector<Define>& defines, std::size_t device) {
@@ -109,7 +169,7 @@ Program Programs::builtin(std::string_view file, const std::vector<Define>& defi
   if (const auto found = builtins_.find(key); found != builtins_.end()) return found->second;
   lock.unlock();
   Program program =
-      get({"<wavecl>", {}, fmt::format("#include <{}>\n", file), {.defines = defines, .options = "-w"}}, device);
+      get({"<wavecl>", {}, fmt::format("#include <{}>\n", file), {.defines = defines, .options = "-w"}, true}, device);
   lock.lock();
   if (builtins_.size() >= most_unused) builtins_.clear();
   if (!closed_) builtins_[key] = program;
@@ -158,18 +218,19 @@ Program Program::with(const std::vector<Define>& defines) const {
   return state().owner().get(std::move(spec), device_);
 }
 
-const std::string& Program::log() const { return state().build(device_).binary.log; }
-bool Program::from_cache() const { return state().build(device_).binary.from_cache; }
-const BuildOptions& Program::options() const { return state().spec().options; }
-cl_program Program::handle() const { return state().build(device_).binary.program.get(); }
+const std::string& Program::log() const { return state().build(device_).description.log; }
+bool Program::from_cache() const { return state().build(device_).from_cache; }
+const BuildOptions& Program::options() const { return state().options(); }
+cl_program Program::handle() const { return state().whole(device_); }
 
 const Signature& Kernel::signature() const {
   return detail::built_kernel(*this, detail::Internals::device(program_)).info;
 }
 
 cl_kernel Kernel::create_handle() const {
-  cl_program program = detail::built_kernel(*this, detail::Internals::device(program_)).program;
-  return detail::KernelHandle::create("create a kernel", clCreateKernel, program, name().c_str()).release();
+  const std::size_t device = detail::Internals::device(program_);
+  const std::string& known_as = detail::built_kernel(*this, device).info.driver_name;
+  return detail::KernelHandle::create("create a kernel", clCreateKernel, program_.handle(), known_as.c_str()).release();
 }
 
 std::string_view to_string(KernelClass kernel_class) {

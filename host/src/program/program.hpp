@@ -5,49 +5,60 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "program/compiler.hpp"
+#include "program/builder.hpp"
 
 namespace wavecl::detail {
 
 /// A kernel of a program on one device.
 struct BuiltKernel {
   const KernelInfo& info;
-  cl_program program;
   /// Belongs to the launch layer, which keeps the kernel's driver objects and recent plans here under its own lock.
   mutable std::shared_ptr<void> launch_state;
 };
 
 class Programs;
 
-/// One flattened source, and what was built from it. Builds happen on demand and never change.
+/// One source, and what was built from it. Builds happen on demand and never change.
 class ProgramState {
  public:
-  ProgramState(std::shared_ptr<Programs> owner, SourceSpec spec, FlatSource source);
+  /// With `adopted`, that program runs wherever a build of the source could not stand in for it. There may be no
+  /// source.
+  ProgramState(std::shared_ptr<Programs> owner, SourceSpec spec, ProgramHandle adopted = {});
 
-  struct Build {
-    Binary binary;
+  struct Build : Built {
     std::deque<BuiltKernel> kernels;
+    /// Belongs to the launch layer, like a kernel's.
+    mutable std::shared_ptr<void> launch_state;
   };
   const Build& build(std::size_t device) const;
   /// Throws `ArgumentError` if the build for this device has no such kernel.
   std::size_t find_kernel(std::size_t device, std::string_view name) const;
-  /// The program with the guards of its free kernels; empty if they do not compile.
-  ProgramHandle guarded(std::size_t device, std::size_t dimensions) const;
+  /// The OpenCL program with all the kernels.
+  cl_program whole(std::size_t device) const;
+  /// An OpenCL program that has this variant of a kernel under the kernel's `driver_name`. If the variant does not
+  /// compile, it warns and gives none.
+  ProgramHandle code(std::size_t device, const KernelInfo& kernel, const Variant& variant) const;
 
-  const SourceSpec& spec() const { return spec_; }
+  /// Throws `ArgumentError` if it was adopted without a source.
+  const SourceSpec& spec() const;
+  const BuildOptions& options() const { return spec_.options; }
+  Snapshot& files() const { return files_; }
   Programs& owner() const { return *owner_; }
 
  private:
   struct Slot {
     std::atomic<bool> ready{false};
     Build build;
-    std::array<std::optional<ProgramHandle>, 3> guarded;
+    std::map<std::pair<std::string, Variant>, ProgramHandle> variants;
+    std::size_t built_alone = 0;  ///< Kernels that were compiled one at a time only to keep the whole out of the cache.
   };
-  Compiler compiler(std::size_t device) const;
+  Builder builder(std::size_t device) const;
+  Built first_build(std::size_t device) const;
 
   std::shared_ptr<Programs> owner_;
   SourceSpec spec_;
-  FlatSource source_;
+  ProgramHandle adopted_;
+  mutable Snapshot files_;
   mutable std::mutex mutex_;
   mutable std::vector<Slot> slots_;
 };
@@ -56,7 +67,7 @@ class ProgramState {
 class Programs : public std::enable_shared_from_this<Programs> {
  public:
   Programs(DeviceList devices, const std::filesystem::path& cache_dir)
-      : devices_(std::move(devices)), cache_(cache_dir) {}
+      : devices_(std::move(devices)), cache_(cache_dir), macros_(cache_) {}
 
   Program get(SourceSpec spec, std::size_t device);
   Program load(const std::filesystem::path& file, const BuildOptions& options, std::size_t device);
@@ -68,12 +79,19 @@ class Programs : public std::enable_shared_from_this<Programs> {
 
   const DeviceList& devices() const { return devices_; }
   const BinaryCache& cache() const { return cache_; }
+  MacroStore& macros() { return macros_; }
 
  private:
   static constexpr std::size_t most_unused = 256;  ///< Programs kept in memory that nobody holds.
 
+  std::shared_ptr<ProgramState> recall(const std::string& key);
+  /// Returns the state that another thread has put there first, if one has.
+  std::shared_ptr<ProgramState> remember(const std::string& key, std::shared_ptr<ProgramState> state);
+  void forget(const std::string& key, const std::shared_ptr<ProgramState>& state);
+
   DeviceList devices_;
   BinaryCache cache_;
+  MacroStore macros_;
   std::mutex mutex_;
   bool closed_ = false;
   std::unordered_map<std::string, std::shared_ptr<ProgramState>> known_;

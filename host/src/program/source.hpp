@@ -3,9 +3,10 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include <wavecl/program.hpp>
 
@@ -13,37 +14,43 @@ namespace wavecl::detail {
 
 /// A program as the caller gave it.
 struct SourceSpec {
-  std::string name;              ///< For messages.
+  std::string name;              ///< For messages, and for `__FILE__`.
   std::filesystem::path folder;  ///< Where its quoted includes are looked for first.
   std::string bytes;
   BuildOptions options;
+  bool used_whole = false;  ///< All its kernels are about to run, so none is worth building alone.
 };
 
-/// A program as one text, which needs no file and no `-D` or `-I`. So the cache key covers all that the compiler
-/// sees, and no driver's handling of paths or encodings matters.
-struct FlatSource {
-  /// Without comments, with line marks (see line_map.hpp), and with each conditional branch number N setting
-  /// `branch_macro(N)` to 1 when it is taken.
-  std::string text;
-  std::size_t branches = 0;
-  std::string compiler_options;
-  std::map<std::string, std::string> files;  ///< The decoded text of each file, by the name in its line marks.
+struct IncludedFile {
+  std::string bytes;
+  std::string identity;  ///< The same for every path to one file.
 };
 
-inline constexpr std::size_t max_include_depth = 200;
+/// Gives a file, or null if there is none. A path such as `<wavecl/wave.cl>` names one of WaveCL's own.
+using FileReader = std::function<std::shared_ptr<const IncludedFile>(const std::string& path)>;
+/// The reader of real files. Throws `BuildError` for one that is there and cannot be read.
+std::shared_ptr<const IncludedFile> read_included(const std::string& path);
 
-std::string branch_macro(std::size_t branch);
+/// A digest for each path that was read, and an empty one for each that was looked for and missing.
+using Inputs = std::map<std::string, std::string>;
+std::string digest_of(const IncludedFile* file);
+bool inputs_hold(const Inputs& inputs, const FileReader& reader);
 
-/// The bytes of a file, or nothing if there is no such file.
-using FileReader = std::function<std::optional<std::string>(const std::filesystem::path&)>;
-std::optional<std::string> read_if_present(const std::filesystem::path& file);
+/// Reads each file once, so that all that is built of one program comes from the same text, whatever happens to the
+/// files meanwhile. Any thread may use it.
+class Snapshot {
+ public:
+  FileReader reader();
+  /// Whether the files are still as they were read.
+  bool is_current();
 
-/// Resolves includes without evaluating conditions: one that is missing becomes an `#error`, which counts only if
-/// the compiler reaches it. Throws `BuildError` for malformed options and past the limits on size.
-FlatSource flatten(const SourceSpec& spec, const FileReader& reader = read_if_present);
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const IncludedFile>> files_;
+};
 
 /// Moves `-D` and `-I` from the text of the options to their lists. Of two definitions of a name, the later is kept,
-/// and those in the list count as later.
+/// and those in the list count as later. Throws `BuildError` if they are malformed.
 BuildOptions normalise_options(const BuildOptions& options);
 
 /// The defines whose values are plain integers.

@@ -51,6 +51,8 @@ struct Slot {
   cl_uint wait_count;
   const cl_event* waits;
   cl_event* event;  ///< Null unless the engine wants one.
+  /// For the first call, if the command takes several. Null unless the engine is profiling.
+  cl_event* first_event = nullptr;
 };
 
 /// A command that has not reached a lane or ended: its work, and what it waits for.
@@ -84,6 +86,7 @@ struct Command {
   std::unique_ptr<Held> held;
   std::vector<CommandPtr> waiters;  ///< Held commands that count this one among their blockers.
   EventHandle event;                ///< With profiling only.
+  EventHandle first_event;          ///< Likewise, if it took several calls.
   std::chrono::steady_clock::time_point started;
   std::chrono::steady_clock::time_point stopped;
 

@@ -86,7 +86,7 @@ void Engine::issue(Command& command, const Order& order, const std::function<voi
   EventHandle event;
   if (profiling_) command.started = std::chrono::steady_clock::now();
   enqueue({lane.queue(), static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.data(),
-           lanes_.wants_event(lane) ? event.out() : nullptr});
+           lanes_.wants_event(lane) ? event.out() : nullptr, profiling_ ? command.first_event.out() : nullptr});
   lanes_.commit(lane);
   if (profiling_) command.event = event;
   note_issued(command, lane, std::move(event));

@@ -8,7 +8,9 @@ std::pair<std::chrono::steady_clock::time_point, std::chrono::steady_clock::time
     const Command& command) {
   if (!command.event) return {command.started, std::max(command.started, command.stopped)};
   const auto time = [&](cl_profiling_info what) {
-    return std::chrono::nanoseconds(query<cl_ulong>(clGetEventProfilingInfo, command.event.get(), what));
+    const EventHandle& event =
+        command.first_event && what != CL_PROFILING_COMMAND_END ? command.first_event : command.event;
+    return std::chrono::nanoseconds(query<cl_ulong>(clGetEventProfilingInfo, event.get(), what));
   };
   const auto queued = time(CL_PROFILING_COMMAND_QUEUED);
   return {command.started + (time(CL_PROFILING_COMMAND_START) - queued),

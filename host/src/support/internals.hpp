@@ -40,6 +40,7 @@ struct Internals {
   static const Value& value(const Argument& argument) { return argument.value_; }
   /// The access that the caller declared, if any.
   static std::optional<Access> access(const Argument& argument) { return argument.access_; }
+  static Scalar scalar(const Argument& argument) { return argument.scalar_; }
   /// What `Accessed::only` named, or null.
   static const AnyBuffer* part(const Argument& argument) { return argument.part_.get(); }
 

@@ -20,6 +20,8 @@ inline bool is_word_char(char c) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 bool is_identifier(std::string_view text);
+/// The letters, digits and underscores at the start of `text`.
+std::string_view first_word(std::string_view text);
 
 /// The whole text as a number, in any locale.
 template <class T>

@@ -47,10 +47,16 @@ Type detail::vector_type(Scalar scalar, std::size_t width) {
 
 std::optional<Type> detail::builtin_type(std::string_view name) {
   if (name == "void") return Type{};
-  const std::string spelling = name.starts_with("unsigned ") ? "u" + std::string(name.substr(9)) : std::string(name);
+  if (name == "bool" || name == "_Bool") return vector_type(Scalar::u8);
+  if (name == "atomic_flag") return vector_type(Scalar::i32);
+  if (name.starts_with("atomic_")) name.remove_prefix(7);
+  // WaveCL's hosts, and so the devices that it is known to run on, have addresses of 64 bits.
+  if (name == "size_t" || name == "uintptr_t") return vector_type(Scalar::u64);
+  if (name == "ptrdiff_t" || name == "intptr_t") return vector_type(Scalar::i64);
+  if (name.starts_with("unsigned ")) return builtin_type("u" + std::string(name.substr(9)));
   for (std::size_t i = 2; i < scalar_facts.size(); ++i) {
-    if (!spelling.starts_with(scalar_facts[i].name)) continue;
-    const std::string digits = spelling.substr(scalar_facts[i].name.size());
+    if (!name.starts_with(scalar_facts[i].name)) continue;
+    const std::string_view digits = name.substr(scalar_facts[i].name.size());
     if (digits.empty()) return vector_type(static_cast<Scalar>(i));
     for (std::size_t width : {2, 3, 4, 8, 16}) {
       if (digits == std::to_string(width)) return vector_type(static_cast<Scalar>(i), width);

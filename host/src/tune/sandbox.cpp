@@ -106,7 +106,7 @@ double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes
     if (output.copy && parameters[i].access != Access::read) outputs_.push_back(output);
   }
   for (const Event& event : restored) event.wait();
-  return runtime.launcher.launch(kernel, 0, launch.range, arguments, {}, driver_sizes).duration().count();
+  return runtime.launcher.launch(kernel, 0, launch.range, arguments, {}, {driver_sizes, false}).duration().count();
 }
 
 std::span<const std::byte> Sandbox::contents(const Output& output) {

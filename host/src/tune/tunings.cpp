@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <random>
 
-#include "program/lines.hpp"
 #include "support/files.hpp"
 #include "support/internals.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 #include "support/warning.hpp"
+#include "tune/family.hpp"
 #include "tune/tuner.hpp"
 
 namespace wavecl::detail {
@@ -28,18 +28,17 @@ std::vector<std::size_t> size_of(const Range& range) {
   return {range.size().begin(), range.size().begin() + static_cast<std::ptrdiff_t>(range.dimensions())};
 }
 
-/// Identifies a program whatever values the tuned defines have, and wherever its files are.
-std::string family_of(const Kernel& kernel, const Configuration& tuned) {
-  SourceSpec spec = Internals::state(kernel.program()).spec();
-  spec.options = normalise_options(spec.options);
-  std::erase_if(spec.options.defines, [&](const Define& define) { return tuned.contains(define.name); });
-  std::ranges::sort(spec.options.defines, {}, &Define::name);
-  std::string code = spec.options.options;
-  for (const Line& line : split_lines(flatten(spec).text)) {
-    std::ranges::copy_if(line.code, std::back_inserter(code), [](char c) { return c > ' ' && c != '\\'; });
-  }
-  for (const auto& [name, value] : tuned) code += " " + name;
-  return digest(code);
+Tuning exact_group_key(const PlanRequest& request) {
+  Tuning key = device_key("group", request.kernel.name, request.profile);
+  key.size = size_of(request.range);
+  key.exact_size = true;
+  const Range& range = request.range;
+  std::string launch = fmt::format("{} {} {}", request.kernel.content, range.counts_groups(), range.is_padded());
+  for (const std::size_t first : range.origin()) launch += fmt::format(" {}", first);
+  for (const Local& local : request.locals)
+    launch += fmt::format(" {} {} {} {}", local.fixed, local.per_item, local.halo, local.row_pad);
+  key.content = digest(launch);
+  return key;
 }
 
 }  // namespace
@@ -51,24 +50,23 @@ Tunings::Tunings(std::filesystem::path cache_dir, std::string_view mode)
 }
 
 Tuning Tunings::group_key(const PlanRequest& request) {
+  // Only a free kernel is known to be right at sizes where it was not checked.
+  if (sizing_class(request.kernel) != KernelClass::free || request.range.counts_groups())
+    return exact_group_key(request);
   Tuning key = device_key("group", request.kernel.name, request.profile);
   key.content = request.kernel.content;
   key.size = size_of(request.range);
-  // Only a free kernel is known to be right at sizes where it was not checked.
-  key.exact_size = request.kernel.kernel_class != KernelClass::free || request.range.counts_groups();
-  if (!key.exact_size) return key;
-  std::string launch = fmt::format("{} {} {}", key.content, request.range.counts_groups(), request.range.is_padded());
-  for (const std::size_t first : request.range.origin()) launch += fmt::format(" {}", first);
-  for (const Local& local : request.locals)
-    launch += fmt::format(" {} {} {} {}", local.fixed, local.per_item, local.halo, local.row_pad);
-  key.content = digest(launch);
   return key;
 }
 
 Tuning Tunings::defines_key(const Profile& profile, const Kernel& kernel, const Range& problem,
                             const Configuration& tuned) {
   Tuning key = device_key("defines", kernel.name(), profile);
-  key.content = family_of(kernel, tuned);
+  const ProgramState& program = Internals::state(kernel.program());
+  const std::size_t device = Internals::device(kernel.program());
+  key.content = family_of({program.spec(), device_defines((*program.owner().devices())[device].profile),
+                           program.build(device).description.assumed, program.files().reader()},
+                          tuned);
   key.size = size_of(problem);
   key.exact_size = true;
   return key;
@@ -130,7 +128,10 @@ std::optional<Size3> Tunings::find(const PlanRequest& request) {
   const std::lock_guard lock(mutex_);
   if (!use_stored_) return std::nullopt;
   load_once();
-  const Tuning* found = results_.empty() ? nullptr : lookup(group_key(request));
+  if (results_.empty()) return std::nullopt;
+  const Tuning* found = lookup(group_key(request));
+  // An earlier release may have given the kernel a stricter class.
+  if (!found) found = lookup(exact_group_key(request));
   if (!found || found->group.size() != 3) return std::nullopt;
   return Size3{found->group[0], found->group[1], found->group[2]};
 }
@@ -206,7 +207,7 @@ void Tunings::untuned_launch(Memory& memory, const Kernel& kernel, std::size_t d
   if (!tune_on_use_) return;
   const KernelInfo& info = built_kernel(kernel, device).info;
   const OpenDevice& target = (*Internals::state(kernel.program()).owner().devices())[device];
-  if (info.kernel_class != KernelClass::free || range.counts_groups()) return;
+  if (info.kernel_class != KernelClass::free || info.facts.has_state || range.counts_groups()) return;
   // Tuning waits for the data, which must not be waiting for something that the caller has yet to do.
   if (const auto lock = memory.engine().lock(); memory.engine().waits_on_outside()) return;
   {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "program/builder.hpp"
+
+namespace wavecl::detail {
+
+/// The source and the options of a program that the caller made. The text is empty if it came from a binary or a link.
+SourceSpec source_of(cl_program program, const OpenDevice& device);
+
+/// The caller's program as it can run on `device`: itself, or a copy of its binary. Empty if it was not built for it.
+ProgramHandle runnable_on(cl_program program, const OpenDevice& device);
+
+/// Describes a program by what the driver says alone. Throws `ArgumentError` if it cannot run on `device`.
+Built built_without_source(cl_program program, const OpenDevice& device);
+
+}  // namespace wavecl::detail

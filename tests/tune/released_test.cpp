@@ -1,0 +1,53 @@
+#include <regex>
+
+#include "testing.hpp"
+
+using namespace testing;
+
+TEST_SUITE("runtime") {
+  // The digests and sizes in the fixture are as WaveCL 1.0 stored them. Its groups were set to one that any device has.
+  TEST_CASE("tunings that release 1.0 stored still apply to the same kernels") {
+    const std::filesystem::path fixture = environment("WAVECL_SOURCE") + "/tests/fixtures/tunings-1";
+    const TempDir dir;
+    std::filesystem::copy(fixture, dir.path / "moved", std::filesystem::copy_options::recursive);
+    const Context ctx({.cache_dir = dir.path / "cache"});
+    const Profile& profile = ctx.profile();
+    const std::string device = profile.name + (profile.emulated.empty() ? "" : " as " + profile.emulated);
+    const std::string results = std::regex_replace(slurp(fixture / "results.json"), std::regex("DEVICE"), device);
+    load_tunings(ctx, dir.write("results.json", std::regex_replace(results, std::regex("DRIVER"), profile.driver)));
+
+    const std::vector include_dirs{dir.path / "moved/inc"};
+    const auto tuned = [&](const Kernel& kernel, const Range& range) {
+      const Plan plan = ctx.plan(kernel, range);
+      return plan.tuned && plan.group_size() == 32;
+    };
+    const Program plain = ctx.load(dir.path / "moved/kernels.cl", {.include_dirs = include_dirs});
+    CHECK(tuned(plain.kernel("sized"), {4096}));
+    CHECK(tuned(plain.kernel("misnamed"), Range{4096}.local(auto_size)));
+    CHECK_FALSE(tuned(plain.kernel("scale"), {2048}));
+
+    const BuildOptions options{{{"OTHER", 3}, {"WORK", 2}}, include_dirs, "-cl-mad-enable"};
+    const Kernel scale = ctx.load(dir.path / "moved/kernels.cl", options).kernel("scale");
+    CHECK(tuned(scale, {2048}));
+    CHECK(tuned_parameters(ctx, scale, {2048}) == Configuration{{"WORK", 4}});
+    CHECK(tuned(scale.program().with({{"WORK", 4}}).kernel("scale"), {1024}));
+    CHECK_FALSE(tuned_parameters(ctx, scale.program().with({{"OTHER", 4}}).kernel("scale"), {2048}));
+  }
+
+  TEST_CASE("tuned defines are dropped when a header that a macro names is edited") {
+    const TempDir dir;
+    const Context ctx({.cache_dir = dir.path});
+    const auto load = [&](const std::string& header) {
+      dir.write("value.h", header);
+      return ctx
+          .load(dir.write("k.cl",
+                          "#define TEXT(x) #x\n#include TEXT(value.h)\n"
+                          "kernel void k(global int* out) { *out = VALUE + 0 * W; }"),
+                {.defines = {{"W", 1}}})
+          .kernel("k");
+    };
+    tune(ctx, load("#define VALUE 1"), {Range{1}.local(1), {ctx.buffer<int>(1)}}, {.parameters = {{"W", {1}}}});
+    CHECK(tuned_parameters(ctx, load("#define VALUE 1 // the same"), {1}));
+    CHECK_FALSE(tuned_parameters(ctx, load("#define VALUE 2"), {1}));
+  }
+}
