@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-project(wavecl VERSION 1.0.0 DESCRIPTION "An OpenCL host runtime with fast parallel algorithms" LANGUAGES C CXX)
+project(wavecl VERSION 1.1.0 DESCRIPTION "An OpenCL host runtime with fast parallel algorithms" LANGUAGES C CXX)
 
 option(WAVECL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECL_BUILD_TOOLS "Build the wavecl command" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECL_WITH_MPI "Build wavecl::mpi if MPI is found" ON)
 option(WAVECL_WITH_PEERS "Let the benchmark use CUB, Boost.Compute and TBB if they are found" ON)
 option(WAVECL_UNITY_BY_TARGET "With CMAKE_UNITY_BUILD, compile each target as one file, and not each folder" OFF)
+option(WAVECL_ASSERTIONS "Check the library's own invariants, and abort if one is broken" OFF)
 option(WAVECL_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

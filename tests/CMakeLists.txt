@@ -96,6 +96,12 @@ set_source_files_properties(faults/shim.cpp PROPERTIES COMPILE_OPTIONS -fno-sani
 target_link_libraries(wavecl-fault-tests PRIVATE wavecl ${CMAKE_DL_LIBS})
 wavecl_test(faults 30 RUN wavecl-fault-tests LABELS quick)
 
+wavecl_test_program(wavecl-endings endings/endings.cpp)
+target_link_libraries(wavecl-endings PRIVATE wavecl)
+foreach(way fork exit-on-thread launch-on-thread)
+  wavecl_test(ending-${way} 3 RUN wavecl-endings ${way})
+endforeach()
+
 if(TARGET wavecl_mpi)
   wavecl_test_program(wavecl-mpi-tests mpi/mpi_test.cpp)
   target_link_libraries(wavecl-mpi-tests PRIVATE wavecl::mpi)
@@ -103,7 +109,7 @@ if(TARGET wavecl_mpi)
                    OMPI_MCA_btl=^tcp OMPI_MCA_oob_tcp_if_include=lo)
   foreach(ranks 1 2 3)
     wavecl_test(mpi-${ranks} 10 RUN ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:wavecl-mpi-tests> -tse=large
-                WITH ${mpi_settings} "POCL_DEVICES=pthread pthread")
+                WITH ${mpi_settings} "POCL_DEVICES=pthread pthread" WAVECL_MPI_PATIENCE=0.2)
   endforeach()
   wavecl_test(mpi-large 15 RUN ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:wavecl-mpi-tests> -ts=large WITH ${mpi_settings})
   set_tests_properties(mpi-large PROPERTIES RESOURCE_LOCK memory)
@@ -118,8 +124,8 @@ if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   set(source ${PROJECT_SOURCE_DIR}/host/src)
   file(GLOB engine CONFIGURE_DEPENDS ${source}/schedule/*.cpp)
   list(FILTER engine EXCLUDE REGEX graph.cpp)
-  wavecl_test_program(wavecl-tracker-tests main.cpp schedule/hazards_test.cpp ${engine} ${source}/support/driver.cpp
-                      ${source}/support/warning.cpp)
+  wavecl_test_program(wavecl-tracker-tests main.cpp schedule/hazards_test.cpp schedule/placement_test.cpp ${engine} ${source}/support/driver.cpp
+                      ${source}/support/process.cpp ${source}/support/warning.cpp)
   set_target_properties(wavecl-tracker-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(wavecl-tracker-tests PRIVATE ${PROJECT_SOURCE_DIR}/host/include)

@@ -34,9 +34,9 @@ int main() try {
   wavecl::transform(ctx, tracked, tracked, "x + 1");
 
   // 3. Move what remains of the old code into the graph, where it needs no events.
-  ctx.external(wavecl::read_write(tracked), [&](cl::CommandQueue& lane, cl::Buffer& buffer) {
+  ctx.external(wavecl::read_write(tracked), [&](cl::CommandQueue& lent, cl::Buffer& buffer) {
     add.setArg(0, buffer);
-    lane.enqueueNDRangeKernel(add, cl::NullRange, n);
+    lent.enqueueNDRangeKernel(add, cl::NullRange, n);
   });
 
   const int total = wavecl::reduce(ctx, tracked);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "memory/rectangles.hpp"
 #include "memory/tasks.hpp"
 #include "memory/transfers.hpp"
 #include "runtime.hpp"
@@ -8,6 +9,7 @@
 #include "support/math.hpp"
 #include "support/settings.hpp"
 #include "support/warning.hpp"
+#include "tune/sandbox.hpp"
 
 namespace wavecl {
 namespace detail {
@@ -40,6 +42,7 @@ Runtime::Runtime(DeviceList opened, const ContextOptions& options)
       launcher(programs, memory, tunings) {}
 
 Runtime::~Runtime() {
+  if (forked) return;
   engine->quiesce();
   try {
     save_trace();
@@ -52,10 +55,19 @@ Runtime::~Runtime() {
 
 void Runtime::save_trace() const {
   if (trace_file.empty()) return;
-  auto lock = engine->enter();
-  const Graph graph = engine->graph(lock);
-  lock.unlock();
+  const Graph graph = engine->graph();
   replace_file(trace_file, trace_file.extension() == ".dot" ? graph.dot() : graph.chrome_trace());
+}
+
+Memory& memory_of(const Context& ctx) { return *Internals::runtime(ctx).memory; }
+Programs& programs_of(const Context& ctx) { return *Internals::runtime(ctx).programs; }
+const Launcher& launcher_of(const Context& ctx) { return Internals::runtime(ctx).launcher; }
+Tunings& tunings_of(const Context& ctx) { return Internals::runtime(ctx).tunings; }
+
+Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir) {
+  const ContextOptions options{.cache_dir = cache_dir, .trace = "", .tune = "off", .profiling = true};
+  return Internals::context(
+      std::make_shared<Runtime>(std::make_shared<const std::vector<OpenDevice>>(1, device), options));
 }
 
 }  // namespace detail
@@ -110,6 +122,7 @@ AnyBuffer Context::allocate_untracked(const Type& type, std::size_t count) const
   return runtime_->memory->create_untracked(device_, type, count);
 }
 std::shared_ptr<void> Context::allocate_pinned(const Type& type, std::size_t count) const {
+  detail::require_own_process();
   return runtime_->memory->staging(device_)->allocate_pinned(detail::saturating_product(type.size, count));
 }
 void Context::release_pool() const { runtime_->memory->tidy(true); }
@@ -127,6 +140,10 @@ Event Context::fill_bytes(const AnyBuffer& target, const void* value, const Afte
 }
 Event Context::copy(const AnyBuffer& target, const AnyBuffer& source, const After& order) const {
   return detail::copy_buffer(*runtime_->memory, device_, target, source, order);
+}
+Event Context::copy_rect(const AnyBuffer& target, const RectLayout& target_layout, const AnyBuffer& source,
+                         const RectLayout& source_layout, const RectSize& box, const After& order) const {
+  return detail::copy_box(*runtime_->memory, device_, target, target_layout, source, source_layout, box, order);
 }
 Event Context::submit_host(std::span<const Argument> uses, HostCall call, const After& order) const {
   return detail::submit_host_task(*runtime_->memory, uses, std::move(call), order);
@@ -155,15 +172,11 @@ Event Context::copy_pixels(cl_mem target, cl_mem source, const After& order) con
 }
 
 void Context::finish() const {
-  auto lock = runtime_->engine->enter();
-  const std::exception_ptr failure = runtime_->engine->finish(lock);
+  const std::exception_ptr failure = runtime_->engine->finish();
   runtime_->memory->pool().sweep();
   if (failure) std::rethrow_exception(failure);
 }
 
-Graph Context::graph() const {
-  auto lock = runtime_->engine->enter();
-  return runtime_->engine->graph(lock);
-}
+Graph Context::graph() const { return runtime_->engine->graph(); }
 
 }  // namespace wavecl

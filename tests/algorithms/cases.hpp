@@ -3,9 +3,9 @@
 #include <set>
 
 #include "algorithms/strategy.hpp"
-#include "runtime.hpp"
 #include "support/internals.hpp"
 #include "testing.hpp"
+#include "tune/tunings.hpp"
 
 namespace testing {
 
@@ -37,7 +37,7 @@ void for_float_types(const Body& body) {
 /// Lengths around a wave, around one, two and many of the algorithm's tiles, and at random.
 inline std::vector<std::size_t> lengths(std::string_view algorithm, std::size_t element_bytes) {
   const Context& ctx = shared_context();
-  const Configuration parameters = detail::Internals::runtime(ctx).tunings.find_algorithm(ctx.profile(), algorithm);
+  const Configuration parameters = detail::tunings_of(ctx).find_algorithm(ctx.profile(), algorithm);
   const auto value = [&](const char* name) { return static_cast<std::size_t>(parameters.at(name)); };
   const std::size_t tile =
       ctx.profile().kind == DeviceKind::cpu

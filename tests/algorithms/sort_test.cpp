@@ -92,7 +92,7 @@ TEST_SUITE("algorithms") {
       for (const char* name : {"sort", "sort_by_key"}) {
         detail::Tuning tuning = detail::Tunings::algorithm_key(ctx.profile(), name);
         tuning.parameters["OPTIMISTIC"] = optimistic;
-        detail::Internals::runtime(ctx).tunings.add(tuning, false);
+        detail::tunings_of(ctx).add(tuning, false);
       }
       auto values = small_values<int>(long_length(), 100'000);
       check_sort_by_key(ctx, values, random_values<std::uint32_t>(values.size()), ascending, std::less{});

@@ -55,7 +55,7 @@ shim::Hook amd_card(const char* name, cl_uint wave_width) {
   };
 }
 
-/// Builds, moves data by each path, and uses two lanes, a host task, a guard and a view. Returns whether it was right.
+/// Builds, moves data by each path, and uses two queues, a host task, a guard and a view. Returns whether it was right.
 bool typical_program(const std::filesystem::path& cache) {
   const Context ctx({.device = "cpu", .emulate = "nvidia", .cache_dir = cache});
   const Kernel kernel = ctx.compile(
@@ -70,6 +70,7 @@ bool typical_program(const std::filesystem::path& cache) {
   y.write(std::vector<float>(n, 2));
   ctx.launch(kernel, {n}, x, y);
   ctx.copy(z, x);
+  ctx.copy_rect(z, {{1, 1, 0}, 10}, x, {}, {3, 3});
   ctx.external(read(y.view(128, 256)), [](cl::CommandQueue&, cl::Buffer&) {});
   ctx.launch(kernel, {256}, y.view(128, 256), z);
   ctx.host_task(read_write(z), [](std::span<float> data) { data[0] += 1; });
@@ -120,7 +121,7 @@ TEST_CASE("whichever OpenCL call fails, the result is right or an Error, and not
     CHECK(failed.contains(function));
 }
 
-TEST_CASE("work that fails on the device fails what needs it, and other lanes go on") {
+TEST_CASE("work that fails on the device fails what needs it, and other queues go on") {
   const Context ctx = cpu_context("nvidia");
   const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
   const auto doomed = ctx.buffer(std::vector<float>(64, 1));
@@ -138,6 +139,71 @@ TEST_CASE("work that fails on the device fails what needs it, and other lanes go
   CHECK(sound.read()[0] == 2);
   ctx.copy(doomed, sound);
   CHECK(doomed.read()[0] == 2);
+}
+
+TEST_CASE("one failed kernel is found although the driver completes all later ones, as AMD's does") {
+  const Context ctx = cpu_context("amd-cdna");
+  const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
+  const auto one = ctx.buffer(std::vector<float>(64, 1));
+  for (int victim = 0; victim < 10; ++victim) {
+    const auto total = ctx.buffer(std::vector<float>(64, 0));
+    const auto other = ctx.buffer(std::vector<float>(64, 0));
+    cl::Event failed;
+    int launches = 0;
+    const Hooked hooked([&](std::string_view function, const shim::Words& words) -> std::optional<int> {
+      if (function == "clEnqueueNDRangeKernel" && launches++ == victim) {
+        // It does not run. Only its own event tells, if one was asked for.
+        if (!words[8]) return CL_SUCCESS;
+        auto* const event = std::bit_cast<cl_event*>(words[8]);
+        clEnqueueMarkerWithWaitList(std::bit_cast<cl_command_queue>(words[0]), static_cast<cl_uint>(words[6]),
+                                    std::bit_cast<cl_event*>(words[7]), event);
+        failed = cl::Event(*event, true);
+        return CL_SUCCESS;
+      }
+      if (function != "clGetEventInfo" || std::bit_cast<cl_event>(words[0]) != failed()) return std::nullopt;
+      return answer<cl_int>(words, CL_OUT_OF_RESOURCES);
+    });
+    ctx.launch(saxpy, {64}, one, total, 1);
+    for (int i = 1; i < 10; ++i) ctx.launch(saxpy, {64}, one, total, 1);
+    ctx.launch(saxpy, {64}, one, other, 1);
+    ctx.launch(saxpy, {64}, total, other, 1);
+    check_error<CommandError>([&] { other.read(); }, {"CL_OUT_OF_RESOURCES"});
+    check_error<CommandError>([&] { total.read(); }, {"CL_OUT_OF_RESOURCES"});
+    CHECK(one.read()[0] == 1);
+  }
+}
+
+TEST_CASE("a launch that the driver refuses loses nothing that it was to overwrite") {
+  const Context ctx = cpu_context("nvidia");
+  const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
+  const auto data = ctx.buffer(std::vector<float>(64, 7));
+  {
+    const Hooked hooked([](std::string_view function, const shim::Words&) {
+      return function == "clEnqueueNDRangeKernel" ? std::optional(CL_OUT_OF_RESOURCES) : std::nullopt;
+    });
+    check_error<DriverError>([&] { ctx.launch(saxpy, {64}, ctx.buffer<float>(64), write(data), 1); },
+                             {"CL_OUT_OF_RESOURCES"});
+  }
+  CHECK_SAME(data.read(), std::vector<float>(64, 7));
+  CHECK_NOTHROW(ctx.finish());
+}
+
+TEST_CASE("a chain takes one queue and next to no events on NVIDIA, whether or not it is recorded") {
+  const auto calls_of = [](bool record_graph) {
+    const Context ctx({.device = "cpu", .emulate = "nvidia", .record_graph = record_graph});
+    const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
+    const auto data = ctx.buffer(std::vector<float>(64, 0));
+    std::set<std::uintptr_t> queues;
+    std::size_t events = 0;
+    const Hooked hooked([&](std::string_view function, const shim::Words& words) -> std::optional<int> {
+      if (function == "clEnqueueNDRangeKernel") queues.insert(words[0]), events += words[8] != 0;
+      return std::nullopt;
+    });
+    for (int i = 0; i < 200; ++i) ctx.launch(saxpy, {64}, data, data, 1);
+    return std::pair(queues.size(), events);
+  };
+  CHECK(calls_of(false) == calls_of(true));
+  CHECK((calls_of(false).first == 1 && calls_of(false).second <= 3));
 }
 
 TEST_CASE("a driver that runs out at the launch gets the pool back, and then the error gives the bytes") {

@@ -12,7 +12,7 @@ namespace {
 
 using Word = std::uintptr_t;
 
-std::mutex hook_mutex;
+std::recursive_mutex hook_mutex;
 Hook current_hook;
 std::atomic<long> references{0};
 
@@ -27,7 +27,7 @@ Word forward(const char* name, const Words& words, std::size_t status_at, std::s
       return status_at != 0 || function == "clSVMAlloc" ? 0 : static_cast<Word>(*status);
     }
   }
-  using Function = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+  using Function = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
   const Word result = std::apply(reinterpret_cast<Function>(dlsym(RTLD_NEXT, name)), words);
   if (counts) references += function.starts_with("clRetain") ? 1 : -1;
   if ((function.starts_with("clCreate") || function == "clSVMAlloc") && result != 0) ++references;
@@ -45,10 +45,10 @@ void set_hook(Hook hook) {
 long live_references() { return references; }
 
 // The calling conventions of x86-64 and AArch64 let a callee take, and pass on, more words than it was given.
-#define SHIM(name, status_at, event_at)                                                                        \
-  extern "C" Word name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, \
-                       Word l) {                                                                               \
-    return forward(#name, {a, b, c, d, e, f, g, h, i, j, k, l}, status_at, event_at);                          \
+#define SHIM(name, status_at, event_at)                                                                                \
+  extern "C" Word name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, \
+                       Word m) {                                                                                       \
+    return forward(#name, {a, b, c, d, e, f, g, h, i, j, k, l, m}, status_at, event_at);                               \
   }
 #define SHIM_OBJECT(kind) SHIM(clRetain##kind, 0, 0) SHIM(clRelease##kind, 0, 0)
 
@@ -97,6 +97,7 @@ SHIM(clEnqueueNDRangeKernel, 0, 8)
 SHIM(clEnqueueReadBuffer, 0, 8)
 SHIM(clEnqueueWriteBuffer, 0, 8)
 SHIM(clEnqueueCopyBuffer, 0, 8)
+SHIM(clEnqueueCopyBufferRect, 0, 12)
 SHIM(clEnqueueCopyImage, 0, 8)
 SHIM(clEnqueueReadImage, 0, 10)
 SHIM(clEnqueueWriteImage, 0, 10)

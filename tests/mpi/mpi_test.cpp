@@ -57,7 +57,7 @@ TEST_CASE("messages are commands in the data flow, and meet in order") {
   const Context& ctx = world->context();
   const int next = (world->rank() + 1) % world->size();
   const int previous = (world->rank() + world->size() - 1) % world->size();
-  for (const std::size_t n : {0, 1, 300'000}) {
+  for (const std::size_t n : {0, 1, 512, 513, 300'000}) {
     const auto slow = ctx.buffer(random_values<int>(n, static_cast<std::uint64_t>(world->rank())));
     const std::array got{poisoned<int>(ctx, n), poisoned<int>(ctx, n)};
     cl::UserEvent gate(ctx.native());
@@ -88,6 +88,25 @@ TEST_CASE("all_reduce folds each element over the ranks") {
   world->all_reduce(buffers[1], maximum);
   CHECK_SAME(buffers[1].read(), greatest);
   CHECK_SAME(buffers[0].read(), sums);
+}
+
+TEST_CASE_TEMPLATE("all_reduce gives what the local reduce gives: sums wrap, and NaN is passed over", T, std::int8_t,
+                   std::uint8_t, std::int16_t, std::uint64_t, float) {
+  const Context& ctx = world->context();
+  constexpr std::size_t n = 1001;
+  const auto ranks = static_cast<std::size_t>(world->size());
+  auto all = std::is_integral_v<T> ? random_values<T>(ranks * n) : small_values<T>(ranks * n, 50);
+  if constexpr (std::is_floating_point_v<T>)
+    std::ranges::replace_if(
+        all, [](T value) { return value < 20; }, NAN);
+  for (const Operation operation : {sum, minimum, maximum}) {
+    const auto expected = poisoned<T>(ctx, n);
+    reduce_axis(ctx, ctx.buffer(all), expected, {ranks, n}, 0, operation);
+    const auto own = ctx.buffer(slice(all, {static_cast<std::size_t>(world->rank()), 1}, n));
+    world->all_reduce(own, operation);
+    CHECK(std::ranges::equal(own.read(), expected.read(),
+                             [](T a, T b) { return a == b || (std::isnan(a) && std::isnan(b)); }));
+  }
 }
 
 TEST_CASE("reduce and scan agree with one device, on uneven and empty blocks") {
@@ -170,6 +189,114 @@ TEST_CASE("an error on one rank reaches all, with its cause") {
       if (culprit) ranks.send(data, 0);
       if (ranks.rank() == 0) ranks.receive(ctx.buffer<int>(10), ranks.size() - 1);
     });
+  }
+}
+
+TEST_CASE("calls that do not match give an error on every rank") {
+  if (world->size() == 1) return;
+  const Warnings quiet;
+  const Context ctx;
+  const mpi::Communicator ranks(MPI_COMM_WORLD, ctx);
+  const int rank = ranks.rank();
+  const int next = (rank + 1) % ranks.size();
+  const int previous = (rank + ranks.size() - 1) % ranks.size();
+  const auto data = ctx.buffer(std::vector<int>(100'000, 1));
+  const auto reals = ctx.buffer(std::vector<float>(100'000, 1));
+  const auto expect = [&](std::initializer_list<std::string> parts, const std::function<void()>& body) {
+    check_error([&] { ranks.run(body); }, parts);
+  };
+  SUBCASE("a skipped all_reduce") {
+    expect({"Rank 0 calls all_reduce of 100000 int with sum", "rank 1 calls finish"}, [&] {
+      if (rank != 1) ranks.all_reduce(data);
+    });
+  }
+  SUBCASE("a skipped reduce") {
+    expect({"mpi::reduce of int", "finish"}, [&] {
+      if (rank != 1) mpi::reduce(ranks, data);
+    });
+  }
+  SUBCASE("two operations") {
+    expect({"with sum", "with maximum"}, [&] { mpi::reduce(ranks, data, rank == 1 ? maximum : sum); });
+  }
+  SUBCASE("two lengths") {
+    expect({"of 5 int", "of 6 int"}, [&] { ranks.all_reduce(data.view(0, rank == 1 ? 6 : 5)); });
+  }
+  SUBCASE("two types") {
+    expect({"sort of int", "sort of float"},
+           [&] { rank == 1 ? void(mpi::sort(ranks, reals)) : void(mpi::sort(ranks, data)); });
+  }
+  SUBCASE("two first values") {
+    expect({"0x1 ", "0x0 "}, [&] { mpi::exclusive_scan(ranks, data, data, rank == 1); });
+  }
+  SUBCASE("two masks") {
+    expect({"mpi::stencil"}, [&] {
+      mpi::stencil(ranks, reals, ctx.buffer<float>(100), {10, 10}, {rank + 1.0}, Boundary::wrap);
+    });
+  }
+  SUBCASE("a receive with no send") {
+    expect({"no partner"}, [&] {
+      if (rank == 0) ranks.receive(data, 1);
+    });
+  }
+  SUBCASE("a short send with no receive") {
+    expect({"no partner"}, [&] {
+      if (rank == 0) ranks.send(data.view(0, 1), 1);
+    });
+  }
+  SUBCASE("a message of the wrong type") {
+    expect({"sent float to a buffer of int"}, [&] {
+      if (rank == 0) ranks.send(reals, 1);
+      if (rank == 1) ranks.receive(data, 0).wait();
+    });
+  }
+  SUBCASE("a wait for a message from a rank that is in a collective call") {
+    expect({"wait for each other"},
+           [&] { rank == 0 ? ranks.receive(data, 1).wait() : void(mpi::reduce(ranks, data)); });
+  }
+  SUBCASE("a long send with no receive, before finish") {
+    check_error([&] { rank == 0 ? ranks.send(data, 1) : Event{}, ranks.finish(); }, {"wait for each other"});
+  }
+  SUBCASE("a ring in which each sends what it has yet to receive") {
+    expect({"wait for each other"}, [&] { ranks.receive(data, previous), ranks.send(data, next); });
+  }
+}
+
+TEST_CASE("ranks that are only slow, or send from another thread, are no deadlock") {
+  const Context& ctx = world->context();
+  const mpi::Communicator ranks(MPI_COMM_WORLD, ctx);
+  const int previous = (ranks.rank() + ranks.size() - 1) % ranks.size();
+  const auto pause = [] { std::this_thread::sleep_for(std::chrono::milliseconds(600)); };
+  const auto token = poisoned<int>(ctx, 1);
+  const auto pass_on = [&] { ranks.send(ctx.buffer(std::vector{ranks.rank()}), (ranks.rank() + 1) % ranks.size()); };
+  // Each waits for the one before, and the first is late.
+  if (ranks.rank() == 0) pause(), pass_on();
+  ranks.receive(token, previous).wait();
+  if (ranks.rank() != 0) pass_on();
+  // All wait at once, in threads that are not the ones to send.
+  const Event received = ranks.receive(token, previous);
+  const std::jthread listener([&] { received.wait(); });
+  pause();
+  pass_on();
+  CHECK(token.read()[0] == previous);
+  ranks.finish();
+}
+
+TEST_CASE("a message left unmatched at a communicator's end is reported, and does not reach the next one") {
+  const Context ctx;
+  for (const bool sends : {false, true}) {
+    const Warnings warnings;
+    const auto data = ctx.buffer(std::vector<int>(16, 1));
+    {
+      const mpi::Communicator ranks(MPI_COMM_WORLD, ctx);
+      if (ranks.rank() == 0)
+        sends ? ranks.send(data, ranks.size() - 1) : ranks.receive(ctx.buffer<int>(16), ranks.size() - 1);
+    }
+    if (sends || world->rank() != 0) CHECK(warnings.has("Make the ranks' calls match"));
+    const mpi::Communicator ranks(MPI_COMM_WORLD, Context{});
+    const auto fresh = ranks.context().buffer(std::vector<int>(16, 2));
+    ranks.run([&] { ranks.all_reduce(fresh); });
+    CHECK(fresh.read()[15] == 2 * ranks.size());
+    if (!sends && ranks.rank() == 0) check_error([&] { ctx.finish(); }, {"without the send"});
   }
 }
 

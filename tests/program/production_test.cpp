@@ -34,7 +34,7 @@ std::optional<std::string> options_for_variables(const Context& ctx) {
         "#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_program_scope_global_variables)\n"
         "kernel void has(int unused) {}\n#endif\nkernel void always(int unused) {}";
     // PoCL 3.1 claims them, and gives each kernel its own.
-    if (ctx.profile().vendor == "pocl" && ctx.profile().driver.starts_with("3.")) break;
+    if (ctx.profile().platform.starts_with("Portable") && ctx.profile().driver.starts_with("3.")) break;
     if (ctx.compile(test, {.options = options}).kernels().size() == 2) return options;
   }
   return std::nullopt;

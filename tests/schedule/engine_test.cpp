@@ -112,6 +112,44 @@ TEST_SUITE("runtime") {
     CHECK(data.read()[0] == 8);
   }
 
+  TEST_CASE("a host access may be handed to another thread, and its first thread then waits for it") {
+    const auto data = shared_context().buffer(std::vector<int>(8, 1));
+    const std::jthread other([access = data.host_access()]() mutable {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      access[0] = 5;
+      access = {};
+    });
+    CHECK(data.read()[0] == 5);
+  }
+
+  TEST_CASE("an external call that blocks holds up no other thread") {
+    const Saxpy s;
+    const auto data = s.filled(1);
+    std::promise<void> inside;
+    std::promise<void> go;
+    const std::jthread other([&] {
+      s.ctx.external(read_write(s.filled(0)), [&](cl::CommandQueue&, cl::Buffer&) {
+        inside.set_value();
+        go.get_future().wait();
+      });
+    });
+    inside.get_future().wait();
+    s.add(data, data);
+    CHECK(data.read()[0] == 2);
+    go.set_value();
+  }
+
+  TEST_CASE("an algorithm follows every after(), and refuses two operations") {
+    const Context& ctx = shared_context();
+    const auto in = ctx.buffer(std::vector<int>{3, 4});
+    check_error<ArgumentError>([&] { reduce(ctx, in, maximum, "a + b", 0); }, {"two operations"});
+    check_error<ArgumentError>([&] { reduce(ctx, in, maximum, minimum); }, {"two operations"});
+    check_error<ArgumentError>([&] { sort(ctx, in, ascending, descending); }, {"two sort orders"});
+    const Event failed = ctx.host_task([] { throw std::runtime_error("the first event"); });
+    check_error<CommandError>([&] { reduce(ctx, in, after(failed), after(ctx.host_task([] {}))); },
+                              {"the first event"});
+  }
+
   TEST_CASE("events go to and from plain OpenCL and other contexts") {
     const Saxpy s;
     const Saxpy other;
@@ -195,5 +233,15 @@ TEST_SUITE("large") {
     }
     CHECK(mallinfo2().uordblks < early + (32 << 20));
     CHECK(total.read()[0] == 1e6F);
+  }
+
+  TEST_CASE("short-lived views leave nothing behind") {
+    const auto values = random_values<int>(200'000);
+    const auto data = shared_context().buffer(values);
+    const std::size_t before = mallinfo2().uordblks + mallinfo2().hblkhd;
+    std::size_t wrong = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) wrong += data.view(i, 1).read()[0] != values[i];
+    CHECK(mallinfo2().uordblks + mallinfo2().hblkhd < before + (1 << 20));
+    CHECK(wrong == 0);
   }
 }

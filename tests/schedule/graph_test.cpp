@@ -199,7 +199,7 @@ TEST_SUITE("runtime") {
     CHECK(count_nodes(ctx.graph(), CommandKind::download) == 1);
   }
 
-  TEST_CASE("a trace has lanes, times and arrows, and both formats escape names") {
+  TEST_CASE("a trace has queues, times and arrows, and both formats escape names") {
     const TempDir dir;
     const std::string name = "a \"b\"\\\n<c>\xFF";
     {

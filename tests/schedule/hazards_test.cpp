@@ -49,31 +49,70 @@ TEST_SUITE("tracker") {
     CHECK(map.tokens().size() < 32);
   }
 
+  TEST_CASE("the hazards of short-lived views are forgotten once their commands are past, and no others") {
+    detail::HazardMap<int> map;
+    map.write(0, 200'000, -1);
+    for (int command = 1; command < 100'000; ++command) {
+      map.compact([&](int earlier) { return earlier > 0 && earlier < command - 10; });
+      map.read(2 * command, 2 * command + 1, command, [](int) { return false; });
+    }
+    CHECK(map.size() < 100);
+    std::set<int> found;
+    map.find(199'980, 199'981, Access::write, [&](int earlier, bool) { found.insert(earlier); });
+    CHECK(found == std::set{-1, 99'990});
+  }
+
   TEST_CASE("threads that share a tracker and an engine never run conflicting tasks at once") {
     const auto engine = detail::Engine::create(std::make_shared<const std::vector<detail::OpenDevice>>(), false, false);
     detail::HazardMap<detail::CommandPtr> hazards;
     std::array<int, 16> cells{};
     std::array<int, 16> expected{};
     std::atomic<int> stale_reads{0};
+    // A task learns what it should see when it is recorded, which is under the engine's lock.
+    struct CellUse : detail::Tracker {
+      detail::HazardMap<detail::CommandPtr>* hazards;
+      std::size_t cell;
+      bool writes;
+      int* count;
+      std::shared_ptr<int> wanted = std::make_shared<int>();
+
+      bool gather(detail::Dependencies& after) override {
+        hazards->find(cell, cell + 1, writes ? Access::read_write : Access::read,
+                      [&](const detail::CommandPtr& earlier, bool data) {
+                        after.push_back({&earlier, data});
+                      });
+        return true;
+      }
+      void record(const detail::CommandPtr& command) override {
+        *wanted = std::exchange(*count, *count + writes);
+        writes ? hazards->write(cell, cell + 1, command)
+               : hazards->read(cell, cell + 1, command, [](const auto& earlier) { return earlier->finished(); });
+      }
+    };
     const auto submit = [&](unsigned seed) {
       std::mt19937 random(seed);
       for (int i = 0; i < 500; ++i) {
-        const std::size_t cell = random() % cells.size();
-        const bool writes = random() % 2 != 0;
-        auto lock = engine->enter();
-        detail::Order order{"task", CommandKind::host};
-        hazards.find(cell, cell + 1, writes ? Access::read_write : Access::read,
-                     [&](const auto& earlier, bool data) { order.follow(earlier, data); });
-        const auto task = [&, cell, writes, wanted = expected[cell]] {
-          stale_reads += cells[cell] != wanted;
+        CellUse use;
+        use.hazards = &hazards;
+        use.cell = random() % cells.size();
+        use.writes = random() % 2 != 0;
+        use.count = &expected[use.cell];
+        const auto task = [&, cell = use.cell, writes = use.writes, wanted = use.wanted] {
+          stale_reads += cells[cell] != *wanted;
           if (writes) ++cells[cell];
           return true;
         };
-        expected[cell] += writes;
-        const auto command = i % 5 == 0 ? engine->submit_polled(order, task, false) : engine->submit_host(order, task);
-        writes ? hazards.write(cell, cell + 1, command)
-               : hazards.read(cell, cell + 1, command, [](const auto& c) { return c->finished(); });
-        if (i % 50 == 0) engine->wait(lock, command);
+        using detail::Runner;
+        const Runner runner =
+            std::array{Runner::worker, Runner::worker, Runner::finder, Runner::poller, Runner::caller}[random() % 5];
+        detail::Request request{.name = "task", .runner = runner, .run = task, .poll = task};
+        const detail::CommandPtr command = engine->submit(request, {}, &use);
+        if (runner == Runner::caller) {
+          engine->await_turn(command);
+          task();
+          engine->close(command);
+        }
+        if (i % 50 == 0) engine->wait(command);
       }
     };
     { const std::array threads{std::jthread(submit, 1), std::jthread(submit, 2), std::jthread(submit, 3)}; }

@@ -1,11 +1,11 @@
 #include <cmath>
 
-#include "runtime.hpp"
 #include "support/internals.hpp"
 #include "testing.hpp"
 #include "tune/expected.hpp"
 #include "tune/search.hpp"
 #include "tune/space.hpp"
+#include "tune/tunings.hpp"
 
 using namespace testing;
 
@@ -263,7 +263,7 @@ TEST_SUITE("host") {
     const TempDir dir;
     const Context ctx({.device = "cpu", .emulate = "amd-cdna", .cache_dir = dir.path});
     const auto parameters = [](const Context& c) {
-      return detail::Internals::runtime(c).tunings.find_algorithm(c.profile(), "transform");
+      return detail::tunings_of(c).find_algorithm(c.profile(), "transform");
     };
     load_tunings(ctx, dir.write("own.json", R"({"format": "wavecl-tunings", "version": 1, "results": [
       {"kind": "algorithm", "kernel": "transform", "vendor": "amd", "parameters": {"GROUP": 64, "ITEMS": 20}},

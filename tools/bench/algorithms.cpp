@@ -8,7 +8,7 @@
 
 #include "bench/harness.hpp"
 #include "cli/process.hpp"
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::bench {
 namespace {
@@ -200,7 +200,7 @@ std::vector<Contender> peers_for(const Bench& bench, const Algorithm& algorithm,
 Contender our_contender(const Bench& bench, const Algorithm& algorithm, const Data& d) {
   Contender ours = bench.ours([&] { algorithm.run(d); });
   const bool pairs = algorithm.name == "sort_by_key";
-  if (detail::contains(algorithm.name, "sort")) {
+  if (tooling::contains(algorithm.name, "sort")) {
     ours.reset = [&d, pairs] {
       d.ctx.copy(d.out, d.in);
       if (!pairs) return;

@@ -6,15 +6,13 @@
 #include <cmath>
 
 #include "bench/samples.hpp"
-#include "launch/planner.hpp"
-#include "runtime.hpp"
-#include "support/internals.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::bench {
 namespace {
 
 std::string describe(const Trial& trial, std::size_t dimensions) {
-  std::string text = trial.group[0] != 0 ? detail::shape_text(trial.group, dimensions) : "";
+  std::string text = trial.group[0] != 0 ? tooling::shape_text(trial.group, dimensions) : "";
   for (const auto& [name, value] : trial.parameters)
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
   return text;
@@ -28,12 +26,8 @@ Contender contender_for(const Bench& bench, const Sample& sample, const Trial& t
 }
 
 Contender driver_choice(const Bench& bench, const Kernel& kernel, const Launch& launch) {
-  return bench.ours(
-      [&bench, kernel, launch] {
-        detail::Internals::runtime(bench.ctx).launcher.launch(kernel, 0, launch.range, launch.arguments, {},
-                                                              {.driver_sizes = true});
-      },
-      "driver's choice");
+  return bench.ours([&bench, kernel, launch] { tooling::launch_unsized(bench.ctx, kernel, launch); },
+                    "driver's choice");
 }
 
 TuneResult search(const Bench& bench, const Sample& sample, bool exhaustive) {
@@ -96,7 +90,7 @@ void measure_groups(Bench& bench) {
     const Plan plan = bench.ctx.plan(program.kernel(name), launch.range);
     bench.compare({.name = name + ", chosen",
                    .size = plan.group_size() * plan.group_count(),
-                   .note = fmt::format("{}; the best of {} is {}", detail::shape_text(plan.group, dimensions),
+                   .note = fmt::format("{}; the best of {} is {}", tooling::shape_text(plan.group, dimensions),
                                        sweep.space, describe(sweep.best(), dimensions))},
                   {contender_for(bench, sample, {}, "WaveCL"), contender_for(bench, sample, sweep.best(), "best"),
                    driver_choice(bench, program.kernel(name), launch)},

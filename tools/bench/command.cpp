@@ -6,7 +6,7 @@
 #include "cli/expression.hpp"
 #include "cli/invocation.hpp"
 #include "cli/usage.hpp"
-#include "support/files.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -34,7 +34,7 @@ int bench_command(const Options& options) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
   };
   std::vector<std::string> algorithms = algorithm_names();
-  std::vector<std::string> known{"all", "algorithms"};
+  std::vector<std::string> known{"all", "algorithms", "launches"};
   for (const auto& part : parts) known.push_back(part.first);
   known.insert(known.end(), algorithms.begin(), algorithms.end());
   for (const std::string& name : names) {
@@ -55,11 +55,12 @@ int bench_command(const Options& options) {
     sizes.push_back(
         std::bit_floor(std::min<std::size_t>(bench.on_cpu() ? 1 << 24 : 1 << 28, profile.global_bytes / 64)));
   if (names[0].starts_with("one-")) measure_one_start(bench, names[0] != "one-start", sizes[0]);
+  if (wanted("launches") && !wanted("runtime")) measure_launching(bench);
   for (const auto& [name, measure] : parts) {
     if (wanted(name)) measure(bench);
   }
   for (std::size_t i = 0; i < sizes.size() && !algorithms.empty(); ++i) measure_algorithms(bench, algorithms, sizes[i]);
-  if (!options.chart.empty()) detail::replace_file(options.chart, draw_chart(bench.rows, profile.name));
+  if (!options.chart.empty()) tooling::replace_file(options.chart, draw_chart(bench.rows, profile.name));
   nlohmann::json report{{"device", profile.name}, {"driver", profile.driver}, {"rows", nlohmann::json::array()}};
   for (const Row& row : bench.rows) report["rows"].push_back(row_json(row));
   if (options.json) print_json(report);

@@ -7,8 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "memory/host_memory.hpp"
-#include "support/math.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::bench {
 
@@ -76,8 +75,8 @@ Program Bench::program(std::string_view file, const BuildOptions& options) const
 Contender Bench::copier(std::size_t words) const {
   if (on_cpu()) {
     const std::size_t bytes = 4 * words;
-    const auto from = detail::allocate_host(bytes);
-    const auto to = detail::allocate_host(bytes);
+    const auto from = tooling::allocate_host(bytes);
+    const auto to = tooling::allocate_host(bytes);
     std::memset(from.get(), 0x5A, bytes);
     return {"memcpy", [=, threads = std::clamp<std::size_t>(bytes >> 20, 1, ctx.profile().compute_units)] {
               std::vector<std::jthread> others;
@@ -94,7 +93,7 @@ Contender Bench::copier(std::size_t words) const {
                              "kernel void copy(global const uint4* restrict in, global uint4* restrict out) {"
                              "  out[get_global_id(0)] = in[get_global_id(0)]; }")
                           .kernel("copy");
-  const std::size_t packs = detail::divide_up(words, 4);
+  const std::size_t packs = tooling::divide_up(words, 4);
   const auto from = ctx.buffer<cl_uint4>(packs);
   const auto to = ctx.buffer<cl_uint4>(packs);
   ctx.fill(from.as<std::uint32_t>(), 0x9E3779B9U);
@@ -108,7 +107,7 @@ void verify(bool right, std::string_view what) {
 
 Words random_words(std::size_t n) {
   Words words(n);
-  detail::in_parallel(4 * n, [&](std::size_t part, std::size_t parts) {
+  tooling::in_parallel(4 * n, [&](std::size_t part, std::size_t parts) {
     std::mt19937 engine(static_cast<unsigned>(part));
     for (std::size_t i = n * part / parts; i < n * (part + 1) / parts; ++i)
       words[i] = static_cast<std::uint32_t>(engine());

@@ -63,6 +63,8 @@ void measure_limits(Bench& bench);
 void measure_predictions(Bench& bench);
 void measure_groups(Bench& bench);
 void measure_edges(Bench& bench);
+/// The first rows of `measure_runtime`.
+void measure_launching(Bench& bench);
 void measure_runtime(Bench& bench);
 void measure_tuner(Bench& bench);
 void measure_inputs(Bench& bench);

@@ -7,13 +7,7 @@
 #include "bench/harness.hpp"
 #include "cli/npy.hpp"
 #include "cli/process.hpp"
-#include "program/analysis/analysis.hpp"
-#include "program/preprocess/preprocessor.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
-#include "tune/results.hpp"
-#include "tune/search.hpp"
-#include "tune/space.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::bench {
 namespace {
@@ -36,13 +30,13 @@ class Commands {
                                  bench_.ctx.device().index},
                      .errors = folder_.path() / "output",
                      .output_to_errors = true};
-    for (std::string_view word : detail::split(words, ' ')) {
+    for (std::string_view word : tooling::split(words, ' ')) {
       if (!word.empty()) spawn.command.emplace_back(word);
     }
     std::size_t peak = 0;
     const auto run = [&] { verify(cli::run_process(spawn, &peak) == status, name); };
     const double seconds = Bench::race({{name, run}}, 1, 3)[0];
-    verify(detail::contains(detail::read_file(spawn.errors, SIZE_MAX), says), name);
+    verify(tooling::contains(tooling::read_file(spawn.errors, SIZE_MAX), says), name);
     bench_.add({.name = name, .value = seconds * 1e3, .note = fmt::format("{} MiB", peak >> 20)});
   }
 
@@ -102,11 +96,11 @@ Work analysing(std::size_t n) {
         i);
   }
   return [=] {
-    const detail::Preprocessed program = detail::preprocess({{"k.cl", {}, text, {}}});
-    const detail::Analysis analysis(program.tokens);
+    const tooling::Preprocessed program = tooling::preprocess({{"k.cl", {}, text, {}}});
+    const tooling::Analysis analysis(program.tokens);
     verify(program.listing().size() > text.size() / 2, "the listing");
     for (std::size_t i = 0; i < n; ++i) {
-      const detail::Function& kernel = *analysis.find(fmt::format("k{}", i));
+      const tooling::Function& kernel = *analysis.find(fmt::format("k{}", i));
       verify(
           analysis.facts(kernel).kernel_class() == KernelClass::free && !analysis.outline().digest_of(kernel).empty(),
           "the analysis");
@@ -118,11 +112,11 @@ Work including(std::size_t n) {
   std::string text;
   for (std::size_t i = 0; i < n; ++i) text += fmt::format("#include \"h{}\"\n", i);
   const auto header = [](const std::string& file) {
-    return std::make_shared<const detail::IncludedFile>(
-        detail::IncludedFile{fmt::format("#pragma once\n#include \"h0\"\nint {}(void);\n", file), file});
+    return std::make_shared<const tooling::IncludedFile>(
+        tooling::IncludedFile{fmt::format("#pragma once\n#include \"h0\"\nint {}(void);\n", file), file});
   };
   return [=] {
-    verify(detail::preprocess({{"k.cl", {}, text, {}}, {}, {}, header}).tokens.size() == 6 * n, "the includes");
+    verify(tooling::preprocess({{"k.cl", {}, text, {}}, {}, {}, header}).tokens.size() == 6 * n, "the includes");
   };
 }
 
@@ -132,16 +126,16 @@ Work reading_npy(std::size_t n) {
 }
 
 Work reading_tunings(std::size_t n) {
-  const std::string text = detail::format_tunings(std::vector(n, detail::Tuning{.kind = "group", .kernel = "k"}));
-  return [=] { verify(detail::parse_tunings(text).size() == n, "the tunings"); };
+  const std::string text = tooling::format_tunings(std::vector(n, tooling::Tuning{.kind = "group", .kernel = "k"}));
+  return [=] { verify(tooling::parse_tunings(text).size() == n, "the tunings"); };
 }
 
 Work searching(std::size_t n) {
   TuneOptions options{.max_trials = 20};
   for (std::size_t rest = n; rest > 1; rest /= 10)
     options.parameters[fmt::format("P{}", rest)] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
-  const detail::Experiment idle{[](Trial&) {}, [](const Trial&) { return 1.0; }, [](const Trial&) {}};
-  return [=] { verify(detail::search(detail::combinations(options), 1, idle, options).space == n, "the search"); };
+  const tooling::Experiment idle{[](Trial&) {}, [](const Trial&) { return 1.0; }, [](const Trial&) {}};
+  return [=] { verify(tooling::search(tooling::combinations(options), 1, idle, options).space == n, "the search"); };
 }
 
 }  // namespace

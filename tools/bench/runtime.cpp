@@ -5,15 +5,16 @@
 
 #include <algorithm>
 #include <ctime>
+#include <thread>
 
 #include "bench/harness.hpp"
 #include "cli/process.hpp"
-#include "support/driver.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::bench {
 namespace {
 
-using detail::check;
+using tooling::check;
 
 /// An in-order queue of its own on the device.
 struct Raw {
@@ -76,6 +77,40 @@ void measure_launches(Bench& bench, const Raw& raw) {
     verify(ours[1].read() == std::vector<float>(n, 1), name);
     bench.compare({.name = name, .size = count, .unit = "us"}, {tracked, plain}, 1, count);
   }
+}
+
+void measure_threads(Bench& bench, const Kernel& churn) {
+  constexpr std::size_t threads = 4;
+  constexpr std::size_t count = 5000;
+  const Context& ctx = bench.ctx;
+  std::vector<Buffer<std::uint32_t>> ours;
+  std::vector<Raw> raws;
+  std::vector<std::pair<cl::Kernel, cl::Buffer>> theirs;
+  for (std::size_t t = 0; t < threads; ++t) {
+    ours.push_back(ctx.buffer(Words(64, 1)));
+    theirs.emplace_back(churn.native(), raws.emplace_back(ctx).buffer(256));
+  }
+  const auto on_each_thread = [](const std::function<void(std::size_t)>& launch) {
+    std::array<std::jthread, threads> running;
+    for (std::size_t t = 0; t < threads; ++t) {
+      running[t] = std::jthread([&, t] {
+        for (std::size_t i = 0; i < count; ++i) launch(t);
+      });
+    }
+  };
+  const Contender tracked =
+      bench.ours([&] { on_each_thread([&](std::size_t t) { ctx.launch(churn, Range{64}.local(64), ours[t], 1); }); });
+  const Contender plain{
+      "four raw queues",
+      [&] {
+        on_each_thread([&](std::size_t t) { raws[t].launch(theirs[t].first, 64, 64, theirs[t].second(), cl_uint{1}); });
+      },
+      [&] {
+        for (const Raw& raw : raws) raw.queue.finish();
+      }};
+  tracked.run();
+  for (const auto& buffer : ours) verify(buffer.read() == Words(64, churned(1, count)), "the threads' launches");
+  bench.compare({.name = "four threads", .size = threads * count, .unit = "us"}, {tracked, plain}, 1, threads * count);
 }
 
 void measure_loading(Bench& bench, const Raw& raw) {
@@ -191,6 +226,16 @@ void measure_upload(Bench& bench, const Raw& raw, const Kernel& churn) {
   verify(buffer.read() == source, "the upload");
 }
 
+double heap_mib() { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd) / (1 << 20); }
+
+void measure_views(Bench& bench) {
+  const Words words = random_words(1'000'000);
+  const auto data = bench.ctx.buffer(words);
+  const double before = heap_mib();
+  for (std::size_t i = 0; i < words.size(); ++i) verify(data.view(i, 1).read()[0] == words[i], "a view");
+  bench.add({.name = "heap after 10^6 views", .value = heap_mib() - before, .unit = "MiB"});
+}
+
 void measure_scaling(Bench& bench, const Kernel& churn) {
   const Context& ctx = bench.ctx;
   // Launches on each of `live` buffers in turn, with the most that they have added to the heap.
@@ -203,11 +248,10 @@ void measure_scaling(Bench& bench, const Kernel& churn) {
   const auto contender = [&](Load& load) {
     for (auto& buffer : load.buffers) buffer = ctx.buffer(Words{1});
     return bench.ours([&] {
-      const auto heap = [] { return static_cast<double>(mallinfo2().uordblks) / (1 << 20); };
-      const double before = heap();
+      const double before = heap_mib();
       for (std::size_t i = 0; i < load.launches; ++i) {
         ctx.launch(churn, {1}, load.buffers[i % load.buffers.size()], 1);
-        if (i % 20'000 == 19'999) load.heap_mib = std::max(load.heap_mib, heap() - before);
+        if (i % 20'000 == 19'999) load.heap_mib = std::max(load.heap_mib, heap_mib() - before);
       }
       load.rounds += load.launches / load.buffers.size();
     });
@@ -231,10 +275,16 @@ void measure_scaling(Bench& bench, const Kernel& churn) {
 
 }  // namespace
 
+void measure_launching(Bench& bench) {
+  const Kernel churn = bench.program("samples.cl").kernel("churn");
+  measure_launches(bench, Raw(bench.ctx));
+  measure_threads(bench, churn);
+}
+
 void measure_runtime(Bench& bench) {
   const Raw raw(bench.ctx);
   const Kernel churn = bench.program("samples.cl").kernel("churn");
-  measure_launches(bench, raw);
+  measure_launching(bench);
   measure_loading(bench, raw);
   measure_overlap(bench, raw, churn);
   measure_pipeline(bench, raw, churn, "pipeline, short kernel", bench.on_cpu() ? 4 : 500);
@@ -242,6 +292,7 @@ void measure_runtime(Bench& bench) {
   measure_pipeline(bench, raw, churn, "pipeline, even stages", bench.on_cpu() ? 16 : 4000);
   measure_upload(bench, raw, churn);
   measure_scaling(bench, churn);
+  measure_views(bench);
 }
 
 }  // namespace wavecl::bench

@@ -7,8 +7,7 @@
 
 #include "bench/harness.hpp"
 #include "cli/process.hpp"
-#include "support/driver.hpp"
-#include "support/files.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::bench {
 namespace {
@@ -29,14 +28,14 @@ std::vector<float> first_result_plainly(const Context& ctx, std::vector<float> d
   const cl::Context context = ctx.native();
   const cl::CommandQueue queue(context, ctx.device().native());
   const cl::Program program(context, sixty_kernels());
-  detail::check(program.build(), "build");
+  tooling::check(program.build(), "build");
   cl::Kernel kernel(program, "k7");
   const cl::Buffer x(context, CL_MEM_COPY_HOST_PTR, bytes, data.data());
   const cl::Buffer y(context, CL_MEM_READ_WRITE, bytes);
   kernel.setArg(0, x);
   kernel.setArg(1, y);
-  detail::check(queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(data.size())), "launch");
-  detail::check(queue.enqueueReadBuffer(y, CL_TRUE, 0, bytes, data.data()), "read");
+  tooling::check(queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(data.size())), "launch");
+  tooling::check(queue.enqueueReadBuffer(y, CL_TRUE, 0, bytes, data.data()), "read");
   return data;
 }
 
@@ -55,8 +54,8 @@ double start_in_child(const Bench& bench, const std::string& side, std::size_t n
                           {"AMD_COMGR_CACHE_DIR", caches / "comgr"}},
                          caches / "report",
                          caches / "errors"};
-  if (cli::run_process(spawn) != 0) throw Error("A start failed: " + detail::read_file(spawn.errors, SIZE_MAX));
-  return nlohmann::json::parse(detail::read_file(spawn.output, SIZE_MAX)).at("rows").at(0).at("value");
+  if (cli::run_process(spawn) != 0) throw Error("A start failed: " + tooling::read_file(spawn.errors, SIZE_MAX));
+  return nlohmann::json::parse(tooling::read_file(spawn.output, SIZE_MAX)).at("rows").at(0).at("value");
 }
 
 }  // namespace

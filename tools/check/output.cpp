@@ -7,22 +7,21 @@
 #include <nlohmann/json.hpp>
 
 #include "check/protocol.hpp"
-#include "program/line_map.hpp"
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::check {
 
 void write_report(const std::string& kernel, const std::string& source, std::size_t groups, std::size_t groups_run,
                   const Findings& findings) {
-  const detail::LineMap map(source);
-  const std::vector<std::string_view> lines = detail::split(source, '\n');
+  const tooling::LineMap map(source);
+  const std::vector<std::string_view> lines = tooling::split(source, '\n');
   const auto located = [&](Site site) -> nlohmann::json {
-    const detail::Location where = map.locate(site.line);
+    const tooling::Location where = map.locate(site.line);
     return {{"kernel", kernel},
             {"file", where.file.empty() ? "<source>" : where.file},
             {"line", where.line},
             {"column", site.column},
-            {"source", site.line - 1 < lines.size() ? detail::trim(lines[site.line - 1]) : ""}};
+            {"source", site.line - 1 < lines.size() ? tooling::trim(lines[site.line - 1]) : ""}};
   };
   nlohmann::json report{{"kernel", kernel},
                         {"groups", groups},

@@ -15,7 +15,7 @@ if(OCLGRIND_LLVM_INCLUDE_DIR AND OCLGRIND_LLVM_LIBRARY)
   target_include_directories(wavecl-check SYSTEM PRIVATE ${OCLGRIND_INCLUDE_DIR} ${OCLGRIND_LLVM_INCLUDE_DIR})
   # Oclgrind has no type information for the class that a plug-in derives from.
   target_compile_options(wavecl-check PRIVATE -fno-rtti)
-  target_link_libraries(wavecl-check PRIVATE wavecl ${OCLGRIND_LIBRARY} ${OCLGRIND_LLVM_LIBRARY})
+  target_link_libraries(wavecl-check PRIVATE wavecl-whole ${OCLGRIND_LIBRARY} ${OCLGRIND_LLVM_LIBRARY})
 else()
   message(STATUS "wavecl check is left out: it needs liboclgrind-dev and the llvm-dev that Oclgrind uses")
 endif()

@@ -18,7 +18,7 @@
 #include "check/protocol.hpp"
 #include "check/shadow.hpp"
 #include "check/waves.hpp"
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::check {
 
@@ -171,33 +171,33 @@ class Checker : public oclgrind::Plugin {
   void log(oclgrind::MessageType type, const char* message) override {
     if (!launch_ || (type != oclgrind::ERROR && type != oclgrind::WARNING)) return;
     const std::string_view text = message;
-    const std::string headline(detail::trim(detail::split(detail::trim(text), '\n')[0]));
+    const std::string headline(tooling::trim(tooling::split(tooling::trim(text), '\n')[0]));
     Site site;
     if (const std::size_t at = text.rfind("At line "); at != std::string_view::npos) {
       std::from_chars(text.data() + at + 8, text.data() + text.size(), site.line);
     }
-    if (detail::contains(headline, "divergence")) {
+    if (tooling::contains(headline, "divergence")) {
       launch_->findings.add({"barrier_divergence",
                              site,
                              {},
                              "Only some work-items of the group reach this barrier. Move it out of the branch or loop "
                              "that differs between them."});
-    } else if (detail::contains(headline, "Invalid read of") || detail::contains(headline, "Invalid write of") ||
-               detail::contains(headline, "exceeds static array")) {
-      const bool write = detail::contains(headline, "write");
+    } else if (tooling::contains(headline, "Invalid read of") || tooling::contains(headline, "Invalid write of") ||
+               tooling::contains(headline, "exceeds static array")) {
+      const bool write = tooling::contains(headline, "write");
       launch_->findings.add({"out_of_bounds",
                              site,
                              {},
                              fmt::format("{} out of bounds, by work-item {}. Check the index, or pass a longer buffer.",
-                                         write                                ? "A write"
-                                         : detail::contains(headline, "read") ? "A read"
-                                                                              : "An index",
+                                         write                                 ? "A write"
+                                         : tooling::contains(headline, "read") ? "A read"
+                                                                               : "An index",
                                          current_id())});
     } else if (type == oclgrind::ERROR) {
-      launch_->findings.add({detail::contains(text, "FATAL") ? "not_simulated" : "invalid_operation",
+      launch_->findings.add({tooling::contains(text, "FATAL") ? "not_simulated" : "invalid_operation",
                              site,
                              {},
-                             std::string(detail::trim(text.substr(0, text.find("Kernel:"))))});
+                             std::string(tooling::trim(text.substr(0, text.find("Kernel:"))))});
     }
   }
 
@@ -207,7 +207,7 @@ class Checker : public oclgrind::Plugin {
 
     oclgrind::KernelInvocation& invocation;
     std::size_t groups;
-    std::size_t most_steps = detail::parse_number<std::size_t>(step_limit.get()).value_or(SIZE_MAX);
+    std::size_t most_steps = tooling::parse_number<std::size_t>(step_limit.get()).value_or(SIZE_MAX);
     Findings findings;
     Waves waves{findings};
     Loops loops;
@@ -327,7 +327,7 @@ class Checker : public oclgrind::Plugin {
                            {},
                            fmt::format("One group ran {} instructions and was stopped here. If the kernel does end, "
                                        "use a smaller input or raise --max-steps.",
-                                       detail::grouped(launch_->most_steps))});
+                                       tooling::grouped(launch_->most_steps))});
     report();
     std::fflush(nullptr);
     std::_Exit(1);

@@ -5,12 +5,7 @@
 #include <wavecl/occupancy.hpp>
 
 #include "cli/process.hpp"
-#include "program/compiler.hpp"
-#include "program/line_map.hpp"
-#include "program/preprocess/preprocessor.hpp"
-#include "support/files.hpp"
-#include "support/math.hpp"
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -52,18 +47,20 @@ std::optional<Toolchain> find_toolchain(const std::string& target, const std::fi
 std::map<std::string, AmdResources> parse_remarks(std::string_view log) {
   std::map<std::string, AmdResources> kernels;
   AmdResources* current = nullptr;
-  for (std::string_view line : detail::split(log, '\n')) {
+  for (std::string_view line : tooling::split(log, '\n')) {
     const auto value = [&](std::string_view key) {
       const std::size_t at = line.find(key);
-      return at == std::string_view::npos ? std::string_view{} : detail::first_word(line.substr(at + key.size()));
+      return at == std::string_view::npos ? std::string_view{} : tooling::first_word(line.substr(at + key.size()));
     };
-    const auto number = [&](std::string_view key) { return detail::parse_number<std::size_t>(value(key)).value_or(0); };
+    const auto number = [&](std::string_view key) {
+      return tooling::parse_number<std::size_t>(value(key)).value_or(0);
+    };
     if (const std::string_view name = value("Function Name: "); !name.empty())
       current = &(kernels[std::string(name)] = {});
     if (!current) continue;
     current->registers += number(" VGPRs: ");
     if (const std::size_t more = number(" AGPRs: "))
-      current->registers = detail::round_up(current->registers, 4) + more;
+      current->registers = tooling::round_up(current->registers, 4) + more;
     current->local_bytes += number("LDS Size [bytes/block]: ");
     current->spilled += number("VGPRs Spill: ") + number("ScratchSize [bytes/lane]: ") / 4;
     current->waves_per_simd += number("Occupancy [waves/SIMD]: ");
@@ -80,17 +77,18 @@ Profile amd_profile(const std::string& target) {
   return card;
 }
 
-std::optional<std::map<std::string, AmdResources>> compile_for_amd(const detail::SourceSpec& spec,
+std::optional<std::map<std::string, AmdResources>> compile_for_amd(const tooling::SourceSpec& spec,
                                                                    const std::string& target) {
   const ScratchFolder folder;
   const auto tools = find_toolchain(target, folder.path());
   if (!tools) return std::nullopt;
 
   // There is no driver to ask for its macros, so the branches are left to clang.
-  const detail::WrittenSource source = detail::source_as_written({spec, detail::device_defines(amd_profile(target))});
+  const tooling::WrittenSource source =
+      tooling::source_as_written({spec, tooling::device_defines(amd_profile(target))});
   const std::string& text = source.text;
   const std::filesystem::path log_file = folder.path() / "log";
-  detail::replace_file(folder.path() / "source.cl", text);
+  tooling::replace_file(folder.path() / "source.cl", text);
   Spawn spawn{
       .command = {tools->clang, "-x", "cl", "-target", "amdgcn-amd-amdhsa", "-mcpu=" + target, "-O3",
                   "--rocm-device-lib-path=" + tools->libraries.string(), "-Rpass-analysis=kernel-resource-usage",
@@ -98,15 +96,15 @@ std::optional<std::map<std::string, AmdResources>> compile_for_amd(const detail:
       .errors = log_file};
   for (const std::filesystem::path& path : source.folders)
     spawn.command.push_back("-I" + (path.empty() ? "." : path.string()));
-  const std::string options = detail::normalise_options(spec.options).options;
-  for (std::string_view option : detail::split(options, ' ')) {
+  const std::string options = tooling::normalise_options(spec.options).options;
+  for (std::string_view option : tooling::split(options, ' ')) {
     if (option.starts_with("-cl-") && !option.starts_with("-cl-nv")) spawn.command.emplace_back(option);
   }
   const int status = run_process(spawn);
-  const std::string log = detail::read_file(log_file, detail::max_source_bytes);
+  const std::string log = tooling::read_file(log_file, tooling::max_source_bytes);
   if (status == 0) return parse_remarks(log);
   throw BuildError(fmt::format("{} does not compile for {}:\n{}", spec.name, target,
-                               detail::translate_log(log, detail::LineMap(text), source.texts->decoded)));
+                               tooling::translate_log(log, tooling::LineMap(text), source.texts->decoded)));
 }
 
 }  // namespace wavecl::cli

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "program/source.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 
@@ -21,7 +21,7 @@ Profile amd_profile(const std::string& target);
 /// Compiles and links a program for an AMD card with clang and the ROCm device libraries, as its driver would, and
 /// returns each kernel's resources. Nothing if those tools, or their support for the target, are missing.
 /// Throws `BuildError`, also for an undefined symbol.
-std::optional<std::map<std::string, AmdResources>> compile_for_amd(const detail::SourceSpec& spec,
+std::optional<std::map<std::string, AmdResources>> compile_for_amd(const tooling::SourceSpec& spec,
                                                                    const std::string& target);
 
 }  // namespace wavecl::cli

@@ -5,7 +5,7 @@
 #include "cli/invocation.hpp"
 #include "cli/process.hpp"
 #include "cli/usage.hpp"
-#include "support/files.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -47,13 +47,13 @@ int check_command(const Options& options, const std::vector<std::string>& argume
   spawn.command.insert(spawn.command.end(), command.begin(), command.end());
   // What is asked to be printed or saved needs every group.
   const bool sample = !whole_program && !options.all_groups && options.print.empty() && options.save.empty();
-  const std::string emulate = detail::emulate_setting.get();
+  const std::string emulate = tooling::emulate_setting.get();
   spawn.environment = {{check::report_folder.name, folder.path()},
                        {check::sampling.name, sample ? "1" : ""},
                        {check::step_limit.name, std::to_string(options.max_steps)},
-                       {detail::device_setting.name, ""},
-                       {detail::emulate_setting.name, emulate.empty() ? "nvidia" : emulate},
-                       {detail::tune_setting.name, "off"}};
+                       {tooling::device_setting.name, ""},
+                       {tooling::emulate_setting.name, emulate.empty() ? "nvidia" : emulate},
+                       {tooling::tune_setting.name, "off"}};
   if (options.json && !whole_program) spawn.output = folder.path() / "output";
   spawn.output_to_errors = options.json && whole_program;
   const int status = run_process(spawn);
@@ -67,7 +67,7 @@ int check_command(const Options& options, const std::vector<std::string>& argume
   }
   report["status"] = status;
   if (!spawn.output.empty() && status == 0)
-    report["run"] = nlohmann::json::parse(detail::read_file(spawn.output, SIZE_MAX), nullptr, false);
+    report["run"] = nlohmann::json::parse(tooling::read_file(spawn.output, SIZE_MAX), nullptr, false);
   options.json ? print_json(report) : print_report(report);
   if (whole_program && status != 0) fmt::print(stderr, "{} ended with status {}.\n", options.program[0], status);
   if (whole_program && report["kernels"].empty())

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -190,7 +190,7 @@ void print_report(const json& report) {
         "  Sampled {} of {} groups: the first, the last, and pairs spread between. The other groups, and races with "
         "them, "
         "went unchecked; --all-groups runs them all.\n",
-        detail::grouped(kernel["groups_run"]), detail::grouped(kernel["groups"]));
+        tooling::grouped(kernel["groups_run"]), tooling::grouped(kernel["groups"]));
   }
   const std::size_t faults = report["faults"].size();
   fmt::print("{} {} found.\n", faults == 0 ? "No" : std::to_string(faults), faults == 1 ? "fault" : "faults");

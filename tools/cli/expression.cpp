@@ -6,7 +6,7 @@
 #include <array>
 
 #include "cli/usage.hpp"
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -17,7 +17,7 @@ class Evaluator {
 
   std::int64_t run() {
     const std::int64_t value = binary(0, true);
-    if (!detail::trim(rest_).empty()) refuse("it has something left over");
+    if (!tooling::trim(rest_).empty()) refuse("it has something left over");
     return value;
   }
 
@@ -29,7 +29,7 @@ class Evaluator {
   }
 
   bool take(std::string_view mark) {
-    rest_ = detail::trim(rest_);
+    rest_ = tooling::trim(rest_);
     if (!rest_.starts_with(mark)) return false;
     rest_.remove_prefix(mark.size());
     return true;
@@ -48,9 +48,9 @@ class Evaluator {
     } else if (take("!")) {
       value = operand(live) == 0;
     } else {
-      const std::string word(detail::first_word(rest_));
+      const std::string word(tooling::first_word(rest_));
       rest_.remove_prefix(word.size());
-      const auto number = names_.contains(word) ? names_.at(word) : detail::parse_number<std::int64_t>(word);
+      const auto number = names_.contains(word) ? names_.at(word) : tooling::parse_number<std::int64_t>(word);
       if (!number)
         refuse(word.empty() ? "an operand is missing" : fmt::format("'{}' is not known", word.substr(0, 200)));
       value = *number;
@@ -101,7 +101,7 @@ class Evaluator {
     std::int64_t value = operand(live);
     while (true) {
       const auto* next = std::ranges::find_if(
-          operators, [&](const auto& entry) { return detail::trim(rest_).starts_with(entry.first); });
+          operators, [&](const auto& entry) { return tooling::trim(rest_).starts_with(entry.first); });
       if (next == operators.end() || next->second < least) return value;
       take(next->first);
       const bool skipped = next->second <= 2 && (value != 0) == (next->first == "||");

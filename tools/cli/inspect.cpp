@@ -4,11 +4,7 @@
 
 #include "cli/invocation.hpp"
 #include "cli/usage.hpp"
-#include "launch/planner.hpp"
-#include "program/binary_cache.hpp"
-#include "support/settings.hpp"
-#include "support/text.hpp"
-#include "tune/tunings.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -45,8 +41,8 @@ void print_device(const Device& device, bool chosen) {
   fmt::print("       {} {} {}; {}, driver {}\n", to_string(p.kind), p.vendor, p.architecture, p.platform, p.driver);
   fmt::print("       {} compute units, waves of {} ({}), groups up to {}\n", p.compute_units, p.wave_width,
              to_string(p.wave_backend), p.max_group_size);
-  fmt::print("       {} bytes local, {} MiB global{}{}{}\n", detail::grouped(p.local_bytes),
-             detail::grouped(p.global_bytes >> 20), p.doubles ? ", doubles" : "", p.images ? ", images" : "",
+  fmt::print("       {} bytes local, {} MiB global{}{}{}\n", tooling::grouped(p.local_bytes),
+             tooling::grouped(p.global_bytes >> 20), p.doubles ? ", doubles" : "", p.images ? ", images" : "",
              p.svm ? ", SVM" : "");
 }
 
@@ -75,15 +71,15 @@ void print_kernel(const Signature& kernel) {
   for (const Parameter& p : kernel.parameters) parameters.push_back(p.declared + " " + p.name);
   fmt::print("{}({})\n  {}:{}, {}{}, {} bytes of local memory, {} registers\n", kernel.name,
              fmt::join(parameters, ", "), kernel.file, kernel.line, to_string(kernel.kernel_class),
-             kernel.kernel_class == KernelClass::fixed ? " at " + detail::shape_text(kernel.required_group, 3) : "",
+             kernel.kernel_class == KernelClass::fixed ? " at " + tooling::shape_text(kernel.required_group, 3) : "",
              kernel.local_bytes, kernel.registers ? std::to_string(*kernel.registers) : "unknown");
 }
 
 int list_cache(const std::filesystem::path& root, const Options& options) {
-  const detail::BinaryCache cache(root);
+  const tooling::BinaryCache cache(root);
   nlohmann::json report{{"folder", root.string()}, {"binaries", nlohmann::json::array()}};
   for (const auto& file : cache.files()) {
-    const auto entry = detail::BinaryCache::read(file.path);
+    const auto entry = tooling::BinaryCache::read(file.path);
     auto description = nlohmann::json::parse(entry ? entry->description : "", nullptr, false);
     if (!description.is_object()) description = {{"source", "(damaged)"}, {"device", ""}};
     const std::string source = description.value("source", "");
@@ -91,11 +87,11 @@ int list_cache(const std::filesystem::path& root, const Options& options) {
     report["binaries"].push_back(
         {{"key", file.path.stem().string()}, {"bytes", file.bytes}, {"source", source}, {"device", device}});
     if (!options.json)
-      fmt::print("binary  {:.12}  {:>11} bytes  {}  {}\n", file.path.stem().string(), detail::grouped(file.bytes),
+      fmt::print("binary  {:.12}  {:>11} bytes  {}  {}\n", file.path.stem().string(), tooling::grouped(file.bytes),
                  source, device);
   }
-  const std::vector<detail::Tuning> tunings = detail::Tunings(root, "stored").all();
-  report["tunings"] = nlohmann::json::parse(detail::format_tunings(tunings))["results"];
+  const std::vector<tooling::Tuning> tunings = tooling::Tunings(root, "stored").all();
+  report["tunings"] = nlohmann::json::parse(tooling::format_tunings(tunings))["results"];
   if (options.json) print_json(report);
   for (std::size_t i = 0; i < tunings.size() && !options.json; ++i) {
     fmt::print("tuning  {} of {} at {}  {}\n", tunings[i].kind, tunings[i].kernel, fmt::join(tunings[i].size, "x"),
@@ -137,10 +133,10 @@ int build_command(const Options& options) {
 }
 
 int cache_command(const Options& options) {
-  const std::filesystem::path root = detail::default_cache_dir();
+  const std::filesystem::path root = tooling::default_cache_dir();
   if (options.action == "list") return list_cache(root, options);
   std::size_t removed = 0;
-  for (const auto& file : detail::BinaryCache(root).files()) removed += std::filesystem::remove(file.path) ? 1 : 0;
+  for (const auto& file : tooling::BinaryCache(root).files()) removed += std::filesystem::remove(file.path) ? 1 : 0;
   if (options.with_tunings && !root.empty()) std::filesystem::remove_all(root / "tunings");
   if (options.json) print_json({{"removed", removed}});
   fmt::print(stderr, "Removed {} binaries; tuning results {}.\n", removed, options.with_tunings ? "too" : "are kept");

@@ -5,16 +5,12 @@
 #include "cli/expression.hpp"
 #include "cli/usage.hpp"
 #include "cli/values.hpp"
-#include "launch/binding.hpp"
-#include "launch/planner.hpp"
-#include "program/source.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
 
-using detail::split;
+using tooling::split;
 
 std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view form) {
   const std::size_t equals = text.find('=');
@@ -82,7 +78,7 @@ BuildOptions build_options(const Options& options) {
   BuildOptions build{.include_dirs = {options.include_dirs.begin(), options.include_dirs.end()},
                      .options = options.compiler_options};
   for (const std::string& define : options.defines) {
-    const auto [name, value] = split_assignment(detail::contains(define, "=") ? define : define + "=1", "");
+    const auto [name, value] = split_assignment(tooling::contains(define, "=") ? define : define + "=1", "");
     build.defines.emplace_back(name, value);
   }
   return build;
@@ -106,11 +102,11 @@ Invocation::Invocation(const Options& options, const Configuration& parameters)
     const Parameter& parameter = kernel.signature().parameters[i];
     if (parameter.kind == ParameterKind::image || parameter.kind == ParameterKind::sampler) {
       throw UsageError(fmt::format("{}: the command line has no images or samplers. Launch it from a program.",
-                                   detail::subject(kernel.signature(), i)));
+                                   tooling::subject(kernel.signature(), i)));
     }
     if (values_[i].empty())
-      throw UsageError(
-          fmt::format("{}: no value was given. Add {}=VALUE.", detail::subject(kernel.signature(), i), parameter.name));
+      throw UsageError(fmt::format("{}: no value was given. Add {}=VALUE.", tooling::subject(kernel.signature(), i),
+                                   parameter.name));
   }
   for (const std::string& name : options.print) buffer_index(name);
   for (const std::string& save : options.save) {
@@ -129,7 +125,7 @@ std::size_t Invocation::parameter_index(const std::string& name) const {
       return known.size();
     known.push_back(parameter.name);
   }
-  throw UsageError(fmt::format("{} has no parameter '{}'. It takes: {}.", detail::subject(kernel.signature()), name,
+  throw UsageError(fmt::format("{} has no parameter '{}'. It takes: {}.", tooling::subject(kernel.signature()), name,
                                fmt::join(known, ", ")));
 }
 
@@ -138,12 +134,12 @@ std::size_t Invocation::buffer_index(const std::string& name) const {
   const ParameterKind kind = kernel.signature().parameters[index].kind;
   if (kind == ParameterKind::global || kind == ParameterKind::constant) return index;
   throw UsageError(
-      fmt::format("{}: it is no buffer. Print or save a global one.", detail::subject(kernel.signature(), index)));
+      fmt::format("{}: it is no buffer. Print or save a global one.", tooling::subject(kernel.signature(), index)));
 }
 
 Configuration Invocation::names(const Configuration& parameters) const {
   Configuration all = parameters;
-  all.merge(detail::integer_defines(kernel.program().options()));
+  all.merge(tooling::integer_defines(kernel.program().options()));
   return all;
 }
 
@@ -151,7 +147,7 @@ Invocation::Data& Invocation::data(std::size_t index, const Configuration& known
   const std::string& value = values_[index];
   std::string identity;
   for (const auto& [name, number] : known)
-    identity += !value.starts_with('@') && detail::contains(value, name) ? fmt::format("{} ", number) : "";
+    identity += !value.starts_with('@') && tooling::contains(value, name) ? fmt::format("{} ", number) : "";
   if (const auto found = data_.find({index, identity}); found != data_.end()) return found->second;
   const Type& element = kernel.signature().parameters[index].type;
   Array array = parse_data(value, element, known, context.profile().max_buffer_bytes, static_cast<unsigned>(index));
@@ -171,7 +167,7 @@ Launch Invocation::launch(const Configuration& parameters) {
                                      ? Argument(parse_local(values_[i], parameter.type, known))
                                      : Argument(data(i, known).buffer));
     } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}: {}", detail::subject(kernel.signature(), i), error.what()));
+      throw UsageError(fmt::format("{}: {}", tooling::subject(kernel.signature(), i), error.what()));
     }
   }
   return result;
@@ -180,12 +176,12 @@ Launch Invocation::launch(const Configuration& parameters) {
 nlohmann::json Invocation::run(const Kernel& variant, const Configuration& parameters) {
   const Launch prepared = launch(parameters);
   context.launch_list(variant, prepared.range, prepared.arguments).wait();
-  const Plan plan = context.plan(variant, prepared.range, detail::locals_among(prepared.arguments));
+  const Plan plan = context.plan(variant, prepared.range, tooling::locals_among(prepared.arguments));
   const std::size_t dimensions = prepared.range.dimensions();
   if (options_.explain) {
     fmt::print(stderr, "{} on {}: {} groups of {}, {} bytes of local memory ({})\n", variant.name(),
-               context.profile().name, detail::shape_text(plan.groups, dimensions),
-               detail::shape_text(plan.group, dimensions), plan.local_bytes, plan.reason);
+               context.profile().name, tooling::shape_text(plan.groups, dimensions),
+               tooling::shape_text(plan.group, dimensions), plan.local_bytes, plan.reason);
   }
   nlohmann::json report{{"device", context.profile().name},
                         {"kernel", variant.name()},
@@ -211,7 +207,7 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
   for (const std::string& save : options_.save) {
     const auto [name, file] = split_assignment(save, "");
     const Array array = contents(name);
-    detail::replace_file(file, file.ends_with(".npy") ? format_npy(array) : array.data);
+    tooling::replace_file(file, file.ends_with(".npy") ? format_npy(array) : array.data);
   }
   return report;
 }
@@ -219,7 +215,7 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
 int run_command(const Options& options) {
   Invocation invocation(options, {});
   // The context writes the trace as it ends, when all it can do about a bad path is warn.
-  if (!options.trace.empty()) detail::replace_file(options.trace, "");
+  if (!options.trace.empty()) tooling::replace_file(options.trace, "");
   const nlohmann::json report = invocation.run(invocation.kernel, {});
   if (options.json) print_json(report);
   return 0;

@@ -6,14 +6,12 @@
 
 #include <wavecl/error.hpp>
 
-#include "support/math.hpp"
-#include "support/text.hpp"
-#include "support/types.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
 
-using namespace detail;
+using namespace tooling;
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 

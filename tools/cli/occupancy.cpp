@@ -9,9 +9,7 @@
 #include "cli/expression.hpp"
 #include "cli/invocation.hpp"
 #include "cli/usage.hpp"
-#include "support/files.hpp"
-#include "support/math.hpp"
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -41,7 +39,7 @@ Column column_for(const std::string& target, const Options& options, const std::
   if (!registers && column.name.starts_with("gfx")) {
     const std::filesystem::path file = options.file;
     const auto kernels = compile_for_amd(
-        {options.file, file.parent_path(), detail::read_file(file, detail::max_source_bytes), build_options(options)},
+        {options.file, file.parent_path(), tooling::read_file(file, tooling::max_source_bytes), build_options(options)},
         column.name);
     if (!kernels) {
       fmt::print(stderr, "The registers on {} are unknown: they need clang and rocm-device-libs with support for it.\n",
@@ -136,11 +134,11 @@ int occupancy_command(const Options& options) {
   }
 
   std::vector<std::size_t> sizes{32, 64, 96, 128, 192, 256, 384, 512, 768, 1024};
-  if (built && built->kernel_class == KernelClass::fixed) sizes = {detail::volume(built->required_group)};
+  if (built && built->kernel_class == KernelClass::fixed) sizes = {tooling::volume(built->required_group)};
   if (!options.local.empty()) {
     sizes = {1};
-    for (std::string_view part : detail::split(options.local, ','))
-      sizes[0] = detail::saturating_product(sizes[0], evaluate_size(part, {}));
+    for (std::string_view part : tooling::split(options.local, ','))
+      sizes[0] = tooling::saturating_product(sizes[0], evaluate_size(part, {}));
   }
   std::vector<Column> columns;
   nlohmann::json cells = nlohmann::json::array();

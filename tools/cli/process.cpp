@@ -11,8 +11,7 @@
 
 #include <wavecl/error.hpp>
 
-#include "support/settings.hpp"
-#include "support/text.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -31,7 +30,7 @@ int run_process(const Spawn& spawn, std::size_t* peak_bytes) {
   std::vector<std::string> command = spawn.command;
   std::vector<std::string> variables;
   for (char** entry = environ; *entry; ++entry) {
-    if (!spawn.environment.contains(std::string(detail::split(*entry, '=')[0]))) variables.emplace_back(*entry);
+    if (!spawn.environment.contains(std::string(tooling::split(*entry, '=')[0]))) variables.emplace_back(*entry);
   }
   for (const auto& [name, value] : spawn.environment) variables.push_back(fmt::format("{}={}", name, value));
 
@@ -59,7 +58,7 @@ int run_process(const Spawn& spawn, std::size_t* peak_bytes) {
 
 std::optional<std::filesystem::path> find_program(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    for (const std::filesystem::path& folder : detail::Setting{"PATH"}.paths()) {
+    for (const std::filesystem::path& folder : tooling::Setting{"PATH"}.paths()) {
       if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
     }
   }

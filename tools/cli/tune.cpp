@@ -5,11 +5,7 @@
 #include "cli/expression.hpp"
 #include "cli/invocation.hpp"
 #include "cli/usage.hpp"
-#include "launch/planner.hpp"
-#include "program/source.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
-#include "tune/space.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -17,16 +13,16 @@ namespace {
 std::string label(const Trial& trial) {
   std::vector<std::string> parts;
   if (trial.group[0] != 0)
-    parts.push_back("local=" + detail::shape_text(trial.group, trial.group[2] > 1 ? 3 : trial.group[1] > 1 ? 2 : 1));
+    parts.push_back("local=" + tooling::shape_text(trial.group, trial.group[2] > 1 ? 3 : trial.group[1] > 1 ? 2 : 1));
   for (const auto& [name, value] : trial.parameters) parts.push_back(fmt::format("{}={}", name, value));
   return parts.empty() ? "as given" : fmt::format("{}", fmt::join(parts, " "));
 }
 
 std::string verdict(const Trial& trial) {
   if (trial.outcome == Trial::Outcome::correct) return fmt::format("{:.4f} ms", trial.seconds() * 1e3);
-  const auto lines = detail::split(trial.note, '\n');
+  const auto lines = tooling::split(trial.note, '\n');
   const auto cause =
-      std::ranges::find_if(lines, [](std::string_view line) { return detail::contains(line, "error: "); });
+      std::ranges::find_if(lines, [](std::string_view line) { return tooling::contains(line, "error: "); });
   return fmt::format("dropped, {}: {}", to_string(trial.outcome), cause == lines.end() ? lines[0] : *cause);
 }
 
@@ -67,14 +63,14 @@ TuneOptions tune_options(const Options& options) {
   TuneOptions tuning{.budget = std::chrono::duration<double>(options.budget),
                      .max_trials = options.trials,
                      .tolerance = options.tolerance};
-  const Configuration fixed = detail::integer_defines(build_options(options));
+  const Configuration fixed = tooling::integer_defines(build_options(options));
   for (const std::string& parameter : options.parameters) {
     const std::size_t equals = parameter.find('=');
     const std::string name = parameter.substr(0, equals);
-    if (equals == std::string::npos || !detail::is_identifier(name))
+    if (equals == std::string::npos || !tooling::is_identifier(name))
       throw UsageError(fmt::format("--param {}: write NAME=V1,V2,...", parameter));
     std::vector<std::int64_t>& values = tuning.parameters[name];
-    for (std::string_view text : detail::split(std::string_view(parameter).substr(equals + 1), ',')) {
+    for (std::string_view text : tooling::split(std::string_view(parameter).substr(equals + 1), ',')) {
       if (const std::int64_t value = evaluate(text, fixed); std::ranges::count(values, value) == 0)
         values.push_back(value);
     }
@@ -82,7 +78,7 @@ TuneOptions tune_options(const Options& options) {
   if (!options.import_t4.empty()) {
     // Another tool's times are only hints: its best few are checked and timed here before anything is stored.
     constexpr std::size_t most_imported = 10;
-    tuning.candidates = from_t4(detail::read_file(options.import_t4, detail::max_source_bytes));
+    tuning.candidates = from_t4(tooling::read_file(options.import_t4, tooling::max_source_bytes));
     std::erase_if(tuning.candidates, [](const Trial& trial) { return trial.outcome != Trial::Outcome::correct; });
     if (tuning.candidates.empty())
       throw Error(fmt::format("'{}' has no correct result. Import another file.", options.import_t4));
@@ -101,7 +97,7 @@ TuneOptions tune_options(const Options& options) {
 }
 
 int tune_builtins(const Options& options, TuneOptions tuning) {
-  const auto parts = detail::split(*options.algorithms, ',');
+  const auto parts = tooling::split(*options.algorithms, ',');
   const auto names =
       *options.algorithms == "all" ? std::vector<std::string>{} : std::vector<std::string>(parts.begin(), parts.end());
   if (!options.global.empty()) tuning.problem = Range{evaluate_size(options.global, {})};
@@ -122,14 +118,14 @@ int tune_builtins(const Options& options, TuneOptions tuning) {
 int tune_command(const Options& options) {
   const TuneOptions tuning = tune_options(options);
   if (options.algorithms) return tune_builtins(options, tuning);
-  Configuration reference = detail::first_combination(tuning);
-  std::erase_if(reference, [fixed = detail::integer_defines(build_options(options))](const auto& entry) {
+  Configuration reference = tooling::first_combination(tuning);
+  std::erase_if(reference, [fixed = tooling::integer_defines(build_options(options))](const auto& entry) {
     return fixed.contains(entry.first);
   });
   Invocation invocation(options, reference);
   const TuneResult result = tune(
       invocation.context, invocation.kernel, [&](const Configuration& c) { return invocation.launch(c); }, tuning);
-  if (!options.export_t4.empty()) detail::replace_file(options.export_t4, to_t4(result.trials));
+  if (!options.export_t4.empty()) tooling::replace_file(options.export_t4, to_t4(result.trials));
   nlohmann::json report = result_json(result);
   report["device"] = invocation.context.profile().name;
   if (!options.json) {

@@ -8,20 +8,16 @@
 
 #include "cli/expression.hpp"
 #include "cli/usage.hpp"
-#include "launch/binding.hpp"
-#include "support/files.hpp"
-#include "support/math.hpp"
-#include "support/text.hpp"
-#include "support/types.hpp"
+#include "tooling.hpp"
 
 namespace wavecl::cli {
 namespace {
 
-using namespace detail;
+using namespace tooling;
 
 bool has_scalars(const Type& element) { return element.is_integer() || element.is_float(); }
 
-detail::Internals::Value parse_scalar(std::string_view text, const Type& scalar, const Configuration& names) {
+tooling::Value parse_scalar(std::string_view text, const Type& scalar, const Configuration& names) {
   text = trim(text);
   if (text.starts_with('+')) text.remove_prefix(1);
   if (scalar.is_float()) {

@@ -3,6 +3,7 @@ function(wavecl_internal target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow
                                            $<$<BOOL:${WAVECL_WERROR}>:-Werror>>)
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${WAVECL_ASSERTIONS}>:WAVECL_ASSERTIONS>)
   target_include_directories(${target} PRIVATE ${wavecl_SOURCE_DIR}/host/src ${wavecl_SOURCE_DIR}/tools)
   target_link_libraries(${target} PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endfunction()

@@ -98,6 +98,20 @@ void measure_link(const mpi::Communicator& ranks) {
   }
 }
 
+void measure_idling(const mpi::Communicator& ranks) {
+  const auto token = ranks.context().buffer(bench::Words{7});
+  constexpr std::chrono::seconds pause{2};
+  const std::clock_t before = std::clock();
+  if (ranks.rank() == 1) {
+    std::this_thread::sleep_for(pause);
+    ranks.send(token, 0).wait();
+  } else if (ranks.rank() == 0) {
+    ranks.receive(token, 1).wait();
+    fmt::print("a rank that waits for a message holds {:.1f}% of a core\n",
+               100.0 * static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / pause.count());
+  }
+}
+
 }  // namespace
 
 int main() {
@@ -109,6 +123,7 @@ int main() {
       // A call copies its block in and out, which shows in the shorter one.
       for (const std::size_t steps : {100, 500}) measure_scaling(ranks, steps);
       ranks.size() == 1 ? measure_one_rank(ranks) : measure_link(ranks);
+      if (ranks.size() > 1) measure_idling(ranks);
     });
     return 0;
   } catch (const std::exception& error) {

@@ -29,6 +29,9 @@ enum class Operation { sum, minimum, maximum };
 inline constexpr Operation sum = Operation::sum;
 inline constexpr Operation minimum = Operation::minimum;
 inline constexpr Operation maximum = Operation::maximum;
+constexpr std::string_view to_string(Operation operation) {
+  return operation == sum ? "sum" : operation == minimum ? "minimum" : "maximum";
+}
 
 enum class SortOrder { ascending, descending };
 inline constexpr SortOrder ascending = SortOrder::ascending;
@@ -52,7 +55,7 @@ struct Shape {
 };
 
 /// A stencil's mask, with odd sides of at most 15. Each mask is compiled once, into the kernel.
-struct Weights {
+struct WAVECL_API Weights {
   std::size_t width = 0;       ///< Zero for a square.
   std::vector<double> values;  ///< Row by row, the row above the cell first.
 
@@ -106,14 +109,39 @@ struct Options {
   explicit Options(const Rest&... rest) {
     (add(rest), ...);
   }
-  void add(Operation value) { operation = value; }
-  void add(std::string_view value) { text = value; }
-  void add(Number auto value) { number.emplace(value); }
-  void add(Rows value) { rows = value; }
-  void add(SortOrder value) { descending = value == SortOrder::descending; }
+  void add(Operation value) {
+    require_one(text || (has_operation_ && value != operation), "operations");
+    has_operation_ = true;
+    operation = value;
+  }
+  void add(std::string_view value) {
+    require_one(has_operation_ || (text && *text != value), "operations or expressions");
+    text = value;
+  }
+  void add(Number auto value) {
+    require_one(number.has_value(), "numbers");
+    number.emplace(value);
+  }
+  void add(Rows value) {
+    require_one(rows.has_value(), "ranges of rows");
+    rows = value;
+  }
+  void add(SortOrder value) {
+    require_one(has_order_ && descending != (value == SortOrder::descending), "sort orders");
+    has_order_ = true;
+    descending = value == SortOrder::descending;
+  }
   void add(Reproducible) { reproducible = true; }
   void add(Unordered) { unordered = true; }
-  void add(const After& value) { order = value; }
+  void add(const After& value) { order.events.insert(order.events.end(), value.events.begin(), value.events.end()); }
+
+ private:
+  static void require_one(bool clash, const std::string& what) {
+    if (clash) throw ArgumentError("An algorithm was given two " + what + ". Pass one of them.");
+  }
+
+  bool has_operation_ = false;
+  bool has_order_ = false;
 };
 
 /// `After`, or something that converts to one of `Allowed`.
@@ -124,24 +152,25 @@ concept ReduceOption = OptionOf<T, Operation, std::string_view, double>;
 template <class T>
 concept ScanOption = OptionOf<T, Operation, std::string_view, Reproducible>;
 
-Event reduce(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, const Options& options);
-Event reduce_axis(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const std::vector<std::size_t>& shape,
-                  std::size_t axis, const Options& options);
-Event extremum(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, bool greatest, const After& order);
-Event transform(const Context& ctx, const AnyBuffer& first, const AnyBuffer* second, const AnyBuffer& out,
-                std::string_view expression, const After& order);
-Event reverse(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order);
-Event scan(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const std::optional<Argument>& init,
-           const Options& options);
+WAVECL_API Event reduce(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, const Options& options);
+WAVECL_API Event reduce_axis(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out,
+                             const std::vector<std::size_t>& shape, std::size_t axis, const Options& options);
+WAVECL_API Event extremum(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, bool greatest,
+                          const After& order);
+WAVECL_API Event transform(const Context& ctx, const AnyBuffer& first, const AnyBuffer* second, const AnyBuffer& out,
+                           std::string_view expression, const After& order);
+WAVECL_API Event reverse(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order);
+WAVECL_API Event scan(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out,
+                      const std::optional<Argument>& init, const Options& options);
 /// With a null `count`, waits and leaves the count in `waited`.
-Event select(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const AnyBuffer* count, std::size_t* waited,
-             std::string_view predicate, bool partition, const Options& options);
-Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options);
-Event quicksort(const Context& ctx, const AnyBuffer& keys, std::string_view before, const Options& options);
-Event sliding(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, std::size_t window, bool mean,
-              const After& order);
-Event stencil(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, Shape shape, const Weights& weights,
-              Boundary boundary, const Options& options);
+WAVECL_API Event select(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const AnyBuffer* count,
+                        std::size_t* waited, std::string_view predicate, bool partition, const Options& options);
+WAVECL_API Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options);
+WAVECL_API Event quicksort(const Context& ctx, const AnyBuffer& keys, std::string_view before, const Options& options);
+WAVECL_API Event sliding(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, std::size_t window, bool mean,
+                         const After& order);
+WAVECL_API Event stencil(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, Shape shape,
+                         const Weights& weights, Boundary boundary, const Options& options);
 
 }  // namespace detail
 

@@ -17,7 +17,9 @@ namespace wavecl {
 
 namespace detail {
 class Storage;
-}
+/// Tells a host access that it has been copied or moved, and in which thread.
+WAVECL_API void note_custody(const std::shared_ptr<void>& owner) noexcept;
+}  // namespace detail
 
 class Context;
 template <Element T>
@@ -27,11 +29,38 @@ class Buffer;
 template <class R, class T>
 concept RangeOf = std::ranges::contiguous_range<R> && std::same_as<std::ranges::range_value_t<R>, T>;
 
+/// The size of a rectangular copy, in elements.
+struct RectSize {
+  std::size_t width = 1;
+  std::size_t height = 1;
+  std::size_t depth = 1;
+};
+
+/// Where a box lies in row-major memory, in elements. A pitch of zero is that of the box itself, tightly packed.
+struct RectLayout {
+  Size3 origin{0, 0, 0};        ///< The column, row and slice of the box's first element.
+  std::size_t row_pitch = 0;    ///< From the start of one row to that of the next.
+  std::size_t slice_pitch = 0;  ///< Likewise for slices: a whole number of rows.
+};
+
 /// Host memory with an owner: scoped access to a buffer, or pinned memory. It lasts until its last copy is gone.
 template <class T>
 class HostMemory {
  public:
   HostMemory() = default;
+  HostMemory(const HostMemory& other) noexcept : owner_(other.owner_), count_(other.count_) {
+    detail::note_custody(owner_);
+  }
+  HostMemory(HostMemory&& other) noexcept : owner_(std::move(other.owner_)), count_(other.count_) {
+    detail::note_custody(owner_);
+  }
+  HostMemory& operator=(HostMemory other) noexcept {
+    owner_.swap(other.owner_);
+    count_ = other.count_;
+    detail::note_custody(owner_);
+    return *this;
+  }
+  ~HostMemory() = default;
 
   T* data() const { return static_cast<T*>(owner_.get()); }
   std::size_t size() const { return owner_ ? count_ : 0; }
@@ -51,7 +80,7 @@ class HostMemory {
 
 /// A tracked buffer whose element type is known at run time. Copies and views share the data, which lives until the
 /// last of them, and the last command that uses it, is gone. Any thread may use it.
-class AnyBuffer {
+class WAVECL_API AnyBuffer {
  public:
   /// An empty buffer.
   AnyBuffer() = default;
@@ -86,6 +115,9 @@ class AnyBuffer {
  protected:
   Event read_bytes(void* target, std::size_t bytes, bool blocking, const After& order) const;
   Event write_bytes(const void* source, std::size_t bytes, bool capture, const After& order) const;
+  /// `access` is that of the buffer.
+  Event transfer_box(const RectLayout& layout, void* host, std::size_t host_count, const RectLayout& host_layout,
+                     const RectSize& box, Access access, bool blocking, const After& order) const;
   std::shared_ptr<void> open(Access access) const;
 
  private:
@@ -145,6 +177,28 @@ class Buffer : public AnyBuffer {
   template <RangeOf<T> R>
   Event write_async(R&& source, const After& order = {}) const requires std::ranges::borrowed_range<R> {
     return write_bytes(std::ranges::data(source), std::ranges::size(source) * sizeof(T), false, order);
+  }
+
+  /// As `read`, `read_async`, `write` and `write_async`, for a box that lies at `layout` in this buffer and at
+  /// `host_layout` in the host's range. What is outside the box stays as it is on both sides.
+  void read_rect(const RectLayout& layout, std::span<T> target, const RectLayout& host_layout, const RectSize& box,
+                 const After& order = {}) const {
+    transfer_box(layout, target.data(), target.size(), host_layout, box, Access::read, true, order);
+  }
+  Event read_rect_async(const RectLayout& layout, std::span<T> target, const RectLayout& host_layout,
+                        const RectSize& box, const After& order = {}) const {
+    return transfer_box(layout, target.data(), target.size(), host_layout, box, Access::read, false, order);
+  }
+  Event write_rect(const RectLayout& layout, std::span<const T> source, const RectLayout& host_layout,
+                   const RectSize& box, const After& order = {}) const {
+    return transfer_box(layout, const_cast<T*>(source.data()), source.size(), host_layout, box, Access::write, true,
+                        order);
+  }
+  template <RangeOf<T> R>
+  Event write_rect_async(const RectLayout& layout, R&& source, const RectLayout& host_layout, const RectSize& box,
+                         const After& order = {}) const requires std::ranges::borrowed_range<R> {
+    return transfer_box(layout, const_cast<T*>(std::ranges::data(source)), std::ranges::size(source), host_layout, box,
+                        Access::write, false, order);
   }
 
   /// Waits until the host may use the data in place. Conflicting commands are held until the result is destroyed.

@@ -28,8 +28,8 @@ auto split_order(const Body& body, const Args&... args) {
   constexpr std::size_t count = sizeof...(Args);
   if constexpr (std::is_same_v<std::tuple_element_t<count, std::tuple<void, Args...>>, After>) {
     const auto all = std::tie(args...);
-    return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return body(std::get<count - 1>(all), std::get<I>(all)...);
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return body(std::get<count - 1>(all), std::get<Index>(all)...);
     }
     (std::make_index_sequence<count - 1>{});
   } else {
@@ -56,7 +56,7 @@ struct ContextOptions {
 /// Devices, and the programs, data and commands on them. Copies share everything, and any thread may use one.
 /// Commands return at once, and give the results that they would give run one at a time in the order of the calls.
 /// The last copy waits for pending commands; buffers, kernels and events stay usable after it.
-class Context {
+class WAVECL_API Context {
  public:
   /// The device that WAVECL_DEVICE names, or else the best one.
   Context() : Context(ContextOptions{}) {}
@@ -172,6 +172,10 @@ class Context {
     return copy_sides(side(target, count), side(source, count), order);
   }
 
+  /// Copies a box of two or three dimensions between pitched buffers of one element type, which may overlap.
+  Event copy_rect(const AnyBuffer& target, const RectLayout& target_layout, const AnyBuffer& source,
+                  const RectLayout& source_layout, const RectSize& box, const After& order = {}) const;
+
   /// Runs `task` on another thread, ordered like a kernel: `host_task(read(a), write(b), task)`. The task gets a
   /// `std::span` for each buffer. It must not issue or wait for commands of this context.
   template <class... Args>
@@ -225,12 +229,14 @@ class Context {
     const auto all = std::tie(args...);
     const auto rotate = [&](const After& order, const auto&... rest) {
       const auto parts = std::tie(rest...);
-      return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return std::get<sizeof...(Args) - 1>(all)(order, std::get<sizeof...(I)>(parts), std::get<I>(parts)...);
+      return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+        return std::get<sizeof...(Args) - 1>(all)(order, std::get<sizeof...(Index)>(parts), std::get<Index>(parts)...);
       }
       (std::make_index_sequence<sizeof...(rest) - 1>{});
     };
-    return [&]<std::size_t... I>(std::index_sequence<I...>) { return detail::split_order(rotate, std::get<I>(all)...); }
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return detail::split_order(rotate, std::get<Index>(all)...);
+    }
     (std::make_index_sequence<sizeof...(Args) - 1>{});
   }
   template <class Span>

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <wavecl/api.hpp>
 #include <wavecl/opencl.hpp>
 
 namespace wavecl {
@@ -57,14 +58,14 @@ struct Device {
 };
 
 /// Every usable device of every platform, as WAVECL_EMULATE presents it. Empty if there is none.
-std::vector<Device> devices();
+WAVECL_API std::vector<Device> devices();
 
 /// The devices that a selector names, as `Context` would choose them. Throws `DeviceError` if a term has no match.
 /// A selector is a comma-separated list of "gpu", "cpu", a vendor, "platform:device", part of a name, or "all".
 /// Empty means WAVECL_DEVICE, or else the best device.
-std::vector<Device> select_devices(std::string_view selector = {});
+WAVECL_API std::vector<Device> select_devices(std::string_view selector = {});
 
-std::string_view to_string(DeviceKind kind);
-std::string_view to_string(WaveBackend backend);
+WAVECL_API std::string_view to_string(DeviceKind kind);
+WAVECL_API std::string_view to_string(WaveBackend backend);
 
 }  // namespace wavecl

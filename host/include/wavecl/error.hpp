@@ -7,40 +7,42 @@
 #include <string_view>
 #include <utility>
 
+#include <wavecl/api.hpp>
+
 namespace wavecl {
 
 /// The base of everything WaveCL throws. The message names the cause and the remedy.
-class Error : public std::runtime_error {
+class WAVECL_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// No device exists or matches, or the device lacks a feature.
-class DeviceError : public Error {
+class WAVECL_API DeviceError : public Error {
  public:
   using Error::Error;
 };
 
 /// A source cannot be read or does not compile. Locations are in the caller's own files.
-class BuildError : public Error {
+class WAVECL_API BuildError : public Error {
  public:
   using Error::Error;
 };
 
 /// A call was refused before it changed anything.
-class ArgumentError : public Error {
+class WAVECL_API ArgumentError : public Error {
  public:
   using Error::Error;
 };
 
 /// Host or device memory ran out, even after the pool was released.
-class OutOfMemoryError : public Error {
+class WAVECL_API OutOfMemoryError : public Error {
  public:
   using Error::Error;
 };
 
 /// An OpenCL call failed.
-class DriverError : public Error {
+class WAVECL_API DriverError : public Error {
  public:
   DriverError(const std::string& message, int code) : Error(message), code_(code) {}
   /// The OpenCL error code.
@@ -51,7 +53,7 @@ class DriverError : public Error {
 };
 
 /// A command failed after it was accepted. Commands that need its results fail with the same error.
-class CommandError : public Error {
+class WAVECL_API CommandError : public Error {
  public:
   CommandError(const std::string& message, std::exception_ptr cause) : Error(message) { cause_ = std::move(cause); }
   /// What the first failing command threw.
@@ -66,6 +68,6 @@ using WarningSink = std::function<void(std::string_view)>;
 /// Replaces the process-wide receiver of warnings and returns the previous one. An empty sink restores the default,
 /// which writes to standard error. The sink may be called from any thread, one call at a time, and must not call
 /// WaveCL.
-WarningSink set_warning_sink(WarningSink sink);
+WAVECL_API WarningSink set_warning_sink(WarningSink sink);
 
 }  // namespace wavecl

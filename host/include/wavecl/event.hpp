@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <wavecl/api.hpp>
 #include <wavecl/opencl.hpp>
 
 namespace wavecl {
@@ -17,7 +18,7 @@ struct Internals;
 }  // namespace detail
 
 /// The completion of a command. A default-constructed event is already complete.
-class Event {
+class WAVECL_API Event {
  public:
   Event() = default;
 

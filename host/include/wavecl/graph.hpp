@@ -6,12 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include <wavecl/api.hpp>
+
 namespace wavecl {
 
 enum class CommandKind : std::uint8_t { kernel, upload, download, copy, fill, host, external };
 
 /// The commands that a context has recorded, and the order that it inferred or was given.
-struct Graph {
+struct WAVECL_API Graph {
   struct Node {
     std::string name;
     CommandKind kind = CommandKind::kernel;
@@ -30,6 +32,6 @@ struct Graph {
   std::string chrome_trace() const;
 };
 
-std::string_view to_string(CommandKind kind);
+WAVECL_API std::string_view to_string(CommandKind kind);
 
 }  // namespace wavecl

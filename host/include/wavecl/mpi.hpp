@@ -18,7 +18,7 @@ class Network;
 namespace mpi {
 
 /// Initialises MPI with threads, unless the program has, and then also finalises it.
-class Environment {
+class WAVECL_API Environment {
  public:
   Environment();
   Environment(const Environment&) = delete;
@@ -39,7 +39,7 @@ struct Block {
 ///
 /// It calls MPI from a thread of its own, so it needs MPI_THREAD_SERIALIZED; or MPI_THREAD_MULTIPLE if the program
 /// calls MPI while commands are pending. After a failure on any rank, the commands of all ranks fail with its cause.
-class Communicator {
+class WAVECL_API Communicator {
  public:
   /// The ranks of a node take turns over its devices of the kind that `options` would select.
   explicit Communicator(MPI_Comm ranks = MPI_COMM_WORLD, const ContextOptions& options = {});
@@ -58,7 +58,7 @@ class Communicator {
   /// Another rank's. Throws `ArgumentError` if there is no such rank.
   Block block(std::size_t total, int of_rank) const;
 
-  /// Commands of the data flow. Between two ranks, the k-th send meets the k-th receive, of the same size.
+  /// Commands of the data flow. Between two ranks, the k-th send meets the k-th receive, of the same size and type.
   Event send(const AnyBuffer& buffer, int to, const After& order = {}) const;
   Event receive(const AnyBuffer& buffer, int from, const After& order = {}) const;
   /// Folds each element over the ranks, in place. Every rank makes its collective calls in the same order.
@@ -70,6 +70,7 @@ class Communicator {
   /// Collective: waits for the commands of all ranks, and throws on each if any failed.
   void finish() const;
   /// Calls `body` and then `finish`. What `body` throws on one rank reaches the others as the cause of their errors.
+  /// By the end of `body`, every send must have its receive, and every receive its send.
   void run(const std::function<void()>& body) const;
 
  private:
@@ -82,13 +83,13 @@ class Communicator {
 }  // namespace mpi
 
 namespace detail {
-void distributed_reduce(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& result,
-                        const Options& options);
-Event distributed_scan(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out,
-                       const std::optional<Argument>& init, const Options& options);
-AnyBuffer distributed_sort(const mpi::Communicator& ranks, const AnyBuffer& keys, const Options& options);
-Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out, Shape shape,
-                          const Weights& weights, Boundary boundary, const Options& options);
+WAVECL_API void distributed_reduce(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& result,
+                                   const Options& options);
+WAVECL_API Event distributed_scan(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out,
+                                  const std::optional<Argument>& init, const Options& options);
+WAVECL_API AnyBuffer distributed_sort(const mpi::Communicator& ranks, const AnyBuffer& keys, const Options& options);
+WAVECL_API Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out,
+                                     Shape shape, const Weights& weights, Boundary boundary, const Options& options);
 }  // namespace detail
 
 // The algorithms on an array of which each rank holds one block, in the order of the ranks. Blocks may have any

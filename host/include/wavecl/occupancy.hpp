@@ -30,12 +30,12 @@ struct Occupancy {
 };
 
 /// The architectures that the model knows.
-std::vector<std::string> occupancy_targets();
+WAVECL_API std::vector<std::string> occupancy_targets();
 
 /// Needs no device. Throws `ArgumentError` for an unknown target or an empty group.
-Occupancy occupancy(std::string_view target, const GroupResources& resources);
+WAVECL_API Occupancy occupancy(std::string_view target, const GroupResources& resources);
 
 /// As above for a device. An unknown architecture is estimated from the limits that the device reports.
-Occupancy occupancy(const Profile& profile, const GroupResources& resources);
+WAVECL_API Occupancy occupancy(const Profile& profile, const GroupResources& resources);
 
 }  // namespace wavecl

@@ -19,10 +19,10 @@ namespace wavecl {
 namespace detail {
 class ProgramState;
 struct Internals;
-std::string literal(std::int64_t value);
-std::string literal(std::uint64_t value);
-std::string literal(float value);
-std::string literal(double value);
+WAVECL_API std::string literal(std::int64_t value);
+WAVECL_API std::string literal(std::uint64_t value);
+WAVECL_API std::string literal(float value);
+WAVECL_API std::string literal(double value);
 }  // namespace detail
 
 /// A macro definition. Numbers become exact OpenCL C literals in any locale; text is used as it is.
@@ -87,7 +87,7 @@ class Kernel;
 
 /// Compiled source. Copies share it, and any thread may use it. In a context of several devices it is built for each
 /// other device on first use.
-class Program {
+class WAVECL_API Program {
  public:
   /// An empty program, to be assigned to. Its other members throw `ArgumentError`.
   Program() = default;
@@ -118,7 +118,7 @@ class Program {
 };
 
 /// One kernel of a program. It holds no arguments, so threads can launch it at the same time.
-class Kernel {
+class WAVECL_API Kernel {
  public:
   /// An empty kernel, to be assigned to. Using it throws `ArgumentError`.
   Kernel() = default;
@@ -139,7 +139,7 @@ class Kernel {
   std::size_t index_ = 0;
 };
 
-std::string_view to_string(KernelClass kernel_class);
-std::string_view to_string(Access access);
+WAVECL_API std::string_view to_string(KernelClass kernel_class);
+WAVECL_API std::string_view to_string(Access access);
 
 }  // namespace wavecl

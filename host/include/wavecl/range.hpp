@@ -116,7 +116,7 @@ class Range {
 };
 
 /// A `local` pointer argument. Make one with `local`, `local_per_item` or `local_tile`.
-struct Local {
+struct WAVECL_API Local {
   Type type;
   std::size_t fixed = 0;
   std::size_t per_item = 0;

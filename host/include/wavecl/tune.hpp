@@ -20,7 +20,7 @@ namespace wavecl {
 using Configuration = std::map<std::string, std::int64_t>;
 
 /// A configuration as `BuildOptions` and `Program::with` take it.
-std::vector<Define> to_defines(const Configuration& configuration);
+WAVECL_API std::vector<Define> to_defines(const Configuration& configuration);
 
 /// A launch to be tuned. If WaveCL may choose its group size, that is searched too.
 struct Launch {
@@ -29,7 +29,7 @@ struct Launch {
 };
 
 /// One candidate of a search, and how it fared.
-struct Trial {
+struct WAVECL_API Trial {
   enum class Outcome { correct, wrong, build_failed, launch_failed };
 
   Configuration parameters;
@@ -76,8 +76,9 @@ struct TuneResult {
 /// Searches for the fastest correct configuration, on copies of the data, and stores each improvement as it is found.
 /// `launch_for` gives the range and the arguments that go with a configuration. Blocks. Throws `ArgumentError` if the
 /// space is empty or too large, or the reference configuration does not work.
-TuneResult tune(const Context& ctx, const Kernel& kernel, const std::function<Launch(const Configuration&)>& launch_for,
-                const TuneOptions& options = {});
+WAVECL_API TuneResult tune(const Context& ctx, const Kernel& kernel,
+                           const std::function<Launch(const Configuration&)>& launch_for,
+                           const TuneOptions& options = {});
 /// For a launch that is the same in every configuration.
 inline TuneResult tune(const Context& ctx, const Kernel& kernel, const Launch& launch,
                        const TuneOptions& options = {}) {
@@ -87,22 +88,24 @@ inline TuneResult tune(const Context& ctx, const Kernel& kernel, const Launch& l
 
 /// The defines that were tuned for this kernel on this device at exactly this problem size, whichever values of them
 /// `kernel` was built with. They are never applied without this call, since host code often depends on them.
-std::optional<Configuration> tuned_parameters(const Context& ctx, const Kernel& kernel, const Range& problem);
+WAVECL_API std::optional<Configuration> tuned_parameters(const Context& ctx, const Kernel& kernel,
+                                                         const Range& problem);
 
 /// Tunes built-in algorithms for the device and stores the results. With no names, all that have parameters.
-std::map<std::string, TuneResult> tune_algorithms(const Context& ctx, const std::vector<std::string>& names = {},
-                                                  const TuneOptions& options = {});
+WAVECL_API std::map<std::string, TuneResult> tune_algorithms(const Context& ctx,
+                                                             const std::vector<std::string>& names = {},
+                                                             const TuneOptions& options = {});
 
 /// Writes every result that the context knows, but for those shipped with WaveCL, to one JSON file.
-void save_tunings(const Context& ctx, const std::filesystem::path& file);
+WAVECL_API void save_tunings(const Context& ctx, const std::filesystem::path& file);
 /// Makes this context use the results in such a file too. Throws `Error` if it cannot be read.
-void load_tunings(const Context& ctx, const std::filesystem::path& file);
+WAVECL_API void load_tunings(const Context& ctx, const std::filesystem::path& file);
 
 /// The T4 results format of Kernel Tuner and KTT. The group is `block_size_x`, `block_size_y` and `block_size_z`.
-std::string to_t4(const std::vector<Trial>& trials);
+WAVECL_API std::string to_t4(const std::vector<Trial>& trials);
 /// Fastest first. Throws `Error` if the text is not T4.
-std::vector<Trial> from_t4(std::string_view text);
+WAVECL_API std::vector<Trial> from_t4(std::string_view text);
 
-std::string_view to_string(Trial::Outcome outcome);
+WAVECL_API std::string_view to_string(Trial::Outcome outcome);
 
 }  // namespace wavecl

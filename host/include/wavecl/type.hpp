@@ -7,6 +7,8 @@
 #include <string>
 #include <type_traits>
 
+#include <wavecl/api.hpp>
+
 namespace wavecl {
 
 /// What an element is made of. A `record` is a struct or union, known by its size alone. `untyped` bytes match
@@ -14,7 +16,7 @@ namespace wavecl {
 enum class Scalar : std::uint8_t { untyped, record, i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
 
 /// An element type at run time: `extent` values, each a vector of `width` scalars.
-struct Type {
+struct WAVECL_API Type {
   Scalar scalar = Scalar::untyped;
   std::uint8_t width = 1;
   std::uint32_t extent = 1;

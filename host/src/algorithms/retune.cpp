@@ -7,12 +7,12 @@
 
 #include <wavecl/algorithms.hpp>
 
-#include "runtime.hpp"
 #include "support/internals.hpp"
 #include "tune/sandbox.hpp"
 #include "tune/search.hpp"
 #include "tune/space.hpp"
 #include "tune/tuner.hpp"
+#include "tune/tunings.hpp"
 
 namespace wavecl {
 namespace detail {
@@ -105,7 +105,7 @@ std::vector<Tunable> tunables() {
 
 TuneResult retune(const Context& ctx, const Workspace& work, const Tunable& tunable, TuneOptions options) {
   const Profile& profile = ctx.profile();
-  Tunings& stored = Internals::runtime(ctx).tunings;
+  Tunings& stored = tunings_of(ctx);
   if (options.parameters.empty()) {
     options.parameters = profile.kind != DeviceKind::cpu
                              ? tunable.gpu_space
@@ -126,8 +126,8 @@ TuneResult retune(const Context& ctx, const Workspace& work, const Tunable& tuna
   };
   // An algorithm is many commands, so it is timed by the host's clock, from an idle device to an idle device.
   const auto time = [&](const Trial& trial) {
-    Internals::runtime(work.ctx).tunings.add(tuning_for(trial), false);
-    Internals::runtime(work.ctx).tunings.find_algorithm(profile, tunable.name);
+    tunings_of(work.ctx).add(tuning_for(trial), false);
+    tunings_of(work.ctx).find_algorithm(profile, tunable.name);
     work.reset();
     const auto start = std::chrono::steady_clock::now();
     tunable.run(work);
@@ -149,7 +149,7 @@ TuneResult retune(const Context& ctx, const Workspace& work, const Tunable& tuna
     if (options.store) stored.add(tuning, true);
   };
   TuneResult result = search(std::move(space), seeds, {verify, time, improved}, options);
-  Internals::runtime(work.ctx).tunings.add(tuning_for(result.best()), false);
+  tunings_of(work.ctx).add(tuning_for(result.best()), false);
   return result;
 }
 
@@ -170,9 +170,9 @@ std::map<std::string, TuneResult> tune_algorithms(const Context& ctx, const std:
   const Profile& profile = ctx.profile();
   const std::size_t usual = !profile.emulated.empty() ? 1 << 16 : profile.kind == DeviceKind::cpu ? 1 << 24 : 1 << 27;
   const std::size_t n = options.problem ? options.problem->size()[0] : std::min(usual, profile.global_bytes / 64);
-  detail::Runtime& runtime = detail::Internals::runtime(ctx);
   const detail::Workspace work(
-      detail::trial_context((*runtime.devices)[detail::Internals::device(ctx)], runtime.cache_dir),
+      detail::trial_context(detail::memory_of(ctx).engine().device(detail::Internals::device(ctx)),
+                            detail::tunings_of(ctx).cache_dir()),
       std::max<std::size_t>(n / 4096, 1) * 4096);
   std::map<std::string, TuneResult> results;
   for (const detail::Tunable& tunable : tunables) {

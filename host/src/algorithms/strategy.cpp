@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
+#include "tune/tunings.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -32,7 +32,7 @@ Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx) {
     throw DeviceError(
         fmt::format("{}: {} has no double precision. Use float, or another device.", recipe.call, ctx.profile().name));
   }
-  Tunings& tunings = Internals::runtime(ctx).tunings;
+  Tunings& tunings = tunings_of(ctx);
   parameters_ = tunings.find_algorithm(ctx.profile(), recipe.tuning);
   if (ctx.profile().kind != DeviceKind::cpu && try_gpu(recipe)) return;
   // A whole number of vectors, and short enough that serial sums stay accurate.
@@ -80,7 +80,7 @@ void Strategy::build(const Recipe& recipe) {
   }
   const std::string file = fmt::format("wavecl/algorithms/{}.cl", on_cpu() ? recipe.cpu_file : recipe.gpu_file);
   try {
-    program_ = Internals::runtime(ctx_).programs->builtin(file, defines, Internals::device(ctx_));
+    program_ = programs_of(ctx_).builtin(file, defines, Internals::device(ctx_));
   } catch (const BuildError& error) {
     if (recipe.expression.data() == nullptr) throw;
     refuse_expression(recipe, error.what());
@@ -100,19 +100,8 @@ Type unsigned_type(std::size_t bytes) {
 }
 
 After in_chain(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order) {
-  Engine& engine = *Internals::runtime(ctx).engine;
-  const auto lock = engine.lock();
-  Order found;
-  for (const AnyBuffer* buffer : {&in, &out}) {
-    if (buffer->empty() || &Internals::storage(*buffer)->memory().engine() != &engine) continue;
-    Internals::storage(*buffer)->find_hazards(Internals::device(ctx), interval_of(*buffer),
-                                              buffer == &in ? Access::read : Access::write, found);
-  }
   After chain = order;
-  for (const Dependency& dependency : found.after) {
-    if (dependency.command->lane && !dependency.command->failure())
-      chain.events.push_back(engine.event(dependency.command));
-  }
+  std::ranges::move(issued_before(memory_of(ctx), Internals::device(ctx), in, out), std::back_inserter(chain.events));
   return chain;
 }
 
@@ -149,7 +138,7 @@ bool is_aligned(const Context& ctx, const AnyBuffer& buffer) {
 void check_usable(const Context& ctx, std::string_view call, std::initializer_list<const AnyBuffer*> buffers) {
   for (const AnyBuffer* buffer : buffers) {
     if (!buffer || buffer->empty()) continue;
-    if (&Internals::storage(*buffer)->memory() != Internals::runtime(ctx).memory.get()) {
+    if (&Internals::storage(*buffer)->memory() != &memory_of(ctx)) {
       throw ArgumentError(
           fmt::format("{}: a buffer belongs to another wavecl::Context. Pass that context, or copy the data.", call));
     }

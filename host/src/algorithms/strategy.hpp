@@ -60,7 +60,7 @@ class Strategy {
 Type unsigned_type(std::size_t bytes);
 
 /// `order`, and the device work that an algorithm from `in` to `out` must follow anyway. A first step that touches
-/// only scratch memory would otherwise start on another lane, and the hop back costs more than the step.
+/// only scratch memory would otherwise start on another queue, and the hop back costs more than the step.
 After in_chain(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order);
 
 /// Zeroed state for lookback.cl.

@@ -97,6 +97,7 @@ std::string effective_selector(std::string_view selector) {
 }  // namespace
 
 std::vector<FoundDevice> discover_devices(std::string_view emulate) {
+  watch_for_fork();
   // Loaders and drivers initialise on their first call, and not all of them do so safely from two threads.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);

@@ -37,6 +37,7 @@ Quirks quirks_of(std::string_view vendor, bool own_driver, std::string_view vers
     quirks.kernel_limit_is_low = true;  // CL_KERNEL_WORK_GROUP_SIZE is 256 whatever the kernel can run.
     quirks.logs_registers = true;       // With -cl-nv-verbose, and only when its own cache misses.
     quirks.needs_a_parameter = true;    // With -cl-kernel-arg-info, a kernel that has none gives broken PTX.
+    quirks.failures_spread = true;      // A fault fails every later command, so few need an event to be seen by.
     quirks.views_nest = true;           // Overlapping sub-buffers must go newest first, so none can go early.
     quirks.local_reserve = 1;           // A launch that asks for exactly the reported local memory fails.
   }
@@ -94,6 +95,7 @@ void emulate_card(DeviceModel& model, std::string_view card) {
   profile.forward_progress = true;
   apply_card_limits(profile);
   const Quirks card_quirks = quirks_of(profile.vendor, true, "");
+  model.quirks.failures_spread = card_quirks.failures_spread;
   model.quirks.local_reserve = card_quirks.local_reserve;
   model.quirks.undeclared_group_limit = card_quirks.undeclared_group_limit;
 }

@@ -26,6 +26,7 @@ struct Quirks {
   bool waits_spin = false;
   bool kernel_limit_is_low = false;
   bool logs_registers = false;
+  bool failures_spread = false;
   bool views_nest = false;
   bool needs_a_parameter = false;
   bool builds_collide = false;

@@ -6,16 +6,15 @@
 
 namespace wavecl::detail {
 
-/// Oclgrind runs commands in the thread that flushes or waits, and none of it is safe between threads. So every engine
-/// that drives it has this for its lock.
-inline std::recursive_mutex& simulator_mutex() {
+/// Oclgrind runs commands in the thread that flushes or waits, and none of it is safe between threads. So every call
+/// to it is made under this lock, which is never taken under the engine's. For a real driver it holds nothing.
+inline std::unique_lock<std::recursive_mutex> lock_simulator(bool simulated) {
+  if (!simulated) return {};
   static auto* const mutex = new std::recursive_mutex;
-  return *mutex;
+  return std::unique_lock(*mutex);
 }
-
-/// For calling a driver outside the engine's lock. Holds nothing unless it is the simulator.
 inline std::unique_lock<std::recursive_mutex> lock_simulator(const Quirks& quirks) {
-  return quirks.simulator ? std::unique_lock(simulator_mutex()) : std::unique_lock<std::recursive_mutex>();
+  return lock_simulator(quirks.simulator);
 }
 
 }  // namespace wavecl::detail

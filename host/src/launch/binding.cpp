@@ -83,7 +83,7 @@ bool bind_value(const Type& declared, const Argument& argument, Bound& bound) {
   if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
     if (bytes->data.size() != bytes->type.size || !element_matches(bytes->type, type)) return false;
     if (type.scalar != Scalar::untyped && bytes->type.size != type.size) return false;
-    bound = {Bound::Form::bytes, bytes->data.size(), 0, 0, std::make_shared<const std::string>(bytes->data)};
+    bound = {Bound::Form::bytes, bytes->data.size(), std::bit_cast<std::uint64_t>(bytes->data.data())};
     return true;
   }
   bound.form = Bound::Form::word;
@@ -196,14 +196,14 @@ ParameterKind kind_of(const Argument& argument) {
   return std::holds_alternative<Local>(value) ? ParameterKind::local : ParameterKind::value;
 }
 
-bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments, std::vector<Bound>& bound,
+bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments, BoundList& bound,
                     std::vector<Local>& locals) {
   if (arguments.size() != kernel.parameters.size()) refuse_count(kernel, arguments.size(), false);
-  bound.resize(arguments.size());
   bool has_views = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Internals::Value& value = Internals::value(arguments[i]);
-    if (!bind_argument(kernel.parameters[i], arguments[i], bound[i], locals)) refuse_argument(kernel, i, value);
+    if (!bind_argument(kernel.parameters[i], arguments[i], bound.push_back({}), locals))
+      refuse_argument(kernel, i, value);
     const auto* buffer = std::get_if<AnyBuffer>(&value);
     has_views = has_views || (buffer ? Internals::offset(*buffer) != 0 : std::holds_alternative<NativeMemory>(value));
   }

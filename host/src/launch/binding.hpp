@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/internals.hpp"
+#include "support/short_list.hpp"
 
 namespace wavecl::detail {
 
@@ -15,12 +16,12 @@ struct Bound {
 
   Form form = Form::unset;
   std::size_t size = 0;
-  std::uint64_t word = 0;    ///< A number or a handle.
+  std::uint64_t word = 0;    ///< A number, a handle, or the address of `bytes`, which are borrowed.
   std::uint64_t serial = 0;  ///< Tells a handle from an earlier one at the same address.
-  std::shared_ptr<const std::string> bytes{};
 
   bool operator==(const Bound&) const = default;
 };
+using BoundList = ShortList<Bound, 16>;
 
 inline Bound bound_word(std::uint64_t word, std::uint64_t serial = 0) {
   return {Bound::Form::word, sizeof word, word, serial};
@@ -35,7 +36,7 @@ inline ParameterKind kind_of(const Parameter& parameter, const Argument& argumen
 /// Checks the arguments against the signature and converts the values. Memory, samplers and the sizes of local
 /// arguments are left for the launch; the local arguments are added to `locals`. Throws `ArgumentError`.
 /// Returns false if no argument can be a view that starts inside its buffer.
-bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments, std::vector<Bound>& bound,
+bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments, BoundList& bound,
                     std::vector<Local>& locals);
 
 std::vector<Local> locals_among(std::span<const Argument> arguments);

@@ -27,7 +27,7 @@ FillPlan plan_fill(std::string_view value, Interval range, bool aligned) {
 
 bool starts_aligned(Storage& storage) {
   if (storage.kind != Storage::Kind::adopted) return storage.kind != Storage::Kind::wrapped;
-  cl_mem memory = storage.at(storage.home).block.memory.handle.get();
+  cl_mem memory = storage.on_device(storage.home).memory.handle.get();
   return std::bit_cast<std::uintptr_t>(query<void*>(clGetMemObjectInfo, memory, CL_MEM_HOST_PTR)) % 16 == 0;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <optional>
 #include <string>
@@ -11,31 +12,36 @@
 
 namespace wavecl::detail {
 
-/// A driver kernel object and the arguments that it holds, so that only changed ones are set again.
+/// A driver kernel object and the arguments that it holds, so that only changed ones are set again. Each queue has its
+/// own, so it needs no lock.
 class KernelObject {
  public:
-  /// `program` has the kernel, or a variant of it.
-  KernelObject(cl_program program, const KernelInfo& kernel, const Quirks& quirks)
-      : handle_(KernelHandle::create("create a kernel", clCreateKernel, program, kernel.driver_name.c_str())),
-        name_(kernel.driver_name),
-        action_("launch '" + kernel.name + "'") {
-    if (quirks.shapes_collide) turnstile_.emplace(name_ + " " + kernel.content);
+  /// With the kernel's `content`, its launches go through a `Turnstile`.
+  KernelObject(cl_program program, const std::string& name, const std::string& driver_name,
+               const std::optional<std::string>& content)
+      : handle_(KernelHandle::create("create a kernel", clCreateKernel, program, driver_name.c_str())),
+        name_(driver_name),
+        action_("launch '" + name + "'") {
+    if (content) turnstile_.emplace(name_ + " " + *content);
   }
 
-  void set(const std::vector<Bound>& values) {
+  void set(std::span<const Bound> values) {
     if (values.size() > current_.size()) current_.resize(values.size());
     for (std::size_t i = 0, count = values.size(); i < count; ++i) {
-      if (current_[i] != values[i]) change(i, values[i]);
+      // Bytes are known only by their address. AMD's driver shares whether an argument is SVM among a kernel's objects.
+      const Bound::Form form = values[i].form;
+      if (current_[i] != values[i] || form == Bound::Form::bytes || form == Bound::Form::svm) change(i, values);
     }
   }
 
   /// The first piece waits for what the command must, and the last one ends it.
   void enqueue(const Slot& slot, std::size_t dimensions, std::span<const Piece> pieces) const {
     if (pieces.size() == 1) return enqueue(slot, dimensions, pieces[0]);
-    enqueue({slot.queue, slot.wait_count, slot.waits, slot.first_event}, dimensions, pieces[0]);
+    const auto earlier_event = [&] { return slot.earlier ? slot.earlier->emplace_back().out() : nullptr; };
+    enqueue({slot.queue, slot.wait_count, slot.waits, earlier_event()}, dimensions, pieces[0]);
     try {
       for (const Piece& piece : pieces.subspan(1))
-        enqueue({slot.queue, 0, nullptr, &piece == &pieces.back() ? slot.event : nullptr}, dimensions, piece);
+        enqueue({slot.queue, 0, nullptr, &piece == &pieces.back() ? slot.event : earlier_event()}, dimensions, piece);
     } catch (const DriverError& error) {
       // What has been enqueued belongs to no command, so nothing later would wait for it.
       clFinish(slot.queue);
@@ -56,23 +62,24 @@ class KernelObject {
     turnstile_ ? turnstile_->pass(slot, {piece.size, piece.group, shifted}, std::ref(run)) : run(slot);
   }
 
-  void change(std::size_t index, const Bound& value) {
+  void change(std::size_t index, std::span<const Bound> values) {
+    const Bound& value = values[index];
     // NVIDIA's driver fails the launch if an argument goes between SVM and a buffer, so that takes a new object.
     if (current_[index].form != Bound::Form::unset &&
         (current_[index].form == Bound::Form::svm) != (value.form == Bound::Form::svm)) {
       handle_ =
           KernelHandle::create("create a kernel", clCreateKernel,
                                query<cl_program>(clGetKernelInfo, handle_.get(), CL_KERNEL_PROGRAM), name_.c_str());
-      const std::vector<Bound> earlier = std::exchange(current_, std::vector<Bound>(current_.size()));
+      std::ranges::fill(current_, Bound{});
       // Arguments are set in order, so the later ones are still to come.
-      for (std::size_t i = 0; i < index; ++i) change(i, earlier[i]);
+      for (std::size_t i = 0; i < index; ++i) change(i, values);
     }
     current_[index].form = Bound::Form::unset;
     const auto position = static_cast<cl_uint>(index);
     if (value.form == Bound::Form::svm) {
       check(clSetKernelArgSVMPointer(handle_.get(), position, std::bit_cast<void*>(value.word)), action_);
     } else {
-      const void* data = value.form == Bound::Form::bytes ? static_cast<const void*>(value.bytes->data()) : &value.word;
+      const void* data = value.form == Bound::Form::bytes ? std::bit_cast<const void*>(value.word) : &value.word;
       check(clSetKernelArg(handle_.get(), position, value.size, value.form == Bound::Form::local ? nullptr : data),
             action_);
     }

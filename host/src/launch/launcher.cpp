@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
+#include <forward_list>
 
 #include "launch/fill.hpp"
 #include "launch/kernel_object.hpp"
@@ -37,29 +37,26 @@ void check_alignment(std::uintptr_t address, const Type& type) {
                   alignment, type.name()));
 }
 
-Storage& use_argument(Submission& submission, const Parameter& parameter, const Argument& argument,
-                      const AnyBuffer& buffer) {
+const Block& use_argument(Submission& submission, const Parameter& parameter, const Argument& argument,
+                          const AnyBuffer& buffer) {
   const AnyBuffer* part = Internals::part(argument);
-  return submission.use(part ? *part : buffer, submission.order.device,
-                        Internals::access(argument).value_or(parameter.access));
+  return submission.use(part ? *part : buffer, Internals::access(argument).value_or(parameter.access));
 }
 
 /// With `by_offset`, the argument is the whole buffer.
 Bound bind_buffer(Submission& submission, const Profile& profile, const Parameter& parameter, const Argument& argument,
                   const AnyBuffer& buffer, bool by_offset) {
   if (buffer.size_bytes() == 0) return bound_word(0);
-  const std::size_t device = submission.order.device;
   const bool constant = parameter.kind == ParameterKind::constant;
   if (constant && buffer.size_bytes() > profile.constant_bytes) refuse_constant(profile, buffer.size_bytes());
-  Storage& storage = use_argument(submission, parameter, argument, buffer);
-  const Block& block = storage.at(device).block;
+  const Block& block = use_argument(submission, parameter, argument, buffer);
   const auto address =
       std::bit_cast<std::uintptr_t>((block.svm ? block.svm : block.host).get()) + Internals::offset(buffer);
   if (parameter.type.width > 1) check_alignment(address, parameter.type);
   if (block.svm && !constant) return {Bound::Form::svm, sizeof address, address, block.memory.serial};
-  const bool too_large = constant && block.capacity > profile.constant_bytes;
-  const DeviceMemory& memory =
-      storage.view(device, by_offset ? Interval{0, storage.bytes} : interval_of(buffer), too_large);
+  const bool is_whole =
+      (by_offset || Internals::offset(buffer) == 0) && !(constant && block.capacity > profile.constant_bytes);
+  const DeviceMemory& memory = is_whole ? block.memory : submission.exact_buffer(buffer);
   return bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
 }
 
@@ -77,33 +74,86 @@ struct Launcher::Call {
   const After* events = nullptr;
 };
 
-/// A plan with the kernel object that carries it out.
-struct Launcher::Prepared {
-  Range asked;
+/// A built kernel or variant, with a driver object for each queue.
+struct Launcher::Code {
+  ProgramHandle program;
+  std::string name;
+  std::string driver_name;
+  std::string content;
+  bool takes_turns;
+  mutable std::array<std::optional<KernelObject>, Scheduler::compute_queues> objects{};
+
+  Code(ProgramHandle built, const KernelInfo& kernel, const Quirks& quirks)
+      : program(std::move(built)),
+        name(kernel.name),
+        driver_name(kernel.driver_name),
+        content(kernel.content),
+        takes_turns(quirks.shapes_collide) {}
+
+  KernelObject& object(std::size_t queue) const {
+    std::optional<KernelObject>& own = objects[queue];
+    return own ? *own
+               : own.emplace(program.get(), name, driver_name, takes_turns ? content : std::optional<std::string>());
+  }
+};
+
+/// A plan with the code that carries it out.
+struct Launcher::Prepared : std::enable_shared_from_this<Prepared> {
+  Range asked{0};
   std::vector<Local> locals;
-  std::uint64_t generation;
+  std::uint64_t generation = 0;
   Plan plan;
   Variant variant;
   std::vector<Piece> pieces;
-  ProgramHandle code;
-  std::shared_ptr<KernelObject> object;
+  ProgramHandle program;
+  std::shared_ptr<const Code> code;
+
+  bool serves(const Call& call, std::uint64_t current) const {
+    return asked == call.range && variant.offsets == call.offsets && generation == current &&
+           std::ranges::equal(locals, call.locals);
+  }
 };
 
 struct Launcher::KernelState {
-  std::map<Variant, std::shared_ptr<KernelObject>> objects;
+  static constexpr std::size_t most_plans = 16;
+
+  /// The first plans last as long as the kernel, so a loop finds its own with no lock and no counting of references.
+  std::array<std::shared_ptr<const Prepared>, most_plans> lasting;
+  std::atomic<std::size_t> lasting_count{0};
+  std::mutex mutex;
   std::deque<std::shared_ptr<const Prepared>> recent;
-  bool warned = false;
+  std::map<Variant, std::shared_ptr<const Code>> codes;
+  std::atomic<bool> warned{false};
 };
 
-/// What goes to the lane. The engine copies it only if the command must be held.
-struct Launcher::Dispatch {
-  std::shared_ptr<const Prepared> prepared;
-  std::vector<Bound> bound;
-
-  void operator()(const Slot& slot) const {
-    prepared->object->set(bound);
-    prepared->object->enqueue(slot, prepared->asked.dimensions(), prepared->pieces);
+/// What goes to the queue.
+class Launcher::Dispatch : public DeviceWork {
+ public:
+  void enqueue(const Slot& slot) const override {
+    KernelObject& object = prepared->code->object(slot.queue_number);
+    object.set({bound.begin(), bound.size()});
+    object.enqueue(slot, prepared->asked.dimensions(), prepared->pieces);
   }
+
+  std::unique_ptr<DeviceWork> detach() override {
+    auto copy = std::make_unique<Dispatch>();
+    copy->prepared = prepared;
+    copy->owner = prepared->shared_from_this();
+    for (Bound value : bound) {
+      if (value.form == Bound::Form::bytes)
+        value.word = std::bit_cast<std::uint64_t>(
+            copy->bytes_.emplace_front(std::bit_cast<const char*>(value.word), value.size).data());
+      copy->bound.push_back(value);
+    }
+    return copy;
+  }
+
+  const Prepared* prepared = nullptr;
+  std::shared_ptr<const Prepared> owner;
+  BoundList bound;
+
+ private:
+  std::forward_list<std::string> bytes_;
 };
 
 const BuiltKernel& Launcher::own_kernel(const Kernel& kernel, std::size_t device) const {
@@ -118,7 +168,10 @@ Launcher::Prepared Launcher::make_prepared(const Call& call, std::string* warnin
   const OpenDevice& device = memory_->engine().device(call.device);
   const KernelInfo& info = call.built.info;
   PlanRequest request{device.profile, info, call.range, call.locals};
-  Prepared prepared{call.range, {call.locals.begin(), call.locals.end()}, tuned_.generation, {}, {}, {}, {}, {}};
+  Prepared prepared;
+  prepared.asked = call.range;
+  prepared.locals.assign(call.locals.begin(), call.locals.end());
+  prepared.generation = tuned_.generation;
   if (may_choose(request)) request.tuned = tuned_.find(request);
   while (true) {
     prepared.plan = make_plan(request, warning);
@@ -132,8 +185,8 @@ Launcher::Prepared Launcher::make_prepared(const Call& call, std::string* warnin
     prepared.pieces = pieces_of(request, prepared.plan);
     // A plan alone needs no code, except to know that its mask compiles.
     if (!masked && !call.events) return prepared;
-    prepared.code = Internals::state(call.kernel.program()).code(call.device, info, variant);
-    if (prepared.code || !masked) return prepared;
+    prepared.program = Internals::state(call.kernel.program()).code(call.device, info, variant);
+    if (prepared.program || !masked) return prepared;
     request.can_mask = false;
   }
 }
@@ -144,44 +197,54 @@ Plan Launcher::plan(const Kernel& kernel, std::size_t device, const Range& range
   return make_prepared({kernel, built, device, range, locals}, nullptr).plan;
 }
 
-std::shared_ptr<const Launcher::Prepared> Launcher::prepare(Engine::Lock& lock, const Call& call) const {
-  if (!call.built.launch_state) call.built.launch_state = std::make_shared<KernelState>();
-  auto& state = *static_cast<KernelState*>(call.built.launch_state.get());
-  for (const auto& known : state.recent) {
-    if (known->asked == call.range && known->variant.offsets == call.offsets &&
-        std::ranges::equal(known->locals, call.locals) && known->generation == tuned_.generation) {
-      return known;
+const Launcher::Prepared* Launcher::prepare(const Call& call, std::shared_ptr<const Prepared>& owner) const {
+  KernelState& state = call.built.launch_state.get([] { return std::make_shared<KernelState>(); });
+  const std::uint64_t generation = tuned_.generation;
+  for (std::size_t i = state.lasting_count.load(std::memory_order_acquire); i-- > 0;) {
+    if (state.lasting[i]->serves(call, generation)) return state.lasting[i].get();
+  }
+  {
+    const std::lock_guard lock(state.mutex);
+    for (const auto& known : state.recent) {
+      if (known->serves(call, generation)) return (owner = known).get();
     }
   }
+  return (owner = prepare_anew(call, state)).get();
+}
 
-  // Tuning and building take long, so other threads go on meanwhile.
-  lock.unlock();
+std::shared_ptr<const Launcher::Prepared> Launcher::prepare_anew(const Call& call, KernelState& state) const {
   const OpenDevice& device = memory_->engine().device(call.device);
   const PlanRequest request{device.profile, call.built.info, call.range, call.locals};
   if (may_choose(request) && !tuned_.find(request))
     tuned_.untuned_launch(*memory_, call.kernel, call.device, call.range, call.arguments, *call.events);
   std::string warning;
-  auto prepared = std::make_shared<Prepared>(make_prepared(call, &warning));
-  lock.lock();
+  const auto prepared = std::make_shared<Prepared>(make_prepared(call, &warning));
+  if (!prepared->program) return nullptr;
+  if (!warning.empty() && !state.warned.exchange(true)) warn(warning);
 
-  if (!prepared->code) return nullptr;
-  if (!warning.empty() && !std::exchange(state.warned, true)) warn(warning);
-  std::shared_ptr<KernelObject>& object = state.objects[prepared->variant];
-  if (!object) object = std::make_shared<KernelObject>(prepared->code.get(), call.built.info, device.quirks);
-  prepared->object = object;
-  constexpr std::size_t most_recent = 16;
-  if (state.recent.size() == most_recent) state.recent.pop_back();
-  return state.recent.emplace_front(std::move(prepared));
+  const std::lock_guard lock(state.mutex);
+  std::shared_ptr<const Code>& code = state.codes[prepared->variant];
+  if (!code) {
+    code = std::make_shared<const Code>(prepared->program, call.built.info, device.quirks);
+    drain_before_exit();
+  }
+  prepared->code = code;
+  if (const std::size_t count = state.lasting_count; count < KernelState::most_plans) {
+    state.lasting[count] = prepared;
+    state.lasting_count = count + 1;
+    return prepared;
+  }
+  if (state.recent.size() == KernelState::most_plans) state.recent.pop_back();
+  return state.recent.emplace_front(prepared);
 }
 
-AnyBuffer Launcher::variables_of(const Kernel& kernel, std::size_t device) const {
-  std::shared_ptr<void>& token = Internals::state(kernel.program()).build(device).launch_state;
-  if (!token) token = std::make_shared<AnyBuffer>(memory_->create(device, {}, 1));
-  return *static_cast<const AnyBuffer*>(token.get());
+const AnyBuffer& Launcher::variables_of(const Kernel& kernel, std::size_t device) const {
+  return Internals::state(kernel.program()).build(device).launch_state.get([&] {
+    return std::make_shared<AnyBuffer>(memory_->create(device, {}, 1));
+  });
 }
 
-void Launcher::bind_memory(Submission& submission, const Call& call, std::size_t index,
-                           std::vector<Bound>& bound) const {
+void Launcher::bind_memory(Submission& submission, const Call& call, std::size_t index, BoundList& bound) const {
   const OpenDevice& device = memory_->engine().device(call.device);
   const Parameter& parameter = call.built.info.parameters[index];
   const Argument& argument = call.arguments[index];
@@ -210,8 +273,7 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   const OpenDevice& target = memory_->engine().device(device);
   std::vector<Local> locals;
   Dispatch dispatch;
-  auto& [prepared, bound] = dispatch;
-  const Recycled recycled(bound);
+  BoundList& bound = dispatch.bound;
   const bool has_views = bind_arguments(info, arguments, bound, locals);
   if (volume(range.size()) == 0) return nothing_after(events);
 
@@ -230,18 +292,15 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   }
 
   Submission submission(*memory_, info.name, CommandKind::kernel, device, events);
-  prepared = prepare(submission.lock, call);
-  if (!prepared) {
-    submission.lock.unlock();
-    return launch(kernel, device, range, arguments, events, {options.driver_sizes, false});
-  }
+  const Prepared*& prepared = dispatch.prepared = prepare(call, dispatch.owner);
+  if (!prepared) return launch(kernel, device, range, arguments, events, {options.driver_sizes, false});
   if (options.driver_sizes) {
-    auto unsized = std::make_shared<Prepared>(*prepared);
+    const auto unsized = std::make_shared<Prepared>(*prepared);
     unsized->variant = {call.offsets};
     unsized->pieces = {{range.origin(), range.size(), {0, 0, 0}}};
-    unsized->code = Internals::state(kernel.program()).code(device, info, unsized->variant);
-    unsized->object = std::make_shared<KernelObject>(unsized->code.get(), info, target.quirks);
-    prepared = std::move(unsized);
+    unsized->code = std::make_shared<const Code>(
+        Internals::state(kernel.program()).code(device, info, unsized->variant), info, target.quirks);
+    prepared = (dispatch.owner = unsized).get();
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ParameterKind kind = kind_of(info.parameters[i], arguments[i]);
@@ -262,7 +321,7 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   }
   for (std::size_t d = 0; d < prepared->variant.masked_dimensions; ++d)
     bound.push_back(bound_word(range.origin()[d] + range.size()[d]));
-  if (info.facts.has_state) submission.use(variables_of(kernel, device), device, Access::write);
+  if (info.facts.has_state) submission.use(variables_of(kernel, device), Access::write);
   return submission.on_device(dispatch);
 }
 
@@ -278,16 +337,16 @@ Event Launcher::fill(std::size_t device, const AnyBuffer& target, const void* va
   constexpr std::size_t most_items = std::size_t{1} << 30;
   const Range range = Range{std::min(count, most_items)}.local(group).padded();
   Submission submission(*memory_, "fill", CommandKind::fill, device, events);
-  submission.order.bytes = target.size_bytes();
-  auto prepared =
-      prepare(submission.lock, {kernel, built_kernel(kernel, device), device, range, {}, false, {}, &events});
-  cl_mem memory = submission.use_on_device(target, Access::write);
-  return submission.on_device(
-      Dispatch{std::move(prepared),
-               {bound_word(std::bit_cast<std::uint64_t>(memory), storage.at(device).block.memory.serial),
-                bound_word(bytes.begin),
-                bound_word(bytes.end),
-                {Bound::Form::bytes, pattern.size(), 0, 0, std::make_shared<const std::string>(pattern)}}});
+  submission.request.bytes = target.size_bytes();
+  Dispatch dispatch;
+  dispatch.prepared =
+      prepare({kernel, built_kernel(kernel, device), device, range, {}, false, {}, &events}, dispatch.owner);
+  const DeviceMemory& memory = submission.use(target, Access::write).memory;
+  dispatch.bound.push_back(bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial));
+  dispatch.bound.push_back(bound_word(bytes.begin));
+  dispatch.bound.push_back(bound_word(bytes.end));
+  dispatch.bound.push_back({Bound::Form::bytes, pattern.size(), std::bit_cast<std::uint64_t>(pattern.data())});
+  return submission.on_device(dispatch);
 }
 
 }  // namespace wavecl::detail

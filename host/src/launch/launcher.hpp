@@ -48,20 +48,24 @@ class Launcher {
   struct Call;
   struct Prepared;
   struct KernelState;
-  struct Dispatch;
+  struct Code;
+  class Dispatch;
 
   const BuiltKernel& own_kernel(const Kernel& kernel, std::size_t device) const;
   /// Also builds the code that the plan needs. It has no code if views cannot go by their offsets after all.
   Prepared make_prepared(const Call& call, std::string* warning) const;
-  /// Null if views cannot go by their offsets after all.
-  std::shared_ptr<const Prepared> prepare(Engine::Lock& lock, const Call& call) const;
-  void bind_memory(Submission& submission, const Call& call, std::size_t index, std::vector<Bound>& bound) const;
+  /// Null if views cannot go by their offsets after all. It lasts as long as the kernel, or else as `owner`.
+  const Prepared* prepare(const Call& call, std::shared_ptr<const Prepared>& owner) const;
+  std::shared_ptr<const Prepared> prepare_anew(const Call& call, KernelState& state) const;
+  void bind_memory(Submission& submission, const Call& call, std::size_t index, BoundList& bound) const;
   /// Stands for the program's variables in the data flow, so that the kernels that use them take turns.
-  AnyBuffer variables_of(const Kernel& kernel, std::size_t device) const;
+  const AnyBuffer& variables_of(const Kernel& kernel, std::size_t device) const;
 
   std::shared_ptr<Programs> programs_;
   std::shared_ptr<Memory> memory_;
   TunedSizes& tuned_;
 };
+
+const Launcher& launcher_of(const Context& ctx);
 
 }  // namespace wavecl::detail

@@ -49,6 +49,7 @@ Turnstile::Turnstile(std::string kernel) : kernel_(std::move(kernel)) {
 }
 
 Turnstile::~Turnstile() {
+  if (forked) return;
   {
     const std::lock_guard lock(launches_->mutex);
     std::erase_if(launches_->entries, [this](const Launches::Entry& entry) { return entry.owner == this; });

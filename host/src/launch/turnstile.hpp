@@ -6,7 +6,7 @@
 
 #include <wavecl/device.hpp>
 
-#include "schedule/command.hpp"
+#include "schedule/driver_events.hpp"
 
 namespace wavecl::detail {
 

@@ -16,6 +16,15 @@ void require_same_size(std::string_view call, const AnyBuffer& buffer, const voi
     throw ArgumentError(fmt::format("{}: the host pointer is null. Pass allocated memory.", call));
 }
 
+/// The deleter of the pointer that a `HostMemory` holds.
+struct HostAccess {
+  std::shared_ptr<detail::Storage> storage;
+  detail::CommandPtr command;
+  std::shared_ptr<detail::Custody> custody;
+
+  void operator()(void*) const { storage->memory().engine().close(command); }
+};
+
 }  // namespace
 
 AnyBuffer AnyBuffer::view(std::size_t first, std::size_t count) const {
@@ -35,9 +44,7 @@ AnyBuffer AnyBuffer::as(const Type& type) const {
 }
 
 void AnyBuffer::set_name(std::string name) const {
-  if (!storage_) return;
-  const auto lock = storage_->memory().engine().lock();
-  storage_->name = std::move(name);
+  if (storage_) storage_->set_name(std::move(name));
 }
 
 Event AnyBuffer::read_bytes(void* target, std::size_t bytes, bool blocking, const After& order) const {
@@ -60,22 +67,25 @@ std::shared_ptr<void> AnyBuffer::open(Access access) const {
   detail::Submission submission(storage_->memory(), "host access", CommandKind::host, 0, none);
   storage_->host_in_use = true;
   std::byte* data = submission.use_on_host(*this, access);
-  return {data, [storage = storage_, command = submission.open()](void*) {
-            detail::Engine& engine = storage->memory().engine();
-            const auto lock = engine.lock();
-            engine.close(command);
-          }};
+  submission.request.foreign = true;
+  const detail::CommandPtr command = submission.open();
+  return {data, HostAccess{storage_, command, command->held->custody}};
+}
+
+void detail::note_custody(const std::shared_ptr<void>& owner) noexcept {
+  const HostAccess* access = std::get_deleter<HostAccess>(owner);
+  if (!access) return;
+  access->custody->copied = true;
+  if (access->custody->opener != std::this_thread::get_id()) access->custody->handed_over = true;
 }
 
 cl_mem AnyBuffer::create_handle() const {
   if (empty()) return nullptr;
   const After none;
-  const std::size_t device = storage_->home;
-  detail::Submission submission(storage_->memory(), "native", CommandKind::host, device, none);
+  detail::Submission submission(storage_->memory(), "native", CommandKind::host, storage_->home, none);
   storage_->memory().publish(*this, submission.use_on_device(*this, Access::read_write));
-  // The caller may keep the object, so the pool must not hand it to another buffer.
-  storage_->at(device).block.reusable = false;
-  detail::MemoryHandle handle = storage_->view(device, detail::interval_of(*this), true).handle;
+  storage_->expose(storage_->home);
+  detail::MemoryHandle handle = submission.exact_buffer(*this).handle;
   submission.here([] {});
   return handle.release();
 }

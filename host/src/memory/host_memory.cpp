@@ -13,6 +13,7 @@
 #include <wavecl/error.hpp>
 
 #include "support/math.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace wavecl::detail {
@@ -44,7 +45,7 @@ std::shared_ptr<std::byte> HostPool::take(std::size_t bytes) {
   if (!block) block = allocate_host(capacity);
   return {block.get(), [block, capacity, home = std::weak_ptr(spare_)](std::byte* start) mutable {
             const std::shared_ptr<Spare> spare = home.lock();
-            if (!spare || madvise(start, capacity, MADV_FREE) != 0) return;
+            if (!spare || forked || madvise(start, capacity, MADV_FREE) != 0) return;
             const std::lock_guard guard(spare->mutex);
             spare->block.swap(block);
             spare->bytes = capacity;

@@ -39,14 +39,14 @@ Event write_image(Memory& memory, cl_mem image, std::span<const std::byte> pixel
         fmt::format("write_image: the image has {} bytes and the pixels {}. Pass whole, tightly packed rows.",
                     image_bytes(image), pixels.size()));
   }
-  const std::shared_ptr<std::byte> captured = allocate_host(pixels.size());
+  const std::shared_ptr<std::byte> captured = memory.pool().take_host(pixels.size());
   parallel_copy(captured.get(), pixels.data(), pixels.size());
   const AnyBuffer tracked = memory.adopt(image);
   Submission submission(memory, "image", CommandKind::upload, home_of(tracked), events);
-  submission.order.bytes = pixels.size();
-  submission.order.traffic = Traffic::upload;
-  submission.use(tracked, home_of(tracked), Access::write);
-  submission.keep(captured);
+  submission.request.bytes = pixels.size();
+  submission.request.traffic = Traffic::upload;
+  submission.use(tracked, Access::write);
+  submission.keep(captured, pixels.size());
   return submission.on_device(
       [handle = MemoryHandle::share(image), region = image_region(image), data = captured.get()](const Slot& slot) {
         check(clEnqueueWriteImage(slot.queue, handle.get(), CL_FALSE, image_origin.data(), region.data(), 0, 0, data,
@@ -60,8 +60,8 @@ void read_image(Memory& memory, cl_mem image, void* pixels, const After& events)
   const AnyBuffer tracked = memory.adopt(image);
   const OpenDevice& device = memory.engine().device(home_of(tracked));
   Submission submission(memory, "image", CommandKind::download, home_of(tracked), events);
-  submission.order.bytes = image_bytes(image);
-  submission.use(tracked, home_of(tracked), Access::read);
+  submission.request.bytes = image_bytes(image);
+  submission.use(tracked, Access::read);
   submission.here([&] {
     const auto exclusive = lock_simulator(device.quirks);
     const auto queue = QueueHandle::create("read an image", clCreateCommandQueue, device.context.get(), device.id, 0);
@@ -85,8 +85,8 @@ Event copy_image(Memory& memory, cl_mem target, cl_mem source, const After& even
   }
   if (target == source) return nothing_after(events);
   Submission submission(memory, "image", CommandKind::copy, home_of(to), events);
-  submission.use(from, home_of(to), Access::read);
-  submission.use(to, home_of(to), Access::write);
+  submission.use(from, Access::read);
+  submission.use(to, Access::write);
   return submission.on_device(
       [in = MemoryHandle::share(source), out = MemoryHandle::share(target), region](const Slot& slot) {
         check(clEnqueueCopyImage(slot.queue, in.get(), out.get(), image_origin.data(), image_origin.data(),

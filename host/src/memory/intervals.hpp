@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 namespace wavecl::detail {
@@ -17,9 +18,6 @@ class Intervals {
   bool empty() const { return parts_.empty(); }
   void clear() { parts_.clear(); }
 
-  bool is_exactly(Interval range) const {
-    return parts_.size() == 1 && parts_[0].begin == range.begin && parts_[0].end == range.end;
-  }
   bool covers(Interval range) const {
     const auto part = first_after(range.begin);
     return part != parts_.end() && part->begin <= range.begin && range.end <= part->end;
@@ -34,7 +32,13 @@ class Intervals {
     return result;
   }
 
-  /// The parts of `range` that are not.
+  std::optional<Interval> first_within(Interval range) const {
+    const auto part = first_after(range.begin);
+    if (part == parts_.end() || part->begin >= range.end) return std::nullopt;
+    return Interval{std::max(part->begin, range.begin), std::min(part->end, range.end)};
+  }
+
+  /// The parts of `range` that are not in the set.
   std::vector<Interval> gaps(Interval range) const {
     Intervals rest;
     rest.add(range);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/simulator.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/transfers.hpp"
 #include "support/internals.hpp"
@@ -9,27 +10,32 @@
 
 namespace wavecl::detail {
 
-Memory::Memory(std::shared_ptr<Engine> engine) : engine_(std::move(engine)), pool_(*engine_) {
+Memory::Memory(std::shared_ptr<Engine> engine) : engine_(std::move(engine)), pool_(std::make_shared<Pool>(*engine_)) {
+  engine_->on_exhaustion = [pool = std::weak_ptr(pool_)] {
+    if (const auto alive = pool.lock()) alive->release();
+  };
   for (std::size_t d = 0; d < engine_->device_count(); ++d)
     staging_.push_back(std::make_shared<Staging>(engine_->device(d)));
 }
 
 Memory::~Memory() {
+  if (forked) return;
   engine_->quiesce();
-  const auto lock = engine_->lock();
   // Something is still pending only if a host task dropped the context's last buffer.
-  Order order{"release memory", CommandKind::host};
-  const std::shared_ptr<void> rest = pool_.surrender(order);
-  if (!order.after.empty()) engine_->submit_host(order, [rest] {});
+  Commands pending;
+  const std::shared_ptr<void> rest = pool_->surrender(pending);
+  if (!pending.empty())
+    engine_->submit_behind({.name = "release memory", .runner = Runner::worker, .run = [rest] {}}, pending);
 }
 
 std::size_t Memory::checked_bytes(std::size_t device, const Type& type, std::size_t count) {
+  require_own_process();
   if (type.size == 0) throw ArgumentError("A buffer's element type has a size of 0. Use wavecl::type_of<T>().");
   const std::size_t bytes = saturating_product(type.size, count);
   for (std::size_t d = 0; d < engine_->device_count(); ++d) {
     if (bytes <= engine_->device(d).profile.max_buffer_bytes) return bytes;
   }
-  pool_.refuse(device, bytes);
+  pool_->refuse(device, bytes);
 }
 
 AnyBuffer Memory::create(std::size_t device, const Type& type, std::size_t count) {
@@ -47,21 +53,20 @@ AnyBuffer Memory::capture(std::size_t device, const void* data, std::size_t byte
 
 AnyBuffer Memory::wrap(std::size_t device, void* data, std::size_t bytes) {
   if (checked_bytes(device, {}, bytes) == 0) return {};
-  auto storage = std::make_shared<Storage>(shared_from_this(), Storage::Kind::wrapped, device, bytes);
-  Replica& host = storage->at(storage->host_place());
-  host.block.host = {std::shared_ptr<void>(), static_cast<std::byte*>(data)};
-  host.block.capacity = bytes;
-  host.valid.add({0, bytes});
-  return Internals::buffer(std::move(storage), 0, bytes);
+  Block block;
+  block.host = {std::shared_ptr<void>(), static_cast<std::byte*>(data)};
+  block.capacity = bytes;
+  return Internals::buffer(
+      std::make_shared<Storage>(shared_from_this(), Storage::Kind::wrapped, device, bytes, std::move(block)), 0, bytes);
 }
 
 AnyBuffer Memory::create_untracked(std::size_t device, const Type& type, std::size_t count) {
   const std::size_t bytes = checked_bytes(device, type, count);
   if (bytes == 0) return Internals::buffer(nullptr, 0, 0, type);
-  auto storage = std::make_shared<Storage>(shared_from_this(), Storage::Kind::untracked, device, bytes);
-  storage->name = "device memory";
-  auto lock = engine_->enter();
-  storage->at(device).block = pool_.take_untracked(lock, device, bytes);
+  engine_->enter();
+  auto storage = std::make_shared<Storage>(shared_from_this(), Storage::Kind::untracked, device, bytes,
+                                           pool_->take_untracked(device, bytes));
+  storage->set_name("device memory");
   return Internals::buffer(std::move(storage), 0, bytes, type);
 }
 
@@ -74,7 +79,8 @@ AnyBuffer Memory::adopt(cl_mem memory) {
     return image ? adopt(parent)
                  : adopt(parent).view(query<std::size_t>(clGetMemObjectInfo, memory, CL_MEM_OFFSET), bytes);
   }
-  const auto lock = engine_->lock();
+  const auto exclusive = lock_simulator(engine_->simulated());
+  const std::lock_guard lock(mutex_);
   if (const auto found = known_.find(memory); found != known_.end()) {
     if (auto storage = found->second.storage.lock())
       return Internals::buffer(storage, 0, std::min(bytes, storage->bytes));
@@ -88,53 +94,49 @@ AnyBuffer Memory::adopt(cl_mem memory) {
         "wavecl::Context from that cl::Context.");
   }
   if (known_.size() >= next_sweep_) forget_idle();
-  auto storage = std::make_shared<Storage>(shared_from_this(), Storage::Kind::adopted, device, bytes);
-  storage->name = image ? "image" : "cl::Buffer";
-  storage->at(device).block.memory = DeviceMemory(MemoryHandle::share(memory));
-  storage->at(device).block.capacity = bytes;
+  Block block;
+  block.memory = DeviceMemory(MemoryHandle::share(memory));
+  block.capacity = bytes;
+  auto storage = std::make_shared<Storage>(shared_from_this(), Storage::Kind::adopted, device, bytes, std::move(block));
+  storage->set_name(image ? "image" : "cl::Buffer");
   known_[memory] = {storage, storage};
   return Internals::buffer(std::move(storage), 0, bytes);
 }
 
 void Memory::publish(const AnyBuffer& buffer, cl_mem memory) {
-  const auto lock = engine_->lock();
+  const auto exclusive = lock_simulator(engine_->simulated());
+  const std::lock_guard lock(mutex_);
   if (known_.size() >= next_sweep_) forget_idle();
   known_[memory].storage = Internals::storage(buffer)->weak_from_this();
 }
 
 void Memory::forget_idle() {
-  std::erase_if(known_, [](const auto& entry) {
+  std::erase_if(known_, [this](const auto& entry) {
     const Known& known = entry.second;
     if (!known.kept) return known.storage.expired();
     // Its hazards matter for as long as the caller can still pass the object.
     cl_uint references = 0;
     clGetMemObjectInfo(entry.first, CL_MEM_REFERENCE_COUNT, sizeof references, &references, nullptr);
     return known.kept.use_count() == 1 && references == 1 &&
-           std::ranges::all_of(known.kept->pending(), [](const CommandPtr& command) { return command->finished(); });
+           std::ranges::all_of(engine_->locked([&] { return known.kept->pending(); }),
+                               [](const CommandPtr& command) { return command->finished(); });
   });
   next_sweep_ = known_.size() + known_.size() / 4;
 }
 
 void Memory::tidy(bool spares) {
-  const auto lock = engine_->lock();
+  require_own_process();
+  engine_->refresh();
+  const auto exclusive = lock_simulator(engine_->simulated());
+  const std::lock_guard lock(mutex_);
   forget_idle();
-  spares ? pool_.release() : pool_.sweep();
+  spares ? pool_->release() : pool_->sweep();
 }
 
 void Memory::close() {
-  const auto lock = engine_->lock();
+  const auto exclusive = lock_simulator(engine_->simulated());
+  const std::lock_guard lock(mutex_);
   known_.clear();
-}
-
-CommandPtr Memory::submit_transfer(Order& order, const Transfer& transfer) {
-  order.bytes = transfer.bytes;
-  const std::shared_ptr<Staging>& stager = staging_[order.device];
-  if (!stager->is_direct(transfer)) return engine_->submit_host(order, [stager, transfer] { stager->run(transfer); });
-  // A small transfer gains less from a lane of its own than the hop between lanes costs.
-  if (transfer.bytes > Staging::small_bytes) order.traffic = transfer.upload ? Traffic::upload : Traffic::download;
-  return engine_->submit_device(order, [transfer](const Slot& slot) {
-    transfer.enqueue(slot.queue, CL_FALSE, slot.wait_count, slot.waits, slot.event);
-  });
 }
 
 }  // namespace wavecl::detail

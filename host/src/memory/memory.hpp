@@ -11,7 +11,7 @@
 
 namespace wavecl::detail {
 
-/// What a context's buffers share. Each buffer keeps it, and through it the engine, alive.
+/// What a context's buffers share. Each buffer keeps it, and through it the engine, alive. Any thread may use it.
 class Memory : public std::enable_shared_from_this<Memory> {
  public:
   explicit Memory(std::shared_ptr<Engine> engine);
@@ -20,10 +20,10 @@ class Memory : public std::enable_shared_from_this<Memory> {
   ~Memory();
 
   Engine& engine() const { return *engine_; }
-  Pool& pool() { return pool_; }
+  const std::shared_ptr<Engine>& shared_engine() const { return engine_; }
+  Pool& pool() { return *pool_; }
   const std::shared_ptr<Staging>& staging(std::size_t device) const { return staging_[device]; }
 
-  // These take the lock themselves.
   AnyBuffer create(std::size_t device, const Type& type, std::size_t count);
   AnyBuffer capture(std::size_t device, const void* data, std::size_t bytes);
   AnyBuffer wrap(std::size_t device, void* data, std::size_t bytes);
@@ -37,22 +37,23 @@ class Memory : public std::enable_shared_from_this<Memory> {
   /// Adopted objects refer to this, so it must let go of them when the context ends.
   void close();
 
-  /// Needs the lock. A transfer that the driver cannot do well alone becomes a host job that stages it.
-  CommandPtr submit_transfer(Order& order, const Transfer& transfer);
-
  private:
   struct Known {
     std::weak_ptr<Storage> storage;
     std::shared_ptr<Storage> kept;  ///< An adopted object's hazards must last from one command to the next.
   };
   std::size_t checked_bytes(std::size_t device, const Type& type, std::size_t count);
+  /// Needs `mutex_`.
   void forget_idle();
 
   std::shared_ptr<Engine> engine_;
-  Pool pool_;
+  std::shared_ptr<Pool> pool_;
   std::vector<std::shared_ptr<Staging>> staging_;
+  std::mutex mutex_;
   std::unordered_map<cl_mem, Known> known_;
   std::size_t next_sweep_ = 0;
 };
+
+Memory& memory_of(const Context& ctx);
 
 }  // namespace wavecl::detail

@@ -5,7 +5,7 @@
 
 #include "device/simulator.hpp"
 #include "memory/host_memory.hpp"
-#include "schedule/lane.hpp"
+#include "schedule/driver_events.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -37,6 +37,7 @@ std::shared_ptr<std::byte> Staging::map_pinned(std::size_t bytes) const {
                                     nullptr, nullptr, &status);
   check(status, action);
   return {static_cast<std::byte*>(mapped), [queue, memory](std::byte* pointer) {
+            if (forked) return;
             clEnqueueUnmapMemObject(queue.get(), memory.get(), pointer, 0, nullptr, nullptr);
             clFinish(queue.get());
           }};
@@ -46,6 +47,7 @@ std::shared_ptr<std::byte> Staging::allocate_pinned(std::size_t bytes) {
   if (bytes == 0 || !gains_from_pinning(device_)) return allocate_host(bytes);
   const std::shared_ptr<std::byte> memory = map_pinned(bytes);
   std::shared_ptr<std::byte> result(memory.get(), [memory, bytes, self = shared_from_this()](std::byte* start) {
+    if (forked) return;
     const std::lock_guard lock(self->mutex_);
     self->pinned_.erase(start + bytes);
   });

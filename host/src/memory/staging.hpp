@@ -21,7 +21,7 @@ struct Transfer {
                cl_event* event = nullptr) const;
 };
 
-/// Pinned host memory for one device, and transfers through it. Any thread may use it, without the engine's lock.
+/// Pinned host memory for one device, and transfers through it. Any thread may use it.
 class Staging : public std::enable_shared_from_this<Staging> {
  public:
   explicit Staging(OpenDevice device) : device_(std::move(device)) {}

@@ -4,190 +4,240 @@
 
 #include <algorithm>
 
-#include "memory/memory.hpp"
+#include "device/simulator.hpp"
+#include "memory/submission.hpp"
 #include "support/warning.hpp"
 
 namespace wavecl::detail {
 
-Storage::Storage(std::shared_ptr<Memory> memory, Kind storage_kind, std::size_t device, std::size_t size)
+Storage::Storage(std::shared_ptr<Memory> memory, Kind storage_kind, std::size_t device, std::size_t size, Block block)
     : kind(storage_kind),
       home(device),
       bytes(size),
       memory_(std::move(memory)),
-      replicas_(memory_->engine().device_count() + 1),
-      host_place_(replicas_.size() - 1),
-      last_device_(device) {
-  if (kind == Kind::adopted || kind == Kind::untracked) {
-    replicas_[home].valid.add({0, bytes});
-    return;
-  }
-  for (std::size_t d = replicas_.size() - 1; d-- > 0;) {
+      keeps_history_(memory_->engine().recording()),
+      last_device_(device),
+      more_replicas_(memory_->engine().device_count() > 1 ? memory_->engine().device_count() + 1 : 0),
+      host_place_(memory_->engine().device_count()),
+      name_("buffer") {
+  replicas_ = more_replicas_.empty() ? std::span<Replica>(own_replicas_) : more_replicas_;
+  const bool stays_home = kind == Kind::adopted || kind == Kind::untracked;
+  for (std::size_t d = replicas_.size() - 1; d-- > 0 && !stays_home;) {
     if (memory_->engine().device(d).profile.shares_host_memory && host_place_ != home) host_place_ = d;
   }
+  if (kind == Kind::owned) return;
+  Replica& first = replicas_[stays_home ? home : host_place_];
+  first.block = std::move(block);
+  first.valid.add({0, bytes});
 }
 
 Storage::~Storage() {
+  if (forked) return;
   if (kind == Kind::wrapped) write_back();
-  const auto lock = memory_->engine().lock();
+  // Nothing else can reach the bookkeeping any longer, so it needs no lock.
   for (std::size_t place = 0; place < replicas_.size(); ++place) {
     Replica& replica = replicas_[place];
     if (replica.block.capacity != 0)
       memory_->pool().give_back(place, std::move(replica.block), replica.hazards.tokens());
   }
-  replicas_.clear();
 }
 
 void Storage::write_back() {
   try {
-    Engine& engine = memory_->engine();
-    auto lock = engine.enter();
-    make_current(host_place_, {0, bytes});
-    Order order;
-    find_hazards(host_place_, {0, bytes}, Access::read_write, order);
-    for (const Dependency& dependency : order.after) engine.wait_quietly(lock, dependency.command);
-    for (const Dependency& dependency : order.after) {
-      if (dependency.supplies_data) engine.wait(lock, dependency.command);
-    }
+    const After none;
+    Submission submission(*memory_, "write back", CommandKind::host, 0, none);
+    submission.use_on_host(*this, {0, bytes}, Access::read_write);
+    submission.here([] {});
   } catch (const std::exception& error) {
-    warn(fmt::format("The memory that '{}' wraps may not be current. {}", name, error.what()));
+    warn(fmt::format("The memory that '{}' wraps may not be current. {}", name_, error.what()));
   }
 }
 
-std::size_t Storage::place_to_read(Interval range) {
+std::string Storage::name() const {
+  const std::lock_guard lock(mutex_);
+  return name_;
+}
+
+void Storage::set_name(std::string name) {
+  const std::lock_guard lock(mutex_);
+  name_ = std::move(name);
+}
+
+void Storage::provide(std::size_t place) {
+  Engine& engine = memory_->engine();
+  Replica& replica = replicas_[place];
+  if (engine.locked([&] { return replica.block.capacity != 0; })) return;
+  Block block;
+  Commands pending;
+  if (place == replicas_.size() - 1) {
+    block.host = memory_->pool().take_host(bytes);
+    block.capacity = bytes;
+  } else {
+    block = memory_->pool().take(place, bytes, pending);
+  }
+  // Another thread may have got here first.
+  const bool taken = engine.locked([&] {
+    if (replica.block.capacity != 0) return false;
+    replica.block = std::move(block);
+    has_host_copy_ = has_host_copy_ || place == replicas_.size() - 1;
+    for (const CommandPtr& command : pending) note_read(replica, {0, bytes}, command);
+    return true;
+  });
+  if (!taken) memory_->pool().give_back(place, std::move(block), std::move(pending));
+}
+
+void Storage::attach(std::size_t device) {
+  provide(device);
+  const auto exclusive = lock_simulator(memory_->engine().simulated());
+  const std::lock_guard lock(mutex_);
+  memory_->pool().attach(replicas_[device].block, device);
+  replicas_[device].attached = true;
+}
+
+std::byte* Storage::pin_host() {
+  ++host_pins_;
+  try {
+    provide(host_place_);
+  } catch (...) {
+    unpin_host();
+    throw;
+  }
+  return replicas_[host_place_].block.host.get();
+}
+
+std::shared_ptr<DeviceMemory> Storage::exact_buffer(std::size_t device, Interval range) {
+  on_device(device);
+  Block& block = replicas_[device].block;
+  const OpenDevice& owner = memory_->engine().device(device);
+  if (range.begin == 0 && range.end == block.capacity) return {std::shared_ptr<void>(), &block.memory};
+  if (range.begin % owner.profile.view_alignment != 0) {
+    throw ArgumentError(fmt::format(
+        "the view starts at byte {} of its buffer, and {} needs a multiple of {} bytes. Start it there, or pass the "
+        "whole buffer and an offset.",
+        range.begin, owner.profile.name, owner.profile.view_alignment));
+  }
+  const auto exclusive = lock_simulator(owner.quirks);
+  const std::lock_guard lock(mutex_);
+  auto known = block.sub_buffers.find({range.begin, range.end});
+  if (known == block.sub_buffers.end()) {
+    constexpr std::size_t most_kept = 1024;
+    if (block.sub_buffers.size() >= most_kept && !owner.quirks.views_nest) block.sub_buffers.clear();
+    const cl_buffer_region region{range.begin, range.end - range.begin};
+    auto made = std::make_shared<DeviceMemory>(MemoryHandle::create("make a view of a buffer", clCreateSubBuffer,
+                                                                    block.memory.handle.get(), 0,
+                                                                    CL_BUFFER_CREATE_TYPE_REGION, &region));
+    known = block.sub_buffers.emplace(std::pair(range.begin, range.end), std::move(made)).first;
+  }
+  // Where their order matters, the block alone may release them.
+  return owner.quirks.views_nest ? std::shared_ptr<DeviceMemory>(std::shared_ptr<void>(), known->second.get())
+                                 : known->second;
+}
+
+void Storage::expose(std::size_t device) {
+  on_device(device);
+  const std::lock_guard lock(mutex_);
+  replicas_[device].block.reusable = false;
+}
+
+std::size_t Storage::place_to_read(Interval range) const {
   if (kind == Kind::adopted || kind == Kind::untracked) return home;
-  for (std::size_t place : {host_place_, last_device_}) {
+  const std::size_t last = last_device_;
+  for (const std::size_t place : {host_place_, last}) {
     if (replicas_[place].valid.covers(range)) return place;
   }
-  return replicas_[last_device_].block.capacity != 0 ? last_device_ : host_place_;
+  return replicas_[last].block.capacity != 0 ? last : host_place_;
 }
 
-void Storage::allocate(Engine::Lock& lock, std::size_t place) {
-  Replica& replica = replicas_[place];
-  if (replica.block.capacity != 0) return;
-  if (place == replicas_.size() - 1) {
-    replica.block.host = memory_->pool().take_host(bytes);
-    replica.block.capacity = bytes;
-    return;
-  }
-  std::vector<CommandPtr> pending;
-  Block block = memory_->pool().take(lock, place, bytes, pending);
-  // Another thread may have got here while this one waited for memory.
-  if (replica.block.capacity != 0) return memory_->pool().give_back(place, std::move(block), std::move(pending));
-  replica.block = std::move(block);
-  for (const CommandPtr& command : pending) note_read(replica, {0, bytes}, command);
-}
-
-void Storage::allocate_route(Engine::Lock& lock, std::size_t place, Interval range, Access access) {
-  allocate(lock, place);
-  if (replicas_.size() > 2 && access != Access::write && !replicas_[place].valid.covers(range)) {
-    for (Replica& other : replicas_) {
-      if (&other != &replicas_[place] && !other.valid.empty()) return allocate(lock, host_place_);
-    }
-  }
-}
-
-void Storage::transfer(std::size_t from, std::size_t to, Interval range) {
-  const bool upload = from == host_place_;
-  const std::size_t device = upload ? to : from;
-  if (replicas_[host_place_].block.capacity == 0) {
-    auto lock = memory_->engine().lock();
-    allocate(lock, host_place_);
-  }
-  memory_->pool().attach(replicas_[device].block, device);
-  Order order{name, upload ? CommandKind::upload : CommandKind::download, device};
-  find_hazards(from, range, Access::read, order);
-  find_hazards(to, range, Access::write, order);
-  const CommandPtr command =
-      memory_->submit_transfer(order, {upload, replicas_[device].block.memory.handle.get(), range.begin,
-                                       replicas_[host_place_].block.host.get() + range.begin, range.end - range.begin});
-  note_read(replicas_[from], range, command);
-  replicas_[to].hazards.write(range.begin, range.end, command);
-  replicas_[to].valid.add(range);
-  only_place_ = SIZE_MAX;
-}
-
-void Storage::make_current(std::size_t place, Interval range) {
-  if (replicas_[place].valid.covers(range)) return;
+// Between devices, data goes through the host.
+std::optional<Storage::Move> Storage::next_move(std::size_t place, Interval range) const {
+  if (replicas_[place].valid.covers(range)) return std::nullopt;
+  const Intervals& at_host = replicas_[host_place_].valid;
   for (const Interval gap : replicas_[place].valid.gaps(range)) {
     for (std::size_t device = 0; device + 1 < replicas_.size(); ++device) {
       if (device == place || device == host_place_) continue;
-      for (const Interval missing : replicas_[host_place_].valid.gaps(gap)) {
-        for (const Interval part : replicas_[device].valid.within(missing)) transfer(device, host_place_, part);
+      for (const Interval missing : at_host.gaps(gap)) {
+        if (const auto part = replicas_[device].valid.first_within(missing)) return Move{device, host_place_, *part};
       }
     }
-    if (place == host_place_) continue;
-    for (const Interval part : replicas_[host_place_].valid.within(gap)) transfer(host_place_, place, part);
+    if (const auto part = at_host.first_within(gap)) return Move{host_place_, place, *part};
   }
+  return std::nullopt;
 }
 
-void Storage::find_hazards(std::size_t place, Interval range, Access access, Order& order) const {
-  const bool keep_all = memory_->engine().recording();
-  each_hazard(place, range, access, [&](const CommandPtr& command, bool supplies_data) {
-    if (keep_all || !command->is_past()) order.follow(command, supplies_data);
+bool Storage::still_needs(const Move& move) const {
+  return replicas_[move.from].valid.covers(move.range) && !replicas_[move.to].valid.first_within(move.range);
+}
+
+void Storage::find_hazards(std::size_t place, Interval range, Access access, Dependencies& after) const {
+  if (kind == Kind::untracked) return;
+  replicas_[place].hazards.find(range.begin, range.end, access, [&](const CommandPtr& command, bool supplies_data) {
+    if (!after.empty() && *after.back().command == command) {
+      after.back().supplies_data = after.back().supplies_data || supplies_data;
+    } else if (keeps_history_ || !command->is_past()) {
+      after.push_back({&command, supplies_data});
+    }
   });
 }
 
 void Storage::note_read(Replica& replica, Interval range, const CommandPtr& command) const {
-  // A recorded graph shows every edge, those that are redundant by now included.
-  const bool keep_all = memory_->engine().recording();
-  replica.hazards.read(range.begin, range.end, command,
-                       [&](const CommandPtr& earlier) { return !keep_all && command->covers(*earlier); });
+  // A placed command may yet be refused, but it then still follows all that was on its queue.
+  const bool has_queue = command->state() == Command::State::placed || command->is_on_queue();
+  replica.hazards.read(range.begin, range.end, command, [&](const CommandPtr& earlier) {
+    return !keeps_history_ && ((has_queue && earlier->queue == command->queue && earlier->is_on_queue() &&
+                                earlier->sequence <= command->sequence) ||
+                               earlier->finished());
+  });
 }
 
 void Storage::record(std::size_t place, Interval range, Access access, const CommandPtr& command) {
-  if (kind == Kind::untracked) return note_read(replicas_[place], {0, bytes}, command);
-  if (access == Access::read) return note_read(replicas_[place], range, command);
-  replicas_[place].hazards.write(range.begin, range.end, command);
+  Replica& replica = replicas_[place];
+  ++version_;
+  if (!keeps_history_) replica.hazards.compact([](const CommandPtr& earlier) { return earlier->is_past(); });
+  if (kind == Kind::untracked) return note_read(replica, {0, bytes}, command);
+  if (access == Access::read) return note_read(replica, range, command);
+  replica.hazards.write(range.begin, range.end, command);
   if (only_place_ == place) return;
-  for (Replica& replica : replicas_)
-    &replica == &replicas_[place] ? replica.valid.add(range) : replica.valid.remove(range);
-  only_place_ =
-      kind != Kind::adopted && replicas_[place].valid.covers({0, bytes}) &&
-              std::ranges::count_if(replicas_, [](const Replica& replica) { return !replica.valid.empty(); }) == 1
-          ? place
-          : SIZE_MAX;
+  for (Replica& other : replicas_) &other == &replica ? other.valid.add(range) : other.valid.remove(range);
+  const auto has_data = [](const Replica& each) { return !each.valid.empty(); };
+  only_place_ = replica.valid.covers({0, bytes}) && std::ranges::count_if(replicas_, has_data) == 1 ? place : SIZE_MAX;
 }
 
-void Storage::settle(std::size_t place) {
-  if (kind == Kind::adopted && place != home) {
-    make_current(home, {0, bytes});
-    // The caller may change the object at any time, so no other copy is trusted again.
-    for (Replica& replica : replicas_) {
-      if (&replica != &replicas_[home]) replica.valid.clear();
-    }
-  }
-  constexpr std::size_t most_views = 1024;
-  if (auto& views = replicas_[place].block.views;
-      views.size() >= most_views && !memory_->engine().device(place).quirks.views_nest) {
-    memory_->pool().keep_until(std::make_shared<Views>(std::exchange(views, {})), pending());
-  }
+void Storage::record_arrival(std::size_t place, Interval range, const CommandPtr& command) {
+  ++version_;
+  replicas_[place].hazards.write(range.begin, range.end, command);
+  replicas_[place].valid.add(range);
+  only_place_ = SIZE_MAX;
+}
+
+Storage::Currency Storage::currency() const {
+  Currency result(replicas_.size());
+  std::ranges::transform(replicas_, result.begin(), &Replica::valid);
+  return result;
+}
+
+void Storage::restore(Currency currency) {
+  for (std::size_t place = 0; place < replicas_.size(); ++place) replicas_[place].valid = std::move(currency[place]);
+  only_place_ = SIZE_MAX;
+}
+
+std::optional<Storage::Stale> Storage::drop_host_copy() {
   Replica& host = replicas_.back();
-  if (kind == Kind::owned && host.block.capacity != 0 && host.valid.empty() && !host_in_use && replicas_.size() == 2) {
-    const Replica stale = std::exchange(host, {});
-    memory_->pool().keep_until(stale.block.host, stale.hazards.tokens());
-  }
+  if (!host.valid.empty() || kind != Kind::owned || replicas_.size() != 2 || host_in_use || host_pins_ != 0)
+    return std::nullopt;
+  has_host_copy_ = false;
+  return Stale{std::exchange(host.block, {}).host, std::exchange(host.hazards, {}).tokens()};
 }
 
-const DeviceMemory& Storage::make_view(std::size_t device, Interval range, bool exact_size) {
-  Block& block = replicas_[device].block;
-  memory_->pool().attach(block, device);
-  if (range.begin == 0 && (!exact_size || range.end == block.capacity)) return block.memory;
-  if (const auto known = block.views.find({range.begin, range.end}); known != block.views.end()) return known->second;
-  const Profile& profile = memory_->engine().device(device).profile;
-  if (range.begin % profile.view_alignment != 0) {
-    throw ArgumentError(fmt::format(
-        "the view starts at byte {} of its buffer, and {} needs a multiple of {} bytes. Start it there, or pass the "
-        "whole buffer and an offset.",
-        range.begin, profile.name, profile.view_alignment));
+void Storage::trust_home_alone() {
+  if (!replicas_[home].valid.covers({0, bytes})) return;
+  for (Replica& replica : replicas_) {
+    if (&replica != &replicas_[home]) replica.valid.clear();
   }
-  const cl_buffer_region region{range.begin, range.end - range.begin};
-  return block.views[{range.begin, range.end}] =
-             DeviceMemory(MemoryHandle::create("make a view of a buffer", clCreateSubBuffer, block.memory.handle.get(),
-                                               0, CL_BUFFER_CREATE_TYPE_REGION, &region));
+  only_place_ = home;
 }
 
-std::vector<CommandPtr> Storage::pending() const {
-  std::vector<CommandPtr> all;
+Commands Storage::pending() const {
+  Commands all;
   for (const Replica& replica : replicas_) std::ranges::copy(replica.hazards.tokens(), std::back_inserter(all));
   return all;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,15 +14,11 @@ namespace wavecl::detail {
 
 class Memory;
 
-/// A buffer's data in one place.
-struct Replica {
-  Block block;
-  Intervals valid;  ///< The bytes that are current here, or will be once the submitted commands have run.
-  HazardMap<CommandPtr> hazards;
-};
-
 /// The data behind a buffer and its views. Places are numbered as the context's devices, then the host. A device
-/// that shares the host's memory serves as the host too. The engine's lock covers it.
+/// that shares the host's memory serves as the host too.
+///
+/// It has two sides. Which bytes are current where, and which commands use them, is bookkeeping under the engine's
+/// lock. Memory and driver objects are got without that lock, while a command is prepared.
 class Storage : public std::enable_shared_from_this<Storage> {
  public:
   enum class Kind : std::uint8_t {
@@ -30,66 +28,116 @@ class Storage : public std::enable_shared_from_this<Storage> {
     untracked,  ///< A `DevicePtr`: nothing is inferred, and uses are noted only to keep it alive.
   };
 
-  Storage(std::shared_ptr<Memory> memory, Kind storage_kind, std::size_t device, std::size_t size);
+  /// Unless it is `owned`, `block` has its data.
+  Storage(std::shared_ptr<Memory> memory, Kind storage_kind, std::size_t device, std::size_t size, Block block = {});
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
   Memory& memory() const { return *memory_; }
-  Replica& at(std::size_t place) { return replicas_[place]; }
   std::size_t host_place() const { return host_place_; }
-  /// Whether all the data is at `place`, as in a loop of launches. Then nothing has to move there.
-  bool is_whole_at(std::size_t place) const { return replicas_[place].valid.is_exactly({0, bytes}); }
   /// Where data that comes from the host should go.
-  std::size_t preferred_device() const { return kind == Kind::owned || kind == Kind::wrapped ? last_device_ : home; }
+  std::size_t preferred_device() const {
+    return kind == Kind::owned || kind == Kind::wrapped ? last_device_.load() : home;
+  }
+  std::string name() const;
+  void set_name(std::string name);
+
+  // These are called without the engine's lock. They may wait for memory, and throw `OutOfMemoryError`.
+
+  /// Its block on a device, with a driver buffer. That stays as it is for as long as the storage lives.
+  const Block& on_device(std::size_t device) {
+    if (!replicas_[device].attached.load(std::memory_order_acquire)) attach(device);
+    last_device_.store(device, std::memory_order_relaxed);
+    return replicas_[device].block;
+  }
+  /// Its memory on the host, which stays there until the matching `unpin_host`.
+  std::byte* pin_host();
+  void unpin_host() { --host_pins_; }
+  /// A driver buffer of exactly these bytes. The command that uses it must keep it. Throws `ArgumentError`, without
+  /// its subject, if the driver allows none that starts there.
+  std::shared_ptr<DeviceMemory> exact_buffer(std::size_t device, Interval range);
+  /// Keeps the pool from handing its block to another buffer, since the caller may keep the driver's object.
+  void expose(std::size_t device);
+
+  // These are called under the engine's lock.
+
+  /// Whether all the data is at `place` and nowhere else, as in a loop of launches.
+  bool is_only_at(std::size_t place) const { return only_place_ == place; }
+  bool is_current(std::size_t place, Interval range) const { return replicas_[place].valid.covers(range); }
   /// The place that best serves a read by the host.
-  std::size_t place_to_read(Interval range);
+  std::size_t place_to_read(Interval range) const;
 
-  /// Gives `place` its memory. May release the lock, so it comes before the steps below.
-  void allocate(Engine::Lock& lock, std::size_t place);
-  /// Also gives memory to the places through which the data must travel.
-  void allocate_route(Engine::Lock& lock, std::size_t place, Interval range, Access access);
-  /// Submits the transfers that make `range` valid at `place`.
-  void make_current(std::size_t place, Interval range);
-  /// Calls `found(command, supplies_data)` for what an access must follow.
-  template <class Found>
-  void each_hazard(std::size_t place, Interval range, Access access, const Found& found) const {
-    if (kind != Kind::untracked) replicas_[place].hazards.find(range.begin, range.end, access, found);
-  }
-  /// Adds to `order` what an access must follow.
-  void find_hazards(std::size_t place, Interval range, Access access, Order& order) const;
-  /// Notes a submitted command's access. A write makes every other place stale.
+  struct Move {
+    std::size_t from;
+    std::size_t to;
+    Interval range;
+  };
+  /// The next transfer that `range` needs in order to be current at `place`, if any.
+  std::optional<Move> next_move(std::size_t place, Interval range) const;
+  /// Whether that transfer still has to be made, and can be.
+  bool still_needs(const Move& move) const;
+
+  /// Adds what an access must follow.
+  void find_hazards(std::size_t place, Interval range, Access access, Dependencies& after) const;
+  /// Notes a command's access. A write makes every other place stale.
   void record(std::size_t place, Interval range, Access access, const CommandPtr& command);
-  /// After a command's accesses are all recorded: returns adopted data to its object, and frees what is stale.
-  void settle(std::size_t place);
+  /// Notes the transfer that brings data to a place.
+  void record_arrival(std::size_t place, Interval range, const CommandPtr& command);
 
-  /// The driver buffer that starts with `range`, and with `exact_size` ends with it. Throws `ArgumentError`, without
-  /// its subject, if it is misaligned.
-  const DeviceMemory& view(std::size_t device, Interval range, bool exact_size) {
-    last_device_ = device;
-    const DeviceMemory& whole = replicas_[device].block.memory;
-    return whole.handle && range.begin == 0 && !exact_size ? whole : make_view(device, range, exact_size);
-  }
+  /// What is current where, for taking a refused command back.
+  using Currency = std::vector<Intervals>;
+  Currency currency() const;
+  void restore(Currency currency);
+  /// Changes with every recorded command.
+  std::uint64_t version() const { return version_; }
+
+  /// Memory on the host that is no longer needed once these commands have ended.
+  struct Stale {
+    std::shared_ptr<std::byte> memory;
+    Commands pending;
+  };
+  /// Gives up the host's copy if it has gone stale, and is not likely to be wanted again.
+  std::optional<Stale> drop_stale_copy() { return has_host_copy_ ? drop_host_copy() : std::nullopt; }
+  /// The caller may change an adopted object at any time, so no other copy is trusted once it is current.
+  void trust_home_alone();
   /// Every command that may still use it.
-  std::vector<CommandPtr> pending() const;
+  Commands pending() const;
 
   const Kind kind;
   const std::size_t home;  ///< The device that it was made on.
   const std::size_t bytes;
-  std::string name = "buffer";
-  bool host_in_use = false;  ///< The host works on it in place, so its copy there is worth keeping.
+  std::atomic<bool> host_in_use{false};  ///< The host works on it in place, so its copy there is worth keeping.
 
  private:
+  /// The data in one place.
+  struct Replica {
+    HazardMap<CommandPtr> hazards;
+    std::atomic<bool> attached{false};
+    Block block;
+    Intervals valid;  ///< The bytes that are current here, or will be once the submitted commands have run.
+  };
+
+  void provide(std::size_t place);
+  void attach(std::size_t device);
   void note_read(Replica& replica, Interval range, const CommandPtr& command) const;
-  void transfer(std::size_t from, std::size_t to, Interval range);
+  std::optional<Stale> drop_host_copy();
   void write_back();
-  const DeviceMemory& make_view(std::size_t device, Interval range, bool exact_size);
 
   std::shared_ptr<Memory> memory_;
-  std::vector<Replica> replicas_;
+  const bool keeps_history_;  ///< A recorded graph shows every edge, those that are redundant by now included.
+  bool has_host_copy_ = false;
+  std::size_t only_place_ = SIZE_MAX;
+  std::uint64_t version_ = 0;
+  std::atomic<std::size_t> last_device_;
+  std::span<Replica> replicas_;
+  /// With one device, a launch finds all that it needs in this one allocation.
+  std::array<Replica, 2> own_replicas_;
+  std::vector<Replica> more_replicas_;
   std::size_t host_place_;
-  std::size_t last_device_;
-  std::size_t only_place_ = SIZE_MAX;  ///< Has all the data, and no other place has any.
+  std::atomic<std::size_t> host_pins_{0};
+  mutable std::mutex mutex_;  ///< For the name and the blocks' driver objects.
+  std::string name_;
 };
 
 }  // namespace wavecl::detail

@@ -13,142 +13,241 @@ AnyBuffer buffer_of(Memory& memory, const Argument& argument) {
       "wavecl::read, write and read_write take a buffer or an image. Let the callable capture other values.");
 }
 
-Submission::Submission(Memory& memory, std::string_view name, CommandKind kind, std::size_t device, const After& events)
-    : lock(memory.engine().enter()),
-      order{name, kind, device},
-      memory_(memory),
-      engine_(memory.engine()),
-      events_(events) {}
+std::vector<Event> issued_before(Memory& memory, std::size_t device, const AnyBuffer& in, const AnyBuffer& out) {
+  std::vector<Event> events;
+  memory.engine().locked([&] {
+    Dependencies found;
+    for (const AnyBuffer* buffer : {&in, &out}) {
+      if (buffer->empty() || &Internals::storage(*buffer)->memory() != &memory) continue;
+      Internals::storage(*buffer)->find_hazards(device, interval_of(*buffer),
+                                                buffer == &in ? Access::read : Access::write, found);
+    }
+    for (const Dependency& earlier : found) {
+      if (earlier->is_on_queue() && !earlier->failed())
+        events.push_back(Internals::event(memory.shared_engine(), *earlier.command));
+    }
+  });
+  return events;
+}
 
-void Submission::refuse(const Storage& storage) const {
+Submission::Submission(Memory& memory, std::string_view name, CommandKind kind, std::size_t device, const After& events)
+    : request{name, kind, device}, memory_(memory), engine_(memory.engine()), events_(events) {
+  engine_.enter();
+}
+
+Submission::~Submission() {
+  for (const Use& use : uses_) {
+    if (use.pinned) use.storage->unpin_host();
+  }
+}
+
+void Submission::require_own(const Storage& storage, std::size_t place) const {
   if (&storage.memory() != &memory_) {
     throw ArgumentError(fmt::format(
         "'{}' belongs to another wavecl::Context. Copy it through the host, or put both devices in one context.",
-        storage.name));
+        storage.name()));
   }
+  if (storage.kind != Storage::Kind::untracked || place == storage.home) return;
   throw ArgumentError(
       fmt::format("The DevicePtr was allocated on device {} of the context, and only that device can "
                   "use it. Copy it with ctx.copy, or use a Buffer.",
                   storage.home));
 }
 
-Storage& Submission::use(const AnyBuffer& buffer, std::size_t place, Access access) {
+const Block& Submission::use(const AnyBuffer& buffer, Access access) {
   Storage& storage = *Internals::storage(buffer);
-  if (&storage.memory() != &memory_ || (storage.kind == Storage::Kind::untracked && place != storage.home))
-    refuse(storage);
-  const Interval range = interval_of(buffer);
-  if (!storage.is_whole_at(place)) storage.allocate_route(lock, place, range, access);
-  // A kernel that gets a buffer and touches none of it changes nothing. It only has to end before the memory goes.
-  uses_.push_back(buffer.empty() ? Use{&storage, place, {0, storage.bytes}, Access::read}
-                                 : Use{&storage, place, range, access});
-  return storage;
+  if (&storage.memory() != &memory_ || request.device != storage.home) require_own(storage, request.device);
+  const Block& block = storage.on_device(request.device);
+  uses_.push_back(buffer.empty()
+                      ? Use{&storage, request.device, {0, storage.bytes}, Access::read, Use::Role::passing, false}
+                      : Use{&storage, request.device, interval_of(buffer), access, Use::Role::access, false});
+  return block;
 }
 
-cl_mem Submission::use_on_device(const AnyBuffer& buffer, Access access) {
-  Storage& storage = use(buffer, order.device, access);
-  return storage.view(order.device, {0, storage.bytes}, false).handle.get();
+std::byte* Submission::use_on_host(Storage& storage, Interval range, Access access) {
+  require_own(storage, storage.host_place());
+  std::byte* const data = storage.pin_host();
+  uses_.push_back({&storage, storage.host_place(), range, access, Use::Role::access, true});
+  return data + range.begin;
 }
 
-std::byte* Submission::use_on_host(const AnyBuffer& buffer, Access access) {
-  Storage& storage = use(buffer, Internals::storage(buffer)->host_place(), access);
-  return storage.at(storage.host_place()).block.host.get() + Internals::offset(buffer);
+const DeviceMemory& Submission::exact_buffer(const AnyBuffer& buffer) {
+  const std::shared_ptr<DeviceMemory> exact =
+      Internals::storage(buffer)->exact_buffer(request.device, interval_of(buffer));
+  if (exact.use_count() != 0) keep(exact);
+  return *exact;
 }
 
-Lane* Submission::chained_lane() const {
-  if (order.kind != CommandKind::kernel || !events_.events.empty()) return nullptr;
-  Chain chain;
+bool Submission::gather(Dependencies& after) {
+  lacking_ = nullptr;
   for (const Use& use : uses_) {
-    if (!use.storage->is_whole_at(use.place)) return nullptr;
-    use.storage->each_hazard(use.place, use.range, use.access,
-                             [&](const CommandPtr& command, bool) { chain.follow(*command); });
-  }
-  Lane* lane = chain.lane();
-  return lane && engine_.may_chain(order, *lane) ? lane : nullptr;
-}
-
-void Submission::prepare() {
-  if (std::exchange(prepared_, true)) return;
-  for (const Use& use : uses_) {
-    if (use.access != Access::write && !use.storage->is_whole_at(use.place))
-      use.storage->make_current(use.place, use.range);
-  }
-  for (const Use& use : uses_) use.storage->find_hazards(use.place, use.range, use.access, order);
-  if (!events_.events.empty()) engine_.follow(order, events_);
-}
-
-CommandPtr Submission::retry(const std::function<void(const Slot&)>& enqueue) {
-  prepare();
-  memory_.pool().release();
-  try {
-    return engine_.submit_device(order, enqueue);
-  } catch (const DriverError& error) {
-    if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
-    std::size_t bytes = 0;
-    for (const Use& use : uses_) bytes += use.storage->bytes;
-    memory_.pool().refuse(order.device, bytes);
-  }
-}
-
-Event Submission::commit(CommandPtr command) {
-  // Reads first: where one command both reads and writes the same bytes, the write stands.
-  for (const bool reads : {true, false}) {
-    for (const Use& use : uses_) {
-      if ((use.access == Access::read) == reads) use.storage->record(use.place, use.range, use.access, command);
+    if (use.role == Use::Role::passing) continue;
+    if (use.role == Use::Role::arrival) {
+      if (!use.storage->still_needs({uses_[0].place, use.place, use.range})) return false;
+    } else if (use.access != Access::write && !use.storage->is_only_at(use.place) && !is_move_) {
+      if (const auto move = use.storage->next_move(use.place, use.range)) {
+        lacking_ = use.storage;
+        move_ = *move;
+        return false;
+      }
     }
+    use.storage->find_hazards(use.place, use.range, use.access, after);
   }
-  for (std::shared_ptr<void>& owner : kept_) memory_.pool().keep_until(std::move(owner), {command});
-  for (const Use& use : uses_) use.storage->settle(use.place);
-  engine_.throttle(lock, *command);
-  return engine_.event(std::move(command));
+  return true;
+}
+
+void Submission::record(const CommandPtr& command) {
+  const bool may_be_refused = command->state() == Command::State::placed;
+  // Reads first: where one command both reads and writes the same bytes, the write stands.
+  for (const Use& use : uses_) {
+    if (use.access == Access::read) use.storage->record(use.place, use.range, use.access, command);
+  }
+  for (const Use& use : uses_) {
+    if (use.access == Access::read) continue;
+    Storage& storage = *use.storage;
+    if (may_be_refused && use.access == Access::write && !storage.is_only_at(use.place) &&
+        !storage.is_current(use.place, use.range))
+      before_.push_back({&storage, storage.currency(), 0});
+    use.role == Use::Role::arrival ? storage.record_arrival(use.place, use.range, command)
+                                   : storage.record(use.place, use.range, use.access, command);
+  }
+  for (Before& before : before_) before.version = before.storage->version();
+}
+
+bool Submission::withdraw() {
+  // Another thread's command may by now count on what this one was to write.
+  if (std::ranges::any_of(before_, [](const Before& before) { return before.version != before.storage->version(); }))
+    return false;
+  for (; !before_.empty(); before_.pop_back()) before_.back().storage->restore(std::move(before_.back().currency));
+  return true;
+}
+
+void Submission::confirm() {
+  for (const Use& use : uses_) {
+    if (std::optional<Storage::Stale> stale = use.storage->drop_stale_copy())
+      stale_.emplace_back(std::move(*stale), use.storage->bytes);
+  }
+}
+
+void Submission::make_move(Storage& storage, const Storage::Move& move) {
+  const After none;
+  const bool upload = move.from == storage.host_place();
+  const std::string name = storage.name();
+  Submission transfer(memory_, name, upload ? CommandKind::upload : CommandKind::download, upload ? move.to : move.from,
+                      none);
+  cl_mem memory = storage.on_device(transfer.request.device).memory.handle.get();
+  std::byte* const host = storage.pin_host() + move.range.begin;
+  transfer.is_move_ = true;
+  transfer.uses_.push_back({&storage, move.from, move.range, Access::read, Use::Role::access, true});
+  transfer.uses_.push_back({&storage, move.to, move.range, Access::write, Use::Role::arrival, false});
+  transfer.transfer({upload, memory, move.range.begin, host, move.range.end - move.range.begin});
+}
+
+CommandPtr Submission::submit() {
+  const After events = events_.events.empty() ? After{} : engine_.own_events(events_);
+  for (bool released = false;;) {
+    try {
+      if (CommandPtr command = engine_.submit(request, events.events, this)) return command;
+    } catch (const DriverError& error) {
+      // Some drivers allocate only now.
+      if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+      if (!std::exchange(released, true)) {
+        memory_.pool().release();
+      } else if (!memory_.pool().reclaim()) {
+        std::size_t bytes = 0;
+        for (const Use& use : uses_) bytes += use.storage->bytes;
+        memory_.pool().refuse(request.device, bytes);
+      }
+      continue;
+    }
+    if (!lacking_) return nullptr;
+    make_move(*lacking_, move_);
+  }
+}
+
+void Submission::after_submitting(const CommandPtr& command) {
+  for (auto& [owner, bytes] : kept_) memory_.pool().keep_until(std::move(owner), {command}, bytes);
+  for (auto& [stale, bytes] : stale_)
+    memory_.pool().keep_until(std::move(stale.memory), std::move(stale.pending), bytes);
+  // The data of an adopted object goes back to it.
+  for (const Use& use : uses_) {
+    Storage& storage = *use.storage;
+    if (storage.kind != Storage::Kind::adopted || use.place == storage.home || is_move_) continue;
+    while (const auto move = engine_.locked([&] { return storage.next_move(storage.home, {0, storage.bytes}); }))
+      make_move(storage, *move);
+    engine_.locked([&] { storage.trust_home_alone(); });
+  }
+}
+
+Event Submission::finish_submitting() {
+  CommandPtr command = submit();
+  if (command) after_submitting(command);
+  return event(std::move(command));
+}
+
+Event Submission::on_device(DeviceWork& work) {
+  request.runner = Runner::device;
+  request.work = &work;
+  return finish_submitting();
 }
 
 Event Submission::on_host(std::function<void()> run) {
-  prepare();
-  return commit(engine_.submit_host(order, std::move(run)));
-}
-
-Event Submission::polled(std::function<bool()> poll) {
-  prepare();
-  return commit(engine_.submit_polled(order, std::move(poll), false));
+  // Waking a worker takes longer than a small copy.
+  request.runner = request.foreign || request.bytes > Staging::small_bytes ? Runner::worker : Runner::finder;
+  request.run = std::move(run);
+  return finish_submitting();
 }
 
 Event Submission::transfer(const Transfer& what) {
-  prepare();
-  return commit(memory_.submit_transfer(order, what));
+  request.bytes = what.bytes;
+  const std::shared_ptr<Staging>& stager = memory_.staging(request.device);
+  if (!stager->is_direct(what)) {
+    request.runner = Runner::worker;
+    request.run = [stager, what] { stager->run(what); };
+    return finish_submitting();
+  }
+  // A small transfer gains less from a queue of its own than the hop between queues costs.
+  if (what.bytes > Staging::small_bytes) request.traffic = what.upload ? Traffic::upload : Traffic::download;
+  return on_device(
+      [what](const Slot& slot) { what.enqueue(slot.queue, CL_FALSE, slot.wait_count, slot.waits, slot.event); });
 }
 
 bool Submission::clear_to_run() {
-  prepare();
-  return engine_.clear_to_run(order);
+  const auto is_clear = [this] {
+    Dependencies after;
+    return gather(after) && std::ranges::all_of(after, [](const Dependency& earlier) {
+             return earlier->finished() && !(earlier.supplies_data && earlier->failed());
+           });
+  };
+  if (engine_.locked(is_clear)) return true;
+  engine_.refresh();
+  return engine_.locked(is_clear);
 }
 
 CommandPtr Submission::open() {
-  prepare();
-  CommandPtr command = engine_.open(order);
+  request.runner = Runner::caller;
+  CommandPtr command = submit();
   try {
-    commit(command);
+    after_submitting(command);
   } catch (...) {
-    engine_.await_turn(lock, command);
+    engine_.await_turn(command);
     engine_.close(command, std::current_exception());
     throw;
   }
-  engine_.await_turn(lock, command);
+  engine_.await_turn(command);
   return command;
 }
 
 Event Submission::here(const std::function<void()>& work) {
   CommandPtr command = open();
-  std::exception_ptr cause;
-  lock.unlock();
   try {
     work();
   } catch (...) {
-    cause = std::current_exception();
+    engine_.close(command, std::current_exception());
+    throw;
   }
-  lock.lock();
-  engine_.close(command, cause);
-  if (cause) std::rethrow_exception(cause);
-  return engine_.event(std::move(command));
+  engine_.close(command);
+  return event(std::move(command));
 }
 
 }  // namespace wavecl::detail

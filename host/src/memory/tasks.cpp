@@ -9,6 +9,7 @@ namespace wavecl::detail {
 Event submit_host_task(Memory& memory, std::span<const Argument> uses,
                        std::function<void(std::span<const std::span<std::byte>>)> call, const After& events) {
   Submission submission(memory, "host task", CommandKind::host, 0, events);
+  submission.request.foreign = true;
   std::vector<std::span<std::byte>> spans;
   for (const Argument& use : uses) {
     const auto& buffer = std::get<AnyBuffer>(Internals::value(use));
@@ -25,22 +26,24 @@ Event submit_external_call(Memory& memory, std::size_t device, std::span<const A
                            std::function<void(cl_command_queue, std::span<const cl_mem>)> call, const After& events) {
   std::vector<AnyBuffer> buffers;
   std::vector<MemoryHandle> handles;
-  const auto shared_call = std::make_shared<decltype(call)>(std::move(call));  // Outlives the lock.
+  // Shared, so that no part of it is moved or destroyed under the engine's lock.
+  const auto shared_call = std::make_shared<decltype(call)>(std::move(call));
   Submission submission(memory, "external", CommandKind::external, device, events);
+  submission.request.foreign = true;
   for (const Argument& use : uses) {
     const AnyBuffer& buffer = buffers.emplace_back(buffer_of(memory, use));
     MemoryHandle& handle = handles.emplace_back();
     if (buffer.empty()) continue;
-    Storage& storage = submission.use(buffer, device, Internals::access(use).value_or(Access::read_write));
+    submission.use(buffer, Internals::access(use).value_or(Access::read_write));
     const auto* native = std::get_if<NativeMemory>(&Internals::value(use));
     try {
-      handle = native && storage.home == device ? MemoryHandle::share(native->handle)
-                                                : storage.view(device, interval_of(buffer), true).handle;
+      handle = native && Internals::storage(buffer)->home == device ? MemoryHandle::share(native->handle)
+                                                                    : submission.exact_buffer(buffer).handle;
     } catch (const ArgumentError& error) {
       throw ArgumentError(fmt::format("external, buffer {}: {}", handles.size() - 1, error.what()));
     }
   }
-  return submission.on_device([shared_call, handles, engine = &memory.engine()](const Slot& slot) {
+  return submission.on_device([shared_call, handles = std::move(handles), engine = &memory.engine()](const Slot& slot) {
     constexpr std::string_view action = "order an external call";
     std::vector<cl_mem> objects;
     objects.reserve(handles.size());

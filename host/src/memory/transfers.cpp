@@ -15,16 +15,18 @@ class HostCopy {
       : submission(Internals::storage(buffer)->memory(), "", upload ? CommandKind::upload : CommandKind::download, 0,
                    events),
         storage_(*Internals::storage(buffer)),
-        name_(storage_.name),
+        name_(storage_.name()),
         transfer_{upload, nullptr, Internals::offset(buffer), nullptr, buffer.size_bytes()} {
     const Access access = upload ? Access::write : Access::read;
-    if (place == any_place) place = upload ? storage_.preferred_device() : storage_.place_to_read(interval_of(buffer));
-    submission.order.name = name_;
-    submission.order.bytes = buffer.size_bytes();
+    const auto place_to_read = [&] { return storage_.place_to_read(interval_of(buffer)); };
+    if (place == any_place)
+      place = upload ? storage_.preferred_device() : storage_.memory().engine().locked(place_to_read);
+    submission.request.name = name_;
+    submission.request.bytes = buffer.size_bytes();
     if (place == storage_.memory().engine().device_count()) {
-      submission.order.kind = CommandKind::host;
+      submission.request.kind = CommandKind::host;
     } else {
-      submission.order.device = place;
+      submission.request.device = place;
     }
     if (place == storage_.host_place()) {
       in_place_ = submission.use_on_host(buffer, access);
@@ -48,7 +50,7 @@ class HostCopy {
   std::function<void()> work(std::byte* host) {
     transfer_.host = host;
     if (!in_place_)
-      return [stager = storage_.memory().staging(submission.order.device), t = transfer_] { stager->run(t); };
+      return [stager = storage_.memory().staging(submission.request.device), t = transfer_] { stager->run(t); };
     return [data = in_place_, t = transfer_] {
       parallel_copy(t.upload ? data : t.host, t.upload ? t.host : data, t.bytes);
     };
@@ -74,7 +76,7 @@ Event write_buffer(const AnyBuffer& buffer, std::size_t place, const void* sourc
       Internals::storage(buffer)->memory().pool().take_host(buffer.size_bytes());
   parallel_copy(captured.get(), source, buffer.size_bytes());
   HostCopy copy(buffer, place, true, events);
-  copy.submission.keep(captured);
+  copy.submission.keep(captured, buffer.size_bytes());
   return copy.later(captured.get());
 }
 
@@ -119,7 +121,7 @@ Event copy_buffer(Memory& memory, std::size_t device, const AnyBuffer& target, c
                         : from_fixed ? from.home
                                      : device,
                         events);
-  submission.order.bytes = source.size_bytes();
+  submission.request.bytes = source.size_bytes();
   cl_mem source_memory = submission.use_on_device(source, Access::read);
   cl_mem target_memory = submission.use_on_device(written, Access::write);
   return submission.on_device([=, from_offset = Internals::offset(source), to_offset = Internals::offset(target),

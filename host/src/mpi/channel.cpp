@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <numeric>
 #include <thread>
 
 #include <wavecl/error.hpp>
@@ -12,8 +13,10 @@
 namespace wavecl::detail {
 namespace {
 
-constexpr int failure_notice = 0;
-constexpr int end_notice = 1;
+template <class T>
+std::string bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
 
 /// Waits with the lock released between looks, since the other ranks may first need messages that this one has yet
 /// to post.
@@ -85,11 +88,33 @@ Channel::Channel(MPI_Comm ranks) {
   ended_.resize(static_cast<std::size_t>(size));
 }
 
-void Channel::post(int peer, int kind, std::string bytes) {
-  const std::string& kept = outbox_.emplace_back(std::move(bytes));
-  check_mpi(MPI_Isend(kept.data(), static_cast<int>(kept.size()), MPI_BYTE, peer, kind, notices_,
-                      &posted_.emplace_back(MPI_REQUEST_NULL)));
+std::vector<int> Channel::peers_of(const Call& call) const {
+  std::vector<int> peers(call.kind == collectives ? static_cast<std::size_t>(size) : 1);
+  std::iota(peers.begin(), peers.end(), call.peer);
+  return peers;
 }
+
+Channel::Call Channel::partner_of(const Call& call) const {
+  return call.kind == collectives ? call : Call{call.kind == sends ? receives : sends, rank, call.number};
+}
+
+std::string Channel::describe(const Call& call) {
+  if (call.kind == collectives) return "a collective call";
+  return fmt::format("message {} {} rank {}", call.number + 1, call.kind == sends ? "to" : "from", call.peer);
+}
+
+void Channel::post(int peer, Notice notice, std::string bytes) {
+  if (has_left_) return;
+  for (int done = 0; !outbox_.empty(); outbox_.pop_front()) {
+    check_mpi(MPI_Test(&outbox_.front().request, &done, MPI_STATUS_IGNORE));
+    if (!done) break;
+  }
+  Posted& posted = outbox_.emplace_back(Posted{std::move(bytes), MPI_REQUEST_NULL});
+  check_mpi(MPI_Isend(posted.bytes.data(), static_cast<int>(posted.bytes.size()), MPI_BYTE, peer,
+                      static_cast<int>(notice), notices_, &posted.request));
+}
+
+void Channel::send_probe(int peer, const Probe& probe) { post(peer, Notice::probe, bytes_of(probe)); }
 
 void Channel::fail(const std::string& cause) {
   // Short enough to be sent at once, without the receiver's help.
@@ -97,7 +122,7 @@ void Channel::fail(const std::string& cause) {
   if (failure_) return;
   failure_ = fmt::format("Rank {} failed: {}", rank, cause.substr(0, longest));
   for (int peer = 0; peer < size; ++peer) {
-    if (peer != rank) post(peer, failure_notice, *failure_);
+    if (peer != rank) post(peer, Notice::failure, *failure_);
   }
 }
 
@@ -111,10 +136,13 @@ void Channel::read_notices() {
     MPI_Get_count(&status, MPI_BYTE, &length);
     std::string bytes(static_cast<std::size_t>(length), '\0');
     check_mpi(MPI_Recv(bytes.data(), length, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, notices_, MPI_STATUS_IGNORE));
-    if (status.MPI_TAG == end_notice) {
-      std::memcpy(ended_[static_cast<std::size_t>(status.MPI_SOURCE)].emplace().data(), bytes.data(), sizeof(Counts));
-    } else if (!failure_) {
-      failure_ = bytes;
+    switch (static_cast<Notice>(status.MPI_TAG)) {
+      case Notice::failure: failure_ = failure_.value_or(bytes); break;
+      case Notice::ended:
+        std::memcpy(&ended_[static_cast<std::size_t>(status.MPI_SOURCE)].emplace(), bytes.data(), sizeof(Counts));
+        break;
+      case Notice::left: ++ranks_left_; break;
+      case Notice::probe: std::memcpy(&probes.emplace_back(), bytes.data(), sizeof(Probe)); break;
     }
   }
 }
@@ -124,11 +152,26 @@ void Channel::require_health() {
   if (failure_) throw Error(*failure_);
 }
 
-void Channel::require_partner(Count count, int peer, std::uint64_t number) {
-  const std::optional<Counts>& ended = ended_[static_cast<std::size_t>(peer)];
-  if (!ended || number < (*ended)[count]) return;
-  throw Error(fmt::format("Rank {} ended without the {} that rank {} waits for. Make the ranks' calls match.", peer,
-                          std::array{"send", "receive", "collective call"}.at(count), rank));
+void Channel::require_partners(const Call& call) const {
+  const Kind kind = partner_of(call).kind;
+  for (const int peer : peers_of(call)) {
+    const std::optional<Counts>& ended = ended_[static_cast<std::size_t>(peer)];
+    if (!ended || call.number < (*ended)[kind]) continue;
+    throw Error(fmt::format("Rank {} ended without the {} that rank {} waits for. Make the ranks' calls match.", peer,
+                            std::array{"send", "receive", "collective call"}.at(kind), rank));
+  }
+}
+
+void Channel::require_matched(int peer, std::uint64_t its_sends, std::uint64_t its_receives) const {
+  const auto require = [](int from, std::uint64_t sent, int to, std::uint64_t received) {
+    if (sent == received) return;
+    throw Error(
+        fmt::format("A message has no partner: rank {} made {} sends to rank {}, which made {} receives from it. "
+                    "Make the ranks' calls match.",
+                    from, sent, to, received));
+  };
+  require(rank, issued(sends, peer), peer, its_receives);
+  require(peer, its_sends, rank, issued(receives, peer));
 }
 
 void Channel::abandon(std::shared_ptr<void> memory) {
@@ -136,17 +179,34 @@ void Channel::abandon(std::shared_ptr<void> memory) {
   kept->push_back(std::move(memory));
 }
 
-void Channel::close() {
+void Channel::end_calls() {
   auto lock = lock_mpi();
-  for (int peer = 0; peer < size; ++peer) {
-    Counts counts = issued_[static_cast<std::size_t>(peer)];
-    counts[collectives] = issued_[0][collectives];
-    post(peer, end_notice, {reinterpret_cast<const char*>(counts.data()), sizeof counts});
-  }
+  failed_before_end_ = failure_.has_value();
+  for (int peer = 0; peer < size; ++peer)
+    post(peer, Notice::ended, bytes_of(Counts{issued(sends, peer), issued(receives, peer), issued(collectives, 0)}));
   await(lock, [this] {
     read_notices();
     return std::ranges::none_of(ended_, std::logical_not{});
   });
+}
+
+std::optional<std::string> Channel::leave() {
+  auto lock = lock_mpi();
+  try {
+    for (int peer = 0; peer < size; ++peer) {
+      const Counts counts = ended_[static_cast<std::size_t>(peer)].value_or(Counts{});
+      require_matched(peer, counts[sends], counts[receives]);
+    }
+  } catch (const Error& error) {
+    fail(error.what());
+  }
+  for (int peer = 0; peer < size; ++peer) post(peer, Notice::left, {});
+  has_left_ = true;
+  await(lock, [this] {
+    read_notices();
+    return ranks_left_ == size;
+  });
+  return failed_before_end_ ? std::nullopt : failure_;
 }
 
 Channel::~Channel() {
@@ -154,7 +214,7 @@ Channel::~Channel() {
   int ended = 0;
   MPI_Finalized(&ended);
   if (ended) return;
-  MPI_Waitall(static_cast<int>(posted_.size()), posted_.data(), MPI_STATUSES_IGNORE);
+  for (Posted& posted : outbox_) MPI_Wait(&posted.request, MPI_STATUS_IGNORE);
   MPI_Comm_free(&notices_);
   // After a failure it may hold messages that nobody will take, which a later communicator must not inherit.
   if (!failure_) MPI_Comm_free(&data);

@@ -1,14 +1,11 @@
 #include <algorithm>
 
-#include "device/discovery.hpp"
 #include "mpi/network.hpp"
-#include "support/settings.hpp"
-#include "support/text.hpp"
 
 namespace wavecl::mpi {
 namespace {
 
-Context open_for_rank(MPI_Comm ranks, ContextOptions options) {
+Context open_for_rank(MPI_Comm ranks, const ContextOptions& options) {
   MPI_Comm node = MPI_COMM_NULL;
   int node_rank = 0;
   int rank = 0;
@@ -16,23 +13,7 @@ Context open_for_rank(MPI_Comm ranks, ContextOptions options) {
   MPI_Comm_rank(node, &node_rank);
   MPI_Comm_free(&node);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
-  const std::string selector = options.device.empty() ? detail::device_setting.get() : options.device;
-  const auto found = detail::discover_devices(options.emulate.value_or(detail::emulate_setting.get()));
-  std::vector<std::size_t> choices = detail::match_selector(found, selector);
-  // A selector that names a kind of device stands for all of that kind; one that names devices stands for those.
-  if (choices.size() == 1 && !detail::contains(selector, ":")) {
-    const Profile& best = found[choices[0]].profile;
-    choices.clear();
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      if (found[i].profile.platform == best.platform && found[i].profile.name == best.name) choices.push_back(i);
-    }
-  }
-  options.device = found[choices[static_cast<std::size_t>(node_rank) % choices.size()]].index;
-  if (std::filesystem::path trace = options.trace.value_or(detail::trace_setting.get()); !trace.empty()) {
-    options.trace = trace.replace_extension("rank" + std::to_string(rank) + trace.extension().string());
-  }
-  return Context(options);
+  return Context(detail::RankHost::options_for(options, rank, node_rank));
 }
 
 }  // namespace
@@ -81,15 +62,41 @@ Event Communicator::reduce_over_ranks(const AnyBuffer& buffer, Operation operati
 }
 
 void Communicator::finish() const {
-  network_->shared_failure([&] {
-    context().finish();
-    network_->all_gather(std::array<std::uint64_t, 1>{});
-  });
+  network_->shared_failure([&] { network_->finish(false); });
 }
 
 void Communicator::run(const std::function<void()>& body) const {
-  network_->shared_failure(body);
-  finish();
+  network_->shared_failure([&] {
+    body();
+    network_->finish(true);
+  });
 }
 
 }  // namespace wavecl::mpi
+
+namespace wavecl::detail {
+
+void distributed_reduce(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& result,
+                        const Options& options) {
+  Network& network = Network::of(ranks);
+  network.shared_failure([&] { reduce_over(network, in, result, options); });
+}
+
+Event distributed_scan(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out,
+                       const std::optional<Argument>& init, const Options& options) {
+  Network& network = Network::of(ranks);
+  return network.shared_failure([&] { return scan_over(network, in, out, init, options); });
+}
+
+AnyBuffer distributed_sort(const mpi::Communicator& ranks, const AnyBuffer& keys, const Options& options) {
+  Network& network = Network::of(ranks);
+  return network.shared_failure([&] { return sort_over(network, keys, options); });
+}
+
+Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out, Shape shape,
+                          const Weights& weights, Boundary boundary, const Options& options) {
+  Network& network = Network::of(ranks);
+  return network.shared_failure([&] { return stencil_over(network, in, out, shape, weights, boundary, options); });
+}
+
+}  // namespace wavecl::detail

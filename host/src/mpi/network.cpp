@@ -7,54 +7,89 @@
 #include <cstring>
 #include <numeric>
 
-#include "runtime.hpp"
-#include "support/internals.hpp"
-#include "support/math.hpp"
-#include "support/warning.hpp"
+#include "mpi/fold.hpp"
 
 namespace wavecl::detail {
 namespace {
 
-/// Staged memory starts with the message's length.
-constexpr std::size_t header_bytes = 128;
+/// A message starts with this. Its first bytes travel with it, so that a short one is one MPI message.
+struct alignas(64) Header {
+  std::uint64_t bytes;
+  Type type;
+};
+constexpr std::size_t bytes_with_header = 2048;
+
+/// How the ranks find out whether they make the same collective call.
+struct Agreement {
+  static constexpr int text_bytes = 256;
+
+  /// The greatest of a value and the greatest of its negative show whether all ranks have the same.
+  std::array<std::int64_t, 2> hash;
+  std::string own;
+  std::string all{};  ///< Gathered only if they differ.
+  std::shared_ptr<void> memory;
+
+  bool holds() const { return hash[0] == -hash[1]; }
+  [[noreturn]] void refuse() const {
+    const auto text = [this](std::size_t rank) { return std::string_view(&all[rank * text_bytes]); };
+    std::size_t other = 1;
+    while ((other + 1) * text_bytes < all.size() && text(other) == text(0)) ++other;
+    throw ArgumentError(
+        fmt::format("The ranks differ in their next collective call. Rank 0 calls {}, and rank {} calls {}. "
+                    "Make the same calls in the same order, with the same length, type and operation.",
+                    text(0), other, text(other)));
+  }
+};
 
 /// MPI counts in `int`, so a long message goes in pieces. They are many, since a transport that copies in fragments
 /// moves only a few for each request between two polls.
 template <class Post>
-void post_pieces(std::byte* data, std::size_t bytes, std::vector<MPI_Request>& requests, const Post& post) {
+void post_pieces(std::span<std::byte> data, std::vector<MPI_Request>& requests, const Post& post) {
+  const std::size_t bytes = data.size();
   const std::size_t piece = std::clamp<std::size_t>(std::bit_ceil(bytes / 256), 128 << 10, 1 << 30);
   for (std::size_t done = 0; done < bytes; done += piece) {
     check_mpi(
-        post(data + done, static_cast<int>(std::min(piece, bytes - done)), &requests.emplace_back(MPI_REQUEST_NULL)));
+        post(&data[done], static_cast<int>(std::min(piece, bytes - done)), &requests.emplace_back(MPI_REQUEST_NULL)));
   }
 }
 
-MPI_Datatype datatype_of(const Type& type) {
-  const std::array<MPI_Datatype, 11> types{MPI_INT8_T,        MPI_UINT8_T,  MPI_INT16_T, MPI_UINT16_T,
-                                           MPI_INT32_T,       MPI_UINT32_T, MPI_INT64_T, MPI_UINT64_T,
-                                           MPI_DATATYPE_NULL, MPI_FLOAT,    MPI_DOUBLE};
-  return types.at(static_cast<std::size_t>(type.scalar) - static_cast<std::size_t>(Scalar::i8));
+Header& header_of(const HostMemory<std::byte>& staged) { return *reinterpret_cast<Header*>(staged.data()); }
+std::span<std::byte> contents_of(const HostMemory<std::byte>& staged, std::size_t bytes) {
+  return {staged.data() + sizeof(Header), bytes};
+}
+/// What does not travel with the header.
+std::span<std::byte> rest_of(std::span<std::byte> contents) {
+  return contents.subspan(std::min(contents.size(), bytes_with_header));
 }
 
-std::uint64_t* header_of(const HostMemory<std::byte>& staged) {
-  return reinterpret_cast<std::uint64_t*>(staged.data());
+void require_fit(const Header& sent, int from, std::size_t bytes, const Type& type) {
+  if (sent.bytes != bytes)
+    throw ArgumentError(fmt::format("Rank {} sent {} bytes to a buffer of {}. Give both sides the same size.", from,
+                                    sent.bytes, bytes));
+  if (bytes == 0 || sent.type.scalar == type.scalar || sent.type.scalar == Scalar::untyped ||
+      type.scalar == Scalar::untyped)
+    return;
+  throw ArgumentError(
+      fmt::format("Rank {} sent {} to a buffer of {}. Give both sides the same type, or pass as<std::byte>().", from,
+                  sent.type.name(), type.name()));
 }
 
 }  // namespace
 
 Network::Network(MPI_Comm ranks, const std::function<Context(MPI_Comm)>& open)
-    : channel_(std::make_shared<Channel>(ranks)) {
+    : exchanges_(std::make_shared<Exchanges>(ranks)), channel_(exchanges_->channel) {
   const auto lock = lock_mpi();
   std::array<char, 2000> cause{};
   try {
-    context_ = open(channel_->data);
+    exchanges_->patience = RankHost::patience();
+    context_ = open(channel_.data);
   } catch (const std::exception& error) {
     fmt::format_to_n(cause.data(), cause.size() - 1, "Rank {} failed: {}", rank(), error.what());
   }
   int first_failed = context_ ? size() : rank();
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, channel_->data));
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, channel_.data));
   if (first_failed == size()) return;
-  check_mpi(MPI_Bcast(cause.data(), cause.size(), MPI_CHAR, first_failed, channel_->data));
+  check_mpi(MPI_Bcast(cause.data(), cause.size(), MPI_CHAR, first_failed, channel_.data));
   throw DeviceError(cause.data());
 }
 
@@ -68,23 +103,21 @@ Network::~Network() {
           Error("it left with an exception. Call its work through Communicator::run to pass on the cause.")));
     }
     // Its own commands go on meanwhile, and the notices end those that have no partner.
-    channel_->close();
+    channel_.end_calls();
     for (const Event& event : pending_) event.wait();
+    if (const std::optional<std::string> failure = channel_.leave()) throw Error(*failure);
   } catch (const std::exception& error) {
-    warn(fmt::format("A communicator did not end cleanly. {}", error.what()));
+    RankHost::warn(fmt::format("A communicator did not end cleanly. {}", error.what()));
   }
   for (const auto& [bytes, blocks] : staged_) {
-    for (const auto& [memory, last_use] : blocks) {
-      auto lock = Internals::runtime(*context_).engine->lock();
-      if (const CommandPtr& command = Internals::command(last_use))
-        Internals::runtime(*context_).memory->pool().keep_until(std::make_shared<Staged>(memory), {command});
-    }
+    for (const auto& [memory, last_use] : blocks)
+      RankHost::keep_until(*context_, std::make_shared<Staged>(memory), last_use);
   }
 }
 
 void Network::fail(const std::exception_ptr& cause) {
   const auto lock = lock_mpi();
-  channel_->fail(describe(cause));
+  channel_.fail(RankHost::describe(cause));
 }
 
 void Network::require_rank(int peer) const {
@@ -92,135 +125,98 @@ void Network::require_rank(int peer) const {
     throw ArgumentError(fmt::format("There is no rank {} among {}. Count ranks from 0.", peer, size()));
 }
 
-std::uint64_t Network::number(Channel::Count count, int peer) {
-  require_rank(peer);
-  const auto lock = lock_mpi();
-  return channel_->next(count, peer);
-}
-
 Network::Staged Network::stage(std::size_t bytes) {
-  const std::size_t needed = bytes + header_bytes;
-  const std::size_t capacity = round_up(needed, std::max<std::size_t>(std::bit_floor(needed) / 8, 4096));
+  const std::size_t needed = std::max(bytes, bytes_with_header) + sizeof(Header);
+  const std::size_t step = std::max<std::size_t>(std::bit_floor(needed) / 8, 4096);
+  const std::size_t capacity = (needed + step - 1) / step * step;
   auto& blocks = staged_[capacity];
-  if (blocks.empty() || !blocks.front().second.done() || Internals::command(blocks.front().second)->error)
-    return context_->pinned<std::byte>(capacity);
+  if (blocks.empty() || !RankHost::ended_well(blocks.front().second)) return context_->pinned<std::byte>(capacity);
   Staged memory = blocks.front().first;
   blocks.pop_front();
   return memory;
 }
 
 void Network::recycle(Staged memory, const Event& last_use) {
-  if (Internals::command(last_use)) staged_[memory.size()].emplace_back(std::move(memory), last_use);
+  staged_[memory.size()].emplace_back(std::move(memory), last_use);
 }
 
-Event Network::submit(Exchange exchange, const After& order) {
-  struct Progress {
-    Exchange exchange;
-    std::size_t step = 0;
-    std::vector<MPI_Request> requests{};
-  };
-  const auto advance = [channel = channel_](Progress& p) {
-    for (;; p.requests.clear(), p.exchange.steps[p.step++](p.requests)) {
-      int done = 0;
-      check_mpi(MPI_Testall(static_cast<int>(p.requests.size()), p.requests.data(), &done, MPI_STATUSES_IGNORE));
-      if (done && p.step == p.exchange.steps.size()) return true;
-      channel->require_health();
-      if (!done) break;
-    }
-    const bool collective = p.exchange.partner == Channel::collectives;
-    for (int peer = collective ? 0 : p.exchange.peer; peer < (collective ? channel->size : p.exchange.peer + 1);
-         ++peer) {
-      channel->require_partner(p.exchange.partner, peer, p.exchange.number);
-    }
-    return false;
-  };
-  Order main{exchange.name, CommandKind::host};
-  const auto poll = [advance, channel = channel_, p = std::make_shared<Progress>(Progress{std::move(exchange)})] {
-    const auto lock = lock_mpi();
-    try {
-      return advance(*p);
-    } catch (const Error& error) {
-      if (!p->requests.empty()) Channel::abandon(p);
-      channel->fail(error.what());
-      throw;
-    }
-  };
-  Engine& engine = *Internals::runtime(*context_).engine;
-  Event event;
-  Event reported;
-  {
-    const auto lock = engine.enter();
-    engine.follow(main, order);
-    event = engine.event(engine.submit_polled(main, poll, false));
-    // If what it depends on fails, it never starts; the other ranks must still hear.
-    Order report{"report a failure", CommandKind::host};
-    report.follow(Internals::command(event), false);
-    reported = engine.event(engine.submit_polled(
-        report,
-        [channel = channel_, command = Internals::command(event)] {
-          const auto guard = lock_mpi();
-          if (command->error) channel->fail(describe(command->error));
-          return true;
-        },
-        false));
-  }
+Event Network::submit(std::string_view name, const std::shared_ptr<Exchange>& exchange, const After& order) {
   while (!pending_.empty() && pending_.front().done()) pending_.pop_front();
-  pending_.push_back(reported);
-  return event;
+  pending_.push_back(exchanges_->submit(*context_, name, exchange, order));
+  return exchange->event;
 }
 
-Event Network::submit_collective(std::string_view name, std::shared_ptr<void> memory, std::vector<Step> steps,
-                                 After order) {
+Event Network::submit_collective(const std::string& call, std::shared_ptr<void> memory, const Step& step, After order) {
+  const auto hash = static_cast<std::int64_t>(std::hash<std::string>{}(call) >> 1);
+  const auto agreement = std::make_shared<Agreement>(
+      Agreement{{hash, -hash}, call.substr(0, Agreement::text_bytes - 1), {}, std::move(memory)});
+  agreement->own.resize(Agreement::text_bytes);
+  const Step compare = [agreement, comm = channel_.data](std::vector<MPI_Request>& requests) {
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, agreement->hash.data(), 2, MPI_INT64_T, MPI_MAX, comm,
+                             &requests.emplace_back(MPI_REQUEST_NULL)));
+  };
+  const Step work = [=, comm = channel_.data,
+                     ranks = static_cast<std::size_t>(size())](std::vector<MPI_Request>& requests) {
+    if (agreement->holds()) return step(requests);
+    agreement->all.resize(ranks * Agreement::text_bytes);
+    check_mpi(MPI_Iallgather(agreement->own.data(), Agreement::text_bytes, MPI_CHAR, agreement->all.data(),
+                             Agreement::text_bytes, MPI_CHAR, comm, &requests.emplace_back(MPI_REQUEST_NULL)));
+  };
+  const Step judge = [agreement](std::vector<MPI_Request>&) {
+    if (!agreement->holds()) agreement->refuse();
+  };
+  const std::shared_ptr<Exchange> exchange = exchanges_->open(Channel::collectives, 0);
+  exchange->memory = agreement;
+  exchange->steps = {compare, work, judge};
   // MPI matches collectives by the order in which they start.
   order.events.push_back(last_collective_);
-  return last_collective_ = submit(
-             {name, Channel::collectives, 0, number(Channel::collectives, 0), std::move(memory), std::move(steps)},
-             order);
+  return last_collective_ =
+             submit(call.starts_with("all_reduce") ? "MPI all-reduce" : "MPI collective", exchange, order);
 }
 
 Event Network::send(const AnyBuffer& buffer, int to, const After& order) {
+  require_rank(to);
   const std::lock_guard lock(mutex_);
-  const std::uint64_t id = number(Channel::sends, to);
-  const std::size_t bytes = buffer.size_bytes();
-  const Staged staged = stage(bytes);
-  *header_of(staged) = bytes;
-  const Step post = [=, comm = channel_->data, tag = channel_->tag(id)](std::vector<MPI_Request>& requests) {
+  const Staged staged = stage(buffer.size_bytes());
+  const std::span contents = contents_of(staged, buffer.size_bytes());
+  header_of(staged) = {contents.size(), buffer.type()};
+  const Event fetched = buffer.as<std::byte>().read_async(contents, order);
+  const std::shared_ptr<Exchange> exchange = exchanges_->open(Channel::sends, to);
+  exchange->memory = std::make_shared<Staged>(staged);
+  exchange->steps = {[=, comm = channel_.data, tag = channel_.tag(exchange->call)](std::vector<MPI_Request>& requests) {
     const auto one = [&](std::byte* data, int count, MPI_Request* request) {
       return MPI_Isend(data, count, MPI_BYTE, to, tag, comm, request);
     };
-    post_pieces(staged.data(), sizeof(std::uint64_t), requests, one);
-    post_pieces(staged.data() + header_bytes, bytes, requests, one);
-  };
-  const Event fetched = buffer.as<std::byte>().read_async({staged.data() + header_bytes, bytes}, order);
-  Event sent =
-      submit({"MPI send", Channel::receives, to, id, std::make_shared<Staged>(staged), {post}}, after(fetched));
+    post_pieces({staged.data(), rest_of(contents).data()}, requests, one);
+    post_pieces(rest_of(contents), requests, one);
+  }};
+  Event sent = submit("MPI send", exchange, after(fetched));
   recycle(staged, sent);
   return sent;
 }
 
 Event Network::receive(const AnyBuffer& buffer, int from, const After& order) {
+  require_rank(from);
   const std::lock_guard lock(mutex_);
-  const std::uint64_t id = number(Channel::receives, from);
-  const std::size_t bytes = buffer.size_bytes();
-  const Staged staged = stage(bytes);
-  const auto one = [from, comm = channel_->data, tag = channel_->tag(id)](std::byte* data, int count,
-                                                                          MPI_Request* request) {
+  const Staged staged = stage(buffer.size_bytes());
+  const std::span contents = contents_of(staged, buffer.size_bytes());
+  const std::shared_ptr<Exchange> exchange = exchanges_->open(Channel::receives, from);
+  const auto one = [from, comm = channel_.data, tag = channel_.tag(exchange->call)](std::byte* data, int count,
+                                                                                    MPI_Request* request) {
     return MPI_Irecv(data, count, MPI_BYTE, from, tag, comm, request);
   };
-  const Step length = [=](std::vector<MPI_Request>& requests) {
-    post_pieces(staged.data(), sizeof(std::uint64_t), requests, one);
+  const Step first = [=](std::vector<MPI_Request>& requests) {
+    post_pieces({staged.data(), sizeof(Header) + bytes_with_header}, requests, one);
   };
-  const Step contents = [=](std::vector<MPI_Request>& requests) {
-    if (*header_of(staged) != bytes) {
-      throw ArgumentError(fmt::format("Rank {} sent {} bytes to a buffer of {}. Give both sides the same size.", from,
-                                      *header_of(staged), bytes));
-    }
-    post_pieces(staged.data() + header_bytes, bytes, requests, one);
+  const Step rest = [=, type = buffer.type()](std::vector<MPI_Request>& requests) {
+    require_fit(header_of(staged), from, contents.size(), type);
+    post_pieces(rest_of(contents), requests, one);
   };
+  exchange->memory = std::make_shared<Staged>(staged);
+  exchange->steps = {first, rest};
   After arrived = order;
-  arrived.events.push_back(
-      submit({"MPI receive", Channel::sends, from, id, std::make_shared<Staged>(staged), {length, contents}}, {}));
-  Event stored = buffer.as<std::byte>().write_async(std::span(staged.data() + header_bytes, bytes), arrived);
+  arrived.events.push_back(submit("MPI receive", exchange, {}));
+  Event stored = buffer.as<std::byte>().write_async(contents, arrived);
   recycle(staged, stored);
   return stored;
 }
@@ -228,67 +224,73 @@ Event Network::receive(const AnyBuffer& buffer, int from, const After& order) {
 Event Network::all_reduce(const AnyBuffer& buffer, Operation operation, const After& order) {
   const std::lock_guard lock(mutex_);
   const Staged staged = stage(buffer.size_bytes());
-  const std::span contents(staged.data() + header_bytes, buffer.size_bytes());
-  // The greatest of a value and the greatest of its complement show whether all ranks have the same.
-  std::uint64_t* header = header_of(staged);
-  header[0] = buffer.size() << 8 | static_cast<unsigned>(operation) << 4 | static_cast<unsigned>(buffer.type().scalar);
-  header[1] = (UINT64_MAX >> 1) - header[0];
-  const Step agree = [=, comm = channel_->data](std::vector<MPI_Request>& requests) {
-    check_mpi(
-        MPI_Iallreduce(MPI_IN_PLACE, header, 2, MPI_INT64_T, MPI_MAX, comm, &requests.emplace_back(MPI_REQUEST_NULL)));
-  };
-  const Step fold = [=, comm = channel_->data, type = buffer.type()](std::vector<MPI_Request>& requests) {
-    if (header[1] != (UINT64_MAX >> 1) - header[0])
-      throw ArgumentError("all_reduce: the ranks differ in length, type or operation. Make them the same.");
-    const std::array<MPI_Op, 3> operations{MPI_SUM, MPI_MIN, MPI_MAX};
-    post_pieces(contents.data(), contents.size(), requests, [&](std::byte* data, int bytes, MPI_Request* request) {
-      return MPI_Iallreduce(MPI_IN_PLACE, data, bytes / static_cast<int>(type.size), datatype_of(type),
-                            operations.at(static_cast<std::size_t>(operation)), comm, request);
+  const std::span contents = contents_of(staged, buffer.size_bytes());
+  const Step step = [=, comm = channel_.data, type = buffer.type()](std::vector<MPI_Request>& requests) {
+    const Fold fold(type, operation);
+    post_pieces(contents, requests, [&](std::byte* data, int bytes, MPI_Request* request) {
+      fold.prepare({data, static_cast<std::size_t>(bytes)});
+      return MPI_Iallreduce(MPI_IN_PLACE, data, bytes / static_cast<int>(type.size), fold.datatype, fold.op, comm,
+                            request);
     });
   };
+  const std::string call =
+      fmt::format("all_reduce of {} {} with {}", buffer.size(), buffer.type().name(), to_string(operation));
   const Event fetched = buffer.as<std::byte>().read_async(contents, order);
-  const Event folded =
-      submit_collective("MPI all-reduce", std::make_shared<Staged>(staged), {agree, fold}, after(fetched));
+  const Event folded = submit_collective(call, std::make_shared<Staged>(staged), step, after(fetched));
   Event stored = buffer.as<std::byte>().write_async(contents, after(folded));
   recycle(staged, stored);
   return stored;
 }
 
-std::vector<std::uint64_t> Network::exchange_words(
-    std::span<const std::uint64_t> own, std::size_t total,
+Ranks::Words Network::exchange_words(
+    const std::string& call, std::span<const std::uint64_t> own, std::size_t total,
     const std::function<int(const std::uint64_t*, std::uint64_t*, MPI_Request*)>& post) {
-  const auto words = std::make_shared<std::vector<std::uint64_t>>(total);
+  const auto words = std::make_shared<Words>(total);
   words->insert(words->end(), own.begin(), own.end());
   const Step step = [=](std::vector<MPI_Request>& requests) {
     check_mpi(post(words->data() + total, words->data(), &requests.emplace_back(MPI_REQUEST_NULL)));
   };
   std::unique_lock lock(mutex_);
-  const Event exchanged = submit_collective("MPI collective", words, {step}, {});
+  const Event exchanged = submit_collective(call, words, step, {});
   lock.unlock();
   exchanged.wait();
   return {words->begin(), words->begin() + static_cast<std::ptrdiff_t>(total)};
 }
 
-std::vector<std::uint64_t> Network::all_gather(std::span<const std::uint64_t> own) {
-  return all_gather(own, std::vector<int>(static_cast<std::size_t>(size()), static_cast<int>(own.size())));
-}
-
-std::vector<std::uint64_t> Network::all_gather(std::span<const std::uint64_t> own, const std::vector<int>& counts) {
+Ranks::Words Network::all_gather(const std::string& call, std::span<const std::uint64_t> own, std::vector<int> counts) {
+  const auto count = static_cast<int>(own.size());
+  counts.resize(static_cast<std::size_t>(size()), count);
   std::vector<int> starts(counts.size() + 1);
   std::inclusive_scan(counts.begin(), counts.end(), starts.begin() + 1);
-  return exchange_words(own, static_cast<std::size_t>(starts.back()),
-                        [counts, starts, count = static_cast<int>(own.size()), comm = channel_->data](
-                            const std::uint64_t* in, std::uint64_t* out, MPI_Request* request) {
+  return exchange_words(call, own, static_cast<std::size_t>(starts.back()),
+                        [=, comm = channel_.data](const std::uint64_t* in, std::uint64_t* out, MPI_Request* request) {
                           return MPI_Iallgatherv(in, count, MPI_UINT64_T, out, counts.data(), starts.data(),
                                                  MPI_UINT64_T, comm, request);
                         });
 }
 
-std::vector<std::uint64_t> Network::all_to_all(std::span<const std::uint64_t> own) {
-  return exchange_words(own, own.size(),
-                        [comm = channel_->data](const std::uint64_t* in, std::uint64_t* out, MPI_Request* request) {
-                          return MPI_Ialltoall(in, 1, MPI_UINT64_T, out, 1, MPI_UINT64_T, comm, request);
+Ranks::Words Network::all_to_all(const std::string& call, std::span<const std::uint64_t> own) {
+  return exchange_words(call, own, own.size(),
+                        [share = static_cast<int>(own.size()) / size(), comm = channel_.data](
+                            const std::uint64_t* in, std::uint64_t* out, MPI_Request* request) {
+                          return MPI_Ialltoall(in, share, MPI_UINT64_T, out, share, MPI_UINT64_T, comm, request);
                         });
+}
+
+void Network::finish(bool matched) {
+  Words own;
+  for (int peer = 0; peer < size(); ++peer) {
+    const auto lock = lock_mpi();
+    own.insert(own.end(), {channel_.issued(Channel::sends, peer), channel_.issued(Channel::receives, peer)});
+  }
+  const Words theirs = all_to_all("finish", own);
+  for (int peer = 0; matched && peer < size(); ++peer) {
+    const auto lock = lock_mpi();
+    const std::size_t at = 2 * static_cast<std::size_t>(peer);
+    channel_.require_matched(peer, theirs[at], theirs[at + 1]);
+  }
+  context_->finish();
+  all_gather("the end of finish", Words(1), {});
 }
 
 }  // namespace wavecl::detail

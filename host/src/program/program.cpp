@@ -53,12 +53,13 @@ Built ProgramState::first_build(std::size_t device) const {
 const ProgramState::Build& ProgramState::build(std::size_t device) const {
   Slot& slot = slots_[device];
   if (slot.ready) return slot.build;
+  require_own_process();
   const auto exclusive = lock_simulator((*owner_->devices())[device].quirks);
 
   const std::lock_guard lock(mutex_);
   if (!slot.ready) {
     static_cast<Built&>(slot.build) = first_build(device);
-    for (const KernelInfo& info : slot.build.description.kernels) slot.build.kernels.push_back({info, {}});
+    for (const KernelInfo& info : slot.build.description.kernels) slot.build.kernels.emplace_back(info);
     slot.ready = true;
   }
   return slot.build;
@@ -131,6 +132,7 @@ void Programs::forget(const std::string& key, const std::shared_ptr<ProgramState
 }
 
 Program Programs::get(SourceSpec spec, std::size_t device) {
+  require_own_process();
   const std::string key = source_key(spec);
   std::shared_ptr<ProgramState> state = recall(key);
   if (!state) state = remember(key, std::make_shared<ProgramState>(shared_from_this(), std::move(spec)));
@@ -163,6 +165,7 @@ Program Programs::adopt(cl_program program, std::size_t device) {
 }
 
 Program Programs::builtin(std::string_view file, const std::vector<Define>& defines, std::size_t device) {
+  require_own_process();
   std::string key = fmt::format("{} {}", device, file);
   for (const Define& define : defines) key.append("\n").append(define.name).append(" ").append(define.value);
   std::unique_lock lock(mutex_);

@@ -5,15 +5,37 @@
 #include <mutex>
 #include <unordered_map>
 
+#include <wavecl/context.hpp>
+
 #include "program/builder.hpp"
 
 namespace wavecl::detail {
 
+/// An object of a higher layer, which the first thread to ask for it makes.
+class Attachment {
+ public:
+  template <class Make>
+  auto& get(const Make& make) {
+    using T = typename decltype(make())::element_type;
+    if (void* known = object_.load(std::memory_order_acquire)) return *static_cast<T*>(known);
+    const std::lock_guard lock(mutex_);
+    if (!owner_) object_ = (owner_ = make()).get();
+    return *static_cast<T*>(owner_.get());
+  }
+
+ private:
+  std::atomic<void*> object_{nullptr};
+  std::mutex mutex_;
+  std::shared_ptr<void> owner_;
+};
+
 /// A kernel of a program on one device.
 struct BuiltKernel {
+  explicit BuiltKernel(const KernelInfo& described) : info(described) {}
+
   const KernelInfo& info;
-  /// Belongs to the launch layer, which keeps the kernel's driver objects and recent plans here under its own lock.
-  mutable std::shared_ptr<void> launch_state;
+  /// Belongs to the launch layer, which keeps the kernel's driver objects and recent plans here.
+  mutable Attachment launch_state{};
 };
 
 class Programs;
@@ -28,7 +50,7 @@ class ProgramState {
   struct Build : Built {
     std::deque<BuiltKernel> kernels;
     /// Belongs to the launch layer, like a kernel's.
-    mutable std::shared_ptr<void> launch_state;
+    mutable Attachment launch_state;
   };
   const Build& build(std::size_t device) const;
   /// Throws `ArgumentError` if the build for this device has no such kernel.
@@ -97,6 +119,8 @@ class Programs : public std::enable_shared_from_this<Programs> {
   std::unordered_map<std::string, std::shared_ptr<ProgramState>> known_;
   std::unordered_map<std::string, Program> builtins_;
 };
+
+Programs& programs_of(const Context& ctx);
 
 /// The kernel as built for `device`, which need not be the one that it was loaded for.
 const BuiltKernel& built_kernel(const Kernel& kernel, std::size_t device);

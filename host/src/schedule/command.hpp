@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -11,116 +11,120 @@
 
 #include <wavecl/graph.hpp>
 
-#include "schedule/lane.hpp"
+#include "schedule/queue.hpp"
+#include "support/assert.hpp"
 
 namespace wavecl::detail {
 
 using CommandPtr = std::shared_ptr<Command>;
 
 struct Dependency {
-  CommandPtr command;
-  bool supplies_data;  ///< Its failure is the dependant's too. Otherwise it only has to end first.
+  const CommandPtr* command;  ///< Borrowed from where it was found.
+  bool supplies_data;         ///< Its failure is the dependant's too. Otherwise it only has to end first.
+
+  Command& operator*() const { return **command; }
+  Command* operator->() const { return command->get(); }
+};
+using Dependencies = std::vector<Dependency>;
+
+/// What puts a command on a queue. It lives on the submitter's stack unless the command has to be held.
+class DeviceWork {
+ public:
+  virtual ~DeviceWork() = default;
+  /// Makes exactly one command. If it throws a `DriverError`, it has enqueued nothing.
+  virtual void enqueue(const Slot& slot) const = 0;
+  /// The same work, borrowing nothing.
+  virtual std::unique_ptr<DeviceWork> detach() = 0;
 };
 
-/// Which lanes a device command may take.
+/// Who does a command's work.
+enum class Runner : std::uint8_t {
+  device,  ///< `work` goes to a queue.
+  worker,  ///< `run` is called on a thread of the pool.
+  finder,  ///< `run` is short, and is called by the thread that finds that its turn has come.
+  poller,  ///< `poll` is called from time to time until it returns true.
+  caller,  ///< The thread that submitted it does the work, and then closes it.
+};
+
+/// Which queues a device command may take.
 enum class Traffic : std::uint8_t { compute, upload, download };
 
-/// What a command is and what it follows.
-struct Order {
-  std::string_view name;
-  CommandKind kind = CommandKind::kernel;
+/// A command as a plain value, before it is placed.
+struct Request {
+  std::string_view name{};
+  CommandKind kind = CommandKind::host;
   std::size_t device = 0;
+  Runner runner = Runner::finder;
   Traffic traffic = Traffic::compute;
+  bool foreign = false;      ///< It runs a caller's code or awaits the world outside, and so may take for ever.
+  bool abandonable = false;  ///< The context's end fails it, since nothing else may ever end it.
   std::size_t bytes = 0;
-  std::vector<Dependency> after{};
-
-  void follow(const CommandPtr& command, bool supplies_data) {
-    // Repeats are harmless, so a long list is not searched to its start.
-    for (std::size_t i = after.size(); i > 0 && i + 4 > after.size(); --i) {
-      if (after[i - 1].command != command) continue;
-      after[i - 1].supplies_data = after[i - 1].supplies_data || supplies_data;
-      return;
-    }
-    after.push_back({command, supplies_data});
-  }
+  DeviceWork* work = nullptr;
+  std::function<void()> run{};
+  std::function<bool()> poll{};
 };
 
-/// The last four arguments of a `clEnqueue...` call, and its first.
-struct Slot {
-  cl_command_queue queue;
-  cl_uint wait_count;
-  const cl_event* waits;
-  cl_event* event;  ///< Null unless the engine wants one.
-  /// For the first call, if the command takes several. Null unless the engine is profiling.
-  cl_event* first_event = nullptr;
+/// Where a host access is, as far as can be told. It tells a thread that waits for itself from one that does not.
+struct Custody {
+  std::thread::id opener = std::this_thread::get_id();
+  std::atomic<bool> copied{false};       ///< It has left the variable that it was returned to.
+  std::atomic<bool> handed_over{false};  ///< Another thread has had it.
 };
 
-/// A command that has not reached a lane or ended: its work, and what it waits for.
+/// What a command needs until it reaches a queue or ends.
 struct Held {
-  enum class Runner : std::uint8_t {
-    device,  ///< `enqueue` goes to a lane.
-    worker,  ///< `run` is called on a thread of the pool.
-    poller,  ///< `poll` is called from time to time until it returns true.
-    caller,  ///< The thread that submitted it does the work, and then closes it.
-  };
+  Held(Request asked, const Dependencies& dependencies);
 
-  Runner runner = Runner::worker;
   std::string name;
-  Order order;
-  std::function<void(const Slot&)> enqueue;
-  std::function<void()> run;
-  std::function<bool()> poll;
+  Request request;
+  std::unique_ptr<DeviceWork> work;
+  std::vector<CommandPtr> earlier;
+  Dependencies after;  ///< Into `earlier`.
   std::size_t blockers = 0;
-  std::thread::id opener;    ///< Of a command that the caller runs.
-  bool abandonable = false;  ///< It waits for something outside the context, so the context's end fails it.
+  std::uint64_t number = 0;  ///< In the order of submission.
+  std::shared_ptr<Custody> custody;
 };
 
+/// A command is `held` on the host until all that it follows has ended or, for device work, is on a queue of the same
+/// device. In a queue it would block, or fail, everything behind it. Device work is then `placed`: it has a queue to
+/// itself while a thread is in the driver with it, outside the lock. From then on it is `issued`, and the queue tells
+/// whether it has ended. Other work is `running` until it has `ended`. A command whose input has failed ends without
+/// running, but only after all that it follows, so it keeps later commands in order.
 struct Command {
-  enum class State : std::uint8_t { held, issued, ended };
+  enum class State : std::uint8_t { held, placed, issued, running, ended };
 
-  State state = State::held;
-  Lane* lane = nullptr;
+  State state() const { return state_.load(std::memory_order_acquire); }
+  void become(State next) {
+    // A placed command is held again if the driver refuses it.
+    WAVECL_ASSERT(state() == State::held     ? next == State::placed || next == State::running
+                  : state() == State::placed ? next == State::issued || next == State::held
+                                             : state() == State::running && next == State::ended);
+    state_.store(next, std::memory_order_release);
+  }
+
+  /// As far as is known without asking the driver. This alone needs no lock.
+  bool finished() const {
+    const State now = state();
+    return now == State::ended || (now == State::issued && queue->completed >= sequence);
+  }
+  bool is_on_queue() const { return state() == State::issued; }
+  bool failed() const { return is_on_queue() ? sequence > queue->sound : error != nullptr; }
+  std::exception_ptr failure() const { return is_on_queue() ? queue->failure_at(sequence) : error; }
+  /// Whether it has ended well and is not the last of a queue, so that following it changes nothing.
+  bool is_past() const { return finished() && !failed() && !(is_on_queue() && sequence == queue->submitted); }
+
+  Queue* queue = nullptr;
   std::uint64_t sequence = 0;
-  std::size_t id = 0;
   std::exception_ptr error;
   std::unique_ptr<Held> held;
-  std::vector<CommandPtr> waiters;  ///< Held commands that count this one among their blockers.
-  EventHandle event;                ///< With profiling only.
-  EventHandle first_event;          ///< Likewise, if it took several calls.
+  std::vector<CommandPtr> waiters;             ///< Held commands that count this one among their blockers.
+  std::shared_ptr<const DriverEvents> events;  ///< With profiling only, like the times.
   std::chrono::steady_clock::time_point started;
   std::chrono::steady_clock::time_point stopped;
-
-  /// As far as is known without asking the driver.
-  bool finished() const { return state == State::ended || (state == State::issued && lane->completed() >= sequence); }
-  std::exception_ptr failure() const { return error || !lane ? error : lane->failure(sequence); }
-  /// Whether it has ended well and is not the last of a lane, so that following it changes nothing.
-  bool is_past() const { return finished() && !failure() && !(lane && sequence == lane->submitted()); }
-  /// Whether whatever follows this command also follows `earlier`.
-  bool covers(const Command& earlier) const {
-    return earlier.finished() || (state == State::issued && earlier.lane == lane && earlier.sequence <= sequence);
-  }
-};
-
-/// Finds whether a command only continues a chain: all that it must still await is on one lane, and includes the last
-/// command there. It then needs no list of dependencies, and no wait.
-class Chain {
- public:
-  void follow(const Command& earlier) {
-    if (earlier.finished()) {
-      broken_ = broken_ || earlier.failure();
-      return;
-    }
-    broken_ = broken_ || !earlier.lane || (lane_ && lane_ != earlier.lane);
-    lane_ = earlier.lane;
-    latest_ = std::max(latest_, earlier.sequence);
-  }
-  /// Null if it does not.
-  Lane* lane() const { return !broken_ && lane_ && latest_ == lane_->submitted() ? lane_ : nullptr; }
+  std::size_t node = 0;  ///< In a recorded graph.
 
  private:
-  Lane* lane_ = nullptr;
-  std::uint64_t latest_ = 0;
-  bool broken_ = false;
+  std::atomic<State> state_{State::held};
 };
 
 }  // namespace wavecl::detail

@@ -1,4 +1,4 @@
-// Submitting commands, and starting held ones. engine_wait.cpp has the waits, and engine_watch.cpp the polling.
+// Placing and issuing commands. engine_wait.cpp has the waits, and engine_watch.cpp the polling.
 
 #include "schedule/engine.hpp"
 
@@ -8,6 +8,7 @@
 
 #include "device/simulator.hpp"
 #include "support/internals.hpp"
+#include "support/process.hpp"
 #include "support/warning.hpp"
 
 namespace wavecl::detail {
@@ -15,20 +16,24 @@ namespace {
 
 thread_local const Engine* calling_engine = nullptr;
 
-std::exception_ptr inherited_failure(const Order& order) {
-  for (const Dependency& dependency : order.after) {
-    if (!dependency.supplies_data) continue;
-    if (std::exception_ptr failure = dependency.command->failure()) return failure;
+bool wants_memory(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const DriverError& known) {
+    return known.code() == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  } catch (...) {
+    return false;
   }
-  return nullptr;
 }
 
-bool is_simulated(const DeviceList& devices) {
-  return std::ranges::any_of(*devices, [](const OpenDevice& device) { return device.quirks.simulator; });
-}
-
-bool on_device(const Command& command, std::size_t device) {
-  return command.state == Command::State::issued && command.lane->device == device;
+bool is_drivers(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const DriverError&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -36,232 +41,260 @@ bool on_device(const Command& command, std::size_t device) {
 Engine::Callback::Callback(const Engine* engine) : outer_(std::exchange(calling_engine, engine)) {}
 Engine::Callback::~Callback() { calling_engine = outer_; }
 
+void Engine::Lock::await_change(Clock::duration longest) {
+  ++engine_.sleepers_;
+  engine_.changed_.wait_for(held_, longest);
+  --engine_.sleepers_;
+}
+
+void Engine::Lock::unlock_and_sweep() {
+  auto litter = std::exchange(engine_.scheduler_.litter, {});
+  auto foreign = std::exchange(engine_.scheduler_.foreign_litter, {});
+  held_.unlock();
+  try {
+    // What a caller's callable captured may block in its destructor, so it is dropped on a thread of its own.
+    if (!foreign.empty()) engine_.workers_.post([dropped = std::move(foreign)] {});
+  } catch (const Error&) {
+    // With no thread to be had, it was dropped here.
+  }
+  const auto exclusive = lock_simulator(engine_.simulated_);
+  litter.clear();
+}
+
 Engine::Engine(DeviceList devices, bool profiling, bool record)
     : devices_(std::move(devices)),
       profiling_(profiling),
-      mutex_(is_simulated(devices_) ? simulator_mutex() : own_mutex_),
-      lanes_(devices_, profiling) {
+      simulated_(std::ranges::any_of(*devices_, [](const OpenDevice& device) { return device.quirks.simulator; })),
+      scheduler_(devices_->size()) {
   if (record) recorder_.emplace();
 }
 
-Engine::Lock Engine::enter() {
-  if (calling_engine == this) {
-    throw ArgumentError(
-        "A host task or an external call used its own context, where it could wait for itself forever. Declare the "
-        "buffers that it needs with wavecl::read or read_write, and issue other commands from outside it.");
-  }
-  return lock();
+void Engine::enter() const {
+  require_own_process();
+  if (calling_engine != this) return;
+  throw ArgumentError(
+      "A host task or an external call used its own context, where it could wait for itself forever. Declare the "
+      "buffers that it needs with wavecl::read or read_write, and issue other commands from outside it.");
 }
 
-Event Engine::event(CommandPtr command) { return Internals::event(shared_from_this(), std::move(command)); }
-
-void Engine::follow(Order& order, const After& events) {
-  for (const Event& event : events.events) {
-    const CommandPtr& command = Internals::command(event);
-    if (!command) continue;
-    if (Internals::engine(event).get() == this) {
-      order.follow(command, true);
-      continue;
-    }
-    Order bridge{"event of another context", CommandKind::host};
+After Engine::own_events(const After& events) {
+  After own = events;
+  for (Event& event : own.events) {
+    if (!Internals::command(event) || Internals::engine(event).get() == this) continue;
     const auto ended = [event] {
       if (!event.done()) return false;
       event.wait();
       return true;
     };
-    order.follow(submit_polled(bridge, ended, false), true);
+    event = submit({.name = "event of another context", .runner = Runner::poller, .foreign = true, .poll = ended}, {});
   }
+  return own;
 }
 
-bool Engine::ready_for_lane(const Order& order) {
-  const bool all_placed = std::ranges::all_of(order.after, [&](const Dependency& dependency) {
-    return on_device(*dependency.command, order.device) || poll(*dependency.command);
-  });
-  return all_placed && !inherited_failure(order);
+Event Engine::submit(Request request, const After& events) {
+  enter();
+  return Internals::event(shared_from_this(), submit(request, own_events(events).events, nullptr));
 }
 
-void Engine::issue(Command& command, const Order& order, const std::function<void(const Slot&)>& enqueue) {
-  Lane& lane = lanes_.place(order);
-  const std::vector<cl_event>& waits = lanes_.waits();
-  EventHandle event;
-  if (profiling_) command.started = std::chrono::steady_clock::now();
-  enqueue({lane.queue(), static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.data(),
-           lanes_.wants_event(lane) ? event.out() : nullptr, profiling_ ? command.first_event.out() : nullptr});
-  lanes_.commit(lane);
-  if (profiling_) command.event = event;
-  note_issued(command, lane, std::move(event));
+CommandPtr Engine::submit_behind(Request request, std::span<const CommandPtr> earlier) {
+  struct Behind : Tracker {
+    bool gather(Dependencies& after) override {
+      for (const CommandPtr& command : commands) after.push_back({&command, false});
+      return true;
+    }
+    std::span<const CommandPtr> commands;
+  } behind;
+  behind.commands = earlier;
+  return submit(request, {}, &behind);
 }
 
-void Engine::note_issued(Command& command, Lane& lane, EventHandle event) {
-  lanes_.note_use(lane);
-  command.lane = &lane;
-  command.sequence = lane.append(std::move(event));
-  command.state = Command::State::issued;
+bool Engine::gather(std::span<const Event> events, Tracker* tracker) {
+  after_.clear();
+  if (tracker && !tracker->gather(after_)) return false;
+  for (const Event& event : events) {
+    if (Internals::command(event)) after_.push_back({&Internals::command(event), true});
+  }
+  return true;
 }
 
-CommandPtr Engine::hold(Order& order, std::unique_ptr<Held> held) {
+CommandPtr Engine::submit(Request& request, std::span<const Event> events, Tracker* tracker) {
   auto command = std::make_shared<Command>();
-  if (recorder_) recorder_->add(command, order);
-  held->name = order.name;
-  held->order = std::move(order);
-  held->order.name = held->name;
-  command->held = std::move(held);
-  command->sequence = ++held_count_;
-  held_.emplace_hint(held_.end(), command->sequence, command);
-  if (command->held->runner != Held::Runner::caller) {
-    unblocked_.push_back(command);
-    advance();
+  Placement placement;
+  Lock lock(*this);
+  Scheduler::Verdict verdict = Scheduler::Verdict::again;
+  while (verdict == Scheduler::Verdict::again) {
+    if (!gather(events, tracker)) return nullptr;
+    if (request.runner == Runner::caller && open_count_ != 0 &&
+        std::ranges::any_of(Dependencies(after_), [&](const Dependency& d) { return refuse_deadlock(lock, *d); })) {
+      continue;
+    }
+    verdict = scheduler_.place(*command, request, after_, placement);
+    if (verdict == Scheduler::Verdict::again) lock.await_change();
   }
+  if (recorder_) recorder_->add(command, request, after_);
+  const bool at_once = verdict == Scheduler::Verdict::placed && !request.foreign;
+  // A refused command must not hide that what it would have overwritten had failed.
+  std::exception_ptr hidden;
+  for (const Dependency& earlier : after_) {
+    if (earlier->failed()) hidden = earlier->failure();
+  }
+  if (!at_once) scheduler_.hold(command, std::make_unique<Held>(std::move(request), after_));
+  if (tracker) tracker->record(command);
+
+  if (const std::exception_ptr error = at_once ? issue(lock, command, *request.work, placement, false) : nullptr) {
+    const bool intact = (!tracker || tracker->withdraw()) && is_drivers(error);
+    scheduler_.refused(command, placement, intact ? hidden : note_failure(request.name, error));
+    std::erase(unreported_, command->error);
+    advance(lock);
+    std::rethrow_exception(error);
+  }
+  if (tracker) tracker->confirm();
+  if (verdict == Scheduler::Verdict::placed && !at_once) issue_held(lock, command, placement);
+  if (command->held && command->held->request.runner == Runner::caller) {
+    command->held->custody = std::make_shared<Custody>();
+    ++open_count_;
+  }
+  advance(lock);
+  if (at_once && command->sequence % Scheduler::checkpoint == 0) throttle(lock, *command);
   return command;
 }
 
-CommandPtr Engine::submit_host(Order& order, std::function<void()> run) {
-  auto held = std::make_unique<Held>();
-  held->run = std::move(run);
-  return hold(order, std::move(held));
-}
-
-CommandPtr Engine::submit_polled(Order& order, std::function<bool()> poll, bool abandonable) {
-  auto held = std::make_unique<Held>();
-  held->runner = Held::Runner::poller;
-  held->poll = std::move(poll);
-  held->abandonable = abandonable;
-  return hold(order, std::move(held));
-}
-
-CommandPtr Engine::open(Order& order) {
-  for (const Dependency& dependency : order.after) refuse_deadlock(dependency.command);
-  auto held = std::make_unique<Held>();
-  held->runner = Held::Runner::caller;
-  held->opener = std::this_thread::get_id();
-  ++open_count_;
-  return hold(order, std::move(held));
-}
-
-void Engine::await_turn(Lock& lock, const CommandPtr& command) {
-  const Order& order = command->held->order;
-  for (const Dependency& dependency : order.after) wait_quietly(lock, dependency.command);
-  command->started = std::chrono::steady_clock::now();
-  command->error = inherited_failure(order);
-  if (!command->error) return;
-  close(command);
-  wait(lock, command);
-}
-
-void Engine::close(const CommandPtr& command, const std::exception_ptr& cause) {
-  --open_count_;
-  end(command, cause);
-  // The caller hears of its own failure directly.
-  if (cause) std::erase(unreported_, command->error);
-}
-
-bool Engine::clear_to_run(const Order& order) {
-  return std::ranges::all_of(order.after, [&](const Dependency& d) { return poll(*d.command); }) &&
-         !inherited_failure(order);
-}
-
-void Engine::advance() {
-  // A loop, not recursion: a chain of held commands may be a million long.
-  if (std::exchange(advancing_, true)) return;
-  for (; !unblocked_.empty(); unblocked_.pop_front()) try_start(CommandPtr(unblocked_.front()));
-  advancing_ = false;
-}
-
-void Engine::try_start(const CommandPtr& command) {
-  Held& held = *command->held;
-  command->error = inherited_failure(held.order);
-  const bool for_lane = held.runner == Held::Runner::device && !command->error;
-  for (const Dependency& dependency : held.order.after) {
-    Command& earlier = *dependency.command;
-    if ((for_lane && on_device(earlier, held.order.device)) || poll(earlier)) continue;
-    if (earlier.state == Command::State::issued && earlier.waiters.empty()) {
-      earlier.lane->watched.emplace(earlier.sequence, dependency.command);
-      wake_watcher();
+std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const DeviceWork& work, Placement& placement,
+                                 bool flush) {
+  Queue& queue = *placement.queue;
+  const OpenDevice& target = device(queue.device);
+  std::vector<std::shared_ptr<const DriverEvents>> awaited;
+  for (auto& [other, sequence] : placement.waits) {
+    // PoCL hangs on an event that has already failed. The link to it fails this command all the same.
+    if (other->closed || other->completed >= sequence) continue;
+    Queue::Mark mark{};
+    if (std::exception_ptr error = find_mark(lock, *other, sequence, mark)) return error;
+    sequence = mark.sequence;
+    awaited.push_back(std::move(mark.events));
+  }
+  std::shared_ptr<DriverEvents> events;
+  std::exception_ptr error = unlocked(lock, [&] {
+    const auto exclusive = lock_simulator(simulated_);
+    if (!queue.handle) {
+      queue.handle = QueueHandle::create("create a command queue", clCreateCommandQueue, target.context.get(),
+                                         target.id, profiling_ ? CL_QUEUE_PROFILING_ENABLE : 0);
     }
-    earlier.waiters.push_back(command);
-    ++held.blockers;
+    const auto kept = std::move(awaited);
+    ShortList<cl_event, 6> waits;
+    for (const auto& each : kept) waits.push_back(each->last.get());
+    if (placement.marked || profiling_ || !target.quirks.failures_spread) events = std::make_shared<DriverEvents>();
+    if (profiling_) command->started = Clock::now();
+    work.enqueue({queue.handle.get(), static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.begin(),
+                  events ? events->last.out() : nullptr, events ? &events->earlier : nullptr, queue.number});
+    // If this fails, so does the flush before the first wait, which fails the queue.
+    if ((flush || placement.marked) && clFlush(queue.handle.get()) == CL_SUCCESS && events) events->flushed = true;
+  });
+  if (error) {
+    scheduler_.litter.push_back(std::move(events));
+    return error;
   }
-  if (held.blockers > 0) return;
-  // Polling may have brought a failure to light.
-  if (for_lane && inherited_failure(held.order)) return try_start(command);
-  command->error = inherited_failure(held.order);
-  try {
-    start(command);
-  } catch (...) {
-    end(command, std::current_exception());
-  }
+  if (profiling_) command->events = events;
+  scheduler_.issued(command, placement, std::move(events));
+  return nullptr;
 }
 
-void Engine::start(const CommandPtr& command) {
-  Held& held = *command->held;
-  command->started = std::chrono::steady_clock::now();
+void Engine::issue_held(Lock& lock, const CommandPtr& command, Placement& placement) {
+  const Held& held = *command->held;
+  lent_queue_ = lent_queue_ || held.request.foreign;
+  command->started = Clock::now();
+  // Nobody else may come to flush the queue, and this thread may be the only one left to start the work.
+  std::exception_ptr error = issue(lock, command, *held.work, placement, true);
+  if (error && !held.request.foreign && on_exhaustion && wants_memory(error)) {
+    unlocked(lock, on_exhaustion);
+    error = issue(lock, command, *held.work, placement, true);
+  }
+  if (error) scheduler_.refused(command, placement, note_failure(held.name, error));
+}
+
+void Engine::start_unblocked(Lock& lock) {
+  // A loop, not recursion: a chain of held commands may be a million long.
+  while (true) {
+    const auto placement = std::make_shared<Placement>();
+    const CommandPtr command = scheduler_.next(*placement);
+    if (!command) break;
+    if (!placement->queue) {
+      start(lock, command);
+      continue;
+    }
+    // A caller's code must not hold up the thread that happened to release it, unless there is no other.
+    const auto elsewhere = [self = shared_from_this(), command, placement] {
+      Lock own(*self);
+      self->issue_held(own, command, *placement);
+      self->advance(own);
+    };
+    if (!command->held->request.foreign || unlocked(lock, [&] { workers_.post(elsewhere); }))
+      issue_held(lock, command, *placement);
+    if (sleepers_ != 0) changed_.notify_all();
+  }
+  if (!polled_.empty() || scheduler_.is_watching()) wake_watcher(lock);
+}
+
+void Engine::start(Lock& lock, const CommandPtr& command) {
+  const Request& request = command->held->request;
+  command->started = Clock::now();
   if (command->error) return end(command, nullptr);
-  if (held.runner == Held::Runner::device) {
-    const std::uint64_t number = command->sequence;
-    issue(*command, held.order, held.enqueue);
-    held_.erase(number);
-    // Nobody else may come to flush the lane, and this thread may be the only one left to start the work.
-    clFlush(command->lane->queue());
-    return release(command);
+  if (request.runner == Runner::finder) return end(command, request.run ? unlocked(lock, request.run) : nullptr);
+  if (request.runner == Runner::poller) {
+    bool over = false;
+    const std::exception_ptr error = unlocked(lock, [&] { over = request.poll(); });
+    last_progress_ = command->started;
+    return over || error ? end(command, error) : polled_.push_back(command);
   }
-  held.order.after.clear();
-  if (held.runner == Held::Runner::worker) {
-    workers_.post([self = shared_from_this(), command] { self->run_on_worker(command); });
-  } else {
-    wake_watcher();
-    polled_.push_back(command);
-  }
+  const auto post = [&] { workers_.post([self = shared_from_this(), command] { self->run_on_worker(command); }); };
+  if (const std::exception_ptr error = unlocked(lock, post)) end(command, error);
 }
 
 void Engine::run_on_worker(const CommandPtr& command) {
   // Destroyed last, outside the lock and after the command has ended: what it captured may wait for that.
-  const std::function<void()> run = std::exchange(command->held->run, nullptr);
-  std::exception_ptr cause;
-  const auto started = std::chrono::steady_clock::now();
-  try {
-    const Callback scope(this);
-    run();
-  } catch (...) {
-    cause = std::current_exception();
-  }
-  const Lock guard = lock();
-  command->started = started;
+  std::function<void()> run;
+  Lock lock(*this);
+  run = std::exchange(command->held->request.run, nullptr);
+  command->started = Clock::now();
+  end(command, unlocked(lock, [&] {
+        const Callback scope(this);
+        run();
+      }));
+  advance(lock);
+}
+
+void Engine::await_turn(const CommandPtr& command) {
+  Lock lock(*this);
+  for (const CommandPtr& earlier : command->held->earlier) wait_quietly(lock, earlier);
+  scheduler_.begin(*command);
+  command->started = Clock::now();
+  if (!command->error) return;
+  lock.unlock();
+  close(command);
+  wait(command);
+}
+
+void Engine::close(const CommandPtr& command, const std::exception_ptr& cause) {
+  if (forked) return;
+  Lock lock(*this);
+  --open_count_;
   end(command, cause);
+  // The caller hears of its own failure directly.
+  if (cause) std::erase(unreported_, command->error);
+  advance(lock);
+}
+
+std::exception_ptr Engine::note_failure(std::string_view name, const std::exception_ptr& cause) {
+  constexpr std::size_t most_kept = 64;
+  std::exception_ptr failure =
+      std::make_exception_ptr(CommandError(fmt::format("The command '{}' failed: {}", name, describe(cause)), cause));
+  if (unreported_.size() < most_kept) unreported_.push_back(failure);
+  return failure;
 }
 
 void Engine::end(const CommandPtr& command, const std::exception_ptr& cause) {
-  if (cause) {
-    command->error = std::make_exception_ptr(
-        CommandError(fmt::format("The command '{}' failed: {}", command->held->name, describe(cause)), cause));
-    note_failure(command->error);
-  }
-  command->stopped = std::chrono::steady_clock::now();
-  command->state = Command::State::ended;
-  held_.erase(command->sequence);
-  release(command);
-}
-
-void Engine::release(const CommandPtr& command) {
-  if (std::shared_ptr<Held> held = std::move(command->held);
-      held && (held->run || held->poll || held->order.kind == CommandKind::external)) {
-    // What a caller's callable captured may block in its destructor, so it is dropped on a thread of its own.
-    held->order.after.clear();
-    try {
-      workers_.post([held = std::move(held)] {});
-    } catch (const Error&) {
-      // With no thread to be had, it was dropped here.
-    }
-  }
-  for (CommandPtr& waiter : std::exchange(command->waiters, {})) {
-    if (--waiter->held->blockers == 0) unblocked_.push_back(std::move(waiter));
-  }
-  changed_.notify_all();
-  advance();
-}
-
-void Engine::note_failure(const std::exception_ptr& failure) {
-  constexpr std::size_t most_kept = 64;
-  if (unreported_.size() < most_kept) unreported_.push_back(failure);
+  if (cause) command->error = note_failure(command->held->name, cause);
+  command->stopped = Clock::now();
+  scheduler_.ended(command);
 }
 
 }  // namespace wavecl::detail

@@ -1,101 +1,101 @@
 #pragma once
 
 #include <condition_variable>
-#include <map>
 #include <mutex>
 #include <optional>
 
 #include <wavecl/event.hpp>
 
-#include "schedule/lanes.hpp"
+#include "device/discovery.hpp"
 #include "schedule/recorder.hpp"
+#include "schedule/scheduler.hpp"
 #include "schedule/workers.hpp"
 
 namespace wavecl::detail {
 
-/// Runs commands after their dependencies.
+/// A new command's effect on memory. The engine calls these under its lock, so they are plain bookkeeping.
+class Tracker {
+ public:
+  virtual ~Tracker() = default;
+  /// Adds the commands that it must follow. False if something must first be done without the lock.
+  virtual bool gather(Dependencies& after) = 0;
+  /// Makes it the latest user of its memory. What `gather` added is no longer valid after this.
+  virtual void record(const CommandPtr& /*command*/) {}
+  /// The driver has refused the recorded command. Returns whether all data is as it was without it.
+  virtual bool withdraw() { return true; }
+  /// The recorded command will run.
+  virtual void confirm() {}
+};
+
+/// Runs commands after their dependencies. Any thread may use it.
 ///
-/// A device command whose dependencies are all on lanes of its device goes to a lane at once. Any other is held on
-/// the host until they are, since in a lane it would block, or fail, everything behind it. A command that fails
-/// still ends only after all that it follows, so it keeps later commands in order.
-///
-/// One lock covers the engine, and all the bookkeeping of memory and launches. Members that take no `Lock` need it
-/// held, unless they say otherwise; those that take one may release it while they wait.
+/// Every command takes three stages. The caller *prepares* a `Request`, with no lock. The engine *places* it under its
+/// one lock, which covers the scheduler and the trackers' bookkeeping and nothing else. Then a thread *issues* it to
+/// the driver, or runs it, with the lock released. No driver and no caller's code is ever called under that lock.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
-  /// Recursive, because a caller's external call, which runs under it, may drop a buffer.
-  using Lock = std::unique_lock<std::recursive_mutex>;
-
   static std::shared_ptr<Engine> create(DeviceList devices, bool profiling, bool record);
   Engine(DeviceList devices, bool profiling, bool record);
-
-  /// Takes the lock in order to submit or wait. Throws `ArgumentError` inside a host task or an external call.
-  Lock enter();
-  /// Takes the lock for bookkeeping.
-  Lock lock() { return Lock(mutex_); }
 
   const OpenDevice& device(std::size_t index) const { return (*devices_)[index]; }
   std::size_t device_count() const { return devices_->size(); }
   bool recording() const { return recorder_.has_value(); }
-  Event event(CommandPtr command);
-  /// Adds the caller's events to `order`. One from another context becomes a command of this one.
-  void follow(Order& order, const After& events);
+  bool simulated() const { return simulated_; }
 
-  /// `enqueue(slot)` makes exactly one command. If it throws here, nothing was submitted.
-  template <class Enqueue>
-  CommandPtr submit_device(Order& order, Enqueue&& enqueue) {
-    // An external call that throws may have done part of its work, so it takes the path that records a failure.
-    if (order.kind == CommandKind::external || !ready_for_lane(order)) {
-      auto held = std::make_unique<Held>();
-      held->runner = Held::Runner::device;
-      held->enqueue = std::forward<Enqueue>(enqueue);
-      return hold(order, std::move(held));
-    }
-    auto command = std::make_shared<Command>();
-    issue(*command, order, std::ref(enqueue));
-    if (recorder_) recorder_->add(command, order);
-    return command;
+  /// Throws `ArgumentError` inside a host task or an external call, and `DeviceError` after a fork.
+  void enter() const;
+  /// Calls `body` under the lock, to read or change what trackers keep.
+  template <class Body>
+  auto locked(const Body& body) {
+    const Lock lock(*this);
+    return body();
   }
-  /// Whether `submit_chained` can put this kernel on `lane`.
-  bool may_chain(const Order& order, const Lane& lane) const {
-    return !recorder_ && !profiling_ && lane.device == order.device && !lanes_.copies(lane);
-  }
-  /// A short cut to `submit_device` for a kernel that continues a `Chain`.
-  template <class Enqueue>
-  CommandPtr submit_chained(Lane& lane, const Enqueue& enqueue) {
-    auto command = std::make_shared<Command>();
-    EventHandle event;
-    enqueue(Slot{lane.queue(), 0, nullptr, lanes_.wants_event(lane) ? event.out() : nullptr});
-    note_issued(*command, lane, std::move(event));
-    return command;
-  }
-  CommandPtr submit_host(Order& order, std::function<void()> run);
-  /// `poll` is called on one thread, the same for all such commands, without the lock.
-  CommandPtr submit_polled(Order& order, std::function<bool()> poll, bool abandonable);
-  /// A command whose work the caller does: `await_turn`, then the work, then `close`.
-  CommandPtr open(Order& order);
-  /// Waits for the dependencies. If one that supplies data failed, closes the command and throws that failure.
-  void await_turn(Lock& lock, const CommandPtr& command);
+
+  /// Returns null if the tracker needs something first; `request` is then untouched. If the driver refuses the command,
+  /// it throws, and the command has had no effect. The `events` are of this engine: see `own_events`.
+  CommandPtr submit(Request& request, std::span<const Event> events, Tracker* tracker = nullptr);
+  Event submit(Request request, const After& events);
+  /// After commands whose results it does not need.
+  CommandPtr submit_behind(Request request, std::span<const CommandPtr> earlier);
+  /// The same events, with each of another context replaced by a command of this one that ends with it.
+  After own_events(const After& events);
+  /// For a command that the caller runs: waits for its turn. If its input has failed, closes it and throws that
+  /// failure.
+  void await_turn(const CommandPtr& command);
   void close(const CommandPtr& command, const std::exception_ptr& cause = nullptr);
 
-  /// Whether all of `order`'s dependencies have ended well.
-  bool clear_to_run(const Order& order);
-  /// Whether a host access is open, or a command awaits something outside the context.
-  bool waits_on_outside() const { return open_count_ != 0 || !polled_.empty(); }
-  bool poll(const Command& command);
+  /// Whether the command has ended. It asks the driver, and with `insist` puts a marker on its queue if it needs one.
+  bool poll(const CommandPtr& command, bool insist = false);
+  /// Asks the driver how far every queue has come.
+  void refresh();
   /// Throws the command's failure.
-  void wait(Lock& lock, const CommandPtr& command);
+  void wait(const CommandPtr& command);
   /// Returns when the command has ended, well or not.
-  void wait_quietly(Lock& lock, const CommandPtr& command);
-  /// Keeps a caller from running unboundedly far ahead of a lane, whose driver queue takes memory.
-  void throttle(Lock& lock, const Command& command);
+  void wait_quietly(const CommandPtr& command);
+  /// As `wait_quietly`, unless the command is behind a caller's code or the world outside, and that has been running
+  /// for longer than `patience`: it may be waiting for this very thread. Returns whether the command has ended.
+  bool wait_patiently(const CommandPtr& command, std::chrono::duration<double> patience);
+  /// Whether `later` cannot start until a command on the host has ended.
+  bool holds_up(const Command& earlier, const Command& later);
+  /// Whether the thread is waiting for that command, or for one behind it.
+  bool holds_up(const Command& earlier, std::thread::id thread);
+  /// Whether a host access is open, or a command awaits something outside the context.
+  bool waits_on_outside();
   /// Waits for all commands so far, and returns the first failure that no wait has thrown.
-  std::exception_ptr finish(Lock& lock);
-  /// Waits for what can still end, fails what waits for something outside, and stops the threads. Takes the lock.
+  std::exception_ptr finish();
+  /// Waits for what can still end, fails what waits for something outside, and stops the threads.
   void quiesce() noexcept;
 
-  Graph graph(Lock& lock);
-  std::chrono::duration<double> duration(Lock& lock, const CommandPtr& command);
+  /// The driver's event that ends no earlier than a command on a queue; empty for any other, or one that has ended.
+  EventHandle driver_event(const CommandPtr& command);
+  /// The device that it runs on, or will.
+  std::size_t device_of(const Command& command);
+  Graph graph();
+  std::chrono::duration<double> duration(const CommandPtr& command);
+
+  /// Called, with no lock, when a held command is refused for want of memory, before it is tried once more.
+  std::function<void()> on_exhaustion;
+
   /// Marks the calling thread as running a caller's code for this engine.
   class Callback {
    public:
@@ -109,45 +109,115 @@ class Engine : public std::enable_shared_from_this<Engine> {
   };
 
  private:
-  bool ready_for_lane(const Order& order);
-  void issue(Command& command, const Order& order, const std::function<void(const Slot&)>& enqueue);
-  void note_issued(Command& command, Lane& lane, EventHandle event);
-  CommandPtr hold(Order& order, std::unique_ptr<Held> held);
-  void advance();
-  void try_start(const CommandPtr& command);
-  void start(const CommandPtr& command);
+  using Clock = std::chrono::steady_clock;
+
+  /// The engine's lock. Releasing it destroys the scheduler's litter.
+  class Lock {
+   public:
+    explicit Lock(Engine& engine) : engine_(engine), held_(engine.mutex_) {}
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock() {
+      if (held_) unlock();
+    }
+    void lock() { held_.lock(); }
+    void unlock() {
+      const Scheduler& scheduler = engine_.scheduler_;
+      scheduler.litter.empty() && scheduler.foreign_litter.empty() ? held_.unlock() : unlock_and_sweep();
+    }
+    /// Sleeps until the engine's state changes, or for this long.
+    void await_change(Clock::duration longest = std::chrono::hours(1));
+    std::unique_lock<std::mutex>& native() { return held_; }
+
+   private:
+    void unlock_and_sweep();
+
+    Engine& engine_;
+    std::unique_lock<std::mutex> held_;
+  };
+
+  /// Calls `body` without the lock, and returns what it threw.
+  template <class Body>
+  static std::exception_ptr unlocked(Lock& lock, const Body& body) {
+    std::exception_ptr error;
+    lock.unlock();
+    try {
+      body();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lock.lock();
+    return error;
+  }
+
+  // engine.cpp. Members that take a `Lock` may release it for a while.
+  bool gather(std::span<const Event> events, Tracker* tracker);
+  /// Returns what the driver, or the caller's code, threw. The command is then still placed.
+  std::exception_ptr issue(Lock& lock, const CommandPtr& command, const DeviceWork& work, Placement& placement,
+                           bool flush);
+  void issue_held(Lock& lock, const CommandPtr& command, Placement& placement);
+  /// Starts every held command whose turn has come, and wakes those who wait.
+  void advance(Lock& lock) {
+    if (scheduler_.has_next()) start_unblocked(lock);
+    if (sleepers_ != 0) changed_.notify_all();
+  }
+  void start_unblocked(Lock& lock);
+  void start(Lock& lock, const CommandPtr& command);
   void run_on_worker(const CommandPtr& command);
+  std::exception_ptr note_failure(std::string_view name, const std::exception_ptr& cause);
   void end(const CommandPtr& command, const std::exception_ptr& cause);
-  void release(const CommandPtr& command);
-  void wake_watcher();
+
+  // engine_watch.cpp
+  /// Gets a flushed mark at or after an unfinished command, with a new marker if there is none. Returns any error.
+  std::exception_ptr find_mark(Lock& lock, Queue& queue, std::uint64_t sequence, Queue::Mark& mark);
+  /// As above, where an error fails the queue. Nothing if the command has ended, by that or before.
+  std::optional<Queue::Mark> mark_for(Lock& lock, Queue& queue, std::uint64_t sequence);
+  /// Asks the driver how far the queue has come, up to `sequence`.
+  void read_queue(Lock& lock, Queue& queue, std::uint64_t sequence);
+  void fail_queue(Lock& lock, Queue& queue, const std::exception_ptr& failure);
+  void wake_watcher(Lock& lock);
   void watch();
-  bool poll_lanes();
+  /// These return whether anything has ended.
+  bool poll_queues(Lock& lock);
   bool poll_commands(Lock& lock);
-  void wait_lane(Lock& lock, Lane& lane, std::uint64_t sequence);
-  void note_failure(const std::exception_ptr& failure);
-  /// Whether a held command depends on one that is still open: in this thread, or in any if not `own_thread`.
-  bool behind_open(const CommandPtr& command, bool own_thread) const;
-  void refuse_deadlock(const CommandPtr& command) const;
+
+  // engine_wait.cpp
+  void wait_queue(Lock& lock, Queue& queue, std::uint64_t sequence);
+  /// Or until it has ended, if it never reaches a queue.
+  void wait_until_issued(Lock& lock, const CommandPtr& command);
+  void wait_quietly(Lock& lock, const CommandPtr& command);
+  void throttle(Lock& lock, const Command& command);
+  /// The first that `wanted` accepts of the command and those on the host that it is behind, or null.
+  const Command* find_behind(const Command& command, const std::function<bool(const Command&)>& wanted) const;
+  /// Throws if the command is behind a host access of this thread. Returns whether it has waited to find that out.
+  bool refuse_deadlock(Lock& lock, const Command& command);
+  std::exception_ptr finish(Lock& lock);
 
   DeviceList devices_;
   bool profiling_;
-  std::recursive_mutex own_mutex_;
-  std::recursive_mutex& mutex_;
-  std::condition_variable_any changed_;
-  std::condition_variable_any watcher_wake_;
-  Lanes lanes_;
+  bool simulated_;
+  std::mutex mutex_;
+  Scheduler scheduler_;
+  Dependencies after_;  ///< Of the command that is being placed.
+  std::size_t sleepers_ = 0;
   std::optional<Recorder> recorder_;
-  std::map<std::uint64_t, CommandPtr> held_;  ///< By `Command::sequence`, which numbers them until they are issued.
-  std::uint64_t held_count_ = 0;
+  std::condition_variable changed_;
+  std::condition_variable watcher_wake_;
   std::size_t open_count_ = 0;
-  std::deque<CommandPtr> unblocked_;
-  bool advancing_ = false;
+  bool lent_queue_ = false;  ///< A caller's code has enqueued work, which may wait for anything.
   std::vector<CommandPtr> polled_;
+  bool polling_ = false;
   bool watching_ = false;
-  bool abandoning_ = false;
+  bool watcher_dozes_ = false;
+  Clock::time_point last_progress_;
+  std::multimap<std::thread::id, const Command*> awaited_;  ///< By threads just now. Null stands for all.
+  std::size_t quiescing_ = 0;
   std::vector<std::exception_ptr> unreported_;
-  std::vector<const Lane*> failed_lanes_;
   Workers workers_;
 };
+
+/// Makes the process wait for its engines when it exits, before the driver's static objects so far are destroyed. A
+/// driver that compiles on demand would otherwise crash. To be called again after a build, which may have made more.
+void drain_before_exit();
 
 }  // namespace wavecl::detail

@@ -4,18 +4,21 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <unordered_set>
 
 #include "schedule/engine.hpp"
+#include "support/process.hpp"
 #include "support/warning.hpp"
 
 namespace wavecl::detail {
 namespace {
 
+using namespace std::chrono_literals;
+
 struct LiveEngines {
   std::mutex mutex;
   std::vector<std::weak_ptr<Engine>> engines;
-  pid_t process = getpid();
 };
 
 LiveEngines& live_engines() {
@@ -23,156 +26,290 @@ LiveEngines& live_engines() {
   return *live;
 }
 
-/// A context in a static variable would wait for its commands only after the driver's own statics are gone, and a
-/// driver that compiles on demand then crashes. The main thread's thread-local objects go before any static.
-struct ExitDrain {
-  ExitDrain() = default;
-  ExitDrain(const ExitDrain&) = delete;
-  ExitDrain& operator=(const ExitDrain&) = delete;
-  ~ExitDrain() {
-    if (gettid() != live_engines().process) return;
-    std::unique_lock lock(live_engines().mutex);
-    const auto engines = live_engines().engines;
-    lock.unlock();
-    for (const auto& engine : engines) {
-      if (const auto alive = engine.lock()) alive->quiesce();
-    }
+void drain_engines() {
+  if (forked) return;
+  std::unique_lock lock(live_engines().mutex);
+  const auto engines = live_engines().engines;
+  lock.unlock();
+  for (const auto& engine : engines) {
+    if (const auto alive = engine.lock()) alive->quiesce();
   }
+}
+
+/// If the main thread is the one to exit, its thread-local objects go before any static one, however late that was
+/// made.
+struct MainThreadDrain {
+  MainThreadDrain() = default;
+  MainThreadDrain(const MainThreadDrain&) = delete;
+  MainThreadDrain& operator=(const MainThreadDrain&) = delete;
+  ~MainThreadDrain() { drain_engines(); }
 };
 
-bool arm_exit_drain() {
-  thread_local const ExitDrain drain;
+bool arm_main_thread() {
+  if (gettid() != getpid()) return false;
+  thread_local const MainThreadDrain drain;
   return true;
 }
-const bool exit_drain_armed = arm_exit_drain();
+[[maybe_unused]] const bool main_thread_armed = arm_main_thread();
+
+bool is_open(const Command& command) { return command.held->request.runner == Runner::caller; }
+
+/// Notes that a thread waits for a command, for a scope.
+class Awaiting {
+ public:
+  using Awaited = std::multimap<std::thread::id, const Command*>;
+
+  Awaiting(Awaited& awaited, const Command* command)
+      : awaited_(awaited), entry_(awaited.emplace(std::this_thread::get_id(), command)) {}
+  Awaiting(const Awaiting&) = delete;
+  Awaiting& operator=(const Awaiting&) = delete;
+  ~Awaiting() { awaited_.erase(entry_); }
+
+ private:
+  Awaited& awaited_;
+  Awaited::iterator entry_;
+};
 
 }  // namespace
+
+void drain_before_exit() {
+  arm_main_thread();
+  std::atexit(drain_engines);
+}
 
 std::shared_ptr<Engine> Engine::create(DeviceList devices, bool profiling, bool record) {
   auto engine = std::make_shared<Engine>(std::move(devices), profiling, record);
   const std::lock_guard lock(live_engines().mutex);
   std::erase_if(live_engines().engines, [](const auto& entry) { return entry.expired(); });
-  if (exit_drain_armed) live_engines().engines.push_back(engine);
+  live_engines().engines.push_back(engine);
+  drain_before_exit();
   return engine;
 }
 
-bool Engine::behind_open(const CommandPtr& command, bool own_thread) const {
-  if (open_count_ == 0 || command->state != Command::State::held) return false;
-  std::vector<const Command*> stack{command.get()};
+const Command* Engine::find_behind(const Command& command, const std::function<bool(const Command&)>& wanted) const {
+  std::vector<const Command*> stack{&command};
   std::unordered_set<const Command*> seen;
   while (!stack.empty()) {
     const Command* next = stack.back();
     stack.pop_back();
-    if (next->state != Command::State::held || !seen.insert(next).second) continue;
-    const Held& held = *next->held;
-    if (held.runner == Held::Runner::caller && (!own_thread || held.opener == std::this_thread::get_id())) return true;
-    for (const Dependency& dependency : held.order.after) stack.push_back(dependency.command.get());
+    if (!next->held || !seen.insert(next).second) continue;
+    if (wanted(*next)) return next;
+    for (const CommandPtr& earlier : next->held->earlier) stack.push_back(earlier.get());
   }
-  return false;
+  return nullptr;
 }
 
-void Engine::refuse_deadlock(const CommandPtr& command) const {
-  if (!behind_open(command, true)) return;
+bool Engine::refuse_deadlock(Lock& lock, const Command& command) {
+  const Command* own = open_count_ == 0 ? nullptr : find_behind(command, [](const Command& each) {
+    const Custody* custody = each.held->custody.get();
+    return custody && custody->opener == std::this_thread::get_id() && !custody->handed_over;
+  });
+  if (!own) return false;
+  // An access that was moved or copied may be on its way to another thread, which will close it.
+  const std::shared_ptr<Custody> custody = own->held->custody;
+  const std::uint64_t number = own->held->number;
+  for (const auto end = Clock::now() + 10s; custody->copied && Clock::now() < end; lock.await_change(10ms)) {
+    if (custody->handed_over || !scheduler_.unfinished().contains(number)) return true;
+  }
   throw ArgumentError(
       "This would wait forever, for a host access that the same thread still holds. Let the result of host_access() "
       "or host_read() go out of scope first.");
 }
 
-void Engine::wait_lane(Lock& lock, Lane& lane, std::uint64_t sequence) {
-  if (lane.completed() >= sequence) return;
-  try {
-    const Lane::Mark mark = lane.mark_for(sequence);
-    lock.unlock();
-    const cl_int status = await_event(mark.event.get(), device(lane.device).quirks);
-    lock.lock();
-    // Earlier marks tell which commands came through.
-    if (status != CL_COMPLETE) lane.poll(mark.sequence);
-    lane.reached(mark.sequence, status);
-    Lanes::note_if_resting(lane);
-  } catch (const DriverError&) {
-    lane.fail(std::current_exception());
+void Engine::wait_queue(Lock& lock, Queue& queue, std::uint64_t sequence) {
+  if (queue.completed >= sequence) return;
+  while (std::optional<Queue::Mark> mark = mark_for(lock, queue, sequence)) {
+    const std::uint64_t marked = mark->sequence;
+    unlocked(lock, [&] { await_event(std::exchange(mark->events, nullptr)->last.get(), device(queue.device).quirks); });
+    read_queue(lock, queue, marked);
+    // Another thread is failing a queue that this one has waited for.
+    if (queue.completed < sequence) lock.await_change(100us);
   }
-  if (!lane.watched.empty()) watcher_wake_.notify_one();
+  scheduler_.rested(queue);
+  advance(lock);
+}
+
+void Engine::wait_until_issued(Lock& lock, const CommandPtr& command) {
+  const auto is_on_host = [&] { return !command->is_on_queue() && !command->finished(); };
+  if (!is_on_host()) return;
+  const Awaiting awaiting(awaited_, command.get());
+  // Waking a thread takes longer than a short message does, so at first this one polls by itself.
+  const Clock::time_point spins_until = Clock::now() + 200us;
+  while (is_on_host()) {
+    const bool polls = !polled_.empty() || scheduler_.is_watching();
+    if (polls && (!watching_ || Clock::now() < spins_until)) {
+      poll_queues(lock);
+      poll_commands(lock);
+      advance(lock);
+      if (is_on_host()) watching_ ? void(unlocked(lock, std::this_thread::yield)) : lock.await_change(1ms);
+    } else {
+      lock.await_change();
+    }
+  }
 }
 
 void Engine::wait_quietly(Lock& lock, const CommandPtr& command) {
-  changed_.wait(lock, [&] { return command->state != Command::State::held; });
-  if (command->lane) wait_lane(lock, *command->lane, command->sequence);
+  wait_until_issued(lock, command);
+  if (command->is_on_queue()) wait_queue(lock, *command->queue, command->sequence);
 }
 
-void Engine::wait(Lock& lock, const CommandPtr& command) {
-  refuse_deadlock(command);
+void Engine::wait_quietly(const CommandPtr& command) {
+  Lock lock(*this);
   wait_quietly(lock, command);
-  if (const std::exception_ptr failure = command->failure()) {
-    std::erase(unreported_, failure);
-    for (const Lane& lane : lanes_.all()) {
-      if (lane.failure(UINT64_MAX) == failure && std::ranges::count(failed_lanes_, &lane) == 0)
-        failed_lanes_.push_back(&lane);
-    }
-    std::rethrow_exception(failure);
-  }
 }
 
-void Engine::throttle(Lock& lock, const Command& command) {
-  constexpr std::uint64_t most_ahead = 8 * Lanes::checkpoint;
-  if (command.lane && command.sequence % Lanes::checkpoint == 0) {
-    for (Lane& lane : lanes_.all()) lane.poll();
-    if (command.sequence > most_ahead) wait_lane(lock, *command.lane, command.sequence - most_ahead);
+void Engine::wait(const CommandPtr& command) {
+  Lock lock(*this);
+  if (!command->finished()) enter();
+  while (refuse_deadlock(lock, *command)) continue;
+  wait_quietly(lock, command);
+  const std::exception_ptr failure = command->failure();
+  if (!failure) return;
+  std::erase(unreported_, failure);
+  for (Queue& queue : scheduler_.queues()) queue.failure_reported = queue.failure_reported || queue.failure == failure;
+  std::rethrow_exception(failure);
+}
+
+bool Engine::wait_patiently(const CommandPtr& command, std::chrono::duration<double> patience) {
+  Lock lock(*this);
+  const Clock::time_point start = Clock::now();
+  while (!command->finished()) {
+    const Clock::time_point now = Clock::now();
+    if (command->is_on_queue() && !lent_queue_) {
+      wait_queue(lock, *command->queue, command->sequence);
+      break;
+    }
+    const auto is_stuck = [&](const Command& each) {
+      if (!each.held->request.foreign || each.state() == Command::State::held) return false;
+      const Custody* custody = each.held->custody.get();
+      return now - each.started > patience ||
+             (custody && custody->opener == std::this_thread::get_id() && !custody->copied);
+    };
+    if (find_behind(*command, is_stuck) || (lent_queue_ && now - std::max(start, last_progress_) > patience))
+      return false;
+    if (command->is_on_queue()) {
+      mark_for(lock, *command->queue, command->sequence);
+      read_queue(lock, *command->queue, command->sequence);
+      advance(lock);
+    }
+    if (!command->finished()) lock.await_change(command->is_on_queue() ? 200us : 20ms);
   }
+  return true;
+}
+
+bool Engine::holds_up(const Command& earlier, const Command& later) {
+  const Lock lock(*this);
+  return find_behind(later, [&](const Command& each) { return &each == &earlier; }) != nullptr;
+}
+
+bool Engine::holds_up(const Command& earlier, std::thread::id thread) {
+  const Lock lock(*this);
+  const auto [first, last] = awaited_.equal_range(thread);
+  return std::any_of(first, last, [&](const auto& entry) {
+    return !entry.second || find_behind(*entry.second, [&](const Command& each) { return &each == &earlier; });
+  });
+}
+
+bool Engine::waits_on_outside() {
+  const Lock lock(*this);
+  return open_count_ != 0 || !polled_.empty();
+}
+
+std::size_t Engine::device_of(const Command& command) {
+  const Lock lock(*this);
+  return command.queue ? command.queue->device : command.held ? command.held->request.device : 0;
+}
+
+// It keeps a caller from running unboundedly far ahead of a queue, which takes memory in the driver.
+void Engine::throttle(Lock& lock, const Command& command) {
+  constexpr std::uint64_t most_ahead = 8 * Scheduler::checkpoint;
+  for (std::size_t i = 0; i < scheduler_.queues().size(); ++i) read_queue(lock, scheduler_.queues()[i], UINT64_MAX);
+  const std::uint64_t sequence = command.sequence - std::min(command.sequence, most_ahead);
+  while (const std::optional<Queue::Mark> mark = mark_for(lock, *command.queue, sequence)) {
+    unlocked(lock, [&] { await_event(mark->events->last.get(), device(command.queue->device).quirks); });
+    read_queue(lock, *command.queue, mark->sequence);
+    scheduler_.litter.push_back(mark->events);
+  }
+  advance(lock);
 }
 
 std::exception_ptr Engine::finish(Lock& lock) {
-  const std::uint64_t last = held_count_;
-  for (const auto& [number, command] : held_) {
-    if (open_count_ != 0 && command->held->runner == Held::Runner::caller) refuse_deadlock(command);
+  const std::uint64_t last = scheduler_.last_number();
+  const auto& unfinished = scheduler_.unfinished();
+  for (auto next = unfinished.begin(); open_count_ != 0 && next != unfinished.end();) {
+    const CommandPtr command = next->second;
+    next = is_open(*command) && refuse_deadlock(lock, *command) ? unfinished.begin() : std::next(next);
   }
-  changed_.wait(lock, [&] { return held_.empty() || held_.begin()->first > last; });
-  for (std::size_t i = 0; i < lanes_.all().size(); ++i) {
-    Lane& lane = lanes_.all()[i];
-    wait_lane(lock, lane, lane.submitted());
-    if (!lane.failure(UINT64_MAX) || std::ranges::count(failed_lanes_, &lane) != 0) continue;
-    failed_lanes_.push_back(&lane);
-    note_failure(lane.failure(UINT64_MAX));
+  {
+    const Awaiting awaiting(awaited_, nullptr);
+    while (!unfinished.empty() && unfinished.begin()->first <= last)
+      wait_until_issued(lock, CommandPtr(unfinished.begin()->second));
+  }
+  for (std::size_t i = 0; i < scheduler_.queues().size(); ++i) {
+    Queue& queue = scheduler_.queues()[i];
+    wait_queue(lock, queue, queue.submitted);
+    if (queue.failure && !std::exchange(queue.failure_reported, true)) unreported_.push_back(queue.failure);
   }
   std::exception_ptr first = unreported_.empty() ? nullptr : unreported_.front();
-  unreported_.clear();
+  if (first)
+    scheduler_.litter.push_back(
+        std::make_shared<const std::vector<std::exception_ptr>>(std::exchange(unreported_, {})));
   return first;
 }
 
+std::exception_ptr Engine::finish() {
+  enter();
+  Lock lock(*this);
+  return finish(lock);
+}
+
 void Engine::quiesce() noexcept {
+  if (forked) return;
   try {
-    Lock guard = enter();
-    abandoning_ = true;
+    enter();
+    Lock lock(*this);
+    ++quiescing_;
+    watcher_wake_.notify_one();
     // A host access may outlive the context, and what is behind it runs when it closes.
-    changed_.wait(guard, [&] {
-      return std::ranges::all_of(held_, [&](const auto& entry) { return behind_open(entry.second, false); });
-    });
-    abandoning_ = false;
-    if (!held_.empty()) return;
-    if (const std::exception_ptr failure = finish(guard)) {
-      warn(fmt::format("A failure was never waited for. {}", describe(failure)));
+    const auto is_behind_open = [&](const auto& entry) {
+      return open_count_ != 0 && find_behind(*entry.second, is_open);
+    };
+    {
+      const Awaiting awaiting(awaited_, nullptr);
+      while (!std::ranges::all_of(scheduler_.unfinished(), is_behind_open)) lock.await_change();
     }
-    guard.unlock();
-    workers_.join();
+    const bool whole = scheduler_.unfinished().empty();
+    const std::exception_ptr failure = whole ? finish(lock) : nullptr;
+    unlocked(lock, [&] {
+      if (failure) warn(fmt::format("A failure was never waited for. {}", describe(failure)));
+      if (whole) workers_.join();
+    });
+    --quiescing_;
   } catch (const std::exception& error) {
     warn(fmt::format("A context ended with commands pending. {}", error.what()));
   }
 }
 
-Graph Engine::graph(Lock& lock) {
+Graph Engine::graph() {
+  enter();
   if (!recorder_) throw ArgumentError("No graph was recorded. Make the context with {.record_graph = true}.");
+  Lock lock(*this);
   if (profiling_) {
-    for (const auto& [number, command] : std::map(held_)) {
-      if (!behind_open(command, false)) wait_quietly(lock, command);
+    for (const auto& [number, command] : std::map(scheduler_.unfinished())) {
+      if (open_count_ == 0 || !find_behind(*command, is_open)) wait_quietly(lock, command);
     }
-    for (std::size_t i = 0; i < lanes_.all().size(); ++i) wait_lane(lock, lanes_.all()[i], lanes_.all()[i].submitted());
+    for (std::size_t i = 0; i < scheduler_.queues().size(); ++i)
+      wait_queue(lock, scheduler_.queues()[i], scheduler_.queues()[i].submitted);
   }
-  return recorder_->graph(profiling_);
+  Recorder::Snapshot snapshot = recorder_->snapshot(profiling_);
+  lock.unlock();
+  return std::move(snapshot).graph();
 }
 
-std::chrono::duration<double> Engine::duration(Lock& lock, const CommandPtr& command) {
+std::chrono::duration<double> Engine::duration(const CommandPtr& command) {
+  enter();
   if (!profiling_) throw ArgumentError("Times are not recorded. Make the context with {.profiling = true}.");
-  wait(lock, command);
+  wait(command);
   const auto [start, end] = run_time(*command);
   return end - start;
 }

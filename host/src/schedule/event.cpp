@@ -1,74 +1,63 @@
 #include "schedule/event.hpp"
 
 #include "support/internals.hpp"
+#include "support/process.hpp"
 
 namespace wavecl {
 
 void Event::wait() const {
   if (!command_) return;
-  {
-    const auto lock = engine_->lock();
-    if (command_->finished() && !command_->failure()) return;
-  }
-  auto lock = engine_->enter();
-  engine_->wait(lock, command_);
+  detail::require_own_process();
+  engine_->wait(command_);
 }
 
 bool Event::done() const {
   if (!command_) return true;
-  const auto lock = engine_->lock();
-  if (command_->lane && !command_->finished()) command_->lane->mark_for(command_->sequence);
-  return engine_->poll(*command_);
+  detail::require_own_process();
+  return engine_->poll(command_, true);
 }
 
 std::chrono::duration<double> Event::duration() const {
-  if (!command_) return {};
-  auto lock = engine_->enter();
-  return engine_->duration(lock, command_);
+  return command_ ? engine_->duration(command_) : std::chrono::duration<double>{};
 }
 
 cl_event Event::create_handle() const {
   if (!command_) return nullptr;
-  const auto lock = engine_->enter();
-  if (command_->lane && !command_->finished()) {
-    return detail::EventHandle(command_->lane->mark_for(command_->sequence).event).release();
-  }
+  engine_->enter();
+  if (detail::EventHandle event = engine_->driver_event(command_)) return event.release();
   // The command has no driver event, yet or any longer, so a user event stands in for it.
-  const std::size_t device = command_->lane   ? command_->lane->device
-                             : command_->held ? command_->held->order.device
-                                              : 0;
-  auto stand_in =
-      detail::EventHandle::create("create an event", clCreateUserEvent, engine_->device(device).context.get());
-  const auto settle = [stand_in, command = command_, engine = engine_.get()] {
-    const auto guard = engine->lock();
-    const cl_int status = command->failure() ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
+  auto stand_in = detail::EventHandle::create("create an event", clCreateUserEvent,
+                                              engine_->device(engine_->device_of(*command_)).context.get());
+  const auto complete = [stand_in](const std::exception_ptr& failure) {
+    const cl_int status = failure ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
     detail::check(clSetUserEventStatus(stand_in.get(), status), "complete an event");
   };
-  if (command_->finished()) {
-    settle();
-  } else {
-    detail::Order order{"native event", CommandKind::host};
-    order.follow(command_, false);
-    engine_->submit_host(order, settle);
-  }
+  detail::when_ended(*this, "native event", command_->finished() ? detail::Runner::finder : detail::Runner::worker,
+                     complete);
   return stand_in.release();
+}
+
+Event detail::when_ended(const Event& event, std::string_view name, Runner runner,
+                         std::function<void(const std::exception_ptr&)> call) {
+  const std::shared_ptr<Engine>& engine = Internals::engine(event);
+  const CommandPtr& command = Internals::command(event);
+  const auto run = [call = std::move(call), command, owner = engine.get()] {
+    call(owner->locked([&] { return command->failure(); }));
+  };
+  return Internals::event(engine, engine->submit_behind({.name = name, .runner = runner, .run = run}, {&command, 1}));
 }
 
 Event detail::nothing_after(const After& events) {
   for (const Event& event : events.events) {
-    const std::shared_ptr<Engine>& engine = Internals::engine(event);
-    if (!engine) continue;
-    if (events.events.size() == 1) return event;
-    const auto lock = engine->enter();
-    Order order{"nothing", CommandKind::host};
-    engine->follow(order, events);
-    return engine->event(engine->submit_host(order, [] {}));
+    if (const std::shared_ptr<Engine>& engine = Internals::engine(event))
+      return events.events.size() == 1 ? event : engine->submit({"nothing"}, events);
   }
   return {};
 }
 
 Event detail::adopt_event(Engine& engine, cl_event event) {
   if (!event) return {};
+  engine.enter();
   if (cl_command_queue queue = query<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE)) {
     check(clFlush(queue), "flush the event's queue");
   }
@@ -84,9 +73,8 @@ Event detail::adopt_event(Engine& engine, cl_event event) {
     if (status < CL_COMPLETE) throw_driver_error(status, "complete an adopted OpenCL event");
     return status == CL_COMPLETE;
   };
-  const auto lock = engine.enter();
-  Order order{"OpenCL event", CommandKind::host};
-  return engine.event(engine.submit_polled(order, ended, true));
+  return engine.submit(
+      {.name = "OpenCL event", .runner = Runner::poller, .foreign = true, .abandonable = true, .poll = ended}, {});
 }
 
 }  // namespace wavecl

@@ -47,7 +47,7 @@ class HazardMap {
         readers[0] = reader;
         continue;
       }
-      // The last few hold the latest reader of each lane.
+      // The last few hold the latest reader of each queue.
       const auto recent = readers.end() - std::min<std::ptrdiff_t>(std::ssize(readers), 8);
       readers.erase(std::remove_if(recent, readers.end(),
                                    [&](const Token& other) { return other == reader || redundant(other); }),
@@ -59,6 +59,29 @@ class HazardMap {
       readers.push_back(reader);
     }
   }
+
+  /// Forgets the commands that are `past`, once there are twice as many segments as the last time. So the map's size
+  /// follows the commands in flight, and not the views that there have been.
+  template <class Past>
+  void compact(const Past& past) {
+    if (segments_.size() < crowded_) return;
+    std::erase_if(segments_, [&](Segment& segment) {
+      std::erase_if(segment.readers, past);
+      return segment.readers.empty() && (!segment.writer || past(segment.writer));
+    });
+    std::size_t kept = 0;
+    for (Segment& segment : segments_) {
+      Segment* last = kept > 0 ? &segments_[kept - 1] : nullptr;
+      if (last && last->end == segment.begin && last->writer == segment.writer && last->readers == segment.readers) {
+        last->end = segment.end;
+      } else {
+        std::swap(segments_[kept++], segment);
+      }
+    }
+    segments_.erase(at(kept), segments_.end());
+    crowded_ = 2 * kept + 32;
+  }
+  std::size_t size() const { return segments_.size(); }
 
   /// Every command that is still recorded.
   std::vector<Token> tokens() const {
@@ -109,6 +132,7 @@ class HazardMap {
   }
 
   std::vector<Segment> segments_;  ///< Sorted and disjoint.
+  std::size_t crowded_ = 32;
 };
 
 }  // namespace wavecl::detail

@@ -10,10 +10,19 @@ namespace wavecl::detail {
 /// Keeps every command of a context, to show as a graph or a trace.
 class Recorder {
  public:
-  /// Gives the command its id.
-  void add(const CommandPtr& command, const Order& order);
-  /// Times are filled in for finished commands if `profiling`.
-  Graph graph(bool profiling) const;
+  /// The graph at one moment. It gets its times from the driver, so that is done apart, without the engine's lock.
+  struct Snapshot {
+    Graph graph() &&;
+
+    Graph untimed;
+    std::vector<CommandPtr> timed;
+    std::chrono::steady_clock::time_point epoch;
+  };
+
+  /// Gives the command its node.
+  void add(const CommandPtr& command, const Request& request, const Dependencies& after);
+  /// Commands that have ended well get times if `profiling`.
+  Snapshot snapshot(bool profiling) const;
 
  private:
   std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();

@@ -2,6 +2,8 @@
 
 #include <wavecl/error.hpp>
 
+#include "support/process.hpp"
+
 namespace wavecl::detail {
 
 void Workers::work(const std::shared_ptr<Shared>& shared, std::size_t generation) {
@@ -38,6 +40,7 @@ void Workers::post(std::function<void()> job) {
 }
 
 void Workers::join() {
+  if (forked) return;
   std::vector<std::thread> threads;
   {
     const std::lock_guard lock(shared_->mutex);

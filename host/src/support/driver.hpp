@@ -8,6 +8,8 @@
 #include <wavecl/error.hpp>
 #include <wavecl/opencl.hpp>
 
+#include "support/process.hpp"
+
 namespace wavecl::detail {
 
 /// Throws the error for a failed OpenCL call. `action` completes "Could not ...".
@@ -34,7 +36,7 @@ class Handle {
     return *this;
   }
   ~Handle() {
-    if (object_) Release(object_);
+    if (object_ && !forked) Release(object_);
   }
 
   /// Adds a reference.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "launch/launcher.hpp"
 #include "memory/transfers.hpp"
-#include "runtime.hpp"
 #include "support/internals.hpp"
 #include "support/types.hpp"
 
@@ -36,12 +36,6 @@ struct ImageArgument {
 };
 
 }  // namespace
-
-Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir) {
-  const ContextOptions options{.cache_dir = cache_dir, .trace = "", .tune = "off", .profiling = true};
-  return Internals::context(
-      std::make_shared<Runtime>(std::make_shared<const std::vector<OpenDevice>>(1, device), options));
-}
 
 Sandbox::Copy& Sandbox::copy_of(const Launch& launch, const AnyBuffer& buffer) {
   // Views of the same data stay views of the same copy.
@@ -75,7 +69,6 @@ Sandbox::Copy& Sandbox::copy_of(const Argument& argument, cl_mem object) {
 }
 
 double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes) {
-  Runtime& runtime = Internals::runtime(context_);
   const std::vector<Parameter>& parameters = kernel.signature().parameters;
   Launch launch = given;
   for (std::size_t i = 0; i < std::min(parameters.size(), launch.arguments.size()); ++i) {
@@ -91,7 +84,7 @@ double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes
     Output output{parameters[i].name, parameters[i].type, nullptr, 0, 0};
     if (const auto* native = std::get_if<NativeMemory>(&Internals::value(argument))) {
       Copy& copy = copy_of(argument, native->handle);
-      restored.push_back(write_image(*runtime.memory, copy.image.get(), copy.bytes, {}));
+      restored.push_back(write_image(memory_of(context_), copy.image.get(), copy.bytes, {}));
       arguments[i] = ImageArgument{copy.image.get()};
       const auto format = query<cl_image_format>(clGetImageInfo, native->handle, CL_IMAGE_FORMAT);
       output = {output.name, format.image_channel_data_type == CL_FLOAT ? type_of<float>() : Type{}, &copy, 0,
@@ -106,14 +99,14 @@ double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes
     if (output.copy && parameters[i].access != Access::read) outputs_.push_back(output);
   }
   for (const Event& event : restored) event.wait();
-  return runtime.launcher.launch(kernel, 0, launch.range, arguments, {}, {driver_sizes, false}).duration().count();
+  return launcher_of(context_).launch(kernel, 0, launch.range, arguments, {}, {driver_sizes, false}).duration().count();
 }
 
 std::span<const std::byte> Sandbox::contents(const Output& output) {
   fetched_.resize(std::max(fetched_.size(), output.size));
   const std::span bytes = std::span(fetched_).first(output.size);
   if (output.copy->image) {
-    read_image(*Internals::runtime(context_).memory, output.copy->image.get(), bytes.data(), {});
+    read_image(memory_of(context_), output.copy->image.get(), bytes.data(), {});
   } else {
     output.copy->working.view(guard_bytes + output.offset, output.size).read(bytes);
   }

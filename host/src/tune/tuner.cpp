@@ -6,7 +6,6 @@
 
 #include <wavecl/occupancy.hpp>
 
-#include "runtime.hpp"
 #include "support/files.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
@@ -76,8 +75,7 @@ class KernelTuner {
     if (const auto known = variants_.find(configuration); known != variants_.end()) return known->second;
     SourceSpec spec = Internals::state(kernel_.program()).spec();
     for (const Define& define : to_defines(configuration)) spec.options.defines.push_back(define);
-    return variants_[configuration] =
-               Internals::runtime(context_).programs->get(std::move(spec), 0).kernel(kernel_.name());
+    return variants_[configuration] = programs_of(context_).get(std::move(spec), 0).kernel(kernel_.name());
   }
 
   PlanRequest request_for(const Configuration& configuration, const Launch& launch, const std::vector<Local>& locals) {
@@ -241,21 +239,18 @@ TuneResult tune_kernel(Tunings& tunings, Memory& memory, const Kernel& kernel, s
 
 TuneResult tune(const Context& ctx, const Kernel& kernel, const std::function<Launch(const Configuration&)>& launch_for,
                 const TuneOptions& options) {
-  detail::Runtime& runtime = detail::Internals::runtime(ctx);
-  return detail::tune_kernel(runtime.tunings, *runtime.memory, kernel, detail::Internals::device(ctx), launch_for,
-                             options);
+  return detail::tune_kernel(detail::tunings_of(ctx), detail::memory_of(ctx), kernel, detail::Internals::device(ctx),
+                             launch_for, options);
 }
 
 std::optional<Configuration> tuned_parameters(const Context& ctx, const Kernel& kernel, const Range& problem) {
-  return detail::Internals::runtime(ctx).tunings.find_defines(ctx.profile(), kernel, problem);
+  return detail::tunings_of(ctx).find_defines(ctx.profile(), kernel, problem);
 }
 
 void save_tunings(const Context& ctx, const std::filesystem::path& file) {
-  detail::replace_file(file, detail::format_tunings(detail::Internals::runtime(ctx).tunings.all()));
+  detail::replace_file(file, detail::format_tunings(detail::tunings_of(ctx).all()));
 }
 
-void load_tunings(const Context& ctx, const std::filesystem::path& file) {
-  detail::Internals::runtime(ctx).tunings.load_file(file);
-}
+void load_tunings(const Context& ctx, const std::filesystem::path& file) { detail::tunings_of(ctx).load_file(file); }
 
 }  // namespace wavecl

@@ -209,7 +209,7 @@ void Tunings::untuned_launch(Memory& memory, const Kernel& kernel, std::size_t d
   const OpenDevice& target = (*Internals::state(kernel.program()).owner().devices())[device];
   if (info.kernel_class != KernelClass::free || info.facts.has_state || range.counts_groups()) return;
   // Tuning waits for the data, which must not be waiting for something that the caller has yet to do.
-  if (const auto lock = memory.engine().lock(); memory.engine().waits_on_outside()) return;
+  if (memory.engine().waits_on_outside()) return;
   {
     const std::lock_guard lock(mutex_);
     if (!attempted_.insert(group_key({target.profile, info, range, {}}).key()).second) return;

@@ -56,4 +56,6 @@ class Tunings : public TunedSizes {
   std::set<std::string> attempted_;
 };
 
+Tunings& tunings_of(const Context& ctx);
+
 }  // namespace wavecl::detail

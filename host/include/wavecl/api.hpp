@@ -1,0 +1,4 @@
+#pragma once
+
+/// Marks what the shared libraries export. All else in them is hidden.
+#define WAVECL_API __attribute__((visibility("default")))

@@ -1,0 +1,55 @@
+#pragma once
+
+// All that the `wavecl` command, its benchmarks and its plug-in may use of the library's insides. They include no other
+// header of this folder and never name `detail`, which `tools/layers` checks.
+
+#include "launch/launcher.hpp"
+#include "memory/host_memory.hpp"
+#include "program/analysis/analysis.hpp"
+#include "program/binary_cache.hpp"
+#include "program/compiler.hpp"
+#include "program/line_map.hpp"
+#include "program/preprocess/preprocessor.hpp"
+#include "support/files.hpp"
+#include "support/math.hpp"
+#include "support/settings.hpp"
+#include "support/text.hpp"
+#include "support/types.hpp"
+#include "tune/results.hpp"
+#include "tune/search.hpp"
+#include "tune/space.hpp"
+#include "tune/tunings.hpp"
+
+namespace wavecl::tooling {
+
+// Text, numbers, files and settings.
+using detail::contains, detail::first_word, detail::grouped, detail::is_identifier, detail::lower, detail::parse_number,
+    detail::split, detail::trim;
+using detail::default_cache_dir, detail::device_setting, detail::emulate_setting, detail::Setting, detail::tune_setting;
+using detail::divide_up, detail::round_up, detail::saturating_product, detail::saturating_sum, detail::volume;
+using detail::max_source_bytes, detail::read_file, detail::replace_file;
+
+// Arguments from the command line, checked and named as a launch would.
+using detail::convert_number, detail::integer_defines, detail::locals_among, detail::shape_text, detail::subject,
+    detail::vector_type;
+using Value = detail::Internals::Value;
+
+// Sources, for the offline compiler and the checker's line numbers.
+using detail::Analysis, detail::Function, detail::IncludedFile, detail::preprocess, detail::Preprocessed;
+using detail::device_defines, detail::normalise_options, detail::source_as_written, detail::SourceSpec,
+    detail::WrittenSource;
+using detail::LineMap, detail::Location, detail::translate_log;
+
+// What `wavecl cache` lists.
+using detail::BinaryCache, detail::format_tunings, detail::parse_tunings, detail::Tuning, detail::Tunings;
+
+// For the benchmarks.
+using detail::allocate_host, detail::check, detail::in_parallel;
+using detail::combinations, detail::Experiment, detail::first_combination, detail::search;
+/// A launch whose group size is left to the driver.
+inline Event launch_unsized(const Context& ctx, const Kernel& kernel, const Launch& launch) {
+  return detail::launcher_of(ctx).launch(kernel, detail::Internals::device(ctx), launch.range, launch.arguments, {},
+                                         {.driver_sizes = true});
+}
+
+}  // namespace wavecl::tooling

@@ -1,0 +1,64 @@
+// Ways for a process to end or to fork, each in a process of its own. The argument names one; a status of 0 is right.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <thread>
+
+#include <wavecl/wavecl.hpp>
+
+namespace {
+
+using namespace wavecl;
+
+/// PoCL compiles a kernel for its group size only when it runs, so this leaves a compiler at work.
+void launch_new_kernel() {
+  static const Context ctx({.cache_dir = ""});
+  const std::string source = "kernel void k(global int* a) { a[0] = " + std::to_string(getpid()) + "; }";
+  ctx.launch(ctx.compile(source).kernel("k"), {1}, ctx.buffer<int>(1));
+}
+
+bool names_fork(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const DeviceError& error) {
+    return std::string_view(error.what()).find("fork") != std::string_view::npos;
+  }
+  return false;
+}
+
+int use_after_fork() {
+  const Context ctx;
+  const auto data = ctx.buffer(std::vector<int>(1000, 1));
+  const Event event = transform(ctx, data, data, "2 * x");
+  if (fork() == 0) {
+    alarm(30);
+    const bool refused = names_fork([&] { reduce(ctx, data); }) && names_fork([&] { data.read(); }) &&
+                         names_fork([&] { event.wait(); }) && names_fork([&] { ctx.compile("kernel void k() {}"); }) &&
+                         names_fork([&] { ctx.finish(); }) && names_fork([] { Context{}; });
+    return refused ? 0 : 1;  // Through the destructors.
+  }
+  int status = 1;
+  wait(&status);
+  return status == 0 && reduce(ctx, data) == 2000 ? 0 : 1;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view way = argc == 2 ? argv[1] : "";
+  try {
+    if (way == "fork") return use_after_fork();
+    if (way == "exit-on-thread") {
+      launch_new_kernel();
+      std::thread([] { std::exit(0); }).join();
+    }
+    if (way != "launch-on-thread") return 2;
+    std::thread(launch_new_kernel).join();
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
