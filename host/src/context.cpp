@@ -30,7 +30,7 @@ std::filesystem::path trace_path(const ContextOptions& options) {
 
 }  // namespace
 
-Runtime::Runtime(DeviceList opened, const ContextOptions& options)
+Runtime::Runtime(DeviceList opened, const ContextOptions& options, std::optional<AdaptMode> mode)
     : devices(std::move(opened)),
       cache_dir(options.cache_dir.value_or(default_cache_dir())),
       trace_file(trace_path(options)),
@@ -39,7 +39,8 @@ Runtime::Runtime(DeviceList opened, const ContextOptions& options)
       programs(std::make_shared<Programs>(devices, cache_dir)),
       memory(std::make_shared<Memory>(engine)),
       tunings(cache_dir, options.tune.value_or(tune_setting.get())),
-      launcher(programs, memory, tunings) {}
+      adapter(mode ? *mode : Adapter::mode_named(options.adapt.value_or(adapt_setting.get())), cache_dir, tunings.uses_stored()),
+      launcher(programs, memory, tunings, adapter) {}
 
 Runtime::~Runtime() {
   if (forked) return;
@@ -49,6 +50,7 @@ Runtime::~Runtime() {
   } catch (const std::exception& error) {
     warn(fmt::format("The trace was not written. {}", error.what()));
   }
+  adapter.close();
   programs->close();
   memory->close();
 }
@@ -62,12 +64,13 @@ void Runtime::save_trace() const {
 Memory& memory_of(const Context& ctx) { return *Internals::runtime(ctx).memory; }
 Programs& programs_of(const Context& ctx) { return *Internals::runtime(ctx).programs; }
 const Launcher& launcher_of(const Context& ctx) { return Internals::runtime(ctx).launcher; }
+Adapter& adapter_of(const Context& ctx) { return Internals::runtime(ctx).adapter; }
 Tunings& tunings_of(const Context& ctx) { return Internals::runtime(ctx).tunings; }
 
-Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir) {
+Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir, bool adapts) {
   const ContextOptions options{.cache_dir = cache_dir, .trace = "", .tune = "off", .profiling = true};
   return Internals::context(
-      std::make_shared<Runtime>(std::make_shared<const std::vector<OpenDevice>>(1, device), options));
+      std::make_shared<Runtime>(std::make_shared<const std::vector<OpenDevice>>(1, device), options, adapts ? AdaptMode::exhaustive : AdaptMode::off));
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 
 #include <wavecl/context.hpp>
 
+#include "adapt/adapter.hpp"
 #include "launch/launcher.hpp"
 #include "tune/tunings.hpp"
 
@@ -12,7 +13,8 @@ namespace wavecl::detail {
 
 /// The parts of a context, put together. The copies of a `Context` share it.
 struct Runtime {
-  Runtime(DeviceList opened, const ContextOptions& options);
+  /// `mode` overrides the options.
+  Runtime(DeviceList opened, const ContextOptions& options, std::optional<AdaptMode> mode = {});
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -27,6 +29,7 @@ struct Runtime {
   std::shared_ptr<Programs> programs;
   std::shared_ptr<Memory> memory;
   Tunings tunings;
+  Adapter adapter;
   Launcher launcher;
 };
 

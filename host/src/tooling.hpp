@@ -3,6 +3,7 @@
 // All that the `wavecl` command, its benchmarks and its plug-in may use of the library's insides. They include no other
 // header of this folder and never name `detail`, which `tools/layers` checks.
 
+#include "adapt/adapter.hpp"
 #include "launch/launcher.hpp"
 #include "memory/host_memory.hpp"
 #include "program/analysis/analysis.hpp"
@@ -51,5 +52,11 @@ inline Event launch_unsized(const Context& ctx, const Kernel& kernel, const Laun
   return detail::launcher_of(ctx).launch(kernel, detail::Internals::device(ctx), launch.range, launch.arguments, {},
                                          {.driver_sizes = true});
 }
+/// Whether a kernel that has been launched has variants left to try.
+inline bool is_adapting(const Context& ctx, const Kernel& kernel) {
+  return detail::adapter_of(ctx).is_searching(detail::built_kernel(kernel, detail::Internals::device(ctx)));
+}
+/// Lets a context spend on adapting as if its kernels had already run for this long.
+inline void credit_adapting(const Context& ctx, double seconds) { detail::adapter_of(ctx).policy().budget.note_used(seconds); }
 
 }  // namespace wavecl::tooling

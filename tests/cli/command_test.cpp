@@ -23,6 +23,21 @@ TEST_SUITE("command") {
               .json()["outputs"]["1"] == nlohmann::json{0, -3, -4, 3});
   }
 
+  TEST_CASE("--explain and the trace say how a kernel was adapted, or why it was not") {
+    const TempDir dir;
+    dir.write("k.cl", "kernel void k(global int* x, global int* y, int n) { y[get_global_id(0)] += x[n]; }");
+    const std::string call = "run %/k.cl k --global 4 x=iota:4 y=iota:4 n=2 --print y --explain --trace %/t.json";
+    for (const auto& [mode, words] : {std::pair{"eager", "adapted: restrict on x, y; constants n = 2"},
+                                      {"auto", "as written: it has not yet run for long enough"},
+                                      {"off", "as written: adapting is off"}}) {
+      const Outcome run = command(dir, call, {{"WAVECL_ADAPT", mode}});
+      CHECK(run.out == "y: 2 3 4 5\n");
+      CHECK_MESSAGE((contains(run.err, words) && contains(slurp(dir.path / "t.json"), words)), run.err);
+      CHECK(contains(run.err, "adapted") == (std::string(mode) == "eager"));
+    }
+    check_refusal(command(dir, call, {{"WAVECL_ADAPT", "yes"}}), 1, {"WAVECL_ADAPT is 'yes'", "auto, eager or off"});
+  }
+
   TEST_CASE("a wrong call exits with 2 and a failure with 1") {
     const TempDir dir;
     dir.write("k.cl", saxpy_source);

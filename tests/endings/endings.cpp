@@ -8,6 +8,8 @@
 
 #include <wavecl/wavecl.hpp>
 
+#include "adapt/adapter.hpp"
+
 namespace {
 
 using namespace wavecl;
@@ -17,6 +19,19 @@ void launch_new_kernel() {
   static const Context ctx({.cache_dir = ""});
   const std::string source = "kernel void k(global int* a) { a[0] = " + std::to_string(getpid()) + "; }";
   ctx.launch(ctx.compile(source).kernel("k"), {1}, ctx.buffer<int>(1));
+}
+
+/// Leaves the first variant of a kernel in the middle of its build.
+void start_adapting(const Context& ctx) {
+  const std::string source = "kernel void k(global uint* a, global uint* b, int n) { for (int i = 0; i < n; i++) "
+                             "a[get_global_id(0)] += b[i] * " + std::to_string(getpid()) + "; }";
+  const Kernel kernel = ctx.compile(source).kernel("k");
+  const auto a = ctx.buffer(std::vector<unsigned>(4096));
+  const auto b = ctx.buffer(std::vector<unsigned>(4096));
+  detail::adapter_of(ctx).policy().budget.note_used(1e6);
+  alarm(120);
+  while (detail::Adapter::builds(detail::built_kernel(kernel, 0)) == 0) ctx.launch(kernel, {4096}, a, b, 4096).wait();
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
 }
 
 bool names_fork(const std::function<void()>& call) {
@@ -50,6 +65,13 @@ int main(int argc, char** argv) {
   const std::string_view way = argc == 2 ? argv[1] : "";
   try {
     if (way == "fork") return use_after_fork();
+    if (way.ends_with("-in-build")) {
+      const Context ctx({.cache_dir = "", .adapt = "auto"});
+      start_adapting(ctx);
+      if (way == "exit-in-build") std::exit(0);
+      if (way == "thread-exit-in-build") std::thread([] { std::exit(0); }).join();
+      return 0;
+    }
     if (way == "exit-on-thread") {
       launch_new_kernel();
       std::thread([] { std::exit(0); }).join();

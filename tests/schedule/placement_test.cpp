@@ -10,6 +10,16 @@ namespace {
 using namespace wavecl::detail;
 using State = Command::State;
 
+/// Its load is whatever the story says just then.
+struct PacedWork : DeviceWork {
+  explicit PacedWork(const float& expected) : load(expected) {}
+  void enqueue(const Slot&) const override {}
+  Pace pace() const override { return {load}; }
+  std::unique_ptr<DeviceWork> detach() override { return std::make_unique<PacedWork>(load); }
+
+  const float& load;
+};
+
 class Story {
  public:
   struct Step {
@@ -27,7 +37,7 @@ class Story {
     Dependencies after;
     for (const Step& input : inputs) after.push_back({&input.command, needs_data});
     step.verdict = scheduler.place(*step.command, request, after, *step.placement);
-    if (step.verdict == Scheduler::Verdict::hold) scheduler.hold(step.command, std::make_unique<Held>(request, after));
+    if (step.verdict == Scheduler::Verdict::hold || step.verdict == Scheduler::Verdict::early) scheduler.hold(step.command, std::make_unique<Held>(request, after));
     return step;
   }
   void issue(const CommandPtr& command, const Placement& placement) {
@@ -76,6 +86,22 @@ TEST_SUITE("tracker") {
       CHECK((last.queue() == first.queue() && last.placement->waits.empty()));
     }
     CHECK(first.queue()->marks.size() == 3);
+  }
+
+  TEST_CASE_FIXTURE(Story, "work that may get faster stays on the host while its queue has enough, and no longer") {
+    float load = 0.5F;
+    PacedWork work(load);
+    const Request paced{.runner = Runner::device, .work = &work};
+    std::vector steps{submit(paced)};
+    while (steps.size() < 8) steps.push_back(submit(paced, {steps.back()}));
+    const auto issued = [&] { return std::ranges::count(steps, State::issued, &Step::state); };
+    CHECK((issued() == 3 && scheduler.is_pacing()));
+    CHECK(kernel().state() == State::issued);
+    end(steps[0]);
+    CHECK((issued() == 4 && steps[3].queue() == steps[0].queue()));
+    load = 0;
+    end(steps[1]);
+    CHECK((issued() == 8 && !scheduler.is_pacing() && !scheduler.is_catching_up()));
   }
 
   TEST_CASE_FIXTURE(Story, "four independent kernels take four queues, and a fifth the one that has rested longest") {

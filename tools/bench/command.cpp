@@ -28,7 +28,7 @@ int bench_command(const Options& options) {
   const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{
       {"inputs", measure_inputs},           {"starts", measure_starts}, {"limits", measure_limits},
       {"predictions", measure_predictions}, {"groups", measure_groups}, {"edges", measure_edges},
-      {"runtime", measure_runtime},         {"tuner", measure_tuner}};
+      {"runtime", measure_runtime},         {"tuner", measure_tuner}, {"adapt", measure_adapting}, {"processes", measure_processes}};
   const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
   const auto wanted = [&](const std::string& name) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
@@ -38,14 +38,14 @@ int bench_command(const Options& options) {
   for (const auto& part : parts) known.push_back(part.first);
   known.insert(known.end(), algorithms.begin(), algorithms.end());
   for (const std::string& name : names) {
-    if (std::ranges::count(known, name) == 0 && name != "one-start" && name != "one-plain-start")
+    if (std::ranges::count(known, name) == 0 && name != "one-start" && name != "one-plain-start" && name != "one-run-of-matrix_product" && name != "one-run-of-wide_triad")
       throw UsageError(fmt::format("There is no benchmark '{}'. Use one of {}.", name, fmt::join(known, ", ")));
   }
   std::erase_if(algorithms, [&](const std::string& name) { return !wanted(name) && !wanted("algorithms"); });
   std::vector<std::size_t> sizes;
   for (const std::string& text : options.sizes) {
     sizes.push_back(evaluate_size(text, {}));
-    if (sizes.back() < 64 || sizes.back() > INT32_MAX)
+    if ((sizes.back() < 64 && !names[0].starts_with("one-")) || sizes.back() > INT32_MAX)
       throw UsageError(fmt::format("--size {}: pass from 64 to 2^31 - 1 elements.", text));
   }
 
@@ -54,7 +54,11 @@ int bench_command(const Options& options) {
   if (sizes.empty())
     sizes.push_back(
         std::bit_floor(std::min<std::size_t>(bench.on_cpu() ? 1 << 24 : 1 << 28, profile.global_bytes / 64)));
-  if (names[0].starts_with("one-")) measure_one_start(bench, names[0] != "one-start", sizes[0]);
+  if (constexpr std::string_view run = "one-run-of-"; names[0].starts_with(run)) {
+    measure_one_run(bench, names[0].substr(run.size()), sizes[0]);
+  } else if (names[0].starts_with("one-")) {
+    measure_one_start(bench, names[0] != "one-start", sizes[0]);
+  }
   if (wanted("launches") && !wanted("runtime")) measure_launching(bench);
   for (const auto& [name, measure] : parts) {
     if (wanted(name)) measure(bench);

@@ -50,6 +50,10 @@ class Bench {
   bool json_;
 };
 
+/// Runs a hidden benchmark in a process of its own, with every cache in `caches`. Returns its report, as JSON.
+std::string run_apart(const Bench& bench, const std::string& name, std::size_t size, const std::filesystem::path& caches,
+                      std::map<std::string, std::string> variables = {});
+
 /// Throws `Error` unless an output was right.
 void verify(bool right, std::string_view what);
 
@@ -71,6 +75,10 @@ void measure_inputs(Bench& bench);
 void measure_starts(Bench& bench);
 /// What each process of `measure_starts` does.
 void measure_one_start(Bench& bench, bool plainly, std::size_t n);
+void measure_adapting(Bench& bench);
+void measure_processes(Bench& bench);
+/// What each process of `measure_processes` does.
+void measure_one_run(Bench& bench, std::string_view kernel, std::size_t launches);
 std::vector<std::string> algorithm_names();
 void measure_algorithms(Bench& bench, const std::vector<std::string>& names, std::size_t n);
 

@@ -47,8 +47,10 @@ std::uint32_t churned(std::uint32_t value, std::size_t rounds) {
 void measure_launches(Bench& bench, const Raw& raw) {
   constexpr std::size_t n = 256;
   const cli::ScratchFolder folder;
-  for (const std::string name : {"checked launch", "dependent chain", "tuned launch"}) {
-    const Context ctx = name != "tuned launch" ? bench.ctx : Context(raw.context, {.cache_dir = folder.path()});
+  for (const std::string name : {"checked launch", "dependent chain", "tuned launch", "adapted launch"}) {
+    const bool adapted = name == "adapted launch";
+    const Context ctx = name == "tuned launch" ? Context(raw.context, {.cache_dir = folder.path()})
+                        : adapted ? Context(raw.context, {.adapt = "eager"}) : bench.ctx;
     const Kernel kernel = ctx.compile(*kernel_file("samples.cl")).kernel("axpby");
     const std::array ours{ctx.buffer(std::vector<float>(n, 0)), ctx.buffer(std::vector<float>(n, 0))};
     if (name == "tuned launch") tune(ctx, kernel, {{n}, {ours[0], ours[1], 1, 1}});
@@ -74,7 +76,7 @@ void measure_launches(Bench& bench, const Raw& raw) {
       }
     });
     tracked.run();
-    verify(ours[1].read() == std::vector<float>(n, 1), name);
+    verify(ours[1].read() == std::vector<float>(n, 1) && (!adapted || ctx.plan(kernel, {n}).adapted), name);
     bench.compare({.name = name, .size = count, .unit = "us"}, {tracked, plain}, 1, count);
   }
 }

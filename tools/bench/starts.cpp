@@ -45,19 +45,6 @@ std::vector<float> first_result(const Context& ctx, const std::vector<float>& da
   return y.read();
 }
 
-double start_in_child(const Bench& bench, const std::string& side, std::size_t n, const std::filesystem::path& caches) {
-  const cli::Spawn spawn{{std::filesystem::read_symlink("/proc/self/exe"), "bench", side, "--size", std::to_string(n),
-                          "--json", "--device", bench.ctx.device().index},
-                         {{"WAVECL_CACHE_DIR", caches / "wavecl"},
-                          {"POCL_CACHE_DIR", caches / "pocl"},
-                          {"CUDA_CACHE_PATH", caches / "cuda"},
-                          {"AMD_COMGR_CACHE_DIR", caches / "comgr"}},
-                         caches / "report",
-                         caches / "errors"};
-  if (cli::run_process(spawn) != 0) throw Error("A start failed: " + tooling::read_file(spawn.errors, SIZE_MAX));
-  return nlohmann::json::parse(tooling::read_file(spawn.output, SIZE_MAX)).at("rows").at(0).at("value");
-}
-
 }  // namespace
 
 void measure_one_start(Bench& bench, bool plainly, std::size_t n) {
@@ -77,7 +64,7 @@ void measure_starts(Bench& bench) {
       for (const int side : {0, 1}) {
         const cli::ScratchFolder caches;
         for (Trial& sample : samples.at(side))
-          sample.times.push_back(start_in_child(bench, side == 0 ? "one-start" : "one-plain-start", n, caches.path()));
+          sample.times.push_back(nlohmann::json::parse(run_apart(bench, side == 0 ? "one-start" : "one-plain-start", n, caches.path())).at("rows").at(0).at("value"));
       }
     }
     for (const int warm : {0, 1}) {

@@ -137,7 +137,9 @@ int cache_command(const Options& options) {
   if (options.action == "list") return list_cache(root, options);
   std::size_t removed = 0;
   for (const auto& file : tooling::BinaryCache(root).files()) removed += std::filesystem::remove(file.path) ? 1 : 0;
-  if (options.with_tunings && !root.empty()) std::filesystem::remove_all(root / "tunings");
+  for (const char* folder : {"tunings", "adaptations"}) {
+    if (options.with_tunings && !root.empty()) std::filesystem::remove_all(root / folder);
+  }
   if (options.json) print_json({{"removed", removed}});
   fmt::print(stderr, "Removed {} binaries; tuning results {}.\n", removed, options.with_tunings ? "too" : "are kept");
   return 0;

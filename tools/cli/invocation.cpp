@@ -182,6 +182,7 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
     fmt::print(stderr, "{} on {}: {} groups of {}, {} bytes of local memory ({})\n", variant.name(),
                context.profile().name, tooling::shape_text(plan.groups, dimensions),
                tooling::shape_text(plan.group, dimensions), plan.local_bytes, plan.reason);
+    if (!plan.adapted) fmt::print(stderr, "It ran {}.\n", plan.adaptation);
   }
   nlohmann::json report{{"device", context.profile().name},
                         {"kernel", variant.name()},
@@ -189,6 +190,8 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
                         {"groups", plan.groups},
                         {"reason", plan.reason},
                         {"tuned", plan.tuned},
+{"adapted", plan.adapted},
+{"adaptation", plan.adaptation},
                         {"outputs", nlohmann::json::object()}};
   const auto contents = [&](const std::string& name) {
     const Data& held = data(buffer_index(name), names(parameters));

@@ -41,6 +41,8 @@ void print_result(const TuneResult& result) {
     }
   }
   fmt::print("{} of {} candidates tried\n", result.trials.size(), result.space);
+  if (result.adaptation.empty()) return;
+  fmt::print("the best, {}{}\n", result.adaptation, result.adapted_seconds ? fmt::format(" ({:.4f} ms)", *result.adapted_seconds * 1e3) : "");
 }
 
 nlohmann::json result_json(const TuneResult& result) {
@@ -55,6 +57,8 @@ nlohmann::json result_json(const TuneResult& result) {
   return {{"best", trials[0]},
           {"trials", trials},
           {"space", result.space},
+          {"adaptation", result.adaptation},
+          {"adapted_seconds", result.adapted_seconds ? nlohmann::json(*result.adapted_seconds) : nullptr},
           {"default_seconds", result.default_seconds},
           {"driver_seconds", result.driver_seconds ? nlohmann::json(*result.driver_seconds) : nullptr}};
 }

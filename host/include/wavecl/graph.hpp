@@ -22,6 +22,7 @@ struct WAVECL_API Graph {
     std::vector<std::size_t> after;  ///< The nodes that it directly depends on.
     double start = 0;                ///< Seconds since the context was made. Both times need profiling.
     double end = 0;
+    std::string adaptation{};  ///< For a kernel of the caller's: as `Plan::adaptation`, of this very launch.
   };
 
   std::vector<Node> nodes;  ///< In the order of submission.

@@ -156,6 +156,8 @@ struct Plan {
   bool guarded = false;         ///< The last groups reach past the range, and WaveCL keeps the surplus from running.
   bool tuned = false;           ///< The group is a stored tuning result.
   std::string reason;           ///< For people; its wording may change.
+  bool adapted = false;         ///< Launches like the latest run a variant that is adapted to them.
+  std::string adaptation{};     ///< For people: "adapted: " and how, or "as written: " and why.
 
   std::size_t group_size() const { return group[0] * group[1] * group[2]; }
   std::size_t group_count() const { return groups[0] * groups[1] * groups[2]; }

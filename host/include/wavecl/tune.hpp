@@ -62,6 +62,9 @@ struct TuneOptions {
   std::function<void(const Trial&, std::size_t, std::size_t)> progress{};
   /// Whether results are stored, for later launches and `tuned_parameters`.
   bool store = true;
+  /// Whether the winner's adapted variants are then searched too, in what is left of the budget. They are not if the
+  /// context's adapting is off, or with `max_trials` or `candidates`.
+  bool adapt = true;
 };
 
 struct TuneResult {
@@ -69,6 +72,8 @@ struct TuneResult {
   std::size_t space = 0;                 ///< Candidates within the constraints and the device's limits.
   double default_seconds = 0;            ///< Of the reference configuration, with the untuned group.
   std::optional<double> driver_seconds;  ///< With the driver's own group size, where that is safe to try.
+  std::string adaptation{};  ///< Of the winner, as `Plan::adaptation`. Empty if variants were not searched.
+  std::optional<double> adapted_seconds{};  ///< If a variant was faster.
 
   const Trial& best() const { return trials.front(); }
 };

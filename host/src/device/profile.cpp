@@ -54,6 +54,13 @@ Quirks quirks_of(std::string_view vendor, bool own_driver, std::string_view vers
   // PoCL before 6 counts the users of a kernel's code apart for each width of grid, but gives them back to the newest.
   // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset.
   quirks.shapes_collide = vendor == "pocl" && parse_number<int>(split(version, '.')[0]).value_or(0) < 6;
+  // What follows is assumed of every driver that is not known to be free of it.
+  // NVIDIA's compiler fuses a product with a sum of another expression, and its division is not correctly rounded.
+  quirks.fuses_statements = quirks.approximates_division = vendor != "pocl";
+  // A CPU's compiler may take a function such as `exp` from another library once it has vectorised a loop.
+  quirks.vectors_round_apart = vendor != "pocl" && !own_driver;
+  // PoCL generates code at the first launch in each shape of group, and all launches wait for that.
+  quirks.compiles_for_group = !own_driver;
   // A simulator finds an overrun, or a read of what nothing wrote, only in fresh buffers of the exact size.
   quirks.simulator = vendor == "oclgrind";
   return quirks;
@@ -97,6 +104,8 @@ void emulate_card(DeviceModel& model, std::string_view card) {
   const Quirks card_quirks = quirks_of(profile.vendor, true, "");
   model.quirks.failures_spread = card_quirks.failures_spread;
   model.quirks.local_reserve = card_quirks.local_reserve;
+  model.quirks.fuses_statements = card_quirks.fuses_statements;
+  model.quirks.approximates_division = card_quirks.approximates_division;
   model.quirks.undeclared_group_limit = card_quirks.undeclared_group_limit;
 }
 

@@ -34,6 +34,10 @@ struct Quirks {
   bool renames_builtins = false;
   bool shapes_collide = false;
   bool simulator = false;
+  bool fuses_statements = true;
+  bool approximates_division = true;
+  bool vectors_round_apart = true;
+  bool compiles_for_group = true;
   std::size_t local_reserve = 0;
   std::size_t undeclared_group_limit = SIZE_MAX;  ///< For kernels without `reqd_work_group_size`.
   std::size_t kernel_group_limit = SIZE_MAX;      ///< For every kernel; only emulation sets it.

@@ -25,12 +25,16 @@ class KernelObject {
     if (content) turnstile_.emplace(name_ + " " + *content);
   }
 
-  void set(std::span<const Bound> values) {
-    if (values.size() > current_.size()) current_.resize(values.size());
+  /// The `last` arguments follow the others, and are words.
+  void set(std::span<const Bound> values, std::span<const Bound> last) {
+    if (values.size() + last.size() > current_.size()) current_.resize(values.size() + last.size());
     for (std::size_t i = 0, count = values.size(); i < count; ++i) {
       // Bytes are known only by their address. AMD's driver shares whether an argument is SVM among a kernel's objects.
       const Bound::Form form = values[i].form;
-      if (current_[i] != values[i] || form == Bound::Form::bytes || form == Bound::Form::svm) change(i, values);
+      if (current_[i] != values[i] || form == Bound::Form::bytes || form == Bound::Form::svm) change(i, values[i], values);
+    }
+    for (std::size_t i = 0; i < last.size(); ++i) {
+      if (current_[values.size() + i] != last[i]) change(values.size() + i, last[i], values);
     }
   }
 
@@ -62,8 +66,7 @@ class KernelObject {
     turnstile_ ? turnstile_->pass(slot, {piece.size, piece.group, shifted}, std::ref(run)) : run(slot);
   }
 
-  void change(std::size_t index, std::span<const Bound> values) {
-    const Bound& value = values[index];
+  void change(std::size_t index, const Bound& value, std::span<const Bound> values) {
     // NVIDIA's driver fails the launch if an argument goes between SVM and a buffer, so that takes a new object.
     if (current_[index].form != Bound::Form::unset &&
         (current_[index].form == Bound::Form::svm) != (value.form == Bound::Form::svm)) {
@@ -72,7 +75,7 @@ class KernelObject {
                                query<cl_program>(clGetKernelInfo, handle_.get(), CL_KERNEL_PROGRAM), name_.c_str());
       std::ranges::fill(current_, Bound{});
       // Arguments are set in order, so the later ones are still to come.
-      for (std::size_t i = 0; i < index; ++i) change(i, values);
+      for (std::size_t i = 0; i < index; ++i) change(i, values[i], values);
     }
     current_[index].form = Bound::Form::unset;
     const auto position = static_cast<cl_uint>(index);

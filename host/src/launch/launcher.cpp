@@ -7,7 +7,6 @@
 #include <forward_list>
 
 #include "launch/fill.hpp"
-#include "launch/kernel_object.hpp"
 #include "launch/views.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
@@ -60,6 +59,19 @@ Bound bind_buffer(Submission& submission, const Profile& profile, const Paramete
   return bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
 }
 
+Region region_of(std::size_t parameter, const AnyBuffer& buffer, std::size_t device) {
+  Storage& storage = *Internals::storage(buffer);
+  if (storage.kind == Storage::Kind::owned)
+    return {parameter, &storage, interval_of(buffer).begin, interval_of(buffer).end};
+  // Nothing says which part of a `DevicePtr`'s allocation a kernel uses, nor forbids going back from its start.
+  const Interval bytes = storage.kind == Storage::Kind::untracked ? Interval{0, storage.bytes} : interval_of(buffer);
+  const Block& block = storage.on_device(device);
+  const auto address = std::bit_cast<std::uintptr_t>(block.svm    ? block.svm.get()
+                                                     : block.host ? block.host.get()
+                                                                  : storage.lent_host);
+  return {parameter, address != 0 ? nullptr : &storage, address + bytes.begin, address + bytes.end};
+}
+
 }  // namespace
 
 /// A launch as the caller asked for it.
@@ -74,29 +86,6 @@ struct Launcher::Call {
   const After* events = nullptr;
 };
 
-/// A built kernel or variant, with a driver object for each queue.
-struct Launcher::Code {
-  ProgramHandle program;
-  std::string name;
-  std::string driver_name;
-  std::string content;
-  bool takes_turns;
-  mutable std::array<std::optional<KernelObject>, Scheduler::compute_queues> objects{};
-
-  Code(ProgramHandle built, const KernelInfo& kernel, const Quirks& quirks)
-      : program(std::move(built)),
-        name(kernel.name),
-        driver_name(kernel.driver_name),
-        content(kernel.content),
-        takes_turns(quirks.shapes_collide) {}
-
-  KernelObject& object(std::size_t queue) const {
-    std::optional<KernelObject>& own = objects[queue];
-    return own ? *own
-               : own.emplace(program.get(), name, driver_name, takes_turns ? content : std::optional<std::string>());
-  }
-};
-
 /// A plan with the code that carries it out.
 struct Launcher::Prepared : std::enable_shared_from_this<Prepared> {
   Range asked{0};
@@ -104,9 +93,9 @@ struct Launcher::Prepared : std::enable_shared_from_this<Prepared> {
   std::uint64_t generation = 0;
   Plan plan;
   Variant variant;
-  std::vector<Piece> pieces;
   ProgramHandle program;
-  std::shared_ptr<const Code> code;
+  Route route;
+  std::shared_ptr<Pilot> pilot;
 
   bool serves(const Call& call, std::uint64_t current) const {
     return asked == call.range && variant.offsets == call.offsets && generation == current &&
@@ -130,10 +119,12 @@ struct Launcher::KernelState {
 class Launcher::Dispatch : public DeviceWork {
  public:
   void enqueue(const Slot& slot) const override {
-    KernelObject& object = prepared->code->object(slot.queue_number);
-    object.set({bound.begin(), bound.size()});
-    object.enqueue(slot, prepared->asked.dimensions(), prepared->pieces);
+    if (prepared->pilot) return prepared->pilot->enqueue(slot, passed());
+    if (slot.note) *slot.note = prepared->plan.adaptation;
+    prepared->route.enqueue(slot, {bound.begin(), bound.size()});
   }
+  Pace pace() const override { return prepared->pilot ? prepared->pilot->pace() : Pace{}; }
+  Passed passed() const { return {{bound.begin(), bound.size()}, {regions.begin(), regions.size()}}; }
 
   std::unique_ptr<DeviceWork> detach() override {
     auto copy = std::make_unique<Dispatch>();
@@ -145,12 +136,14 @@ class Launcher::Dispatch : public DeviceWork {
             copy->bytes_.emplace_front(std::bit_cast<const char*>(value.word), value.size).data());
       copy->bound.push_back(value);
     }
+    for (const Region& region : regions) copy->regions.push_back(region);
     return copy;
   }
 
   const Prepared* prepared = nullptr;
   std::shared_ptr<const Prepared> owner;
   BoundList bound;
+  ShortList<Region, 8> regions;
 
  private:
   std::forward_list<std::string> bytes_;
@@ -178,11 +171,8 @@ Launcher::Prepared Launcher::make_prepared(const Call& call, std::string* warnin
     const bool masked = edge_of(request, prepared.plan.group) == Edge::masked;
     Variant& variant = prepared.variant = {call.offsets, masked ? call.range.dimensions() : 0};
     variant.narrow_ids = masked && device.profile.max_global_size <= UINT32_MAX;
-    // Its limit is known only for the kernel as written, and a variant may take a few more registers.
-    constexpr std::size_t always_fits = 256;
-    if (variant != Variant{} && device.quirks.kernel_limit_is_low && prepared.plan.group_size() > always_fits)
-      variant.group = prepared.plan.group;
-    prepared.pieces = pieces_of(request, prepared.plan);
+    if (needs_stated_group(variant, prepared.plan.group, device.quirks)) variant.group = prepared.plan.group;
+    prepared.route = {nullptr, call.range.dimensions(), pieces_of(request, prepared.plan), ends_of(call.range, variant.masked_dimensions)};
     // A plan alone needs no code, except to know that its mask compiles.
     if (!masked && !call.events) return prepared;
     prepared.program = Internals::state(call.kernel.program()).code(call.device, info, variant);
@@ -194,7 +184,11 @@ Launcher::Prepared Launcher::make_prepared(const Call& call, std::string* warnin
 Plan Launcher::plan(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Local> locals) const {
   const BuiltKernel& built = own_kernel(kernel, device);
   check_locals(built.info, locals);
-  return make_prepared({kernel, built, device, range, locals}, nullptr).plan;
+  Prepared prepared = make_prepared({kernel, built, device, range, locals}, nullptr);
+  const PlanRequest request{memory_->engine().device(device).profile, built.info, range, locals};
+  adapting_.explain({Internals::state(kernel.program()), built, request, device, prepared.plan, prepared.variant}, prepared.plan);
+  if (prepared.plan.adapted) prepared.plan.reason += "; " + prepared.plan.adaptation;
+  return std::move(prepared.plan);
 }
 
 const Launcher::Prepared* Launcher::prepare(const Call& call, std::shared_ptr<const Prepared>& owner) const {
@@ -228,7 +222,10 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare_anew(const Call& cal
     code = std::make_shared<const Code>(prepared->program, call.built.info, device.quirks);
     drain_before_exit();
   }
-  prepared->code = code;
+  prepared->route.code = code;
+  const PlainLaunch plain{Internals::state(call.kernel.program()), call.built, request, call.device, prepared->plan, prepared->variant};
+  prepared->pilot = adapting_.pilot(plain, prepared->route);
+  if (!prepared->pilot && memory_->engine().recording()) adapting_.explain(plain, prepared->plan);
   if (const std::size_t count = state.lasting_count; count < KernelState::most_plans) {
     state.lasting[count] = prepared;
     state.lasting_count = count + 1;
@@ -244,7 +241,8 @@ const AnyBuffer& Launcher::variables_of(const Kernel& kernel, std::size_t device
   });
 }
 
-void Launcher::bind_memory(Submission& submission, const Call& call, std::size_t index, BoundList& bound) const {
+void Launcher::bind_memory(Submission& submission, const Call& call, std::size_t index, Dispatch& dispatch) const {
+  BoundList& bound = dispatch.bound;
   const OpenDevice& device = memory_->engine().device(call.device);
   const Parameter& parameter = call.built.info.parameters[index];
   const Argument& argument = call.arguments[index];
@@ -253,6 +251,7 @@ void Launcher::bind_memory(Submission& submission, const Call& call, std::size_t
         call.offsets && route_of_view(device, call.built.info, index, buffer, true) == ViewRoute::offset;
     bound[index] = bind_buffer(submission, device.profile, parameter, argument, buffer, by_offset);
     if (call.offsets) bound.push_back(bound_word(by_offset ? Internals::offset(buffer) : 0));
+    if (dispatch.prepared->pilot && !buffer.empty()) dispatch.regions.push_back(region_of(index, buffer, call.device));
   };
   if (const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(argument))) return bind(*buffer);
   cl_mem handle = std::get<NativeMemory>(Internals::value(argument)).handle;
@@ -297,9 +296,10 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   if (options.driver_sizes) {
     const auto unsized = std::make_shared<Prepared>(*prepared);
     unsized->variant = {call.offsets};
-    unsized->pieces = {{range.origin(), range.size(), {0, 0, 0}}};
-    unsized->code = std::make_shared<const Code>(
-        Internals::state(kernel.program()).code(device, info, unsized->variant), info, target.quirks);
+    unsized->pilot = nullptr;
+    unsized->route = {std::make_shared<const Code>(
+        Internals::state(kernel.program()).code(device, info, unsized->variant), info, target.quirks),
+        range.dimensions(), {{range.origin(), range.size(), {0, 0, 0}}}, {}};
     prepared = (dispatch.owner = unsized).get();
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -313,14 +313,13 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
       submission.keep(std::make_shared<SamplerHandle>(SamplerHandle::share(sampler)));
     } else if (kind != ParameterKind::value) {
       try {
-        bind_memory(submission, call, i, bound);
+        bind_memory(submission, call, i, dispatch);
       } catch (const ArgumentError& error) {
         throw ArgumentError(fmt::format("{}: {}", subject(info, i), error.what()));
       }
     }
   }
-  for (std::size_t d = 0; d < prepared->variant.masked_dimensions; ++d)
-    bound.push_back(bound_word(range.origin()[d] + range.size()[d]));
+  if (prepared->pilot) prepared->pilot->prepare(dispatch.passed());
   if (info.facts.has_state) submission.use(variables_of(kernel, device), Access::write);
   return submission.on_device(dispatch);
 }

@@ -5,8 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "launch/binding.hpp"
-#include "launch/planner.hpp"
+#include "launch/adapting.hpp"
 #include "memory/submission.hpp"
 #include "program/program.hpp"
 
@@ -35,9 +34,10 @@ struct LaunchOptions {
 /// Checks, plans and submits launches. Any thread may use it.
 class Launcher {
  public:
-  Launcher(std::shared_ptr<Programs> programs, std::shared_ptr<Memory> memory, TunedSizes& tuned)
-      : programs_(std::move(programs)), memory_(std::move(memory)), tuned_(tuned) {}
+  Launcher(std::shared_ptr<Programs> programs, std::shared_ptr<Memory> memory, TunedSizes& tuned, Adapting& adapting)
+      : programs_(std::move(programs)), memory_(std::move(memory)), tuned_(tuned), adapting_(adapting) {}
 
+  Adapting& adapting() const { return adapting_; }
   Plan plan(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Local> locals) const;
   Event launch(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Argument> arguments,
                const After& events, LaunchOptions options = {}) const;
@@ -48,7 +48,6 @@ class Launcher {
   struct Call;
   struct Prepared;
   struct KernelState;
-  struct Code;
   class Dispatch;
 
   const BuiltKernel& own_kernel(const Kernel& kernel, std::size_t device) const;
@@ -57,13 +56,14 @@ class Launcher {
   /// Null if views cannot go by their offsets after all. It lasts as long as the kernel, or else as `owner`.
   const Prepared* prepare(const Call& call, std::shared_ptr<const Prepared>& owner) const;
   std::shared_ptr<const Prepared> prepare_anew(const Call& call, KernelState& state) const;
-  void bind_memory(Submission& submission, const Call& call, std::size_t index, BoundList& bound) const;
+  void bind_memory(Submission& submission, const Call& call, std::size_t index, Dispatch& dispatch) const;
   /// Stands for the program's variables in the data flow, so that the kernels that use them take turns.
   const AnyBuffer& variables_of(const Kernel& kernel, std::size_t device) const;
 
   std::shared_ptr<Programs> programs_;
   std::shared_ptr<Memory> memory_;
   TunedSizes& tuned_;
+  Adapting& adapting_;
 };
 
 const Launcher& launcher_of(const Context& ctx);

@@ -98,6 +98,7 @@ AnyBuffer Memory::adopt(cl_mem memory) {
   block.memory = DeviceMemory(MemoryHandle::share(memory));
   block.capacity = bytes;
   auto storage = std::make_shared<Storage>(shared_from_this(), Storage::Kind::adopted, device, bytes, std::move(block));
+  storage->lent_host = query<std::byte*>(clGetMemObjectInfo, memory, CL_MEM_HOST_PTR);
   storage->set_name(image ? "image" : "cl::Buffer");
   known_[memory] = {storage, storage};
   return Internals::buffer(std::move(storage), 0, bytes);

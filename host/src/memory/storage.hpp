@@ -107,6 +107,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   const Kind kind;
   const std::size_t home;  ///< The device that it was made on.
   const std::size_t bytes;
+  std::byte* lent_host = nullptr;  ///< The caller's memory that an adopted buffer was made over, if any.
   std::atomic<bool> host_in_use{false};  ///< The host works on it in place, so its copy there is worth keeping.
 
  private:

@@ -13,7 +13,7 @@ namespace wavecl::detail {
 namespace {
 
 /// Raise this when the same source would give another description or another variant, so that older ones are not used.
-constexpr int builder_version = 3;
+constexpr int builder_version = 4;
 
 /// Compilers spare macros these warnings, and can no longer tell what came from one.
 std::string opening_text() {
@@ -107,25 +107,45 @@ void Builder::store_whole(Built& built) const {
   if (!entry.binary.empty()) cache_.store(key(source_key(spec_)), entry);
 }
 
+std::string Builder::variant_key(const Description& program, const KernelInfo& kernel, const Variant& variant) const {
+  return key(fmt::format("{} {} {}", program.identity, kernel.name, variant.key()));
+}
+
 ProgramHandle Builder::cached_variant(const Description& program, const KernelInfo& kernel,
                                       const Variant& variant) const {
-  const auto entry = cache_.load(key(fmt::format("{} {} {}", program.identity, kernel.name, variant.key())));
+  const auto entry = cache_.load(variant_key(program, kernel, variant));
   return entry ? Compiler{device_, spec_.name, program.options}.from_binary(entry->binary) : ProgramHandle{};
 }
 
 ProgramHandle Builder::build_variant(const Description& program, const KernelInfo& kernel,
                                      const Variant& variant) const {
+  ProgramHandle built = compile_variant(program, kernel, variant);
+  store_variant(program, kernel, variant, built.get());
+  return built;
+}
+
+ProgramHandle Builder::compile_variant(const Description& program, const KernelInfo& kernel,
+                                       const Variant& variant) const {
   // Preprocessing again is quick beside the driver's build, and a large program's tokens are too many to keep.
   const Preprocessed tokens = preprocess(request(program.assumed));
-  const std::string text = variant_source(tokens, Analysis(tokens.tokens), kernel, variant);
-  const Compiler compiler{device_, spec_.name, program.options};
-  ProgramHandle built = compiler.compile(text, "-w " + storing_options(), tokens.texts->decoded).program;
-  if (const std::string binary = stores() ? binary_of(built.get(), device_.id) : ""; !binary.empty()) {
-    cache_.store(
-        key(fmt::format("{} {} {}", program.identity, kernel.name, variant.key())),
+  const Analysis analysis(tokens.tokens);
+  const Leeway allowed = variant.adapts() ? find_leeway(tokens, analysis, kernel, device_.quirks, program.options) : Leeway{};
+  return Compiler{device_, spec_.name, program.options}
+      .compile(variant_source(tokens, analysis, kernel, variant, allowed), "-w " + storing_options(), tokens.texts->decoded)
+      .program;
+}
+
+void Builder::store_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
+                            cl_program built) const {
+  if (const std::string binary = stores() ? binary_of(built, device_.id) : ""; !binary.empty()) {
+    cache_.store(variant_key(program, kernel, variant),
         {format_description({}, fmt::format("{}, {}", spec_.name, kernel.name), device_.profile.name), binary});
   }
-  return built;
+}
+
+Leeway Builder::leeway(const Description& program, const KernelInfo& kernel) const {
+  const Preprocessed tokens = preprocess(request(program.assumed));
+  return find_leeway(tokens, Analysis(tokens.tokens), kernel, device_.quirks, program.options);
 }
 
 Builder::Inspectable Builder::compile_inspectable(const Attempt& attempt) const {
@@ -214,6 +234,7 @@ std::optional<Built> Builder::from_tokens(const Compiler& compiler, const Prepro
   Description& description = built.description;
   description.log = translate_log(compiled.runnable.log, LineMap(attempt.text), program.texts->decoded);
   description.inputs = program.texts->inputs;
+  description.tokens = program.tokens.size();
   description.identity = digest(digest(listing) + compiler.options);
   std::ranges::copy_if(program.assumed, std::inserter(description.assumed, description.assumed.end()),
                        [](const auto& entry) { return entry.second.has_value(); });

@@ -34,6 +34,10 @@ class Builder {
   /// Empty if the cache does not have it.
   ProgramHandle cached_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   ProgramHandle build_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
+  /// The two halves of `build_variant`.
+  ProgramHandle compile_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
+  void store_variant(const Description& program, const KernelInfo& kernel, const Variant& variant, cl_program built) const;
+  Leeway leeway(const Description& program, const KernelInfo& kernel) const;
 
   /// Whether the whole program's binary costs less than building `wanted` of its kernels one at a time.
   bool whole_is_cheaper(const Description& program, std::size_t wanted) const;
@@ -55,6 +59,7 @@ class Builder {
 
   bool stores() const { return !device_.quirks.simulator && cache_.writable(); }
   std::string key(std::string_view what) const;
+  std::string variant_key(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   std::string storing_options() const;
   PreprocessRequest request(DriverMacros driver) const;
   Inspectable compile_inspectable(const Attempt& attempt) const;

@@ -20,7 +20,7 @@ auto stored_fields(KernelInfo& k) {
   return std::tie(k.name, k.file, k.line, k.parameters, k.kernel_class, k.required_group, k.max_group_size,
                   k.local_bytes, k.registers, k.driver_name, k.safe_group_size, k.content, k.facts);
 }
-auto stored_fields(Description& d) { return std::tie(d.log, d.kernels, d.inputs, d.assumed, d.options, d.identity); }
+auto stored_fields(Description& d) { return std::tie(d.log, d.kernels, d.inputs, d.assumed, d.options, d.identity, d.tokens); }
 
 template <class T>
 nlohmann::json to_stored(T& value) {

@@ -30,6 +30,7 @@ struct Description {
   DriverMacros assumed;  ///< With `inputs`, these make preprocessing give the same text again.
   std::string options;   ///< As the driver got them.
   std::string identity;  ///< A digest of that text; empty if the driver got the source as written, or none.
+  std::size_t tokens = 0;  ///< Of that text.
 };
 
 std::string format_description(const Description& description, const std::string& source, const std::string& device);

@@ -22,6 +22,11 @@ class Attachment {
     if (!owner_) object_ = (owner_ = make()).get();
     return *static_cast<T*>(owner_.get());
   }
+  /// Null until it has been made.
+  template <class T>
+  T* find() const {
+    return static_cast<T*>(object_.load(std::memory_order_acquire));
+  }
 
  private:
   std::atomic<void*> object_{nullptr};
@@ -36,12 +41,14 @@ struct BuiltKernel {
   const KernelInfo& info;
   /// Belongs to the launch layer, which keeps the kernel's driver objects and recent plans here.
   mutable Attachment launch_state{};
+  /// Belongs to the layer that adapts kernels.
+  mutable Attachment adapt_state{};
 };
 
 class Programs;
 
 /// One source, and what was built from it. Builds happen on demand and never change.
-class ProgramState {
+class ProgramState : public std::enable_shared_from_this<ProgramState> {
  public:
   /// With `adopted`, that program runs wherever a build of the source could not stand in for it. There may be no
   /// source.
@@ -61,6 +68,9 @@ class ProgramState {
   /// compile, it warns and gives none.
   ProgramHandle code(std::size_t device, const KernelInfo& kernel, const Variant& variant) const;
 
+  /// For builds that the caller keeps for itself. They hold no lock, and so hold up no launch.
+  Builder builder(std::size_t device) const;
+
   /// Throws `ArgumentError` if it was adopted without a source.
   const SourceSpec& spec() const;
   const BuildOptions& options() const { return spec_.options; }
@@ -74,7 +84,6 @@ class ProgramState {
     std::map<std::pair<std::string, Variant>, ProgramHandle> variants;
     std::size_t built_alone = 0;  ///< Kernels that were compiled one at a time only to keep the whole out of the cache.
   };
-  Builder builder(std::size_t device) const;
   Built first_build(std::size_t device) const;
 
   std::shared_ptr<Programs> owner_;

@@ -27,12 +27,19 @@ struct Dependency {
 };
 using Dependencies = std::vector<Dependency>;
 
+/// Work that may yet become faster is kept on the host while its queue has enough to do.
+struct Pace {
+  float load = 0;  ///< Its expected time, as a share of what is enough. Zero for work that is never kept.
+};
+
 /// What puts a command on a queue. It lives on the submitter's stack unless the command has to be held.
 class DeviceWork {
  public:
   virtual ~DeviceWork() = default;
   /// Makes exactly one command. If it throws a `DriverError`, it has enqueued nothing.
   virtual void enqueue(const Slot& slot) const = 0;
+  /// Called under the engine's lock.
+  virtual Pace pace() const { return {}; }
   /// The same work, borrowing nothing.
   virtual std::unique_ptr<DeviceWork> detach() = 0;
 };

@@ -15,6 +15,54 @@ cl_int DriverEvents::status() const {
   return status;
 }
 
+std::optional<double> DriverEvents::seconds() const {
+  cl_ulong start = 0;
+  cl_ulong end = 0;
+  const bool told = clGetEventProfilingInfo((earlier.empty() ? last : earlier[0]).get(), CL_PROFILING_COMMAND_START,
+                                            sizeof start, &start, nullptr) == CL_SUCCESS &&
+                    clGetEventProfilingInfo(last.get(), CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) == CL_SUCCESS;
+  return told && end > start ? std::optional(static_cast<double>(end - start) * 1e-9) : std::nullopt;
+}
+
+std::shared_ptr<const DriverEvents> enqueue_timed(const Slot& slot, const std::function<void(const Slot&)>& enqueue) {
+  const auto events = std::make_shared<DriverEvents>();
+  if (!slot.timed_queue) {
+    enqueue(slot);
+    events->last = EventHandle::share(*slot.event);
+    events->earlier = *slot.earlier;
+    return events;
+  }
+  constexpr std::string_view action = "time a launch";
+  EventHandle turn;
+  try {
+    if (!*slot.timed_queue) {
+      *slot.timed_queue = QueueHandle::create(action, clCreateCommandQueue,
+          query<cl_context>(clGetCommandQueueInfo, slot.queue, CL_QUEUE_CONTEXT),
+          query<cl_device_id>(clGetCommandQueueInfo, slot.queue, CL_QUEUE_DEVICE), CL_QUEUE_PROFILING_ENABLE);
+    }
+    check(clEnqueueMarkerWithWaitList(slot.queue, 0, nullptr, turn.out()), action);
+    check(clFlush(slot.queue), action);
+  } catch (const DriverError&) {
+    enqueue(slot);
+    return nullptr;
+  }
+  cl_command_queue detour = slot.timed_queue->get();
+  std::vector<cl_event> waits(slot.waits, slot.waits + slot.wait_count);
+  waits.push_back(turn.get());
+  enqueue({detour, static_cast<cl_uint>(waits.size()), waits.data(), events->last.out(), &events->earlier, slot.queue_number});
+  cl_event ended = events->last.get();
+  if (clFlush(detour) != CL_SUCCESS || clEnqueueBarrierWithWaitList(slot.queue, 1, &ended, slot.event) != CL_SUCCESS) {
+    // The queue cannot be made to follow the work, so the work must be over before it takes more.
+    clFinish(detour);
+    if (slot.event) *slot.event = EventHandle(events->last).release();
+  }
+  if (slot.earlier) {
+    *slot.earlier = events->earlier;
+    slot.earlier->push_back(events->last);
+  }
+  return events;
+}
+
 cl_int event_status(cl_event event) {
   cl_int status = CL_COMPLETE;
   const cl_int error = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);

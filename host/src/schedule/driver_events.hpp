@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "device/profile.hpp"
@@ -15,6 +18,8 @@ struct DriverEvents {
 
   /// As `event_status`, of the whole command.
   cl_int status() const;
+  /// How long it ran on the device, once it has. Nothing if the driver does not say.
+  std::optional<double> seconds() const;
 };
 
 /// The last four arguments of a `clEnqueue...` call, and its first.
@@ -26,7 +31,13 @@ struct Slot {
   /// For the events of the calls before the last, if the command takes several. Null unless the engine wants them.
   std::vector<EventHandle>* earlier = nullptr;
   std::size_t queue_number = 0;  ///< Among those of its device. One thread at a time issues to a queue.
+  QueueHandle* timed_queue = nullptr;  ///< Where `enqueue_timed` keeps a queue. Null if `queue` records times itself.
+  std::string* note = nullptr;         ///< For what a trace says of the command. Null unless there is one.
 };
+
+/// Makes one command of what `enqueue` does, and returns events that will tell its time; or null if none can be had.
+/// On NVIDIA every event of a queue that records times costs 7 us more, so the work takes a detour over another queue.
+std::shared_ptr<const DriverEvents> enqueue_timed(const Slot& slot, const std::function<void(const Slot&)>& enqueue);
 
 /// The status of an event: positive while it runs, zero when complete, negative if it or the query failed.
 cl_int event_status(cl_event event);

@@ -121,8 +121,9 @@ CommandPtr Engine::submit(Request& request, std::span<const Event> events, Track
   auto command = std::make_shared<Command>();
   Placement placement;
   Lock lock(*this);
+  if (request.kind == CommandKind::kernel && !scheduler_.unfinished().empty()) let_catch_up(lock);
   Scheduler::Verdict verdict = Scheduler::Verdict::again;
-  while (verdict == Scheduler::Verdict::again) {
+  for (bool looked = false; verdict == Scheduler::Verdict::again;) {
     if (!gather(events, tracker)) return nullptr;
     if (request.runner == Runner::caller && open_count_ != 0 &&
         std::ranges::any_of(Dependencies(after_), [&](const Dependency& d) { return refuse_deadlock(lock, *d); })) {
@@ -130,6 +131,11 @@ CommandPtr Engine::submit(Request& request, std::span<const Event> events, Track
     }
     verdict = scheduler_.place(*command, request, after_, placement);
     if (verdict == Scheduler::Verdict::again) lock.await_change();
+    if (verdict == Scheduler::Verdict::early && !std::exchange(looked, true)) {
+      read_queue(lock, *placement.queue, UINT64_MAX);
+      advance(lock);
+      verdict = Scheduler::Verdict::again;
+    }
   }
   if (recorder_) recorder_->add(command, request, after_);
   const bool at_once = verdict == Scheduler::Verdict::placed && !request.foreign;
@@ -173,6 +179,7 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const De
     awaited.push_back(std::move(mark.events));
   }
   std::shared_ptr<DriverEvents> events;
+  std::string note;
   std::exception_ptr error = unlocked(lock, [&] {
     const auto exclusive = lock_simulator(simulated_);
     if (!queue.handle) {
@@ -185,7 +192,8 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const De
     if (placement.marked || profiling_ || !target.quirks.failures_spread) events = std::make_shared<DriverEvents>();
     if (profiling_) command->started = Clock::now();
     work.enqueue({queue.handle.get(), static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.begin(),
-                  events ? events->last.out() : nullptr, events ? &events->earlier : nullptr, queue.number});
+                  events ? events->last.out() : nullptr, events ? &events->earlier : nullptr, queue.number,
+ profiling_ ? nullptr : &queue.timed, recorder_ ? &note : nullptr});
     // If this fails, so does the flush before the first wait, which fails the queue.
     if ((flush || placement.marked) && clFlush(queue.handle.get()) == CL_SUCCESS && events) events->flushed = true;
   });
@@ -194,6 +202,7 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const De
     return error;
   }
   if (profiling_) command->events = events;
+  if (recorder_) recorder_->annotate(*command, std::move(note));
   scheduler_.issued(command, placement, std::move(events));
   return nullptr;
 }
@@ -231,7 +240,7 @@ void Engine::start_unblocked(Lock& lock) {
       issue_held(lock, command, *placement);
     if (sleepers_ != 0) changed_.notify_all();
   }
-  if (!polled_.empty() || scheduler_.is_watching()) wake_watcher(lock);
+  if (!polled_.empty() || scheduler_.is_watching() || scheduler_.is_pacing()) wake_watcher(lock);
 }
 
 void Engine::start(Lock& lock, const CommandPtr& command) {

@@ -187,6 +187,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void wait_until_issued(Lock& lock, const CommandPtr& command);
   void wait_quietly(Lock& lock, const CommandPtr& command);
   void throttle(Lock& lock, const Command& command);
+  /// The same for launches that are paced, and so are ahead on the host.
+  void let_catch_up(Lock& lock);
   /// The first that `wanted` accepts of the command and those on the host that it is behind, or null.
   const Command* find_behind(const Command& command, const std::function<bool(const Command&)>& wanted) const;
   /// Throws if the command is behind a host access of this thread. Returns whether it has waited to find that out.

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "schedule/engine.hpp"
+#include "support/background.hpp"
 #include "support/process.hpp"
 #include "support/warning.hpp"
 
@@ -15,6 +16,8 @@ namespace wavecl::detail {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr std::uint64_t most_ahead = 8 * Scheduler::checkpoint;
 
 struct LiveEngines {
   std::mutex mutex;
@@ -34,6 +37,7 @@ void drain_engines() {
   for (const auto& engine : engines) {
     if (const auto alive = engine.lock()) alive->quiesce();
   }
+  end_background();
 }
 
 /// If the main thread is the one to exit, its thread-local objects go before any static one, however late that was
@@ -136,7 +140,7 @@ void Engine::wait_until_issued(Lock& lock, const CommandPtr& command) {
   // Waking a thread takes longer than a short message does, so at first this one polls by itself.
   const Clock::time_point spins_until = Clock::now() + 200us;
   while (is_on_host()) {
-    const bool polls = !polled_.empty() || scheduler_.is_watching();
+    const bool polls = !polled_.empty() || scheduler_.is_watching() || (!watching_ && scheduler_.is_pacing());
     if (polls && (!watching_ || Clock::now() < spins_until)) {
       poll_queues(lock);
       poll_commands(lock);
@@ -222,7 +226,6 @@ std::size_t Engine::device_of(const Command& command) {
 
 // It keeps a caller from running unboundedly far ahead of a queue, which takes memory in the driver.
 void Engine::throttle(Lock& lock, const Command& command) {
-  constexpr std::uint64_t most_ahead = 8 * Scheduler::checkpoint;
   for (std::size_t i = 0; i < scheduler_.queues().size(); ++i) read_queue(lock, scheduler_.queues()[i], UINT64_MAX);
   const std::uint64_t sequence = command.sequence - std::min(command.sequence, most_ahead);
   while (const std::optional<Queue::Mark> mark = mark_for(lock, *command.queue, sequence)) {
@@ -231,6 +234,16 @@ void Engine::throttle(Lock& lock, const Command& command) {
     scheduler_.litter.push_back(mark->events);
   }
   advance(lock);
+}
+
+void Engine::let_catch_up(Lock& lock) {
+  // Launches that follow held ones are held too, so a quick caller would never see the last of them go.
+  while (scheduler_.is_catching_up() ||
+         (scheduler_.unfinished().size() > most_ahead && scheduler_.is_pacing() && !lent_queue_)) {
+    if (!watching_) poll_queues(lock);
+    // It sleeps, since being woken for each command would slow the thread that issues them.
+    scheduler_.has_next() ? advance(lock) : void(unlocked(lock, [] { std::this_thread::sleep_for(100us); }));
+  }
 }
 
 std::exception_ptr Engine::finish(Lock& lock) {

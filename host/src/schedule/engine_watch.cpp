@@ -127,6 +127,7 @@ bool Engine::poll_queues(Lock& lock) {
   bool progress = false;
   for (std::size_t i = 0; i < scheduler_.queues().size(); ++i) {
     Queue& queue = scheduler_.queues()[i];
+    if (!queue.paced.empty()) read_queue(lock, queue, UINT64_MAX);
     if (queue.watched.empty() || queue.closed) continue;
     const std::uint64_t sequence = queue.watched.begin()->first;
     mark_for(lock, queue, sequence);
@@ -167,8 +168,10 @@ void Engine::watch() {
     }
     // It stays a little after the last, since starting it again costs more than a message does.
     const Clock::duration quiet = Clock::now() - last_progress_;
-    if (polled_.empty() && !scheduler_.is_watching() && (quiet > 2ms || quiescing_ != 0)) break;
-    const Clock::duration nap = std::clamp<Clock::duration>(quiet / 6, 20us, 1ms);
+    const bool is_awaited = !polled_.empty() || scheduler_.is_watching();
+    const bool only_paces = !is_awaited && scheduler_.is_pacing();
+    if (!is_awaited && !only_paces && (quiet > 2ms || quiescing_ != 0)) break;
+    const Clock::duration nap = only_paces ? 1ms : std::clamp<Clock::duration>(quiet / 6, 20us, 1ms);
     watcher_dozes_ = nap > 50us;
     watcher_wake_.wait_for(lock.native(), nap);
   }

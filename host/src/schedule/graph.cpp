@@ -75,12 +75,14 @@ std::string Graph::chrome_trace() const {
     if (rows.try_emplace(names[i], rows.size() + 1).second) {
       add(i, {{"ph", "M"}, {"name", "thread_name"}, {"args", {{"name", names[i]}}}});
     }
+    nlohmann::json arguments{{"id", i}, {"bytes", node.bytes}};
+    if (!node.adaptation.empty()) arguments["adaptation"] = node.adaptation;
     add(i, {{"ph", "X"},
             {"name", node.name},
             {"cat", to_string(node.kind)},
             {"ts", node.start * 1e6},
             {"dur", (node.end - node.start) * 1e6},
-            {"args", {{"id", i}, {"bytes", node.bytes}}}});
+            {"args", arguments}});
     for (std::size_t earlier : node.after) {
       if (nodes.at(earlier).lane.empty()) continue;
       nlohmann::json arrow{

@@ -26,6 +26,12 @@ const Queue::Mark* Queue::mark_for(std::uint64_t sequence) const {
   return mark == marks.end() ? nullptr : &*mark;
 }
 
+bool Queue::has_enough() const {
+  float ahead = 0;
+  for (std::size_t i = 1; i < milestones.size(); ++i) ahead += milestones[i].load;
+  return ahead >= 1;
+}
+
 void Scheduler::rested(Queue& queue) {
   note_if_resting(queue);
   independent_ = run_left_ = 0;
@@ -96,7 +102,7 @@ Queue* Scheduler::choose(const Request& request, const Dependencies& after) {
   return buried ? buried : choose_idle(request.device);
 }
 
-void Scheduler::reserve(Command& command, Queue& queue, const Request& request, const Dependencies& after,
+void Scheduler::reserve(Command& command, Queue& queue, const Request& request, const Dependencies& after, Pace pace,
                         Placement& placement) {
   WAVECL_ASSERT(queue.state == Queue::State::free && !queue.closed && placement.waits.empty());
   for (const Dependency& earlier : after) {
@@ -114,6 +120,10 @@ void Scheduler::reserve(Command& command, Queue& queue, const Request& request, 
   }
   placement.queue = command.queue = &queue;
   placement.marked = queue.marks_owed > 0 || queue.number >= compute_queues || (queue.submitted + 1) % checkpoint == 0;
+  if (constexpr float between_milestones = 0.25; (queue.load += pace.load) >= between_milestones) {
+    queue.milestones.push_back({queue.submitted + 1, std::exchange(queue.load, 0)});
+    placement.marked = true;
+  }
   queue.marks_owed -= queue.marks_owed > 0 ? 1 : 0;
   queue.state = request.foreign ? Queue::State::lent : Queue::State::issuing;
   queue.last_used = ++clock_;
@@ -139,7 +149,12 @@ Scheduler::Verdict Scheduler::place(Command& command, const Request& request, co
   if (soon) return Verdict::again;
   Queue* queue = choose(request, after);
   if (queue && queue->state == Queue::State::free) {
-    reserve(command, *queue, request, after, placement);
+    const Pace pace = request.work ? request.work->pace() : Pace{};
+    if (pace.load > 0 && queue->has_enough()) {
+      placement.queue = queue;
+      return Verdict::early;
+    }
+    reserve(command, *queue, request, after, pace, placement);
     return Verdict::placed;
   }
   const auto comes_back = [](const Queue* other) { return other->state == Queue::State::issuing; };

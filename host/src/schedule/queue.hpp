@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "schedule/driver_events.hpp"
 
@@ -39,6 +40,12 @@ struct Queue {
     Position awaited;
   };
 
+  /// A marked command, with the `Pace::load` of the work since the last such.
+  struct Milestone {
+    std::uint64_t sequence;
+    float load;
+  };
+
   Queue(std::size_t device_index, std::size_t queue_number, std::string queue_name)
       : device(device_index), number(queue_number), name(std::move(queue_name)) {}
 
@@ -46,6 +53,9 @@ struct Queue {
   std::exception_ptr failure_at(std::uint64_t sequence) const { return sequence > sound ? failure : nullptr; }
   /// The earliest mark at or after a command, or null.
   const Mark* mark_for(std::uint64_t sequence) const;
+
+  /// Whether it would still have enough paced work if it reached its next milestone.
+  bool has_enough() const;
 
   const std::size_t device;
   const std::size_t number;  ///< Among those of its device. A new queue takes the number of one that failed.
@@ -59,11 +69,15 @@ struct Queue {
   bool failure_reported = false;
   std::uint64_t last_used = 0;
   unsigned marks_owed = 0;  ///< The next commands get events, since others may wait for them.
+  float load = 0;  ///< Since the last milestone.
+  std::deque<Milestone> milestones;
+  std::vector<std::shared_ptr<Command>> paced;  ///< Held until it no longer has enough.
   std::deque<Mark> marks;
   std::deque<Link> links;
   std::map<const Queue*, std::uint64_t> followed;                  ///< How far along others this one has waited.
   std::multimap<std::uint64_t, std::shared_ptr<Command>> watched;  ///< Commands whose end releases held ones.
   QueueHandle handle;  ///< Made by the first thread that issues to it. The scheduler never touches it.
+  QueueHandle timed;   ///< Likewise, for `enqueue_timed`.
 };
 
 }  // namespace wavecl::detail

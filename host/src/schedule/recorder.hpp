@@ -21,6 +21,7 @@ class Recorder {
 
   /// Gives the command its node.
   void add(const CommandPtr& command, const Request& request, const Dependencies& after);
+  void annotate(const Command& command, std::string note) { graph_.nodes[command.node].adaptation = std::move(note); }
   /// Commands that have ended well get times if `profiling`.
   Snapshot snapshot(bool profiling) const;
 

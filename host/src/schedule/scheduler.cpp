@@ -60,11 +60,17 @@ CommandPtr Scheduler::next(Placement& placement) {
       return command;
     }
     if (Queue* queue = choose(held.request, held.after); queue && queue->state == Queue::State::free) {
-      reserve(*command, *queue, held.request, held.after, placement);
+      const Pace pace = held.work ? held.work->pace() : Pace{};
+      if (pace.load > 0 && queue->has_enough()) {
+        queue->paced.push_back(std::move(command));
+        continue;
+      }
+      reserve(*command, *queue, held.request, held.after, pace, placement);
       return command;
     }
     wanting_queue_.push_back(std::move(command));
   }
+  catching_up_ = false;
   return nullptr;
 }
 
@@ -140,6 +146,7 @@ void Scheduler::refused(const CommandPtr& command, const Placement& placement, s
   Dependencies after;
   for (const CommandPtr& stand_in : stand_ins) after.push_back({&stand_in, true});
 
+  std::erase_if(placement.queue->milestones, [&](const Queue::Milestone& each) { return each.sequence == command->sequence; });
   command->queue = nullptr;
   command->error = std::move(error);
   command->become(Command::State::held);
@@ -184,6 +191,11 @@ void Scheduler::reached(Queue& queue, std::uint64_t sequence) {
   for (auto& watched = queue.watched; !watched.empty() && watched.begin()->first <= sequence;
        watched.erase(watched.begin()))
     release(*watched.begin()->second);
+  while (!queue.milestones.empty() && queue.milestones.front().sequence <= sequence) queue.milestones.pop_front();
+  if (queue.paced.empty() || queue.has_enough()) return;
+  unblocked_.insert(unblocked_.begin(), queue.paced.begin(), queue.paced.end());
+  queue.paced.clear();
+  catching_up_ = true;
 }
 
 void Scheduler::failed(Queue& queue, std::exception_ptr failure) {
@@ -196,6 +208,10 @@ void Scheduler::failed(Queue& queue, std::exception_ptr failure) {
 
 bool Scheduler::is_watching() const {
   return std::ranges::any_of(queues_, [](const Queue& queue) { return !queue.watched.empty(); });
+}
+
+bool Scheduler::is_pacing() const {
+  return std::ranges::any_of(queues_, [](const Queue& queue) { return !queue.paced.empty(); });
 }
 
 }  // namespace wavecl::detail

@@ -29,6 +29,7 @@ class Scheduler {
     placed,  ///< Issue it now, and then call `issued` or `refused`.
     hold,
     again,  ///< Another thread is in the driver with what it needs, or on its queue. Ask again when that is back.
+    early,  ///< Its queue seems to have enough paced work. Ask the driver how far that has come, or else hold it.
   };
   /// For a new command. Nothing changes unless it is placed.
   Verdict place(Command& command, const Request& request, const Dependencies& after, Placement& placement);
@@ -73,6 +74,10 @@ class Scheduler {
   std::uint64_t last_number() const { return numbers_; }
   /// Whether a held command waits for the end of one on a queue.
   bool is_watching() const;
+  /// Whether one waits for its queue to run low.
+  bool is_pacing() const;
+  /// Whether commands that did so, or those behind them, are being started.
+  bool is_catching_up() const { return catching_up_; }
 
   /// What the scheduler has let go of. Destroying it may call the driver or a caller's code, so that is left to others.
   std::vector<std::shared_ptr<const void>> litter;
@@ -85,7 +90,7 @@ class Scheduler {
   /// Null if all that would do are in use.
   Queue* choose(const Request& request, const Dependencies& after);
   Queue* choose_idle(std::size_t device);
-  void reserve(Command& command, Queue& queue, const Request& request, const Dependencies& after, Placement& placement);
+  void reserve(Command& command, Queue& queue, const Request& request, const Dependencies& after, Pace pace, Placement& placement);
   void free_queue(Queue& queue);
   /// Makes the command a waiter of each that blocks it, and returns whether any does.
   bool is_blocked(const CommandPtr& command);
@@ -100,6 +105,7 @@ class Scheduler {
   std::map<std::uint64_t, CommandPtr> unfinished_;
   std::uint64_t numbers_ = 0;
   std::deque<CommandPtr> unblocked_;
+  bool catching_up_ = false;
   std::vector<CommandPtr> wanting_queue_;
   std::vector<CommandPtr> costly_;  ///< Those with an error or with events, which must not be destroyed under the lock.
   std::size_t next_sweep_ = 16;

@@ -22,6 +22,7 @@ inline constexpr Setting cache_dir_setting{"WAVECL_CACHE_DIR"};
 inline constexpr Setting cache_limit_setting{"WAVECL_CACHE_LIMIT"};
 inline constexpr Setting trace_setting{"WAVECL_TRACE"};
 inline constexpr Setting tune_setting{"WAVECL_TUNE"};
+inline constexpr Setting adapt_setting{"WAVECL_ADAPT"};
 inline constexpr Setting tunings_setting{"WAVECL_TUNINGS"};
 inline constexpr Setting mpi_patience_setting{"WAVECL_MPI_PATIENCE"};
 inline constexpr Setting kernel_path_setting{"WAVECL_KERNEL_PATH"};

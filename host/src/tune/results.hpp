@@ -10,7 +10,7 @@ namespace wavecl::detail {
 
 /// One stored result. docs/formats.md describes the fields.
 struct Tuning {
-  std::string kind;  ///< "group", "defines" or "algorithm".
+  std::string kind;  ///< "group", "defines", "algorithm" or "adaptation".
   std::string kernel;
   std::string content{};
   std::string device{};

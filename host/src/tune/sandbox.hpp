@@ -13,8 +13,9 @@ namespace wavecl::detail {
 
 class Memory;
 
-/// A profiling context of its own on the caller's device, with no stored tunings.
-Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir);
+/// A profiling context of its own on the caller's device, with no stored tunings. One that `adapts` tries every
+/// variant, and waits for their builds.
+Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir, bool adapts = false);
 
 /// Runs launches on copies of the caller's data, between guard bytes, and compares what they leave.
 class Sandbox {

@@ -31,13 +31,16 @@ class KernelTuner {
   KernelTuner(Tunings& tunings, Memory& memory, const Kernel& kernel, std::size_t device,
               const std::function<Launch(const Configuration&)>& launch_for, const TuneOptions& options)
       : tunings_(tunings),
+        memory_(memory),
+        device_(memory.engine().device(device)),
         kernel_(kernel),
         launch_for_(launch_for),
         options_(options),
-        context_(trial_context(memory.engine().device(device), tunings.cache_dir())),
+        context_(trial_context(device_, tunings.cache_dir())),
         sandbox_(memory, context_, options.tolerance) {}
 
   TuneResult run() {
+    const auto deadline = std::chrono::steady_clock::now() + options_.budget;
     const Configuration reference = reference_configuration(first_combination(options_));
     const Launch launch = launch_for_(reference);
     const std::vector<Local> locals = locals_among(launch.arguments);
@@ -60,6 +63,7 @@ class KernelTuner {
     const bool any_size =
         request.kernel.kernel_class <= KernelClass::indexed && may_choose(request) && launch.range.auto_limit() == 0;
     if (any_size && !launch.range.counts_groups()) result.driver_seconds = driver_time(reference, launch);
+    if (options_.adapt && options_.candidates.empty() && !options_.max_trials) search_variants(result, deadline);
     return result;
   }
 
@@ -71,11 +75,15 @@ class KernelTuner {
     return trial;
   }
 
-  const Kernel& variant(const Configuration& configuration) {
-    if (const auto known = variants_.find(configuration); known != variants_.end()) return known->second;
+  Kernel build(const Context& context, const Configuration& configuration) const {
     SourceSpec spec = Internals::state(kernel_.program()).spec();
     for (const Define& define : to_defines(configuration)) spec.options.defines.push_back(define);
-    return variants_[configuration] = programs_of(context_).get(std::move(spec), 0).kernel(kernel_.name());
+    return programs_of(context).get(std::move(spec), 0).kernel(kernel_.name());
+  }
+
+  const Kernel& variant(const Configuration& configuration) {
+    if (const auto known = variants_.find(configuration); known != variants_.end()) return known->second;
+    return variants_[configuration] = build(context_, configuration);
   }
 
   PlanRequest request_for(const Configuration& configuration, const Launch& launch, const std::vector<Local>& locals) {
@@ -169,20 +177,57 @@ class KernelTuner {
     });
   }
 
+  std::optional<Tuning> group_result(const Trial& trial) {
+    const Launch launch = launch_for_(trial.parameters);
+    const std::vector<Local> locals = locals_among(launch.arguments);
+    const PlanRequest request = request_for(trial.parameters, launch, locals);
+    if (!may_choose(request) || volume(trial.group) == 0) return std::nullopt;
+    Tuning tuning = Tunings::group_key(request);
+    tuning.group.assign(trial.group.begin(), trial.group.end());
+    return tuning;
+  }
+
+  /// Launches the winner over and over in a context that adapts it, and checks every output.
+  void search_variants(TuneResult& result, auto deadline) {
+    // Nothing that takes less time than this can be told from the noise of a few launches.
+    constexpr double least_seconds = 20e-6;
+    if (result.best().seconds() < least_seconds || std::chrono::steady_clock::now() >= deadline) return;
+    const Context context = trial_context(device_, tunings_.cache_dir(), true);
+    tunings_of(context).use_added();
+    if (const auto group = group_result(result.best())) tunings_of(context).add(*group, false);
+    const Kernel kernel = build(context, result.best().parameters);
+    const Launch launch = launch_for_(result.best().parameters);
+    Sandbox sandbox(memory_, context, options_.tolerance);
+    Adapting& adapting = launcher_of(context).adapting();
+    Trial trial;
+    judge(trial, [&] {
+      sandbox.set_reference(kernel, launch);
+      std::string fault;
+      while (fault.empty() && adapting.is_searching(built_kernel(kernel, 0)) && std::chrono::steady_clock::now() < deadline) {
+        sandbox.run(kernel, launch);
+        fault = sandbox.check();
+      }
+      while (fault.empty() && trial.times.size() < 5 && !adapting.is_searching(built_kernel(kernel, 0)))
+        trial.times.push_back(sandbox.run(kernel, launch));
+      return fault;
+    });
+    if (trial.outcome != Trial::Outcome::correct) {
+      result.adaptation = "as written: a variant failed its check. " + trial.note;
+      return;
+    }
+    const Plan plan = context.plan(kernel, launch.range, locals_among(launch.arguments));
+    result.adaptation = plan.adaptation;
+    if (plan.adapted && !trial.times.empty()) result.adapted_seconds = trial.seconds();
+    if (options_.store) adapting.store(built_kernel(kernel, 0));
+  }
+
   void store(const Trial& trial) {
     if (!options_.store) return;
     const auto keep = [&](Tuning tuning) {
       tuning.seconds = trial.seconds();
       tunings_.add(tuning, true);
     };
-    const Launch launch = launch_for_(trial.parameters);
-    const std::vector<Local> locals = locals_among(launch.arguments);
-    if (const PlanRequest request = request_for(trial.parameters, launch, locals);
-        may_choose(request) && volume(trial.group) != 0) {
-      Tuning tuning = Tunings::group_key(request);
-      tuning.group.assign(trial.group.begin(), trial.group.end());
-      keep(tuning);
-    }
+    if (const auto group = group_result(trial)) keep(*group);
     if (trial.parameters.empty()) return;
     Tuning tuning = Tunings::defines_key(context_.profile(), kernel_, problem_, trial.parameters);
     tuning.parameters = trial.parameters;
@@ -200,6 +245,8 @@ class KernelTuner {
   }
 
   Tunings& tunings_;
+  Memory& memory_;
+  const OpenDevice& device_;
   const Kernel& kernel_;
   const std::function<Launch(const Configuration&)>& launch_for_;
   const TuneOptions& options_;
@@ -239,8 +286,10 @@ TuneResult tune_kernel(Tunings& tunings, Memory& memory, const Kernel& kernel, s
 
 TuneResult tune(const Context& ctx, const Kernel& kernel, const std::function<Launch(const Configuration&)>& launch_for,
                 const TuneOptions& options) {
+  TuneOptions own = options;
+  own.adapt = own.adapt && detail::launcher_of(ctx).adapting().is_on();
   return detail::tune_kernel(detail::tunings_of(ctx), detail::memory_of(ctx), kernel, detail::Internals::device(ctx),
-                             launch_for, options);
+                             launch_for, own);
 }
 
 std::optional<Configuration> tuned_parameters(const Context& ctx, const Kernel& kernel, const Range& problem) {

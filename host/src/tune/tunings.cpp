@@ -16,20 +16,12 @@
 namespace wavecl::detail {
 namespace {
 
-Tuning device_key(std::string kind, std::string_view kernel, const Profile& profile) {
-  // What an emulated card prefers says nothing of the CPU that it runs on, nor of the real card.
-  return {.kind = std::move(kind),
-          .kernel = std::string(kernel),
-          .device = profile.name + (profile.emulated.empty() ? "" : " as " + profile.emulated),
-          .driver = profile.driver};
-}
-
 std::vector<std::size_t> size_of(const Range& range) {
   return {range.size().begin(), range.size().begin() + static_cast<std::ptrdiff_t>(range.dimensions())};
 }
 
 Tuning exact_group_key(const PlanRequest& request) {
-  Tuning key = device_key("group", request.kernel.name, request.profile);
+  Tuning key = Tunings::device_key("group", request.kernel.name, request.profile);
   key.size = size_of(request.range);
   key.exact_size = true;
   const Range& range = request.range;
@@ -47,6 +39,14 @@ Tunings::Tunings(std::filesystem::path cache_dir, std::string_view mode)
     : cache_dir_(std::move(cache_dir)), use_stored_(mode != "off"), tune_on_use_(mode == "on") {
   if (mode.empty() || mode == "stored" || mode == "on" || mode == "off") return;
   throw ArgumentError(fmt::format("WAVECL_TUNE is '{}'. Use stored, on or off.", mode));
+}
+
+Tuning Tunings::device_key(std::string kind, std::string_view kernel, const Profile& profile) {
+  // What an emulated card prefers says nothing of the CPU that it runs on, nor of the real card.
+  return {.kind = std::move(kind),
+          .kernel = std::string(kernel),
+          .device = profile.name + (profile.emulated.empty() ? "" : " as " + profile.emulated),
+          .driver = profile.driver};
 }
 
 Tuning Tunings::group_key(const PlanRequest& request) {
@@ -217,7 +217,7 @@ void Tunings::untuned_launch(Memory& memory, const Kernel& kernel, std::size_t d
   try {
     for (const Event& event : events.events) event.wait();
     const auto launch = [&](const Configuration&) { return Launch{range, {arguments.begin(), arguments.end()}}; };
-    tune_kernel(*this, memory, kernel, device, launch, {.budget = std::chrono::seconds(5)});
+    tune_kernel(*this, memory, kernel, device, launch, {.budget = std::chrono::seconds(5), .adapt = false});
   } catch (const Error& error) {
     warn(fmt::format("Kernel '{}' was not tuned. {}", info.name, error.what()));
   }

@@ -32,9 +32,13 @@ class Tunings : public TunedSizes {
   void add(const Tuning& tuning, bool persist);
   void load_file(const std::filesystem::path& file);
   std::vector<Tuning> all();
+  bool uses_stored() const { return use_stored_; }
+  /// Makes one that is off use what is added from now on, and nothing else.
+  void use_added() { loaded_ = use_stored_ = true; }
   const std::filesystem::path& cache_dir() const { return cache_dir_; }
 
   /// Keys, for the caller to complete with what was found.
+  static Tuning device_key(std::string kind, std::string_view kernel, const Profile& profile);
   static Tuning group_key(const PlanRequest& request);
   static Tuning defines_key(const Profile& profile, const Kernel& kernel, const Range& problem,
                             const Configuration& tuned);

@@ -85,6 +85,21 @@ std::optional<Builtin> builtin_function(std::string_view name) {
   return std::nullopt;
 }
 
+Numerics numerics_of(std::string_view function) {
+  static const NameList& integer = name_list(
+      "get_* is* signbit ilogb any all abs abs_diff add_sat hadd rhadd clz ctz mad_hi mad_sat mul_hi rotate sub_sat "
+      "upsample popcount mad24 mul24 read_imagei read_imageui write_image* printf barrier mem_fence read_mem_fence "
+      "write_mem_fence prefetch");
+  static const NameList& exact = name_list("ceil floor rint round trunc fmax fmin max min clamp step sign read_imagef");
+  static const NameList& passes =
+      name_list("fabs copysign select bitselect shuffle shuffle2 convert_* as_* vload* vstore* atomic_* atom_*");
+  if (integer.has(function)) return Numerics::integer;
+  if (exact.has(function)) return Numerics::exact;
+  if (passes.has(function)) return Numerics::passes;
+  if (function == "mad" || function == "fma") return Numerics::multiply_add;
+  return function.ends_with("sqrt") ? Numerics::root : Numerics::approximate;
+}
+
 bool is_builtin_constant(std::string_view name) {
   static const NameList& list = name_list(
       "true false NULL NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF CHAR_BIT CHAR_MAX CHAR_MIN SCHAR_MAX SCHAR_MIN "

@@ -140,6 +140,8 @@ const CType* Parser::qualified(const CType* type, const CType& qualifiers) {
   result.is_volatile = result.is_volatile || qualifiers.is_volatile;
   result.space = std::max(result.space, qualifiers.space);
   result.alignment = std::max(result.alignment, qualifiers.alignment);
+  // An attribute may have made a vector of it.
+  if (qualifiers.alignment != 1 && result.scalar >= Scalar::f16) result.scalar = Scalar::untyped;
   return make(result);
 }
 
@@ -215,7 +217,7 @@ bool Parser::type_specifier(Specifiers& result) {
     const bool alone = word == "int" || keyword_of(word) == Keyword::sign;
     const std::size_t size = alone ? 4 : builtin_type(word).value_or(Type{}).size;
     if (!result.type || !alone)
-      result.type = make({.kind = CType::Kind::value, .alignment = size, .is_index = size >= 4});
+      result.type = make({.kind = CType::Kind::value, .alignment = size, .is_index = size >= 4, .scalar = Scalar::i32});
     ++position_;
     return true;
   }
@@ -236,7 +238,9 @@ bool Parser::type_specifier(Specifiers& result) {
   } else if (const std::optional<Type> number = builtin_type(word)) {
     result.type = make({.kind = word == "void" ? CType::Kind::nothing : CType::Kind::value,
                         .alignment = number->size,
-                        .is_index = number->is_integer() && number->width == 1 && number->size >= 4});
+                        .is_index = number->is_integer() && number->width == 1 && number->size >= 4,
+                        .scalar = number->scalar,
+                        .width = number->width});
   } else {
     // Samplers are constants, whether or not they say so.
     result.type = make({.kind = CType::Kind::value, .is_const = word == "sampler_t"});
@@ -288,7 +292,7 @@ void Parser::enumeration(Specifiers& result) {
   CType qualifiers;
   attributes(qualifiers);
   if (at_name()) result.name = fmt::format("enum {}", outline_.text(position_++));
-  result.type = make({.kind = CType::Kind::value, .alignment = 4});
+  result.type = make({.kind = CType::Kind::value, .alignment = 4, .scalar = Scalar::i32});
   if (!accept("{")) return;
   for (std::optional<std::int64_t> next = 0; !accept("}"); accept(",")) {
     if (!at_name()) give_up();
@@ -384,6 +388,7 @@ void Parser::declaration() {
     const Id variable = declare_variable(name, named.type, common.lasts || scope_ == 0);
     if (!accept("=")) continue;
     if (peek() == "{") {
+      syntax_.variables[variable].from_list = true;
       initialiser_list();
       continue;
     }

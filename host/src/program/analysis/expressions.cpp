@@ -30,7 +30,11 @@ Parser::Id Parser::assignment() {
   if (!mark.ends_with('=') || binding_power(mark) != 0) return target;
   ++position_;
   const Id value = assignment();
-  return add({mark == "=" ? Node::Kind::assign : Node::Kind::update, type_of_node(target), target, value});
+  return add({.kind = mark == "=" ? Node::Kind::assign : Node::Kind::update,
+              .type = type_of_node(target),
+              .a = target,
+              .b = value,
+              .name = mark});
 }
 
 Parser::Id Parser::conditional() {
@@ -40,6 +44,7 @@ Parser::Id Parser::conditional() {
   inspect(test);
   const Id yes = peek() == ":" ? test : expression();
   expect(":");
+  junction();
   const Id no = conditional();
   const CType* first = value_type(yes);
   const CType* second = value_type(no);
@@ -52,7 +57,10 @@ Parser::Id Parser::binary(int least_power) {
   Id left = unary();
   for (int power = 0; (power = binding_power(peek())) >= least_power;) {
     const std::string_view mark = outline_.text(position_++);
+    const bool may_skip = mark == "&&" || mark == "||";
+    if (may_skip) junction();
     left = arithmetic(mark, left, binary(power + 1));
+    if (may_skip) junction();
   }
   return left;
 }
@@ -87,7 +95,7 @@ Parser::Id Parser::unary() {
     ++position_;
     const bool of_type = peek() == "(" && starts_type(1) && outline_.text(outline_.partner(position_) + 1) != "{";
     of_type ? skip_brackets() : inspect(unary());
-    return add({Node::Kind::literal, value_});
+    return add({.kind = Node::Kind::literal, .type = value_, .name = "sizeof"});
   }
   if (mark != "++" && mark != "--" && (mark.size() != 1 || std::string_view("*&+-~!").find(mark) == std::string::npos))
     return postfix(primary());
@@ -95,7 +103,7 @@ Parser::Id Parser::unary() {
   const Id operand = unary();
   if (mark == "*") return object_of(operand);
   if (mark == "&") return add({Node::Kind::address, pointer_to(type_of_node(operand)), operand});
-  if (mark.size() == 2) return add({Node::Kind::update, type_of_node(operand), operand});
+  if (mark.size() == 2) return add({.kind = Node::Kind::update, .type = type_of_node(operand), .a = operand, .name = mark});
   return add({.kind = Node::Kind::unary, .type = value_, .a = operand, .name = mark});
 }
 
@@ -126,7 +134,7 @@ Parser::Id Parser::member(Id whole) {
     if (const auto found = outer->record->members.find(name); found != outer->record->members.end())
       type = found->second;
   }
-  return add({Node::Kind::part, type, whole});
+  return add({.kind = Node::Kind::part, .type = type, .a = whole, .name = name});
 }
 
 Parser::Id Parser::postfix(Id operand) {
@@ -145,7 +153,7 @@ Parser::Id Parser::postfix(Id operand) {
     } else if (accept("->")) {
       operand = member(object_of(operand));
     } else if (accept("++") || accept("--")) {
-      operand = add({Node::Kind::update, type_of_node(operand), operand});
+      operand = add({.kind = Node::Kind::update, .type = type_of_node(operand), .a = operand, .name = "++"});
     } else {
       return operand;
     }
@@ -162,18 +170,19 @@ Parser::Id Parser::primary() {
   }
   position_ += enclosed ? 1 : 0;
   if (position_ >= outline_.tokens().size()) give_up();
-  const Token& token = outline_.tokens()[position_];
+  const auto at = static_cast<std::uint32_t>(position_);
+  const Token& token = outline_.tokens()[at];
   if (token.kind != Token::Kind::name) {
     if (token.kind != Token::Kind::number && token.kind != Token::Kind::quoted) give_up();
     do {
       ++position_;
     } while (token.kind == Token::Kind::quoted && peek().starts_with('"'));
     const std::optional<std::int64_t> number = integer_literal(token.text());
-    return add({.kind = Node::Kind::literal, .type = number ? index_ : value_, .constant = number});
+    return add({.kind = Node::Kind::literal, .type = number ? index_ : value_, .name = token.text(), .constant = number});
   }
   position_ += enclosed ? 2 : 1;
   const Symbol* symbol = find(names_, token.text());
-  if (peek() == "(" && (!symbol || symbol->kind == Symbol::Kind::function)) return call(token.text(), symbol);
+  if (peek() == "(" && (!symbol || symbol->kind == Symbol::Kind::function)) return call(at, symbol);
   if (!symbol) return add({.kind = Node::Kind::outside, .type = value_, .name = token.text()});
   if (symbol->kind == Symbol::Kind::enumerator)
     return add({.kind = Node::Kind::literal, .type = index_, .constant = symbol->constant});
@@ -181,10 +190,12 @@ Parser::Id Parser::primary() {
   return add({.kind = Node::Kind::variable,
               .type = symbol->type,
               .index = symbol->variable,
-              .constant = syntax_.variables[symbol->variable].constant});
+              .constant = syntax_.variables[symbol->variable].constant,
+              .token = at});
 }
 
-Parser::Id Parser::call(std::string_view name, const Symbol* symbol) {
+Parser::Id Parser::call(std::uint32_t token, const Symbol* symbol) {
+  const std::string_view name = outline_.text(token);
   const CType* type = symbol                                                       ? symbol->type
                       : name.starts_with("get_") && !name.starts_with("get_image") ? index_
                                                                                    : value_;
@@ -200,7 +211,8 @@ Parser::Id Parser::call(std::string_view name, const Symbol* symbol) {
               .type = type,
               .index = first,
               .count = static_cast<std::uint32_t>(arguments.size()),
-              .name = name});
+              .name = name,
+              .token = token});
 }
 
 }  // namespace wavecl::detail

@@ -102,9 +102,12 @@ class Parser {
 
   // Statements.
   void statement();
+  void unlabelled_statement();
   /// Returns the last statement, if that is an expression.
   Id block();
   void condition();
+  void loop();
+  void junction() { add({Node::Kind::junction, value_}); }
   void assembly();
 
   // Expressions.
@@ -124,7 +127,7 @@ class Parser {
   Id object_of(Id pointer);
   Id member(Id whole);
   Id primary();
-  Id call(std::string_view name, const Symbol* symbol);
+  Id call(std::uint32_t token, const Symbol* symbol);
 
   const Outline& outline_;
   Syntax syntax_;

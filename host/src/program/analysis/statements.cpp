@@ -9,8 +9,9 @@ Parser::Id Parser::block() {
   while (!accept("}")) {
     const std::size_t before = body_->nodes.size();
     statement();
-    const bool gives_value = body_->nodes.size() > before && body_->nodes.back().kind == Node::Kind::drop;
-    last = gives_value ? body_->nodes.back().a : Node::none;
+    std::size_t end = body_->nodes.size();
+    while (end > before && body_->nodes[end - 1].kind == Node::Kind::junction) --end;
+    last = end > before && body_->nodes[end - 1].kind == Node::Kind::drop ? body_->nodes[end - 1].a : Node::none;
   }
   return last;
 }
@@ -42,8 +43,37 @@ void Parser::assembly() {
   expect(";");
 }
 
+void Parser::loop() {
+  const Scope scope(*this);
+  const std::string_view keyword = outline_.text(position_++);
+  if (keyword == "for") {
+    expect("(");
+    statement();
+  }
+  const std::size_t number = body_->loops.size();
+  body_->loops.push_back({body_->nodes.size(), 0});
+  junction();
+  if (keyword == "for") {
+    if (peek() != ";") inspect(expression());
+    expect(";");
+    if (peek() != ")") inspect(expression());
+    expect(")");
+  } else if (keyword == "while") {
+    condition();
+  }
+  statement();
+  junction();
+  if (keyword == "do") {
+    expect("while");
+    condition();
+    expect(";");
+  }
+  body_->loops[number].end = body_->nodes.size();
+}
+
 void Parser::statement() {
   const Nesting nesting(*this);
+  bool is_arm = false;
   // Labels and the arms of `else if` come in long rows, which must not count as nesting.
   while (true) {
     CType ignored;
@@ -58,35 +88,31 @@ void Parser::statement() {
     } else if (accept("if")) {
       condition();
       statement();
-      if (!accept("else")) return;
-    } else if (accept("while") || accept("switch")) {
+      if (!accept("else")) return junction();
+    } else if (accept("switch")) {
       condition();
     } else {
       break;
     }
+    junction();
+    is_arm = true;
   }
+  unlabelled_statement();
+  if (is_arm) junction();
+}
+
+void Parser::unlabelled_statement() {
   if (peek() == "{") {
     block();
-  } else if (accept("for")) {
-    const Scope scope(*this);
-    expect("(");
-    statement();
-    if (peek() != ";") inspect(expression());
-    expect(";");
-    if (peek() != ")") inspect(expression());
-    expect(")");
-    statement();
-  } else if (accept("do")) {
-    statement();
-    expect("while");
-    condition();
-    expect(";");
+  } else if (peek() == "for" || peek() == "while" || peek() == "do") {
+    loop();
   } else if (accept("return")) {
     if (peek() != ";") add({Node::Kind::result, body_->returns ? body_->returns : unknown_, expression()});
     expect(";");
   } else if (accept("break") || accept("continue")) {
     expect(";");
   } else if (accept("goto")) {
+    body_->has_goto = true;
     ++position_;
     expect(";");
   } else if ((peek() == "asm" && !find(names_, "asm")) || peek() == "__asm" || peek() == "__asm__") {

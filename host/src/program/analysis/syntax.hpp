@@ -1,11 +1,13 @@
 #pragma once
 
 // A program as far as the analyses need it: types, names resolved by scope, and the expressions of each function.
-// Statements leave no trace, since no analysis asks in which order expressions run.
+// Of the statements, only this is left: where control may part or meet, and which expressions are in which loop.
 
 #include <deque>
 #include <optional>
 #include <unordered_map>
+
+#include <wavecl/type.hpp>
 
 #include "program/analysis/outline.hpp"
 
@@ -32,6 +34,9 @@ struct CType {
   bool is_const = false;
   bool is_volatile = false;
   bool is_index = false;  ///< An integer of 32 bits or more.
+  /// Of a number or a vector that is declared as one, where any integer may be `i32`. The type of an operator's result is not worked out.
+  Scalar scalar = Scalar::untyped;
+  std::uint8_t width = 1;
 
   bool is(Kind other) const { return kind == other; }
   /// Itself, or what an array holds in the end.
@@ -43,6 +48,7 @@ struct Variable {
   const CType* type;
   bool lasts;  ///< It is declared outside functions, or `static`.
   std::optional<std::int64_t> constant{};
+  bool from_list = false;  ///< It is initialised by a list in braces.
 
   /// Whether it can carry a value from one launch to the next.
   bool is_state() const {
@@ -52,7 +58,7 @@ struct Variable {
 
 struct Node {
   enum class Kind : std::uint8_t {
-    literal,
+    literal,   ///< A number is spelt in `name`.
     variable,  ///< Number `index` in `Syntax::variables`.
     outside,   ///< A name that the program does not declare.
     call,      ///< Of `name`, with `Body::arguments` from `index` on, `count` of them.
@@ -60,7 +66,7 @@ struct Node {
     part,      ///< A member or a lane of `a`.
     address,   ///< Of `a`.
     assign,    ///< `a = b`.
-    update,    ///< `a += b` and its like, or without `b`, `a++`.
+    update,    ///< `a name b`, as in `a += b`, or without `b`, `a++`.
     binary,    ///< `a name b`.
     unary,
     cast,       ///< Of `a`, to `type`.
@@ -70,6 +76,7 @@ struct Node {
     drop,       ///< `a` is a statement.
     result,     ///< `return a`.
     hand_over,  ///< `a` goes where it is not followed: into an initialiser list, or to inline assembly.
+    junction,   ///< Control may part or meet here, as it also may at `inspect` and `choice`.
   };
   static constexpr std::uint32_t none = UINT32_MAX;
 
@@ -81,6 +88,7 @@ struct Node {
   std::uint32_t count = 0;
   std::string_view name{};
   std::optional<std::int64_t> constant{};
+  std::uint32_t token = none;  ///< Where a variable is mentioned, or the name of a call is.
 };
 
 /// A type of a kernel's parameter that has a name of the program's own, such as `real` or `struct cell`.
@@ -104,10 +112,12 @@ struct Body {
   bool has_local_memory = false;
   bool has_assembly = false;
   bool has_volatile = false;
+  bool has_goto = false;
   const CType* returns = nullptr;
   std::vector<Parameter> parameters;
   std::vector<Node> nodes;  ///< Each after its operands.
   std::vector<std::uint32_t> arguments;
+  std::vector<Extent> loops;  ///< Positions in `nodes`. A loop comes before those inside it.
 };
 
 struct Syntax {

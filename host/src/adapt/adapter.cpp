@@ -1,0 +1,112 @@
+#include "adapt/adapter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "adapt/stream.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+/// What is attached to a kernel.
+struct AdaptedKernel {
+  static constexpr std::size_t most_streams = 64;
+
+  std::shared_ptr<Workshop> workshop;
+  std::map<std::string, std::shared_ptr<Stream>> streams{};
+};
+
+VariantSearch::Kind kind_of_launch(const PlainLaunch& launch) {
+  const Range& range = launch.request.range;
+  const Ids ids = ids_of(launch);
+  // Bounds on the group, and a range that is rounded up where the kernel can see it, are the caller's say too.
+  const bool may_regroup = may_choose(launch.request) && range.auto_limit() == 0 &&
+                           (launch.built.info.kernel_class == KernelClass::free || ids.size == range.size());
+  std::string key = fmt::format("{} {} {}", ids.dimensions, launch.variant.offsets, fmt::join(may_regroup ? Size3{} : ids.group, "x"));
+  for (const std::size_t size : ids.size) key += fmt::format(" {}", std::bit_width(size));
+  return {std::move(key), launch.variant.offsets, may_regroup};
+}
+
+}  // namespace
+
+Adapter::Adapter(AdaptMode mode, const std::filesystem::path& cache_dir, bool uses_stored)
+    : policy_(new AdaptPolicy{mode, uses_stored, Decisions(cache_dir)}) {}
+
+AdaptMode Adapter::mode_named(std::string_view name) {
+  if (name.empty() || name == "auto") return AdaptMode::automatic;
+  if (name == "eager") return AdaptMode::eager;
+  if (name == "off") return AdaptMode::off;
+  throw ArgumentError(fmt::format("WAVECL_ADAPT is '{}'. Use auto, eager or off.", name));
+}
+
+std::string Adapter::refusal(const PlainLaunch& launch) const {
+  const KernelFacts& facts = launch.built.info.facts;
+  if (policy_->mode == AdaptMode::off) return "adapting is off";
+  if (!facts.unproven.empty()) return "WaveCL cannot follow " + facts.unproven;
+  if (facts.has_state) return "it uses program-scope variables";
+  if (launch.program.spec().used_whole) return "it is one of WaveCL's own";
+  if ((*launch.program.owner().devices())[launch.device].quirks.simulator) return "the device is a simulator";
+  return {};
+}
+
+std::shared_ptr<Pilot> Adapter::pilot(const PlainLaunch& launch, const Route& plain) {
+  if (!refusal(launch).empty()) return nullptr;
+  AdaptedKernel& kernel = launch.built.adapt_state.get([&] {
+    auto made = std::make_shared<AdaptedKernel>(AdaptedKernel{std::make_shared<Workshop>(policy_, launch)});
+    const std::lock_guard lock(mutex_);
+    if (workshops_.size() == workshops_.capacity()) std::erase_if(workshops_, [](const auto& each) { return each.expired(); });
+    workshops_.push_back(made->workshop);
+    return made;
+  });
+  VariantSearch::Kind kind = kind_of_launch(launch);
+  const std::lock_guard lock(kernel.workshop->mutex);
+  kernel.workshop->keep(launch.variant, plain.code);
+  if (kernel.streams.size() == AdaptedKernel::most_streams && !kernel.streams.contains(kind.key)) return nullptr;
+  auto known = kernel.streams.find(kind.key);
+  if (known == kernel.streams.end()) known = kernel.streams.emplace(kind.key, std::make_shared<Stream>(kernel.workshop, kind)).first;
+  return known->second->pilot(ids_of(launch), plain);
+}
+
+void Adapter::explain(const PlainLaunch& launch, Plan& plan) {
+  const std::string refused = refusal(launch);
+  plan.adaptation = "as written: " + (refused.empty() ? "it has not yet run for long enough to pay for a build" : refused);
+  auto* kernel = launch.built.adapt_state.find<AdaptedKernel>();
+  if (!kernel || !refused.empty()) return;
+  const std::lock_guard lock(kernel->workshop->mutex);
+  // A plan does not know whether views will go by their offsets.
+  for (const bool offsets : {false, true}) {
+    const Variant variant{offsets};
+    const auto stream = kernel->streams.find(kind_of_launch({launch.program, launch.built, launch.request, launch.device, launch.plan, variant}).key);
+    if (stream != kernel->streams.end() && !plan.adapted) stream->second->explain(ids_of(launch), plan);
+  }
+}
+
+bool Adapter::is_searching(const BuiltKernel& kernel) {
+  auto* state = kernel.adapt_state.find<AdaptedKernel>();
+  if (!state) return false;
+  const std::lock_guard lock(state->workshop->mutex);
+  return std::ranges::any_of(state->streams, [](const auto& entry) { return entry.second->is_searching(); });
+}
+
+void Adapter::store(const BuiltKernel& kernel) {
+  if (auto* state = kernel.adapt_state.find<AdaptedKernel>()) state->workshop->write_pending();
+}
+
+std::size_t Adapter::builds(const BuiltKernel& kernel) {
+  auto* state = kernel.adapt_state.find<AdaptedKernel>();
+  if (!state) return 0;
+  const std::lock_guard lock(state->workshop->mutex);
+  return state->workshop->builds();
+}
+
+void Adapter::close() {
+  for (const auto& each : policy_->mode != AdaptMode::exhaustive ? workshops_ : decltype(workshops_){}) {
+    if (const auto workshop = each.lock()) workshop->write_pending();
+  }
+  const std::lock_guard lock(policy_->storing);
+  policy_->closed = true;
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+// Adapting a kernel to its launches. docs/adapting.md says what is changed and why that is safe.
+//
+// The launches of a kernel fall into `Stream`s by their size, and those of a stream into `Habit`s by what their arguments
+// have in common. For each habit a `VariantSearch` tries `Recipe`s, one `Duel` at a time, as the `Budget` allows. The
+// kernel's `Workshop` builds the variants, and `Decisions` keeps the outcome for later processes.
+
+#include "adapt/policy.hpp"
+
+namespace wavecl::detail {
+
+class Workshop;
+
+/// Adapts the kernels of one context. Any thread may use it.
+class Adapter : public Adapting {
+ public:
+  Adapter(AdaptMode mode, const std::filesystem::path& cache_dir, bool uses_stored);
+  /// Throws `ArgumentError` unless it is as WAVECL_ADAPT.
+  static AdaptMode mode_named(std::string_view name);
+
+  std::shared_ptr<Pilot> pilot(const PlainLaunch& launch, const Route& plain) override;
+  void explain(const PlainLaunch& launch, Plan& plan) override;
+  bool is_searching(const BuiltKernel& kernel) override;
+  void store(const BuiltKernel& kernel) override;
+  bool is_on() const override { return policy_->mode != AdaptMode::off; }
+
+  /// Stores what has been decided. It does not wait for a build, whose result is dropped.
+  void close();
+  AdaptPolicy& policy() const { return *policy_; }
+  /// How many variants of a kernel have been built or tried to.
+  static std::size_t builds(const BuiltKernel& kernel);
+
+ private:
+  /// Why no launch like this one is ever adapted; or nothing.
+  std::string refusal(const PlainLaunch& launch) const;
+
+  std::shared_ptr<AdaptPolicy> policy_;
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<Workshop>> workshops_;
+};
+
+Adapter& adapter_of(const Context& ctx);
+
+}  // namespace wavecl::detail

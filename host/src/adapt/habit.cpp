@@ -1,0 +1,78 @@
+#include "adapt/habit.hpp"
+
+#include <bit>
+
+#include "support/math.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+std::uint64_t differing(const Habit& habit, const Passed& passed) {
+  std::uint64_t found = 0;
+  for (std::uint64_t left = habit.same; left != 0; left &= left - 1) {
+    const auto p = static_cast<std::size_t>(std::countr_zero(left));
+    // An integer that was passed as bytes has only its address here.
+    if (passed.values[p].word != habit.values[p] || passed.values[p].form != Bound::Form::word) found |= bit_at(p);
+  }
+  return found;
+}
+
+std::uint64_t overlapping(std::span<const Region> regions, std::uint64_t written) {
+  const auto is_written = [&](const Region& each) { return each.parameter >= 64 || has_bit(written, each.parameter); };
+  std::uint64_t found = 0;
+  for (std::size_t i = 1; i < regions.size(); ++i) {
+    const Region& a = regions[i];
+    for (const Region& b : regions.first(i)) {
+      if (a.owner == b.owner && a.begin < b.end && b.begin < a.end && (is_written(a) || is_written(b)))
+        found |= bit_at(a.parameter) | bit_at(b.parameter);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+Range Ids::range() const {
+  const Range whole = dimensions == 1 ? Range{size[0]} : dimensions == 2 ? Range{size[0], size[1]} : Range{size[0], size[1], size[2]};
+  return whole.offset(origin[0], origin[1], origin[2]).local(group[0], group[1], group[2]);
+}
+
+Ids ids_of(const PlainLaunch& launch) {
+  const Range& range = launch.request.range;
+  Ids ids{range.dimensions(), range.origin(), range.size(), launch.plan.group};
+  for (std::size_t d = 0; d < 3 && (range.counts_groups() || range.is_padded()); ++d)
+    ids.size[d] = launch.plan.groups[d] * ids.group[d];
+  return ids;
+}
+
+Habit Habit::of(const KernelInfo& kernel, const Ids& ids, const Passed& passed) {
+  Habit habit{{}, ids};
+  for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
+    const Parameter& parameter = kernel.parameters[p];
+    const bool is_integer = parameter.kind == ParameterKind::value && parameter.type.is_integer() && parameter.type.is_number();
+    habit.values.push_back(is_integer ? passed.values[p].word : 0);
+    habit.same |= is_integer ? bit_at(p) : 0;
+    habit.apart |= parameter.kind == ParameterKind::global ? bit_at(p) : 0;
+  }
+  habit.written = written_pointers(kernel);
+  habit.include(ids, passed);
+  return habit;
+}
+
+bool Habit::admits(const Passed& passed) const {
+  return differing(*this, passed) == 0 && (apart == 0 || (overlapping(passed.regions, written) & apart) == 0);
+}
+
+void Habit::include(const Ids& other, const Passed& passed) {
+  same &= ~differing(*this, passed);
+  apart &= ~overlapping(passed.regions, written);
+  same_ids = admits(other) && same_ids;
+}
+
+std::uint64_t written_pointers(const KernelInfo& kernel) {
+  std::uint64_t written = 0;
+  for (std::size_t p = 0; p < kernel.parameters.size(); ++p) written |= kernel.facts.parameters[p].use.written ? bit_at(p) : 0;
+  return written;
+}
+
+}  // namespace wavecl::detail

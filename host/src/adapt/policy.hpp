@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+
+#include "adapt/budget.hpp"
+#include "adapt/decisions.hpp"
+
+namespace wavecl::detail {
+
+enum class AdaptMode : std::uint8_t {
+  off,
+  automatic,
+  eager,
+  exhaustive,  ///< For the tuner: every build is waited for, nothing is too dear, and nothing is stored unasked.
+};
+
+/// What all the kernels of a context share. It outlives the context for as long as a build does.
+struct AdaptPolicy {
+  const AdaptMode mode;
+  const bool uses_stored;
+  const Decisions decisions;
+  /// What is tried first, as far as it is allowed.
+  Recipe opening{true, true};
+  Budget budget{};
+
+  /// Held while something is written to the cache folder. Once `closed`, nothing is written and no build begins.
+  std::mutex storing{};
+  std::atomic<bool> closed{false};
+  bool warned = false;
+};
+
+}  // namespace wavecl::detail

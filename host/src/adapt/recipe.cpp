@@ -1,0 +1,169 @@
+#include "adapt/recipe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "support/math.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+/// The work-items that a variant is launched on.
+Ids items_of(const Recipe& recipe, const Variant& variant, Ids ids) {
+  if (recipe.group[0] != 0) ids.group = recipe.group;
+  if (variant.share.ids == 1) return ids;
+  ids.size = variant.items();
+  ids.origin.at(variant.share.dimension) = 0;
+  return ids;
+}
+
+/// A bad group can be thirty times slower, and each trial runs on the program's time. So the steps are short.
+std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
+  const Profile& profile = subject.device.profile;
+  const bool cpu = profile.kind == DeviceKind::cpu;
+  std::vector<Size3> groups;
+  // Each number is a count of doublings.
+  const auto add = [&](std::array<int, 3> steps) {
+    Size3 next = group;
+    for (std::size_t d = 0; d < 3; ++d) {
+      next[d] = steps.at(d) < 0 ? next[d] >> -steps.at(d) : next[d] << steps.at(d);
+      if (next[d] == 0 || next[d] / 2 >= subject.habit.ids.size[d]) return;
+    }
+    if (volume(next) >= (cpu ? 16 : profile.wave_width) && volume(next) <= subject.kernel.safe_group_size) groups.push_back(next);
+  };
+  for (const int step : cpu ? std::vector{-3, 3} : std::vector{-2, 2, -1, 1}) {
+    add({step, -step, 0});
+    if (std::abs(step) > 1) add({step, 0, -step});
+  }
+  const std::size_t tallest = group[2] > 1 ? 2 : group[1] > 1 ? 1 : 0;
+  for (const int step : cpu ? std::vector{-3} : std::vector{-1, 1, -2}) {
+    std::array<int, 3> steps{};
+    steps.at(tallest) = step;
+    add(steps);
+  }
+  return groups;
+}
+
+/// Several ids pay where starting a work-item is much of its cost, or where neighbours read the same data.
+std::vector<Variant::Share> nearby_shares(const Variant::Share& best, const Subject& subject, double seconds) {
+  const Ids& ids = subject.habit.ids;
+  const Profile& profile = subject.device.profile;
+  const double unit_seconds_an_id = seconds * static_cast<double>(profile.compute_units) / static_cast<double>(volume(ids.size));
+  if (constexpr double light = 8e-9; unit_seconds_an_id > light) return {};
+  std::vector<Variant::Share> shares;
+  if (best.ids > 1) {
+    if (best.ids < 16) shares.push_back({best.ids * 2, best.dimension, best.spread});
+    if (best.ids > 2) shares.push_back({best.ids / 2, best.dimension, best.spread});
+  }
+  if (ids.dimensions > 1) shares.push_back({4, 1, false});
+  if (profile.kind != DeviceKind::cpu) shares.insert(shares.end(), {{4, 0, true}, {4, 0, false}});
+  return shares;
+}
+
+}  // namespace
+
+void narrow(Habit& habit, const Leeway& leeway) {
+  habit.apart &= leeway.against_restrict.empty() ? leeway.pointers : 0;
+  habit.same &= leeway.against_constants.empty() ? leeway.integers : 0;
+  habit.same_ids = habit.same_ids && leeway.against_constants.empty();
+}
+
+Recipe allowed_part(Recipe recipe, const Subject& subject, const Leeway& leeway) {
+  const Habit& habit = subject.habit;
+  // A kernel that writes through no pointer has nothing to tell apart.
+  recipe.restricts = recipe.restricts && habit.apart != 0 && habit.written != 0;
+  recipe.constants = recipe.constants && (habit.same != 0 || habit.same_ids);
+  if (!recipe.constants || !habit.same_ids || !leeway.against_sharing.empty() ||
+      recipe.share.ids > habit.ids.size.at(recipe.share.dimension) || recipe.share.ids < 2)
+    recipe.share = {};
+  if (!subject.may_regroup || !leeway.against_regrouping.empty() || recipe.group == habit.ids.group) recipe.group = {};
+  return recipe;
+}
+
+std::vector<Recipe> neighbours(const Recipe& best, const Subject& subject, const Leeway& leeway, double seconds) {
+  std::vector<Recipe> found;
+  const auto add = [&](const Recipe& wanted) {
+    const Recipe recipe = allowed_part(wanted, subject, leeway);
+    if (recipe != best && std::ranges::count(found, recipe) == 0 &&
+        route_for(recipe, variant_for(recipe, subject), subject, subject.habit.ids))
+      found.push_back(recipe);
+  };
+  add({true, true, best.share, best.group});
+  for (const Size3& group : nearby_groups(best.group[0] != 0 ? best.group : subject.habit.ids.group, subject))
+    add({best.restricts, best.constants, best.share, group});
+  for (const Variant::Share& share : nearby_shares(best.share, subject, seconds)) add({true, true, share, best.group});
+  // Either may slow a kernel down, by what it leads the compiler to unroll or to keep in registers.
+  if (best.share.ids == 1) add({true, false, {}, best.group});
+  if (best.share.ids == 1 && !best.restricts) add({false, true, {}, best.group});
+  return found;
+}
+
+Variant variant_for(const Recipe& recipe, const Subject& subject) {
+  const Habit& habit = subject.habit;
+  const KernelInfo& kernel = subject.kernel;
+  const Profile& profile = subject.device.profile;
+  Variant variant{subject.offsets};
+  variant.restricted = recipe.restricts ? habit.apart : 0;
+  for (std::size_t p = 0; p < habit.values.size() && recipe.constants; ++p) {
+    if (has_bit(habit.same, p)) variant.constants[p] = habit.values[p];
+  }
+  if (recipe.constants && habit.same_ids) {
+    variant.size = habit.ids.size;
+    variant.origin = habit.ids.origin;
+    variant.share = recipe.share;
+  }
+  const Ids items = items_of(recipe, variant, habit.ids);
+  // A mask costs a GPU next to nothing, and lets one build serve every group and every size.
+  const bool always_masks = variant.adapts() && profile.kind != DeviceKind::cpu && kernel.kernel_class == KernelClass::free;
+  if (always_masks || edge_of({profile, kernel, items.range(), {}}, items.group) == Edge::masked)
+    variant.masked_dimensions = items.dimensions;
+  variant.narrow_ids = (variant.masked_dimensions != 0 || variant.size[0] != 0) && profile.max_global_size <= UINT32_MAX;
+  const bool sees_group = variant.size[0] != 0 && kernel.kernel_class != KernelClass::free;
+  if (sees_group || needs_stated_group(variant, items.group, subject.device.quirks)) variant.group = items.group;
+  return variant;
+}
+
+std::optional<Route> route_for(const Recipe& recipe, const Variant& variant, const Subject& subject, const Ids& ids) {
+  const Ids items = items_of(recipe, variant, ids);
+  const Range range = items.range();
+  // The plain launch has checked local memory, and a kernel that has any keeps its group.
+  const PlanRequest request{subject.device.profile, subject.kernel, range, {}, variant.masked_dimensions != 0};
+  Route route{nullptr, ids.dimensions, {}, ends_of(range, variant.size[0] == 0 ? variant.masked_dimensions : 0)};
+  try {
+    route.pieces = pieces_of(request, make_plan(request));
+  } catch (const ArgumentError&) {
+    return std::nullopt;
+  }
+  const auto suits = [&](const Piece& piece) {
+    return variant.group[0] != 0 ? piece.group == variant.group : !needs_stated_group(variant, piece.group, subject.device.quirks);
+  };
+  return std::ranges::all_of(route.pieces, suits) ? std::optional(std::move(route)) : std::nullopt;
+}
+
+std::string describe(const Recipe& recipe, const Variant& variant, const Subject& subject) {
+  std::vector<std::string> parts;
+  std::vector<std::string> names;
+  for (std::size_t p = 0; p < subject.kernel.parameters.size(); ++p) {
+    if (has_bit(variant.restricted, p)) names.push_back(subject.kernel.parameters[p].name);
+  }
+  if (!names.empty()) parts.push_back(fmt::format("restrict on {}", fmt::join(names, ", ")));
+  names.clear();
+  for (const auto& [p, value] : variant.constants) {
+    const Parameter& parameter = subject.kernel.parameters[p];
+    names.push_back(parameter.type.is_signed_integer() ? fmt::format("{} = {}", parameter.name, static_cast<std::int64_t>(value))
+                                                       : fmt::format("{} = {}", parameter.name, value));
+  }
+  const std::size_t dimensions = subject.habit.ids.dimensions;
+  if (variant.size[0] != 0) names.push_back("the range " + shape_text(variant.size, dimensions));
+  if (!names.empty()) parts.push_back(fmt::format("constants {}", fmt::join(names, ", ")));
+  if (recipe.group[0] != 0) parts.push_back("groups of " + shape_text(recipe.group, dimensions));
+  if (variant.share.ids > 1) {
+    parts.push_back(fmt::format("{} {} ids a work-item in dimension {}", variant.share.ids,
+                                variant.share.spread ? "distant" : "neighbouring", variant.share.dimension));
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+}  // namespace wavecl::detail

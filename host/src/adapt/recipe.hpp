@@ -1,0 +1,46 @@
+#pragma once
+
+// The changes that adapting can make, which of them to try next, and the variant that they come to. None of it calls
+// OpenCL.
+
+#include "adapt/habit.hpp"
+
+namespace wavecl::detail {
+
+/// By default it is the kernel as written.
+struct Recipe {
+  bool restricts = false;
+  bool constants = false;
+  Variant::Share share{};
+  Size3 group{0, 0, 0};  ///< Zeros keep the plan's.
+
+  auto operator<=>(const Recipe&) const = default;
+};
+
+/// The launches that one search is for.
+struct Subject {
+  const OpenDevice& device;
+  const KernelInfo& kernel;
+  const Habit& habit;
+  bool offsets;      ///< As `Variant::offsets`.
+  bool may_regroup;  ///< The group is WaveCL's to choose.
+};
+
+/// Leaves a habit with only what a variant may make use of.
+void narrow(Habit& habit, const Leeway& leeway);
+
+/// The recipe without what is not allowed, or would change nothing.
+Recipe allowed_part(Recipe recipe, const Subject& subject, const Leeway& leeway);
+
+/// What to try against the best recipe so far, the most promising first. `seconds` is the time of a launch.
+std::vector<Recipe> neighbours(const Recipe& best, const Subject& subject, const Leeway& leeway, double seconds);
+
+Variant variant_for(const Recipe& recipe, const Subject& subject);
+
+/// How a variant runs these ids, but for its code. Nothing if it cannot.
+std::optional<Route> route_for(const Recipe& recipe, const Variant& variant, const Subject& subject, const Ids& ids);
+
+/// Such as "restrict on a, b; n = 1024; groups of 16x16".
+std::string describe(const Recipe& recipe, const Variant& variant, const Subject& subject);
+
+}  // namespace wavecl::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "adapt/duel.hpp"
+#include "adapt/workshop.hpp"
+
+namespace wavecl::detail {
+
+/// Looks for the fastest way to run the launches of one habit, by climbing from the best recipe so far to a neighbour
+/// that beats it. The caller holds the workshop's lock.
+class VariantSearch {
+ public:
+  struct Choice {
+    Recipe recipe;
+    Variant variant;
+    std::shared_ptr<const Code> code;
+  };
+  /// What all the searches for one kind of launch have in common.
+  struct Kind {
+    std::string key;
+    bool offsets;
+    bool may_regroup;
+  };
+
+  VariantSearch(Workshop& workshop, const Kind& kind, Habit habit, const Recipe& opening)
+      : workshop_(workshop), kind_(kind), habit_(std::move(habit)), opening_(opening) {}
+  /// Goes on from a stored decision.
+  VariantSearch(Workshop& workshop, const Kind& kind, const Decision& stored);
+
+  const Habit& habit() const { return habit_; }
+  Subject subject() const { return {workshop_.device(), workshop_.kernel, habit_, kind_.offsets, kind_.may_regroup}; }
+  /// Whether the launch is one of its own. Until it has made a variant, it takes any, and widens its habit.
+  bool take(const Ids& ids, const Passed& passed);
+  bool has_taken() const { return has_taken_; }
+  /// Null for the kernel as written.
+  const Choice* best() const { return best_.recipe != Recipe{} ? &best_ : nullptr; }
+  const Recipe& opening() const { return opening_; }
+  /// Changes with the best choice.
+  std::size_t version() const { return version_; }
+  bool is_finished() const { return finished_; }
+
+  /// Takes the next step that it can afford, and returns the job for it, if it needs one.
+  Workshop::Job advance();
+  /// For an eager context: a step towards having a variant without any timing.
+  Workshop::Job open_eagerly();
+
+  /// Who runs a launch, and what its time is wanted for.
+  struct Turn {
+    const Choice* choice;  ///< As `best`.
+    std::size_t duel = 0;  ///< Zero if it is none of a duel's.
+    Duel::Turn in_duel{};
+  };
+  Turn next_turn();
+  bool is_duelling() const { return duel_.has_value(); }
+  /// The time of a launch that stands for this many. Infinity if it had none.
+  void tell(const Turn& turn, double seconds, std::size_t launches);
+  /// The challenger could not be launched.
+  void forfeit();
+  /// The best choice could not be launched, so the kernel runs as written from now on.
+  void give_up();
+
+  /// As `Plan::adaptation`, for launches that run this choice.
+  std::string describe(const Choice* choice) const;
+
+ private:
+  bool is_exhaustive() const { return workshop_.policy->mode == AdaptMode::exhaustive; }
+  void freeze();
+  std::vector<Recipe> candidates() const;
+  bool can_afford(bool needs_build, bool is_promising) const;
+  void conclude(bool won);
+  void finish();
+  void note_decision();
+
+  Workshop& workshop_;
+  const Kind& kind_;
+  Habit habit_;
+  Recipe opening_;
+  Choice best_{};
+  Choice challenger_{};
+  std::optional<Recipe> building_;
+  std::optional<Duel> duel_;
+  std::set<Recipe> tried_;
+  std::set<Variant> beaten_;  ///< They lost with the best group of their time, and are not built again for another.
+  std::size_t duels_ = 0;
+  std::size_t version_ = 0;
+  double seconds_ = 0;  ///< Of a launch of the best.
+  double gain_ = 1;
+  double used_ = 0;   ///< By all its launches.
+  double built_ = 0;  ///< Seconds of builds.
+  bool has_taken_ = false;
+  bool frozen_ = false;
+  bool untimed_ = false;  ///< The best has yet to show that it beats the kernel as written.
+  bool finished_ = false;
+};
+
+/// Below this, a launch costs the host more than it does the device.
+inline constexpr double least_seconds_to_adapt = 8e-6;
+
+}  // namespace wavecl::detail

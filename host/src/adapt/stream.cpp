@@ -1,0 +1,224 @@
+#include "adapt/stream.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <forward_list>
+
+namespace wavecl::detail {
+
+class Stream::PlanPilot : public Pilot {
+ public:
+  PlanPilot(std::shared_ptr<Stream> stream, const Ids& ids, Route plain)
+      : stream_(std::move(stream)),
+        waits_(stream_->workshop_->policy->mode >= AdaptMode::eager),
+        ids_(ids),
+        plain_(std::move(plain)) {}
+
+  void prepare(const Passed& passed) override {
+    if (!waits_) return;
+    Workshop& workshop = *stream_->workshop_;
+    const bool is_eager = workshop.policy->mode == AdaptMode::eager;
+    if (const Course* course = steady_course(passed); is_eager && course && course != &unadapted_) return;
+    while (true) {
+      std::unique_lock lock(workshop.mutex);
+      stream_->read_samples();
+      VariantSearch* search = stream_->search_for(ids_, passed);
+      const Workshop::Job job = !search ? Workshop::Job{} : is_eager ? search->open_eagerly() : search->advance();
+      stream_->unwatched_ = job ? 0 : stream_->unwatched_.load();
+      stream_->read_samples();
+      lock.unlock();
+      if (!job) return;
+      job();
+    }
+  }
+
+  Pace pace() const override { return {stream_->load_.load(std::memory_order_relaxed)}; }
+
+  void enqueue(const Slot& slot, const Passed& passed) override {
+    // Threads may lose each other's counts, which only puts the next look off a little.
+    const std::size_t unwatched = stream_->unwatched_.load(std::memory_order_relaxed);
+    if (unwatched != 0) stream_->unwatched_.store(unwatched - 1, std::memory_order_relaxed);
+    const Course* course = unwatched != 0 && !slot.note ? steady_course(passed) : nullptr;
+    course ? course->route.enqueue(slot, passed.values) : look(slot, passed, unwatched == 0);
+  }
+
+ private:
+  /// How launches of a habit run for as long as the stream has this version.
+  struct Course {
+    Habit habit;
+    Route route;
+    const VariantSearch* search;
+    std::size_t version;
+  };
+
+  const Course* steady_course(const Passed& passed) const {
+    const std::size_t version = stream_->version_.load(std::memory_order_relaxed);
+    if (version == 0) return &unadapted_;
+    const Course* course = steady_.load(std::memory_order_acquire);
+    return course && course->version == version && course->habit.admits(passed) ? course : nullptr;
+  }
+
+  /// The plain one if the choice does not suit this range.
+  Route route_of(const VariantSearch* search, const VariantSearch::Choice*& choice) const {
+    std::optional<Route> route = choice ? route_for(choice->recipe, choice->variant, search->subject(), ids_) : std::nullopt;
+    if (route) route->code = choice->code;
+    if (!route) choice = nullptr;
+    return route.value_or(plain_);
+  }
+
+  /// Other threads may still be on an earlier course, so all are kept. There is at most one for each duel and search.
+  const Course& course_of(const VariantSearch* search) {
+    const std::size_t version = stream_->version_;
+    for (const Course& course : courses_) {
+      if (course.search == search && course.version == version) return course;
+    }
+    const VariantSearch::Choice* choice = search->best();
+    return courses_.emplace_front(Course{search->habit(), route_of(search, choice), search, version});
+  }
+
+  void look(const Slot& slot, const Passed& passed, bool is_due) {
+    Stream& stream = *stream_;
+    Workshop& workshop = *stream.workshop_;
+    std::unique_lock lock(workshop.mutex);
+    if (is_due) stream.read_samples();
+    VariantSearch* search = stream.search_for(ids_, passed);
+    VariantSearch::Turn turn{search ? search->best() : nullptr};
+    if (is_due && search) {
+      // An exhaustive search has taken its step in `prepare`.
+      if (Workshop::Job job = workshop.policy->mode != AdaptMode::exhaustive ? search->advance() : nullptr)
+        workshop.start(std::move(job));
+      turn = search->next_turn();
+    }
+    const Route* steady = search && turn.duel == 0 && stream.version_ != 0 ? &(*(steady_ = &course_of(search))).route : nullptr;
+    const bool was_chosen = turn.choice != nullptr;
+    const Route route = steady && !slot.note ? *steady : route_of(search, turn.choice);
+    if (slot.note) *slot.note = search ? search->describe(turn.choice) : "as written: its launches differ too much";
+
+    // The first launch is often the only one, and is not timed.
+    constexpr std::size_t most_samples = 12;
+    const bool is_wanted = stream.looks_ != 0 && !(search && search->is_duelling()) &&
+                           stream.samples_.size() < (stream.seconds_ == 0 ? 1 : most_samples);
+    const bool is_timed = is_due && search && (turn.duel != 0 || is_wanted);
+    const std::size_t launches = is_timed ? std::exchange(stream.untimed_, 0) + 1 : 0;
+    if (is_due) {
+      stream.untimed_ += is_timed ? 0 : 1;
+      stream.schedule_look(search);
+    }
+    const std::size_t version = search ? search->version() : 0;
+    lock.unlock();
+
+    std::shared_ptr<const DriverEvents> events;
+    const auto run = [&](const Slot& at) { route.enqueue(at, passed.values); };
+    try {
+      is_timed ? void(events = enqueue_timed(slot, run)) : run(slot);
+    } catch (const DriverError&) {
+      // A variant may take more registers than its group leaves it. If the kernel fails too, that is the caller's error.
+      lock.lock();
+      if (turn.duel != 0) search->tell(turn, INFINITY, 0);
+      lock.unlock();
+      if (!turn.choice) throw;
+      plain_.enqueue(slot, passed.values);
+      lock.lock();
+      if (!turn.in_duel.challenger && search->version() == version) search->give_up();
+      return stream.read_samples();
+    }
+    if (!is_timed) return;
+    lock.lock();
+    if (!events || (was_chosen && !turn.choice)) return search->tell(turn, INFINITY, 0);
+    stream.samples_.push_back({std::move(events), search, turn, launches});
+  }
+
+  const std::shared_ptr<Stream> stream_;
+  const bool waits_;
+  const Ids ids_;
+  const Route plain_;
+  const Course unadapted_{{}, plain_, nullptr, 0};
+  std::forward_list<Course> courses_;
+  std::atomic<const Course*> steady_{nullptr};
+};
+
+Stream::Stream(std::shared_ptr<Workshop> workshop, VariantSearch::Kind kind) : workshop_(std::move(workshop)), kind_(std::move(kind)) {
+  const AdaptPolicy& policy = *workshop_->policy;
+  const auto stored = policy.uses_stored ? policy.decisions.load({workshop_->device().profile, workshop_->kernel, kind_.key}) : std::nullopt;
+  if (stored) searches_.emplace_back(*workshop_, kind_, *stored);
+  read_samples();
+}
+
+std::shared_ptr<Pilot> Stream::pilot(const Ids& ids, const Route& plain) {
+  return std::make_shared<PlanPilot>(shared_from_this(), ids, plain);
+}
+
+VariantSearch* Stream::search_for(const Ids& ids, const Passed& passed) {
+  for (VariantSearch& search : searches_) {
+    if (!search.take(ids, passed)) continue;
+    latest_ = &search;
+    return &search;
+  }
+  latest_ = nullptr;
+  if (searches_.size() == most_habits) return nullptr;
+  // What has changed once is not trusted again, so a step counter costs one build more at most.
+  const VariantSearch* last = searches_.empty() ? nullptr : &searches_.back();
+  Habit habit = last && last->has_taken() ? last->habit() : Habit::of(workshop_->kernel, ids, passed);
+  habit.include(ids, passed);
+  if (searches_.size() + 1 == most_habits) habit.same = habit.same_ids = false;
+  const Recipe opening = last && last->best() ? last->best()->recipe : workshop_->policy->opening;
+  VariantSearch& search = searches_.emplace_back(*workshop_, kind_, std::move(habit), opening);
+  search.take(ids, passed);
+  latest_ = &search;
+  return &search;
+}
+
+void Stream::read_samples() {
+  // Those of one queue end in order, and those of others soon after.
+  for (; !samples_.empty(); samples_.pop_front()) {
+    const Sample& sample = samples_.front();
+    const cl_int status = sample.events->status();
+    if (status > CL_COMPLETE) break;
+    const std::optional<double> seconds = status == CL_COMPLETE ? sample.events->seconds() : std::nullopt;
+    sample.search->tell(sample.turn, seconds.value_or(INFINITY), sample.launches);
+    // A driver that gives no times is asked as seldom as for the shortest kernel.
+    if (!sample.turn.in_duel.challenger) seconds_ = seconds.value_or(1e-9);
+  }
+  std::size_t version = 0;
+  for (const VariantSearch& search : searches_) version += search.version();
+  version_ = version;
+}
+
+void Stream::schedule_look(const VariantSearch* search) {
+  ++looks_;
+  if (search && search->is_duelling()) last_duel_look_ = looks_;
+  // The launches of a duel may come in turn with those of another habit.
+  const bool in_duel = last_duel_look_ != 0 && looks_ - last_duel_look_ < (searches_.size() > 1 ? 16 : 1);
+  const bool is_open = search && !search->is_finished() && (seconds_ == 0 || seconds_ >= least_seconds_to_adapt);
+  const bool is_exhaustive = workshop_->policy->mode == AdaptMode::exhaustive;
+  // A timed launch costs some tens of microseconds. The gap is even, so that the looks do not fall in with a rhythm.
+  const double between_looks = is_open ? 8e-3 : 50e-3;
+  std::size_t gap = 0;
+  if (!search || (seconds_ != 0 && !in_duel && !is_exhaustive))
+    gap = static_cast<std::size_t>(std::min(between_looks / std::max(seconds_, 1e-9), 8190.0)) & ~std::size_t{1};
+  // Early looks are closer, to see what changes, and since the first time may have been a slow one.
+  gap = std::min(gap, is_open && looks_ < 16 ? (std::size_t{1} << looks_) & ~std::size_t{1} : gap);
+  unwatched_ = gap;
+  untimed_ += gap;
+  // Enough work for a queue is well above the time that the host may take to come back to it.
+  const double enough = workshop_->device().quirks.compiles_for_group ? 40e-3 : 8e-3;
+  load_ = !is_open ? 0 : seconds_ == 0 ? 0.25F : static_cast<float>(seconds_ / enough);
+}
+
+void Stream::explain(const Ids& ids, Plan& plan) {
+  read_samples();
+  const auto suits = [&](const VariantSearch& search) { return search.habit().admits(ids); };
+  const auto first = std::ranges::find_if(searches_, suits);
+  const VariantSearch* search = latest_ && suits(*latest_) ? latest_ : first != searches_.end() ? &*first : nullptr;
+  if (!search) return;
+  const VariantSearch::Choice* best = search->best();
+  plan.adapted = best && route_for(best->recipe, best->variant, search->subject(), ids);
+  plan.adaptation = search->describe(plan.adapted ? best : nullptr);
+}
+
+bool Stream::is_searching() {
+  read_samples();
+  return latest_ && !latest_->is_finished() && (seconds_ == 0 || seconds_ >= least_seconds_to_adapt || latest_->is_duelling());
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+
+#include "adapt/search.hpp"
+
+namespace wavecl::detail {
+
+/// A kernel's launches of one kind: of about one size, and with the same say in their group. It times a few of them,
+/// and hands each to the search whose habit it has.
+class Stream : public std::enable_shared_from_this<Stream> {
+ public:
+  static constexpr std::size_t most_habits = 4;
+
+  /// Called with the workshop's lock, like the next three.
+  Stream(std::shared_ptr<Workshop> workshop, VariantSearch::Kind kind);
+  std::shared_ptr<Pilot> pilot(const Ids& ids, const Route& plain);
+  void explain(const Ids& ids, Plan& plan);
+  bool is_searching();
+
+ private:
+  class PlanPilot;
+  /// A launch whose time is still to come.
+  struct Sample {
+    std::shared_ptr<const DriverEvents> events;
+    VariantSearch* search;
+    VariantSearch::Turn turn;
+    std::size_t launches;
+  };
+
+  /// Null if there are too many habits.
+  VariantSearch* search_for(const Ids& ids, const Passed& passed);
+  void read_samples();
+  /// Sets how many launches go by before the next look, and their pace.
+  void schedule_look(const VariantSearch* search);
+
+  const std::shared_ptr<Workshop> workshop_;
+  const VariantSearch::Kind kind_;
+  std::deque<VariantSearch> searches_;
+  const VariantSearch* latest_ = nullptr;
+  std::deque<Sample> samples_;
+  std::size_t untimed_ = 0;  ///< Launches since the last sample, the coming unwatched ones included.
+  std::size_t looks_ = 0;
+  std::size_t last_duel_look_ = 0;
+  double seconds_ = 0;
+
+  // Launches read these without the lock.
+  std::atomic<std::size_t> unwatched_{0};
+  std::atomic<std::size_t> version_{0};  ///< Changes with the best choice of any search.
+  std::atomic<float> load_{0};
+};
+
+}  // namespace wavecl::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+// What launches know of the layer that adapts kernels to them.
+
+#include "launch/route.hpp"
+#include "program/program.hpp"
+
+namespace wavecl::detail {
+
+/// The memory that a pointer argument gives a kernel. Regions of different owners never overlap.
+struct Region {
+  std::size_t parameter;
+  const void* owner;  ///< Null for memory that has an address on the host.
+  std::uintptr_t begin;
+  std::uintptr_t end;
+};
+
+/// The arguments of one launch.
+struct Passed {
+  std::span<const Bound> values;
+  std::span<const Region> regions;
+};
+
+/// How a kernel runs on a range if it is not adapted.
+struct PlainLaunch {
+  const ProgramState& program;
+  const BuiltKernel& built;
+  const PlanRequest& request;
+  std::size_t device;
+  const Plan& plan;
+  const Variant& variant;
+};
+
+/// Takes over the launches of one plan. Any thread may use it.
+class Pilot {
+ public:
+  virtual ~Pilot() = default;
+  /// Called by the thread that launches, before the command is placed. It may wait for a build.
+  virtual void prepare(const Passed& passed) = 0;
+  /// As `DeviceWork`'s.
+  virtual Pace pace() const = 0;
+  virtual void enqueue(const Slot& slot, const Passed& passed) = 0;
+};
+
+class Adapting {
+ public:
+  virtual ~Adapting() = default;
+  virtual bool is_on() const = 0;
+  /// Null if such launches are never adapted.
+  virtual std::shared_ptr<Pilot> pilot(const PlainLaunch& launch, const Route& plain) = 0;
+  /// Sets `adapted` and `adaptation`.
+  virtual void explain(const PlainLaunch& launch, Plan& plan) = 0;
+  /// Whether a kernel that has been launched has variants left to try.
+  virtual bool is_searching(const BuiltKernel& kernel) = 0;
+  /// Stores what has been decided for a kernel, in a context that does not do so by itself.
+  virtual void store(const BuiltKernel& kernel) = 0;
+};
+
+}  // namespace wavecl::detail

@@ -1,0 +1,242 @@
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "adapt/adapter.hpp"
+#include "support/text.hpp"
+#include "testing.hpp"
+
+namespace {
+
+using namespace testing;
+using detail::contains;
+
+Context adapting_context(const std::string& mode, const std::filesystem::path& cache = "") {
+  return Context(shared_context().native(), {.cache_dir = cache, .record_graph = true, .adapt = mode});
+}
+
+std::size_t builds_of(const Kernel& kernel) { return detail::Adapter::builds(detail::built_kernel(kernel, 0)); }
+std::string last_adaptation(const Context& ctx) {
+  const Graph graph = ctx.graph();
+  return std::ranges::find(graph.nodes.rbegin(), graph.nodes.rend(), CommandKind::kernel, &Graph::Node::kind)->adaptation;
+}
+
+/// With `restrict`, the second read of `in` is left out, which is wrong if the two overlap.
+constexpr const char* rereading_source = R"(
+kernel void k(global const int* in, global int* out) {
+  int before = in[1];
+  out[0] = before + 1;
+  out[2] = in[1];
+})";
+
+/// Division by a constant is so much faster that no noise can hide it.
+constexpr const char* dividing_source = R"(
+kernel void k(global ulong* a, ulong divisor, int rounds, int step) {
+  ulong x = a[get_global_id(0)];
+  for (int i = 0; i < rounds; i++) x = x / divisor + x * 0x9E3779B97F4A7C15UL;
+  a[get_global_id(0)] = x + step;
+})";
+
+class Dividing {
+ public:
+  explicit Dividing(const Context& context) : ctx(context), kernel(ctx.compile(dividing_source).kernel("k")) {}
+
+  void launch(std::uint64_t divisor = 1) {
+    ctx.launch(kernel, {size}, data_, divisor, rounds_, static_cast<int>(divisors_.size()));
+    divisors_.push_back(divisor);
+  }
+  /// Follows a few elements on the host.
+  void check() const {
+    const std::vector<std::uint64_t> start = random_values<std::uint64_t>(size);
+    const std::vector<std::uint64_t> end = data_.read();
+    for (const std::size_t i : {std::size_t{0}, size / 2 + 1, size - 1}) {
+      std::uint64_t x = start[i];
+      for (std::size_t step = 0; step < divisors_.size(); x += step++) {
+        for (int round = 0; round < rounds_; ++round) x = x / divisors_[step] + x * 0x9E3779B97F4A7C15;
+      }
+      CHECK(end[i] == x);
+    }
+  }
+  Plan plan() const { return ctx.plan(kernel, {size}); }
+
+  const std::size_t size = real_gpu() ? 1 << 18 : 4096;
+  const Context ctx;
+  const Kernel kernel;
+
+ private:
+  const int rounds_ = real_gpu() ? 256 : 64;
+  const Buffer<std::uint64_t> data_ = ctx.buffer(random_values<std::uint64_t>(size));
+  std::vector<std::uint64_t> divisors_;
+};
+
+TEST_SUITE("adapt") {
+  TEST_CASE("pointers that overlap in any way are not restricted, and those that do not are") {
+    const Context ctx = adapting_context("eager");
+    const Kernel kernel = ctx.compile(rereading_source).kernel("k");
+    const std::size_t gap = ctx.profile().view_alignment / sizeof(int);
+    std::vector<int> start(2 * gap + 8);
+    std::iota(start.begin(), start.end(), 10);
+    const auto launch = [&](const auto& in, const auto& out, bool overlaps) {
+      ctx.launch(kernel, {1}, in, out).wait();
+      CHECK_MESSAGE(contains(last_adaptation(ctx), "restrict on in, out") == !overlaps, last_adaptation(ctx));
+    };
+    const auto whole = ctx.buffer(start);
+    launch(whole, ctx.buffer(start), false);
+    launch(whole.view(8, 4), whole.view(12, 4), false);
+    launch(whole, whole, true);
+    whole.write(start);
+    launch(whole, whole.view(1, 4), true);
+    CHECK(whole.read()[3] == 12);
+
+    const auto pointer = ctx.malloc_device<int>(8);
+    ctx.copy(pointer, start.data(), 8).wait();
+    launch(pointer, pointer + 1, true);
+    std::array<int, 4> got{};
+    ctx.copy(got.data(), pointer, 4).wait();
+    CHECK(got[3] == 12);
+    launch(pointer, ctx.malloc_device<int>(8), false);
+
+    cl::Buffer parent(ctx.native(), start.begin(), start.end(), false);
+    const cl_buffer_region region{gap * sizeof(int), 16};
+    const cl::Buffer child = parent.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    launch(child, parent, true);
+    launch(parent, whole, false);
+
+    // Only a device that works in the host's memory sees these as the same.
+    launch(ctx.wrap(start), ctx.wrap(std::span(start).subspan(1)), ctx.profile().shares_host_memory);
+    if (ctx.profile().shares_host_memory) CHECK(start[3] == 12);
+  }
+
+  TEST_CASE("what is not known to be safe is left alone, and the plan says why") {
+    const Context ctx = adapting_context("eager");
+    const auto data = ctx.buffer(std::vector<int>(64));
+    const std::string start = "kernel void k(global int* a, global int* b, int n) { int i = get_global_id(0); ";
+    const std::vector<std::array<std::string, 3>> cases{
+        {"a[i] = b[i]; barrier(CLK_GLOBAL_MEM_FENCE); b[i] = a[0]; }", "", "talk through memory"},
+        {"atomic_inc(a + b[i]); }", "", "talk through memory"},
+        {"a[i] = *(volatile global int*)b; }", "", "talk through memory"},
+        {"a[i] = b[i]; mem_fence(CLK_GLOBAL_MEM_FENCE); }", "", "talk through memory"},
+        {"if (n < 0) a[i] = **(global int* global*)b; }", "", "not its arguments"},
+        {"if (n < 0) *(global int*)(size_t)b[0] = a[i]; }", "", "not its arguments"},
+        {"if (n < 0) *(global ulong*)a = (ulong)b; }", "", "the pointer 'b' goes"},
+        {"a[i] = as_float(b[i]) * 3.0f; }", "-cl-fast-relaxed-math", "with -cl-fast-relaxed-math"},
+        {"for (int k = 0; k < n; k++) a[i] += k * 0.3f; }", "", "near line 1 could round differently"}};
+    for (const auto& [body, options, reason] : cases) {
+      const Kernel kernel = ctx.compile(start + body, {.options = options}).kernel("k");
+      ctx.launch(kernel, Range{8}.local(8), data, ctx.buffer(std::vector<int>(64)), 3);
+      const std::string said = ctx.plan(kernel, Range{8}.local(8)).adaptation;
+      CHECK_MESSAGE((contains(said, reason) && !contains(said, "restrict")), body, ": ", said);
+    }
+  }
+
+  TEST_CASE("integers of every type keep their values as constants, and one that the kernel changes stays an argument") {
+    const Context ctx = adapting_context("eager");
+    const Kernel kernel =
+        ctx.compile("typedef enum { low = -3 } Level;\nkernel void k(global long* out, char a, ushort b, const int c, long d, "
+                    "ulong e, Level f, int g) { int* p = &g; *p += 1; { int a = 7; out[7] = a; }\n"
+                    "out[0] = a; out[1] = b; out[2] = -c; out[3] = d; out[4] = e >> 1; out[5] = f; out[6] = g + sizeof(a); }")
+            .kernel("k");
+    const auto out = poisoned<std::int64_t>(ctx, 8);
+    ctx.launch(kernel, {1}, out, -128, 65535, -5, INT64_MIN, UINT64_MAX, -3, 40);
+    CHECK_SAME(out.read(), {-128, 65535, 5, INT64_MIN, INT64_MAX, -3, 42, 7});
+    CHECK(contains(last_adaptation(ctx), "a = -128, b = 65535, c = -5"));
+    CHECK_FALSE(contains(last_adaptation(ctx), "g = "));
+  }
+
+  TEST_CASE("a step counter, or sizes that keep changing, cause no stream of builds") {
+    Dividing counter(adapting_context("eager"));
+    for (int i = 0; i < 20; ++i) counter.launch();
+    counter.check();
+    CHECK(builds_of(counter.kernel) == 2);
+    CHECK_MESSAGE(contains(counter.plan().adaptation, "divisor = 1, rounds = "), counter.plan().adaptation);
+    CHECK_FALSE(contains(counter.plan().adaptation, "step"));
+
+    const Context ctx = adapting_context("eager");
+    const Kernel kernel = ctx.compile("kernel void k(global int* a, global int* b, int n) { a[get_global_id(0)] += *b + n; }").kernel("k");
+    const auto data = ctx.buffer(std::vector<int>(256));
+    const auto one = ctx.buffer(std::vector{1});
+    std::vector<int> expected(256);
+    for (int n = 129; n < 170; ++n) {
+      ctx.launch(kernel, Range{n}.local(4), data, one, n);
+      for (int i = 0; i < n; ++i) expected[static_cast<std::size_t>(i)] += 1 + n;
+    }
+    CHECK_SAME(data.read(), expected);
+    CHECK(builds_of(kernel) == 2);
+  }
+
+  TEST_CASE("a hot kernel is adapted in the background, also if its launches are made at once, and a later context starts there") {
+    const TempDir dir;
+    const Warnings warnings;
+    {
+      Dividing first(adapting_context("auto", dir.path));
+      for (int i = 0; i < 3; ++i) first.launch();
+      first.check();
+      CHECK((builds_of(first.kernel) == 0 && !first.plan().adapted));
+      detail::adapter_of(first.ctx).policy().budget.note_used(1e6);
+      // Nothing here waits for the device, and the launches take far longer than their calls.
+      for (int round = 0; round < 100 && !first.plan().adapted; ++round) {
+        for (int i = 0; i < 1000; ++i) first.launch();
+      }
+      first.check();
+      CHECK_MESSAGE(contains(first.plan().reason, "adapted: "), first.plan().adaptation);
+      CHECK(contains(last_adaptation(first.ctx), "adapted: "));
+    }
+    const std::vector files = files_in(dir.path / "adaptations");
+    REQUIRE(files.size() == 1);
+    {
+      Dividing later(adapting_context("auto", dir.path));
+      later.launch();
+      CHECK((contains(last_adaptation(later.ctx), "divisor = 1") && builds_of(later.kernel) == 0));
+      later.launch(3);
+      CHECK(contains(last_adaptation(later.ctx), "as written"));
+      later.check();
+    }
+    // Whatever is in the file, the results are right.
+    const nlohmann::json stored = nlohmann::json::parse(slurp(files[0]));
+    const auto edited = [&](const std::string& field, const nlohmann::json& value) {
+      nlohmann::json copy = stored;
+      copy["results"][0][nlohmann::json::json_pointer(field)] = value;
+      return copy.dump();
+    };
+    for (const std::string& text : {std::string("{"), edited("/parameters/value_1", 3), edited("/parameters/ids", 0), edited("/group", {1 << 20, 1, 1}),
+                                    edited("/size", {1}), edited("/parameters/plain_group_0", -1), edited("/parameters/constants", 0)}) {
+      std::ofstream(files[0]) << text;
+      Dividing next(adapting_context("auto", dir.path));
+      next.launch(3);
+      next.launch();
+      next.check();
+    }
+    CHECK(warnings.text.empty());
+  }
+
+  TEST_CASE("the tuner searches variants, and launches then use the best") {
+    const TempDir dir;
+    Dividing subject(adapting_context("auto", dir.path));
+    const auto data = subject.ctx.buffer(random_values<std::uint64_t>(subject.size));
+    const Launch launch{Range{subject.size}.local(64), {data, 1, 64, 0}};
+    CHECK(tune(subject.ctx, subject.kernel, launch, {.adapt = false}).adaptation.empty());
+    const TuneResult result = tune(subject.ctx, subject.kernel, launch);
+    CHECK_MESSAGE((contains(result.adaptation, "divisor = 1") && result.adapted_seconds), result.adaptation);
+    CHECK_SAME(data.read(), random_values<std::uint64_t>(subject.size));
+    subject.ctx.launch_list(subject.kernel, launch.range, launch.arguments);
+    CHECK(last_adaptation(subject.ctx).starts_with("adapted: "));
+  }
+
+  TEST_CASE("threads may launch one kernel while it is being adapted") {
+    const Context ctx(shared_context().native(), {.cache_dir = "", .adapt = "auto"});
+    detail::adapter_of(ctx).policy().budget.note_used(1e6);
+    std::vector<Dividing> users;
+    for (int t = 0; t < 3; ++t) users.emplace_back(ctx);
+    {
+      std::vector<std::jthread> threads;
+      for (Dividing& user : users) {
+        threads.emplace_back([&] {
+          for (int i = 0; i < 100'000 && (i < 500 || builds_of(user.kernel) < 2); ++i) user.launch();
+        });
+      }
+    }
+    for (const Dividing& user : users) user.check();
+    CHECK(builds_of(users[0].kernel) >= 2);
+  }
+}
+
+}  // namespace

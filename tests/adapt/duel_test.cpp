@@ -1,0 +1,65 @@
+#include "adapt/duel.hpp"
+
+#include "adapt/budget.hpp"
+#include "testing.hpp"
+
+namespace {
+
+using wavecl::detail::Duel;
+
+struct DuelOutcome {
+  bool won;
+  std::size_t challenger_launches;
+};
+
+/// `work` gives the incumbent's time for each launch, and the challenger takes `ratio` times that.
+DuelOutcome fight(bool noisy, double ratio, const std::function<double(std::size_t)>& work) {
+  Duel duel(noisy);
+  std::size_t launches = 0;
+  for (std::size_t i = 0; duel.verdict() == Duel::Verdict::open; ++i) {
+    const Duel::Turn turn = duel.next().value_or(Duel::Turn{SIZE_MAX, false});
+    launches += turn.challenger ? 1 : 0;
+    duel.tell(turn, work(i) * (turn.challenger ? ratio : 1));
+  }
+  return {duel.verdict() == Duel::Verdict::won, launches};
+}
+
+TEST_SUITE("host") {
+  TEST_CASE("a duel is short if the gap is wide, and keeps the incumbent if there is none") {
+    const auto steady = [](std::size_t) { return 1.0; };
+    CHECK((!fight(false, 2, steady).won && fight(false, 2, steady).challenger_launches == 1));
+    CHECK((fight(false, 0.5, steady).won && fight(false, 0.5, steady).challenger_launches == 2));
+    CHECK((fight(false, 0.96, steady).won && !fight(false, 0.995, steady).won));
+  }
+
+  TEST_CASE("neither a trend, a rhythm nor noise in the program's work wins a duel") {
+    CHECK_FALSE(fight(false, 1, [](std::size_t i) { return 100.0 - static_cast<double>(i); }).won);
+    CHECK_FALSE(fight(false, 1, [](std::size_t i) { return i % 2 == 0 ? 1.0 : 1.2; }).won);
+    std::mt19937 engine(1);
+    const auto noise = [&](std::size_t) { return 1 + static_cast<double>(engine() % 1000) * 1e-4; };
+    std::array<int, 2> wins{};
+    for (int round = 0; round < 1000; ++round) {
+      wins[0] += fight(true, 1, noise).won ? 1 : 0;
+      wins[1] += fight(true, 0.85, noise).won ? 1 : 0;
+    }
+    CHECK(wins[0] < 50);
+    CHECK(wins[1] > 990);
+  }
+
+  TEST_CASE("a duel asks for no more launches while their times are out") {
+    Duel duel(false);
+    CHECK((duel.next() && duel.next() && !duel.next()));
+  }
+
+  TEST_CASE("the budget is a small share of the time used, and half of the time saved") {
+    wavecl::detail::Budget budget;
+    budget.note_used(10);
+    CHECK((budget.allows(0.39, false) && !budget.allows(0.41, false) && budget.allows(1.9, true)));
+    budget.note_spent(0.4);
+    CHECK_FALSE(budget.allows(0.1, false));
+    budget.note_saved(0.3);
+    CHECK(budget.allows(0.1, false));
+  }
+}
+
+}  // namespace
