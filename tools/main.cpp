@@ -106,7 +106,7 @@ void add_commands(CLI::App& app, Options& options) {
                                 "wavecl bench limits scan sort --size '1<<24'");
   bench->add_option("names", options.names,
                     "adapt, processes, limits, algorithms or one of them, groups, edges, starts, launches, runtime, "
-"predictions, tuner, inputs, or all");
+                    "predictions, tuner, inputs, or all");
   add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms")->delimiter(',');
   bench->add_option("--chart", options.chart, "Draw the algorithms' results")->type_name("FILE.svg");
 

@@ -39,7 +39,8 @@ Runtime::Runtime(DeviceList opened, const ContextOptions& options, std::optional
       programs(std::make_shared<Programs>(devices, cache_dir)),
       memory(std::make_shared<Memory>(engine)),
       tunings(cache_dir, options.tune.value_or(tune_setting.get())),
-      adapter(mode ? *mode : Adapter::mode_named(options.adapt.value_or(adapt_setting.get())), cache_dir, tunings.uses_stored()),
+      adapter(mode ? *mode : Adapter::mode_named(options.adapt.value_or(adapt_setting.get())), cache_dir,
+              tunings.uses_stored()),
       launcher(programs, memory, tunings, adapter) {}
 
 Runtime::~Runtime() {
@@ -69,8 +70,8 @@ Tunings& tunings_of(const Context& ctx) { return Internals::runtime(ctx).tunings
 
 Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir, bool adapts) {
   const ContextOptions options{.cache_dir = cache_dir, .trace = "", .tune = "off", .profiling = true};
-  return Internals::context(
-      std::make_shared<Runtime>(std::make_shared<const std::vector<OpenDevice>>(1, device), options, adapts ? AdaptMode::exhaustive : AdaptMode::off));
+  return Internals::context(std::make_shared<Runtime>(std::make_shared<const std::vector<OpenDevice>>(1, device),
+                                                      options, adapts ? AdaptMode::exhaustive : AdaptMode::off));
 }
 
 }  // namespace detail

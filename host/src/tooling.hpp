@@ -57,6 +57,8 @@ inline bool is_adapting(const Context& ctx, const Kernel& kernel) {
   return detail::adapter_of(ctx).is_searching(detail::built_kernel(kernel, detail::Internals::device(ctx)));
 }
 /// Lets a context spend on adapting as if its kernels had already run for this long.
-inline void credit_adapting(const Context& ctx, double seconds) { detail::adapter_of(ctx).policy().budget.note_used(seconds); }
+inline void credit_adapting(const Context& ctx, double seconds) {
+  detail::adapter_of(ctx).policy().budget.note_used(seconds);
+}
 
 }  // namespace wavecl::tooling

@@ -16,8 +16,10 @@ Context adapting_context(const std::string& mode, const std::filesystem::path& c
 
 std::size_t builds_of(const Kernel& kernel) { return detail::Adapter::builds(detail::built_kernel(kernel, 0)); }
 std::string last_adaptation(const Context& ctx) {
+  ctx.finish();
   const Graph graph = ctx.graph();
-  return std::ranges::find(graph.nodes.rbegin(), graph.nodes.rend(), CommandKind::kernel, &Graph::Node::kind)->adaptation;
+  return std::ranges::find(graph.nodes.rbegin(), graph.nodes.rend(), CommandKind::kernel, &Graph::Node::kind)
+      ->adaptation;
 }
 
 /// With `restrict`, the second read of `in` is left out, which is wrong if the two overlap.
@@ -128,13 +130,16 @@ TEST_SUITE("adapt") {
     }
   }
 
-  TEST_CASE("integers of every type keep their values as constants, and one that the kernel changes stays an argument") {
+  TEST_CASE(
+      "integers of every type keep their values as constants, and one that the kernel changes stays an argument") {
     const Context ctx = adapting_context("eager");
-    const Kernel kernel =
-        ctx.compile("typedef enum { low = -3 } Level;\nkernel void k(global long* out, char a, ushort b, const int c, long d, "
-                    "ulong e, Level f, int g) { int* p = &g; *p += 1; { int a = 7; out[7] = a; }\n"
-                    "out[0] = a; out[1] = b; out[2] = -c; out[3] = d; out[4] = e >> 1; out[5] = f; out[6] = g + sizeof(a); }")
-            .kernel("k");
+    const Kernel kernel = ctx.compile(
+                                 "typedef enum { low = -3 } Level;\nkernel void k(global long* out, char a, ushort b, "
+                                 "const int c, long d, "
+                                 "ulong e, Level f, int g) { int* p = &g; *p += 1; { int a = 7; out[7] = a; }\n"
+                                 "out[0] = a; out[1] = b; out[2] = -c; out[3] = d; out[4] = e >> 1; out[5] = f; out[6] "
+                                 "= g + sizeof(a); }")
+                              .kernel("k");
     const auto out = poisoned<std::int64_t>(ctx, 8);
     ctx.launch(kernel, {1}, out, -128, 65535, -5, INT64_MIN, UINT64_MAX, -3, 40);
     CHECK_SAME(out.read(), {-128, 65535, 5, INT64_MIN, INT64_MAX, -3, 42, 7});
@@ -151,7 +156,9 @@ TEST_SUITE("adapt") {
     CHECK_FALSE(contains(counter.plan().adaptation, "step"));
 
     const Context ctx = adapting_context("eager");
-    const Kernel kernel = ctx.compile("kernel void k(global int* a, global int* b, int n) { a[get_global_id(0)] += *b + n; }").kernel("k");
+    const Kernel kernel =
+        ctx.compile("kernel void k(global int* a, global int* b, int n) { a[get_global_id(0)] += *b + n; }")
+            .kernel("k");
     const auto data = ctx.buffer(std::vector<int>(256));
     const auto one = ctx.buffer(std::vector{1});
     std::vector<int> expected(256);
@@ -163,7 +170,9 @@ TEST_SUITE("adapt") {
     CHECK(builds_of(kernel) == 2);
   }
 
-  TEST_CASE("a hot kernel is adapted in the background, also if its launches are made at once, and a later context starts there") {
+  TEST_CASE(
+      "a hot kernel is adapted in the background, also if its launches are made at once, and a later context starts "
+      "there") {
     const TempDir dir;
     const Warnings warnings;
     {
@@ -173,7 +182,7 @@ TEST_SUITE("adapt") {
       CHECK((builds_of(first.kernel) == 0 && !first.plan().adapted));
       detail::adapter_of(first.ctx).policy().budget.note_used(1e6);
       // Nothing here waits for the device, and the launches take far longer than their calls.
-      for (int round = 0; round < 100 && !first.plan().adapted; ++round) {
+      for (int round = 0; round < 100 && !contains(first.plan().adaptation, "divisor = 1"); ++round) {
         for (int i = 0; i < 1000; ++i) first.launch();
       }
       first.check();
@@ -197,8 +206,9 @@ TEST_SUITE("adapt") {
       copy["results"][0][nlohmann::json::json_pointer(field)] = value;
       return copy.dump();
     };
-    for (const std::string& text : {std::string("{"), edited("/parameters/value_1", 3), edited("/parameters/ids", 0), edited("/group", {1 << 20, 1, 1}),
-                                    edited("/size", {1}), edited("/parameters/plain_group_0", -1), edited("/parameters/constants", 0)}) {
+    for (const std::string& text : {std::string("{"), edited("/parameters/value_1", 3), edited("/parameters/ids", 0),
+                                    edited("/group", {1 << 20, 1, 1}), edited("/size", {1}),
+                                    edited("/parameters/plain_group_0", -1), edited("/parameters/constants", 0)}) {
       std::ofstream(files[0]) << text;
       Dividing next(adapting_context("auto", dir.path));
       next.launch(3);

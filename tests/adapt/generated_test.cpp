@@ -41,19 +41,24 @@ class Twins {
 
   Range any_range(Style style) {
     const bool is_flat = random.below(2) == 0;
-    const std::size_t width = style == Style::cooperative || random.below(2) == 0 ? 32 * (2 + random.below(2)) : 65 + random.below(40);
+    const std::size_t width =
+        style == Style::cooperative || random.below(2) == 0 ? 32 * (2 + random.below(2)) : 65 + random.below(40);
     const std::size_t height = style == Style::cooperative ? 8 : 8 + random.below(6);
     Range range = is_flat ? Range{width} : Range{width, height};
-    if (style == Style::cooperative || (style == Style::free && random.below(4) == 0)) range = range.local(16, is_flat ? 1 : 2);
-    return style == Style::free && random.below(3) == 0 ? range.offset(random.below(9), is_flat ? 0 : random.below(3)) : range;
+    if (style == Style::cooperative || (style == Style::free && random.below(4) == 0))
+      range = range.local(16, is_flat ? 1 : 2);
+    return style == Style::free && random.below(3) == 0 ? range.offset(random.below(9), is_flat ? 0 : random.below(3))
+                                                        : range;
   }
 
   GeneratedLaunch first_launch(Style style) {
     detail::Recipe& opening = detail::adapter_of(eager).policy().opening;
     opening = {random.below(5) != 0, random.below(5) != 0};
     const Range range = any_range(style);
-    if (random.below(2) == 0) opening.share = {2 + random.below(3), random.below(range.dimensions()), random.below(2) == 0};
-    if (random.below(3) == 0) opening.group = {random.one_of<std::size_t>({8, 32}), range.dimensions() == 1 ? 1U : 4U, 1};
+    if (random.below(2) == 0)
+      opening.share = {2 + random.below(3), random.below(range.dimensions()), random.below(2) == 0};
+    if (random.below(3) == 0)
+      opening.group = {random.one_of<std::size_t>({8, 32}), range.dimensions() == 1 ? 1U : 4U, 1};
     return {.range = range, .n = random.one_of({0, 1, 2, 3, 4, 7}), .m = random.one_of({1, 2, 5, 9}), .step = 1};
   }
 
@@ -73,18 +78,24 @@ class Twins {
   Plan last_plan;
 
  private:
-  static std::vector<std::uint32_t> results(const Context& ctx, const Kernel& kernel, const GeneratedLaunch& launch, std::uint64_t seed) {
+  static std::vector<std::uint32_t> results(const Context& ctx, const Kernel& kernel, const GeneratedLaunch& launch,
+                                            std::uint64_t seed) {
     constexpr std::size_t size = KernelGenerator::widest * 16 * KernelGenerator::slots;
-    const std::array data{ctx.buffer(random_values<float>(size, seed)), ctx.buffer(random_values<float>(size, seed + 1)),
+    const std::array data{ctx.buffer(random_values<float>(size, seed)),
+                          ctx.buffer(random_values<float>(size, seed + 1)),
                           ctx.buffer(random_values<float>(size, seed + 2))};
-    const auto view = [&](std::size_t i) { return data.at(launch.buffers.at(i)).view(launch.shifts.at(i), size - launch.shifts.at(i)); };
+    const auto view = [&](std::size_t i) {
+      return data.at(launch.buffers.at(i)).view(launch.shifts.at(i), size - launch.shifts.at(i));
+    };
     const auto marks = ctx.buffer(small_values<int>(size, 100));
-    ctx.launch(kernel, launch.range, view(0), view(1), view(2), ctx.buffer(random_values<float>(KernelGenerator::table_size)), marks,
-               launch.n, launch.m, launch.step, 0.83F);
+    ctx.launch(kernel, launch.range, view(0), view(1), view(2),
+               ctx.buffer(random_values<float>(KernelGenerator::table_size)), marks, launch.n, launch.m, launch.step,
+               0.83F);
     std::vector<std::uint32_t> bits = marks.as<std::uint32_t>().read();
     for (const auto& buffer : data) {
       // Which of the NaNs an operation gives is not promised.
-      for (const float value : buffer.read()) bits.push_back(std::isnan(value) ? UINT32_MAX : std::bit_cast<std::uint32_t>(value));
+      for (const float value : buffer.read())
+        bits.push_back(std::isnan(value) ? UINT32_MAX : std::bit_cast<std::uint32_t>(value));
     }
     return bits;
   }
@@ -104,14 +115,16 @@ std::vector<std::string> run_sequences(Twins& twins, const std::vector<Style>& s
     changed[1].step = 2;
     changed[2].range = twins.any_range(styles[k]);
     // The cooperative kernels share an element, which a shifted view would put among another pointer's.
-    if (twins.random.below(2) == 0 && styles[k] != Style::cooperative) changed[3].shifts = {1, twins.random.below(4), 0};
+    if (twins.random.below(2) == 0 && styles[k] != Style::cooperative)
+      changed[3].shifts = {1, twins.random.below(4), 0};
     changed[3].buffers = changed[3].shifts[0] != 0 ? changed[0].buffers : first.buffers;
     std::rotate(changed.begin(), changed.begin() + static_cast<std::ptrdiff_t>(twins.random.below(3)), changed.end());
     changed.insert(changed.begin(), first);
     changed.push_back(first);
     for (std::size_t i = 0; i < changed.size(); ++i) {
       if (const std::string outcome = twins.run(k, changed[i]); outcome != "same")
-        faults.push_back(fmt::format("launch {}: {}\n{}\n{}", i, outcome, twins.last_plan.adaptation, twins.sources[k]));
+        faults.push_back(
+            fmt::format("launch {}: {}\n{}\n{}", i, outcome, twins.last_plan.adaptation, twins.sources[k]));
       adapted += twins.last_plan.adapted ? 1 : 0;
     }
   }
@@ -121,7 +134,8 @@ std::vector<std::string> run_sequences(Twins& twins, const std::vector<Style>& s
 TEST_SUITE("adapt-generated") {
   TEST_CASE("adapted launches give the plain kernel's bits while aliasing, scalars and sizes change") {
     Twins twins(test_number("WAVECL_TEST_SEED"));
-    const std::vector styles{Style::free, Style::free, Style::free, Style::free, Style::indexed, Style::cooperative, Style::atomic};
+    const std::vector styles{Style::free,    Style::free,        Style::free,  Style::free,
+                             Style::indexed, Style::cooperative, Style::atomic};
     std::size_t adapted = 0;
     for (std::size_t batch = 0; batch < test_number("WAVECL_TEST_SCALE"); ++batch) {
       twins.compile(styles, {0});
@@ -140,7 +154,8 @@ TEST_SUITE("adapt-generated") {
       for (std::size_t k = 0; k < styles.size(); ++k) {
         const std::string outcome = twins.run(k, twins.first_launch(Style::free));
         CHECK_MESSAGE(outcome == "same", twins.last_plan.adaptation, "\n", twins.sources[k]);
-        adapted += detail::contains(twins.last_plan.adaptation, "restrict") || detail::contains(twins.last_plan.adaptation, ": constants");
+        adapted += detail::contains(twins.last_plan.adaptation, "restrict") ||
+                   detail::contains(twins.last_plan.adaptation, ": constants");
       }
     }
     MESSAGE(adapted, " of ", styles.size() * test_number("WAVECL_TEST_SCALE"), " kernels were rewritten");

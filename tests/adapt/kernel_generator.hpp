@@ -37,8 +37,9 @@ class KernelGenerator {
     reals_ = {"s"};
     integers_ = {"n", "m", "step"};
     variables_ = 0;
-    std::string body = style == Style::indexed ? "int x = get_group_id(0) * get_local_size(0) + get_local_id(0);\n"
-                                               : one_of({"int x = get_global_id(0);\n", "size_t x = get_global_id(0);\n"});
+    std::string body = style == Style::indexed
+                           ? "int x = get_group_id(0) * get_local_size(0) + get_local_id(0);\n"
+                           : one_of({"int x = get_global_id(0);\n", "size_t x = get_global_id(0);\n"});
     body += fmt::format("int y = get_global_id(1);\nint at = (y * {} + x) * {};\n", widest, slots);
     if (style == Style::indexed) body += "marks[at + 7] = get_global_size(0) + 100 * get_global_size(1);\n";
     if (style == Style::atomic) body += "atomic_add(&marks[15], (int)x + n);\n";
@@ -51,9 +52,11 @@ class KernelGenerator {
           widest, slots);
     }
     body += block(3 + below(4), 0, false);
-    body += fmt::format("float old = a[at] - b[at];\nout[at] += {};\nb[at + 1] = a[at] - b[at] + old;\n", reals_.back());
+    body +=
+        fmt::format("float old = a[at] - b[at];\nout[at] += {};\nb[at + 1] = a[at] - b[at] + old;\n", reals_.back());
     return fmt::format(
-        "kernel void {}(global float* a, global float* b, global float* out, global const float* table, global int* marks, "
+        "kernel void {}(global float* a, global float* b, global float* out, global const float* table, global int* "
+        "marks, "
         "int n, int m, uint step, float s) {{\n{}}}\n",
         name, body);
   }
@@ -72,7 +75,8 @@ class KernelGenerator {
 
   std::string place() {
     const std::string buffer = one_of({"a", "b", "out", "out"});
-    return fmt::format("{}[at + {}]", buffer, below(2) == 0 ? std::to_string(below(3)) : fmt::format("({} & 3)", integer()));
+    return fmt::format("{}[at + {}]", buffer,
+                       below(2) == 0 ? std::to_string(below(3)) : fmt::format("({} & 3)", integer()));
   }
 
   std::string leaf() {
@@ -89,11 +93,13 @@ class KernelGenerator {
     const std::string r = leaf();
     const std::string k = integer(1);
     const char* form =
-        dares() ? one_of({"({0} * {1})", "({0} * {1})", "({0} / (fabs({1}) + 1.5f))", "({0} / {2})", "exp(-fabs({0}))", "square({0})",
-                          "(-({0} * {1}) + {2})", "(float)({0} * {1} + 0.7 * {2})", "soften({0}, {3})", "sin({0})", "({0} / (({3} & 7) + 1))", "pown({0}, {3} & 3)",
+        dares() ? one_of({"({0} * {1})", "({0} * {1})", "({0} / (fabs({1}) + 1.5f))", "({0} / {2})", "exp(-fabs({0}))",
+                          "square({0})", "(-({0} * {1}) + {2})", "(float)({0} * {1} + 0.7 * {2})", "soften({0}, {3})",
+                          "sin({0})", "({0} / (({3} & 7) + 1))", "pown({0}, {3} & 3)",
                           "dot((float2)({0}, {1}), (float2)({2}, s))", "((float4)({0}) * {1} + {2}).y"})
-                : one_of({"({0} + {1})", "({0} - {1})", "({0} * {1} + {2})", "({2} - {0} * {1})", "({0} * 0.3f + {1} * {2})",
-                          "fmin({0}, {1})", "sqrt(fabs({0}))", "mad({0}, {1}, {2})", "({3} > 2 ? {0} : {1})"});
+                : one_of({"({0} + {1})", "({0} - {1})", "({0} * {1} + {2})", "({2} - {0} * {1})",
+                          "({0} * 0.3f + {1} * {2})", "fmin({0}, {1})", "sqrt(fabs({0}))", "mad({0}, {1}, {2})",
+                          "({3} > 2 ? {0} : {1})"});
     return fmt::format(fmt::runtime(form), p, q, r, k);
   }
 

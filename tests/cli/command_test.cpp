@@ -35,7 +35,7 @@ TEST_SUITE("command") {
       CHECK_MESSAGE((contains(run.err, words) && contains(slurp(dir.path / "t.json"), words)), run.err);
       CHECK(contains(run.err, "adapted") == (std::string(mode) == "eager"));
     }
-    check_refusal(command(dir, call, {{"WAVECL_ADAPT", "yes"}}), 1, {"WAVECL_ADAPT is 'yes'", "auto, eager or off"});
+    check_refusal(command(dir, call, {{"WAVECL_ADAPT", "yes"}}), 2, {"WAVECL_ADAPT is 'yes'", "auto, eager or off"});
   }
 
   TEST_CASE("a wrong call exits with 2 and a failure with 1") {

@@ -23,8 +23,10 @@ void launch_new_kernel() {
 
 /// Leaves the first variant of a kernel in the middle of its build.
 void start_adapting(const Context& ctx) {
-  const std::string source = "kernel void k(global uint* a, global uint* b, int n) { for (int i = 0; i < n; i++) "
-                             "a[get_global_id(0)] += b[i] * " + std::to_string(getpid()) + "; }";
+  const std::string source =
+      "kernel void k(global uint* a, global uint* b, int n) { for (int i = 0; i < n; i++) "
+      "a[get_global_id(0)] += b[i] * " +
+      std::to_string(getpid()) + "; }";
   const Kernel kernel = ctx.compile(source).kernel("k");
   const auto a = ctx.buffer(std::vector<unsigned>(4096));
   const auto b = ctx.buffer(std::vector<unsigned>(4096));

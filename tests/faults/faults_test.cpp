@@ -1,6 +1,7 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <map>
 #include <set>
+#include <thread>
 
 #include "faults/shim.hpp"
 #include "testing.hpp"
@@ -186,6 +187,41 @@ TEST_CASE("a launch that the driver refuses loses nothing that it was to overwri
   }
   CHECK_SAME(data.read(), std::vector<float>(64, 7));
   CHECK_NOTHROW(ctx.finish());
+}
+
+TEST_CASE("a quick run of launches is relayed in order, and a refusal there fails what follows and nothing else") {
+  const Context ctx = cpu_context("nvidia,relay=1");
+  const Kernel step = ctx.compile("kernel void step(global uint* a, uint k) { *a = *a * 31 + k; }").kernel("step");
+  const auto data = ctx.buffer(std::vector<unsigned>{1});
+  const auto bystander = ctx.buffer(std::vector<unsigned>{1});
+  ctx.launch(step, {1}, bystander, 1).wait();
+  const std::thread::id caller = std::this_thread::get_id();
+  std::atomic<std::size_t> relayed{0};
+  std::atomic<bool> refuse{false};
+  const Hooked hooked([&](std::string_view function, const shim::Words&) -> std::optional<int> {
+    if (function != "clEnqueueNDRangeKernel" || std::this_thread::get_id() == caller) return std::nullopt;
+    ++relayed;
+    return refuse.exchange(false) ? std::optional(CL_OUT_OF_RESOURCES) : std::nullopt;
+  });
+  unsigned expected = 1;
+  for (unsigned k = 0; k < 30'000; ++k) {
+    ctx.launch(step, {1}, data, k);
+    expected = expected * 31 + k;
+    if (k % 7001 == 0) REQUIRE(data.read()[0] == expected);
+  }
+  CHECK(data.read()[0] == expected);
+  if (relayed == 0) {
+    MESSAGE("this machine launches too slowly, or has too few cores, for a relay");
+    return;
+  }
+
+  refuse = true;
+  for (int i = 0; i < 10'000'000 && refuse; ++i) ctx.launch(step, {1}, data, 0);
+  check_error<CommandError>([&] { data.read(); }, {"launch 'step'"});
+  CHECK(bystander.read()[0] == 32);
+  data.write(std::vector<unsigned>{2});
+  ctx.launch(step, {1}, data, 1);
+  CHECK(data.read()[0] == 63);
 }
 
 TEST_CASE("a chain takes one queue and next to no events on NVIDIA, whether or not it is recorded") {

@@ -11,12 +11,15 @@ std::string risks_of(const std::string& body, bool with_constants) {
   const detail::Preprocessed program = preprocess_files(
       {{"main.cl",
         "constant float weights[2] = {0.3f, 0.7f};\nfloat square(float x) { return x * x; }\n"
-        "kernel void k(global const float* a, global float* o, float s, int n) { int i = get_global_id(0); " + body + " }"}});
+        "kernel void k(global const float* a, global float* o, float s, int n) { int i = get_global_id(0); " +
+            body + " }"}});
   const detail::Analysis analysis(program.tokens);
   REQUIRE(analysis.facts(*analysis.find("k")).unproven.empty());
-  const detail::Rounding found = find_rounding(analysis.outline(), analysis.syntax(), *analysis.find("k"), with_constants);
+  const detail::Rounding found =
+      find_rounding(analysis.outline(), analysis.syntax(), *analysis.find("k"), with_constants);
   return std::string(found.folded ? "folded " : "") + (found.folded_quotient ? "quotient " : "") +
-         (found.fused_afar ? "afar " : "") + (found.fused_nearby ? "nearby " : "") + std::string(found.converted.size(), '+');
+         (found.fused_afar ? "afar " : "") + (found.fused_nearby ? "nearby " : "") +
+         std::string(found.converted.size(), '+');
 }
 
 }  // namespace
@@ -31,6 +34,7 @@ TEST_SUITE("host") {
         {"float z = 0; for (int k = 0; k < n; k++) { float e = a[k] - s; z += e * e; } o[i] = sqrt(z);", "", ""},
         {"float z = 0; for (int k = 0; k < 2; k++) z += weights[k] * a[k]; o[i] = z;", "", ""},
         {"for (int k = 0; k < n; k++) i += k * 0x9E3779B97F4A7C15UL * 'a' * sizeof(n) * INT_MAX; o[0] = i;", "", ""},
+        {"float u, v; u = +0.2; v = -0.3; if (n) o[i] = u * a[i] + v * a[n];", "", ""},
         {"int area = n * n; o[i] = a[i] + area * 0.37f;", "++", "++"},
         {"const float h = 0.3f; if (n) o[i] = a[i] + h * 0.7f;", "", ""},
         // These gave other bits on an H100, once they were rewritten by hand.

@@ -37,7 +37,8 @@ class Story {
     Dependencies after;
     for (const Step& input : inputs) after.push_back({&input.command, needs_data});
     step.verdict = scheduler.place(*step.command, request, after, *step.placement);
-    if (step.verdict == Scheduler::Verdict::hold || step.verdict == Scheduler::Verdict::early) scheduler.hold(step.command, std::make_unique<Held>(request, after));
+    if (step.verdict == Scheduler::Verdict::hold || step.verdict == Scheduler::Verdict::early)
+      scheduler.hold(step.command, std::make_unique<Held>(request, after));
     return step;
   }
   void issue(const CommandPtr& command, const Placement& placement) {

@@ -36,7 +36,8 @@ double measure_kernel(Bench& bench, const Context& ctx, const cl::Program& progr
   } while (tooling::is_adapting(ctx, ours.kernel) && Clock::now() - start < 60s);
   const double warming = seconds_since(start);
   verify(ours.results(values) == plain.results(values), workload.name);
-  bench.compare({.name = workload.name, .note = fmt::format("after {:.1f} s, {}", warming, ctx.plan(ours.kernel, ours.range).adaptation)},
+  bench.compare({.name = workload.name,
+                 .note = fmt::format("after {:.1f} s, {}", warming, ctx.plan(ours.kernel, ours.range).adaptation)},
                 {{"WaveCL", [&] { ours.run(); }, [&] { ctx.finish(); }},
                  {"plain OpenCL", [&] { plain.run(); }, [&] { plain.finish(); }}},
                 bench.on_cpu() ? 4 : 20);
@@ -95,7 +96,8 @@ void measure_processes(Bench& bench) {
         adapted.times.push_back(time_process(bench, kernel, launches, "auto"));
         off.times.push_back(time_process(bench, kernel, launches, "off"));
       }
-      bench.add({fmt::format("{} s of {}", length, kernel), launches, adapted.seconds(), "s", {{"off", off.seconds()}}});
+      bench.add(
+          {fmt::format("{} s of {}", length, kernel), launches, adapted.seconds(), "s", {{"off", off.seconds()}}});
     }
   }
 }

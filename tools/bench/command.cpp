@@ -28,7 +28,8 @@ int bench_command(const Options& options) {
   const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{
       {"inputs", measure_inputs},           {"starts", measure_starts}, {"limits", measure_limits},
       {"predictions", measure_predictions}, {"groups", measure_groups}, {"edges", measure_edges},
-      {"runtime", measure_runtime},         {"tuner", measure_tuner}, {"adapt", measure_adapting}, {"processes", measure_processes}};
+      {"runtime", measure_runtime},         {"tuner", measure_tuner},   {"adapt", measure_adapting},
+      {"processes", measure_processes}};
   const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
   const auto wanted = [&](const std::string& name) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
@@ -38,7 +39,8 @@ int bench_command(const Options& options) {
   for (const auto& part : parts) known.push_back(part.first);
   known.insert(known.end(), algorithms.begin(), algorithms.end());
   for (const std::string& name : names) {
-    if (std::ranges::count(known, name) == 0 && name != "one-start" && name != "one-plain-start" && name != "one-run-of-matrix_product" && name != "one-run-of-wide_triad")
+    if (std::ranges::count(known, name) == 0 && name != "one-start" && name != "one-plain-start" &&
+        name != "one-run-of-matrix_product" && name != "one-run-of-wide_triad")
       throw UsageError(fmt::format("There is no benchmark '{}'. Use one of {}.", name, fmt::join(known, ", ")));
   }
   std::erase_if(algorithms, [&](const std::string& name) { return !wanted(name) && !wanted("algorithms"); });

@@ -102,16 +102,19 @@ Contender Bench::copier(std::size_t words) const {
   return ours([=, this] { ctx.launch(copy, Range{packs}.local(256), from, write(to)); }, "copy");
 }
 
-std::string run_apart(const Bench& bench, const std::string& name, std::size_t size, const std::filesystem::path& caches,
-                      std::map<std::string, std::string> variables) {
+std::string run_apart(const Bench& bench, const std::string& name, std::size_t size,
+                      const std::filesystem::path& caches, std::map<std::string, std::string> variables) {
   variables.insert({{"WAVECL_CACHE_DIR", caches / "wavecl"},
                     {"POCL_CACHE_DIR", caches / "pocl"},
                     {"CUDA_CACHE_PATH", caches / "cuda"},
                     {"AMD_COMGR_CACHE_DIR", caches / "comgr"}});
-  const cli::Spawn spawn{{std::filesystem::read_symlink("/proc/self/exe"), "bench", name, "--size", std::to_string(size),
-                          "--json", "--device", bench.ctx.device().index},
-                         variables, caches / "report", caches / "errors"};
-  if (cli::run_process(spawn) != 0) throw Error("A process of the benchmark failed: " + tooling::read_file(spawn.errors, SIZE_MAX));
+  const cli::Spawn spawn{{std::filesystem::read_symlink("/proc/self/exe"), "bench", name, "--size",
+                          std::to_string(size), "--json", "--device", bench.ctx.device().index},
+                         variables,
+                         caches / "report",
+                         caches / "errors"};
+  if (cli::run_process(spawn) != 0)
+    throw Error("A process of the benchmark failed: " + tooling::read_file(spawn.errors, SIZE_MAX));
   return tooling::read_file(spawn.output, SIZE_MAX);
 }
 

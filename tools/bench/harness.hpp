@@ -51,8 +51,8 @@ class Bench {
 };
 
 /// Runs a hidden benchmark in a process of its own, with every cache in `caches`. Returns its report, as JSON.
-std::string run_apart(const Bench& bench, const std::string& name, std::size_t size, const std::filesystem::path& caches,
-                      std::map<std::string, std::string> variables = {});
+std::string run_apart(const Bench& bench, const std::string& name, std::size_t size,
+                      const std::filesystem::path& caches, std::map<std::string, std::string> variables = {});
 
 /// Throws `Error` unless an output was right.
 void verify(bool right, std::string_view what);

@@ -50,7 +50,8 @@ void measure_launches(Bench& bench, const Raw& raw) {
   for (const std::string name : {"checked launch", "dependent chain", "tuned launch", "adapted launch"}) {
     const bool adapted = name == "adapted launch";
     const Context ctx = name == "tuned launch" ? Context(raw.context, {.cache_dir = folder.path()})
-                        : adapted ? Context(raw.context, {.adapt = "eager"}) : bench.ctx;
+                        : adapted              ? Context(raw.context, {.adapt = "eager"})
+                                               : bench.ctx;
     const Kernel kernel = ctx.compile(*kernel_file("samples.cl")).kernel("axpby");
     const std::array ours{ctx.buffer(std::vector<float>(n, 0)), ctx.buffer(std::vector<float>(n, 0))};
     if (name == "tuned launch") tune(ctx, kernel, {{n}, {ours[0], ours[1], 1, 1}});

@@ -64,7 +64,11 @@ void measure_starts(Bench& bench) {
       for (const int side : {0, 1}) {
         const cli::ScratchFolder caches;
         for (Trial& sample : samples.at(side))
-          sample.times.push_back(nlohmann::json::parse(run_apart(bench, side == 0 ? "one-start" : "one-plain-start", n, caches.path())).at("rows").at(0).at("value"));
+          sample.times.push_back(
+              nlohmann::json::parse(run_apart(bench, side == 0 ? "one-start" : "one-plain-start", n, caches.path()))
+                  .at("rows")
+                  .at(0)
+                  .at("value"));
       }
     }
     for (const int warm : {0, 1}) {

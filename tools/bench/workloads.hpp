@@ -42,7 +42,8 @@ class OurLaunch {
 /// The same through plain OpenCL calls.
 class PlainLaunch {
  public:
-  PlainLaunch(const Context& ctx, const cl::Program& program, const Workload& workload, const std::vector<Workload::Value>& values);
+  PlainLaunch(const Context& ctx, const cl::Program& program, const Workload& workload,
+              const std::vector<Workload::Value>& values);
   void run() const;
   void finish() const { queue_.finish(); }
   std::vector<Workload::Bytes> results(const std::vector<Workload::Value>& values) const;

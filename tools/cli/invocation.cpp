@@ -190,8 +190,8 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
                         {"groups", plan.groups},
                         {"reason", plan.reason},
                         {"tuned", plan.tuned},
-{"adapted", plan.adapted},
-{"adaptation", plan.adaptation},
+                        {"adapted", plan.adapted},
+                        {"adaptation", plan.adaptation},
                         {"outputs", nlohmann::json::object()}};
   const auto contents = [&](const std::string& name) {
     const Data& held = data(buffer_index(name), names(parameters));

@@ -42,7 +42,8 @@ void print_result(const TuneResult& result) {
   }
   fmt::print("{} of {} candidates tried\n", result.trials.size(), result.space);
   if (result.adaptation.empty()) return;
-  fmt::print("the best, {}{}\n", result.adaptation, result.adapted_seconds ? fmt::format(" ({:.4f} ms)", *result.adapted_seconds * 1e3) : "");
+  fmt::print("the best, {}{}\n", result.adaptation,
+             result.adapted_seconds ? fmt::format(" ({:.4f} ms)", *result.adapted_seconds * 1e3) : "");
 }
 
 nlohmann::json result_json(const TuneResult& result) {

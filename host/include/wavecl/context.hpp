@@ -51,7 +51,7 @@ struct ContextOptions {
   std::optional<std::string> tune{};                 ///< As WAVECL_TUNE: "stored", "on" or "off".
   bool profiling = false;                            ///< For `Event::duration`.
   bool record_graph = false;                         ///< For `Context::graph`. Memory then grows with each command.
-  std::optional<std::string> adapt{};  ///< As WAVECL_ADAPT: "auto", "eager" or "off".
+  std::optional<std::string> adapt{};                ///< As WAVECL_ADAPT: "auto", "eager" or "off".
 };
 
 /// Devices, and the programs, data and commands on them. Copies share everything, and any thread may use one.

@@ -72,7 +72,7 @@ struct TuneResult {
   std::size_t space = 0;                 ///< Candidates within the constraints and the device's limits.
   double default_seconds = 0;            ///< Of the reference configuration, with the untuned group.
   std::optional<double> driver_seconds;  ///< With the driver's own group size, where that is safe to try.
-  std::string adaptation{};  ///< Of the winner, as `Plan::adaptation`. Empty if variants were not searched.
+  std::string adaptation{};              ///< Of the winner, as `Plan::adaptation`. Empty if variants were not searched.
   std::optional<double> adapted_seconds{};  ///< If a variant was faster.
 
   const Trial& best() const { return trials.front(); }

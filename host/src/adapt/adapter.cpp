@@ -24,9 +24,12 @@ VariantSearch::Kind kind_of_launch(const PlainLaunch& launch) {
   // Bounds on the group, and a range that is rounded up where the kernel can see it, are the caller's say too.
   const bool may_regroup = may_choose(launch.request) && range.auto_limit() == 0 &&
                            (launch.built.info.kernel_class == KernelClass::free || ids.size == range.size());
-  std::string key = fmt::format("{} {} {}", ids.dimensions, launch.variant.offsets, fmt::join(may_regroup ? Size3{} : ids.group, "x"));
+  std::string key = fmt::format("{} {} {}", ids.dimensions, launch.variant.offsets,
+                                fmt::join(may_regroup ? Size3{} : ids.group, "x"));
   for (const std::size_t size : ids.size) key += fmt::format(" {}", std::bit_width(size));
-  return {std::move(key), launch.variant.offsets, may_regroup};
+  const std::size_t few = launch.request.profile.kind == DeviceKind::cpu ? 1 << 13 : 1 << 18;
+  return {std::move(key), launch.variant.offsets, may_regroup,
+          !launch.built.info.facts.has_loops && volume(ids.size) < few};
 }
 
 }  // namespace
@@ -56,7 +59,8 @@ std::shared_ptr<Pilot> Adapter::pilot(const PlainLaunch& launch, const Route& pl
   AdaptedKernel& kernel = launch.built.adapt_state.get([&] {
     auto made = std::make_shared<AdaptedKernel>(AdaptedKernel{std::make_shared<Workshop>(policy_, launch)});
     const std::lock_guard lock(mutex_);
-    if (workshops_.size() == workshops_.capacity()) std::erase_if(workshops_, [](const auto& each) { return each.expired(); });
+    if (workshops_.size() == workshops_.capacity())
+      std::erase_if(workshops_, [](const auto& each) { return each.expired(); });
     workshops_.push_back(made->workshop);
     return made;
   });
@@ -65,20 +69,23 @@ std::shared_ptr<Pilot> Adapter::pilot(const PlainLaunch& launch, const Route& pl
   kernel.workshop->keep(launch.variant, plain.code);
   if (kernel.streams.size() == AdaptedKernel::most_streams && !kernel.streams.contains(kind.key)) return nullptr;
   auto known = kernel.streams.find(kind.key);
-  if (known == kernel.streams.end()) known = kernel.streams.emplace(kind.key, std::make_shared<Stream>(kernel.workshop, kind)).first;
+  if (known == kernel.streams.end())
+    known = kernel.streams.emplace(kind.key, std::make_shared<Stream>(kernel.workshop, kind)).first;
   return known->second->pilot(ids_of(launch), plain);
 }
 
 void Adapter::explain(const PlainLaunch& launch, Plan& plan) {
   const std::string refused = refusal(launch);
-  plan.adaptation = "as written: " + (refused.empty() ? "it has not yet run for long enough to pay for a build" : refused);
+  plan.adaptation =
+      "as written: " + (refused.empty() ? "it has not yet run for long enough to pay for a build" : refused);
   auto* kernel = launch.built.adapt_state.find<AdaptedKernel>();
   if (!kernel || !refused.empty()) return;
   const std::lock_guard lock(kernel->workshop->mutex);
   // A plan does not know whether views will go by their offsets.
   for (const bool offsets : {false, true}) {
     const Variant variant{offsets};
-    const auto stream = kernel->streams.find(kind_of_launch({launch.program, launch.built, launch.request, launch.device, launch.plan, variant}).key);
+    const auto stream = kernel->streams.find(
+        kind_of_launch({launch.program, launch.built, launch.request, launch.device, launch.plan, variant}).key);
     if (stream != kernel->streams.end() && !plan.adapted) stream->second->explain(ids_of(launch), plan);
   }
 }

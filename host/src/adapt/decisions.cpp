@@ -45,7 +45,8 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
   Habit& habit = decision.habit;
   std::ranges::copy(entry.size, habit.ids.size.begin());
   std::ranges::copy(entry.group, decision.recipe.group.begin());
-  each_field(decision, [&]<class T>(const std::string& name, T& field) { field = static_cast<T>(entry.parameters.at(name)); });
+  each_field(decision,
+             [&]<class T>(const std::string& name, T& field) { field = static_cast<T>(entry.parameters.at(name)); });
   decision.gain = std::clamp(static_cast<double>(entry.parameters.at("gain_percent")) / 100, 1.0, 1e3);
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     const auto value = entry.parameters.find(fmt::format("value_{}", p));
@@ -54,8 +55,9 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
     habit.apart |= entry.parameters.contains(fmt::format("apart_{}", p)) ? bit_at(p) : 0;
   }
   const Recipe& recipe = decision.recipe;
-  if (volume(habit.ids.size) == 0 || volume(habit.ids.group) == 0 || (recipe.group != Size3{} && volume(recipe.group) == 0) ||
-      recipe.share.ids == 0 || recipe.share.ids > 64 || recipe.share.dimension >= habit.ids.dimensions)
+  if (volume(habit.ids.size) == 0 || volume(habit.ids.group) == 0 ||
+      (recipe.group != Size3{} && volume(recipe.group) == 0) || recipe.share.ids == 0 || recipe.share.ids > 64 ||
+      recipe.share.dimension >= habit.ids.dimensions)
     throw Error("sizes out of range");
   return decision;
 }
@@ -81,10 +83,12 @@ void Decisions::store(const Key& key, const Decision& decision) const {
   entry.group.assign(decision.recipe.group.begin(), decision.recipe.group.end());
   entry.seconds = decision.seconds;
   Decision fields = decision;
-  each_field(fields, [&](const std::string& name, auto field) { entry.parameters[name] = static_cast<std::int64_t>(field); });
+  each_field(fields,
+             [&](const std::string& name, auto field) { entry.parameters[name] = static_cast<std::int64_t>(field); });
   entry.parameters["gain_percent"] = std::llround(100 * decision.gain);
   for (std::size_t p = 0; p < habit.values.size(); ++p) {
-    if (has_bit(habit.same, p)) entry.parameters[fmt::format("value_{}", p)] = static_cast<std::int64_t>(habit.values[p]);
+    if (has_bit(habit.same, p))
+      entry.parameters[fmt::format("value_{}", p)] = static_cast<std::int64_t>(habit.values[p]);
     if (has_bit(habit.apart, p)) entry.parameters[fmt::format("apart_{}", p)] = 1;
   }
   make_private_folder(folder_);

@@ -25,7 +25,8 @@ class Decisions {
     std::string launches;
   };
 
-  explicit Decisions(const std::filesystem::path& cache_dir) : folder_(cache_dir.empty() ? "" : cache_dir / "adaptations") {}
+  explicit Decisions(const std::filesystem::path& cache_dir)
+      : folder_(cache_dir.empty() ? "" : cache_dir / "adaptations") {}
 
   /// A file that makes no sense is passed over, and the next decision replaces it.
   std::optional<Decision> load(const Key& key) const;

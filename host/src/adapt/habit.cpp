@@ -11,8 +11,7 @@ std::uint64_t differing(const Habit& habit, const Passed& passed) {
   std::uint64_t found = 0;
   for (std::uint64_t left = habit.same; left != 0; left &= left - 1) {
     const auto p = static_cast<std::size_t>(std::countr_zero(left));
-    // An integer that was passed as bytes has only its address here.
-    if (passed.values[p].word != habit.values[p] || passed.values[p].form != Bound::Form::word) found |= bit_at(p);
+    if (passed.values[p].word != habit.values[p]) found |= bit_at(p);
   }
   return found;
 }
@@ -33,7 +32,9 @@ std::uint64_t overlapping(std::span<const Region> regions, std::uint64_t written
 }  // namespace
 
 Range Ids::range() const {
-  const Range whole = dimensions == 1 ? Range{size[0]} : dimensions == 2 ? Range{size[0], size[1]} : Range{size[0], size[1], size[2]};
+  const Range whole = dimensions == 1   ? Range{size[0]}
+                      : dimensions == 2 ? Range{size[0], size[1]}
+                                        : Range{size[0], size[1], size[2]};
   return whole.offset(origin[0], origin[1], origin[2]).local(group[0], group[1], group[2]);
 }
 
@@ -49,7 +50,8 @@ Habit Habit::of(const KernelInfo& kernel, const Ids& ids, const Passed& passed) 
   Habit habit{{}, ids};
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     const Parameter& parameter = kernel.parameters[p];
-    const bool is_integer = parameter.kind == ParameterKind::value && parameter.type.is_integer() && parameter.type.is_number();
+    const bool is_integer =
+        parameter.kind == ParameterKind::value && parameter.type.is_integer() && parameter.type.is_number();
     habit.values.push_back(is_integer ? passed.values[p].word : 0);
     habit.same |= is_integer ? bit_at(p) : 0;
     habit.apart |= parameter.kind == ParameterKind::global ? bit_at(p) : 0;
@@ -71,7 +73,8 @@ void Habit::include(const Ids& other, const Passed& passed) {
 
 std::uint64_t written_pointers(const KernelInfo& kernel) {
   std::uint64_t written = 0;
-  for (std::size_t p = 0; p < kernel.parameters.size(); ++p) written |= kernel.facts.parameters[p].use.written ? bit_at(p) : 0;
+  for (std::size_t p = 0; p < kernel.parameters.size(); ++p)
+    written |= kernel.facts.parameters[p].use.written ? bit_at(p) : 0;
   return written;
 }
 

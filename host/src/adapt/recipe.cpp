@@ -31,7 +31,8 @@ std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
       next[d] = steps.at(d) < 0 ? next[d] >> -steps.at(d) : next[d] << steps.at(d);
       if (next[d] == 0 || next[d] / 2 >= subject.habit.ids.size[d]) return;
     }
-    if (volume(next) >= (cpu ? 16 : profile.wave_width) && volume(next) <= subject.kernel.safe_group_size) groups.push_back(next);
+    if (volume(next) >= (cpu ? 16 : profile.wave_width) && volume(next) <= subject.kernel.safe_group_size)
+      groups.push_back(next);
   };
   for (const int step : cpu ? std::vector{-3, 3} : std::vector{-2, 2, -1, 1}) {
     add({step, -step, 0});
@@ -50,7 +51,8 @@ std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
 std::vector<Variant::Share> nearby_shares(const Variant::Share& best, const Subject& subject, double seconds) {
   const Ids& ids = subject.habit.ids;
   const Profile& profile = subject.device.profile;
-  const double unit_seconds_an_id = seconds * static_cast<double>(profile.compute_units) / static_cast<double>(volume(ids.size));
+  const double unit_seconds_an_id =
+      seconds * static_cast<double>(profile.compute_units) / static_cast<double>(volume(ids.size));
   if (constexpr double light = 8e-9; unit_seconds_an_id > light) return {};
   std::vector<Variant::Share> shares;
   if (best.ids > 1) {
@@ -91,9 +93,16 @@ std::vector<Recipe> neighbours(const Recipe& best, const Subject& subject, const
       found.push_back(recipe);
   };
   add({true, true, best.share, best.group});
-  for (const Size3& group : nearby_groups(best.group[0] != 0 ? best.group : subject.habit.ids.group, subject))
-    add({best.restricts, best.constants, best.share, group});
+  const std::vector<Size3> groups = nearby_groups(best.group[0] != 0 ? best.group : subject.habit.ids.group, subject);
+  const auto add_groups = [&](bool with_build) {
+    for (const Size3& group : groups) {
+      const Recipe recipe{best.restricts, best.constants, best.share, group};
+      if (with_build || variant_for(recipe, subject).group[0] == 0) add(recipe);
+    }
+  };
+  add_groups(false);
   for (const Variant::Share& share : nearby_shares(best.share, subject, seconds)) add({true, true, share, best.group});
+  add_groups(true);
   // Either may slow a kernel down, by what it leads the compiler to unroll or to keep in registers.
   if (best.share.ids == 1) add({true, false, {}, best.group});
   if (best.share.ids == 1 && !best.restricts) add({false, true, {}, best.group});
@@ -116,10 +125,12 @@ Variant variant_for(const Recipe& recipe, const Subject& subject) {
   }
   const Ids items = items_of(recipe, variant, habit.ids);
   // A mask costs a GPU next to nothing, and lets one build serve every group and every size.
-  const bool always_masks = variant.adapts() && profile.kind != DeviceKind::cpu && kernel.kernel_class == KernelClass::free;
+  const bool always_masks =
+      variant.adapts() && profile.kind != DeviceKind::cpu && kernel.kernel_class == KernelClass::free;
   if (always_masks || edge_of({profile, kernel, items.range(), {}}, items.group) == Edge::masked)
     variant.masked_dimensions = items.dimensions;
-  variant.narrow_ids = (variant.masked_dimensions != 0 || variant.size[0] != 0) && profile.max_global_size <= UINT32_MAX;
+  variant.narrow_ids =
+      (variant.masked_dimensions != 0 || variant.size[0] != 0) && profile.max_global_size <= UINT32_MAX;
   const bool sees_group = variant.size[0] != 0 && kernel.kernel_class != KernelClass::free;
   if (sees_group || needs_stated_group(variant, items.group, subject.device.quirks)) variant.group = items.group;
   return variant;
@@ -137,7 +148,8 @@ std::optional<Route> route_for(const Recipe& recipe, const Variant& variant, con
     return std::nullopt;
   }
   const auto suits = [&](const Piece& piece) {
-    return variant.group[0] != 0 ? piece.group == variant.group : !needs_stated_group(variant, piece.group, subject.device.quirks);
+    return variant.group[0] != 0 ? piece.group == variant.group
+                                 : !needs_stated_group(variant, piece.group, subject.device.quirks);
   };
   return std::ranges::all_of(route.pieces, suits) ? std::optional(std::move(route)) : std::nullopt;
 }
@@ -152,8 +164,9 @@ std::string describe(const Recipe& recipe, const Variant& variant, const Subject
   names.clear();
   for (const auto& [p, value] : variant.constants) {
     const Parameter& parameter = subject.kernel.parameters[p];
-    names.push_back(parameter.type.is_signed_integer() ? fmt::format("{} = {}", parameter.name, static_cast<std::int64_t>(value))
-                                                       : fmt::format("{} = {}", parameter.name, value));
+    names.push_back(parameter.type.is_signed_integer()
+                        ? fmt::format("{} = {}", parameter.name, static_cast<std::int64_t>(value))
+                        : fmt::format("{} = {}", parameter.name, value));
   }
   const std::size_t dimensions = subject.habit.ids.dimensions;
   if (variant.size[0] != 0) names.push_back("the range " + shape_text(variant.size, dimensions));

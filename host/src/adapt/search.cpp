@@ -14,7 +14,8 @@ VariantSearch::VariantSearch(Workshop& workshop, const Kind& kind, const Decisio
   frozen_ = true;
   // The source has not been studied, so only the class vouches for another group. The cache vouches for the rest.
   const KernelFacts& facts = workshop.kernel.facts;
-  if (!kind.may_regroup || facts.synchronises || std::ranges::any_of(facts.group, &GroupUse::depends)) opening_.group = {};
+  if (!kind.may_regroup || facts.synchronises || std::ranges::any_of(facts.group, &GroupUse::depends))
+    opening_.group = {};
   const Variant variant = variant_for(opening_, subject());
   const auto code = opening_ == Recipe{} ? nullptr : workshop.load(variant);
   if (!code && opening_ != Recipe{}) return;
@@ -65,7 +66,8 @@ std::vector<Recipe> VariantSearch::candidates() const {
   std::erase_if(recipes, [&](const Recipe& recipe) {
     const Variant variant = variant_for(recipe, subject());
     const auto code = workshop_.code(variant);
-    return recipe == Recipe{} || tried_.contains(recipe) || (code ? !*code : workshop_.is_spent() || beaten_.contains(variant));
+    return recipe == Recipe{} || tried_.contains(recipe) ||
+           (code ? !*code : workshop_.is_spent() || beaten_.contains(variant));
   });
   return recipes;
 }
@@ -76,7 +78,8 @@ bool VariantSearch::can_afford(bool needs_build, bool is_promising) const {
   const double build = needs_build ? workshop_.build_seconds() : 0;
   // A challenger may well be twice as slow, for a launch or two.
   const double cost = workshop_.shape_cost() + (needs_build ? workshop_.build_cost() : 0) + seconds_;
-  return used_ * gain_ >= built_ + 2 * std::max(build, cost) && budget.allows(cost, is_promising) &&
+  constexpr double least_use = 0.02;
+  return used_ * gain_ >= built_ + 2 * std::max({build, cost, least_use}) && budget.allows(cost, is_promising) &&
          budget.allows_risk(build, is_promising);
 }
 
@@ -85,7 +88,8 @@ Workshop::Job VariantSearch::advance() {
   if (seconds_ < least_seconds_to_adapt && duels_ == 0) return {};
   if (!workshop_.leeway()) {
     if (workshop_.is_spent()) finished_ = true;
-    const bool pays = used_ >= 5 * workshop_.study_seconds() && workshop_.policy->budget.allows_risk(workshop_.study_seconds(), false);
+    const bool pays = used_ >= 5 * workshop_.study_seconds() &&
+                      workshop_.policy->budget.allows_risk(workshop_.study_seconds(), false);
     return !finished_ && (pays || is_exhaustive()) ? workshop_.study() : Workshop::Job{};
   }
   const Leeway& leeway = *workshop_.leeway();
@@ -97,7 +101,8 @@ Workshop::Job VariantSearch::advance() {
     const Variant variant = variant_for(recipe, subject());
     const auto code = recipe == Recipe{} ? std::shared_ptr<const Code>() : workshop_.code(variant);
     const bool is_first = recipe.restricts != best_.recipe.restricts && built_ == 0;
-    const bool is_promising = is_first && (leeway.accumulates || (workshop_.shape_cost() != 0 && leeway.has_loops));
+    const bool is_promising =
+        is_first && (leeway.accumulates || (workshop_.shape_cost() != 0 && workshop_.kernel.facts.has_loops));
     if (!building_ && !can_afford(!code, is_promising)) {
       // Where a trial in another group is all but free, it need not wait for a build to be paid for.
       if (workshop_.shape_cost() != 0) break;
@@ -132,32 +137,33 @@ void VariantSearch::tell(const Turn& turn, double seconds, std::size_t launches)
   Budget& budget = workshop_.policy->budget;
   const bool is_challenger = turn.duel != 0 && turn.in_duel.challenger;
   if (std::isfinite(seconds)) {
-    // A first launch may have been timed with its compilation, so one time alone must not count for many.
+    // A launch may have been timed with a compilation or another process in its way, so one time alone must not count
+    // for many.
     const double usual = seconds_ != 0 ? std::min(seconds, 2 * seconds_) : seconds;
     if (is_challenger) budget.note_spent(std::max(0.0, usual - seconds_));
+    const std::size_t counted = seconds_ != 0 ? launches : std::min<std::size_t>(launches, 16);
     if (!is_challenger) seconds_ = usual;
-    const double total = seconds_ * static_cast<double>(launches);
+    const double total = seconds_ * static_cast<double>(counted);
     used_ += total;
     budget.note_used(total);
     budget.note_saved(total * (gain_ - 1));
   }
   if (!duel_ || turn.duel != duels_) return;
   duel_->tell(turn.in_duel, seconds);
-  if (const Duel::Verdict verdict = duel_->verdict(); verdict != Duel::Verdict::open) conclude(verdict == Duel::Verdict::won);
+  if (const Duel::Verdict verdict = duel_->verdict(); verdict != Duel::Verdict::open)
+    conclude(verdict == Duel::Verdict::won);
 }
 
 void VariantSearch::conclude(bool won) {
   const double ratio = duel_->ratio();
-  if (getenv("DBG")) fmt::print(stderr, "  {} {:.3f} used {:.2f} t {:.4f}ms b {:.2f} {}\n", won ? "WON " : "lost", ratio, used_, seconds_*1e3, workshop_.build_seconds(), detail::describe(challenger_.recipe, challenger_.variant, subject()));  // DBG
-  // The variant of an eager context stays only if it is faster, like any other.
-  const bool replaces = untimed_ ? ratio < 1 : won;
-  if (untimed_ != replaces && std::isfinite(ratio)) gain_ *= untimed_ ? ratio : 1 / ratio;
-  if (replaces) {
+  // Where the kernel as written is the challenger, the ratio is the gain itself.
+  if (untimed_ != won && std::isfinite(ratio)) gain_ = untimed_ ? std::max(ratio, 1.0) : gain_ / ratio;
+  if (won) {
     std::swap(best_, challenger_);
     seconds_ *= ratio;
     ++version_;
   }
-  const bool is_news = std::exchange(untimed_, false) || replaces;
+  const bool is_news = untimed_ || won;
   forfeit();
   if (is_news) note_decision();
 }
@@ -194,8 +200,9 @@ void VariantSearch::note_decision() {
 }
 
 std::string VariantSearch::describe(const Choice* choice) const {
-  std::string text = choice      ? "adapted: " + detail::describe(choice->recipe, choice->variant, subject())
-                     : finished_ ? (duels_ != 0 || !tried_.empty() ? "as written: no variant was faster" : "as written: there is nothing to change")
+  std::string text = choice        ? "adapted: " + detail::describe(choice->recipe, choice->variant, subject())
+                     : finished_   ? (duels_ != 0 || !tried_.empty() ? "as written: no variant was faster"
+                                                                     : "as written: there is nothing to change")
                      : duels_ != 0 ? "as written: no variant has been faster yet"
                      : seconds_ != 0 && seconds_ < least_seconds_to_adapt
                          ? "as written: its launches are too short to gain"

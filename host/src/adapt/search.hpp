@@ -19,6 +19,7 @@ class VariantSearch {
     std::string key;
     bool offsets;
     bool may_regroup;
+    bool seems_brief;  ///< Few ids and no loop: timing a launch would cost more than the launch.
   };
 
   VariantSearch(Workshop& workshop, const Kind& kind, Habit habit, const Recipe& opening)

@@ -60,7 +60,8 @@ class Stream::PlanPilot : public Pilot {
 
   /// The plain one if the choice does not suit this range.
   Route route_of(const VariantSearch* search, const VariantSearch::Choice*& choice) const {
-    std::optional<Route> route = choice ? route_for(choice->recipe, choice->variant, search->subject(), ids_) : std::nullopt;
+    std::optional<Route> route =
+        choice ? route_for(choice->recipe, choice->variant, search->subject(), ids_) : std::nullopt;
     if (route) route->code = choice->code;
     if (!route) choice = nullptr;
     return route.value_or(plain_);
@@ -89,7 +90,8 @@ class Stream::PlanPilot : public Pilot {
         workshop.start(std::move(job));
       turn = search->next_turn();
     }
-    const Route* steady = search && turn.duel == 0 && stream.version_ != 0 ? &(*(steady_ = &course_of(search))).route : nullptr;
+    const Route* steady =
+        search && turn.duel == 0 && stream.version_ != 0 ? &(*(steady_ = &course_of(search))).route : nullptr;
     const bool was_chosen = turn.choice != nullptr;
     const Route route = steady && !slot.note ? *steady : route_of(search, turn.choice);
     if (slot.note) *slot.note = search ? search->describe(turn.choice) : "as written: its launches differ too much";
@@ -112,7 +114,8 @@ class Stream::PlanPilot : public Pilot {
     try {
       is_timed ? void(events = enqueue_timed(slot, run)) : run(slot);
     } catch (const DriverError&) {
-      // A variant may take more registers than its group leaves it. If the kernel fails too, that is the caller's error.
+      // A variant may take more registers than its group leaves it. If the kernel fails too, that is the caller's
+      // error.
       lock.lock();
       if (turn.duel != 0) search->tell(turn, INFINITY, 0);
       lock.unlock();
@@ -137,9 +140,12 @@ class Stream::PlanPilot : public Pilot {
   std::atomic<const Course*> steady_{nullptr};
 };
 
-Stream::Stream(std::shared_ptr<Workshop> workshop, VariantSearch::Kind kind) : workshop_(std::move(workshop)), kind_(std::move(kind)) {
+Stream::Stream(std::shared_ptr<Workshop> workshop, VariantSearch::Kind kind)
+    : workshop_(std::move(workshop)), kind_(std::move(kind)) {
   const AdaptPolicy& policy = *workshop_->policy;
-  const auto stored = policy.uses_stored ? policy.decisions.load({workshop_->device().profile, workshop_->kernel, kind_.key}) : std::nullopt;
+  const auto stored = policy.uses_stored
+                          ? policy.decisions.load({workshop_->device().profile, workshop_->kernel, kind_.key})
+                          : std::nullopt;
   if (stored) searches_.emplace_back(*workshop_, kind_, *stored);
   read_samples();
 }
@@ -193,16 +199,20 @@ void Stream::schedule_look(const VariantSearch* search) {
   const bool is_exhaustive = workshop_->policy->mode == AdaptMode::exhaustive;
   // A timed launch costs some tens of microseconds. The gap is even, so that the looks do not fall in with a rhythm.
   const double between_looks = is_open ? 8e-3 : 50e-3;
+  constexpr std::size_t most_unwatched = 8190;
   std::size_t gap = 0;
   if (!search || (seconds_ != 0 && !in_duel && !is_exhaustive))
-    gap = static_cast<std::size_t>(std::min(between_looks / std::max(seconds_, 1e-9), 8190.0)) & ~std::size_t{1};
+    gap = static_cast<std::size_t>(std::min(between_looks / std::max(seconds_, 1e-9), double{most_unwatched})) &
+          ~std::size_t{1};
   // Early looks are closer, to see what changes, and since the first time may have been a slow one.
   gap = std::min(gap, is_open && looks_ < 16 ? (std::size_t{1} << looks_) & ~std::size_t{1} : gap);
+  const bool is_put_off = kind_.seems_brief && seconds_ == 0 && !is_exhaustive;
+  if (is_put_off && looks_ == 1) gap = most_unwatched;
   unwatched_ = gap;
   untimed_ += gap;
   // Enough work for a queue is well above the time that the host may take to come back to it.
   const double enough = workshop_->device().quirks.compiles_for_group ? 40e-3 : 8e-3;
-  load_ = !is_open ? 0 : seconds_ == 0 ? 0.25F : static_cast<float>(seconds_ / enough);
+  load_ = !is_open || is_put_off ? 0 : seconds_ == 0 ? 0.25F : static_cast<float>(seconds_ / enough);
 }
 
 void Stream::explain(const Ids& ids, Plan& plan) {
@@ -218,7 +228,8 @@ void Stream::explain(const Ids& ids, Plan& plan) {
 
 bool Stream::is_searching() {
   read_samples();
-  return latest_ && !latest_->is_finished() && (seconds_ == 0 || seconds_ >= least_seconds_to_adapt || latest_->is_duelling());
+  return latest_ && !latest_->is_finished() &&
+         (seconds_ == 0 || seconds_ >= least_seconds_to_adapt || latest_->is_duelling());
 }
 
 }  // namespace wavecl::detail

@@ -44,9 +44,9 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::size_t last_duel_look_ = 0;
   double seconds_ = 0;
 
-  // Launches read these without the lock.
-  std::atomic<std::size_t> unwatched_{0};
-  std::atomic<std::size_t> version_{0};  ///< Changes with the best choice of any search.
+  // Launches read these without the lock, and one thread may ask for the pace while another counts.
+  alignas(64) std::atomic<std::size_t> unwatched_{0};
+  alignas(64) std::atomic<std::size_t> version_{0};  ///< Changes with the best choice of any search.
   std::atomic<float> load_{0};
 };
 

@@ -25,7 +25,8 @@ std::optional<std::shared_ptr<const Code>> Workshop::code(const Variant& variant
 }
 
 void Workshop::release(const Variant& variant) {
-  if (const auto found = codes_.find(variant); found != codes_.end() && found->second.use_count() == 1) codes_.erase(found);
+  if (const auto found = codes_.find(variant); found != codes_.end() && found->second.use_count() == 1)
+    codes_.erase(found);
 }
 
 std::shared_ptr<const Code> Workshop::load(const Variant& variant) {
@@ -102,7 +103,8 @@ void Workshop::write_pending() {
   try {
     for (const auto& [launches, each] : pending) {
       if (each.code) {
-        program->builder(device_).store_variant(program->build(device_).description, kernel, each.variant, each.code->program());
+        program->builder(device_).store_variant(program->build(device_).description, kernel, each.variant,
+                                                each.code->program());
       }
       policy->decisions.store({device().profile, kernel, launches}, each.decision);
     }
@@ -127,6 +129,8 @@ double Workshop::build_cost() const {
   return shares_cores ? build_seconds() / static_cast<double>(profile.compute_units) : 4e-3;
 }
 
-double Workshop::shape_cost() const { return device().quirks.compiles_for_group ? 0.1 + 1e-4 * static_cast<double>(leeway_ ? leeway_->tokens : 0) : 0; }
+double Workshop::shape_cost() const {
+  return device().quirks.compiles_for_group ? 0.1 + 1e-4 * static_cast<double>(leeway_ ? leeway_->tokens : 0) : 0;
+}
 
 }  // namespace wavecl::detail

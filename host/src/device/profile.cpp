@@ -38,6 +38,7 @@ Quirks quirks_of(std::string_view vendor, bool own_driver, std::string_view vers
     quirks.logs_registers = true;       // With -cl-nv-verbose, and only when its own cache misses.
     quirks.needs_a_parameter = true;    // With -cl-kernel-arg-info, a kernel that has none gives broken PTX.
     quirks.failures_spread = true;      // A fault fails every later command, so few need an event to be seen by.
+    quirks.launches_are_slow = true;    // Each call takes 5 us of the host, so a `Relay` pays.
     quirks.views_nest = true;           // Overlapping sub-buffers must go newest first, so none can go early.
     quirks.local_reserve = 1;           // A launch that asks for exactly the reported local memory fails.
   }
@@ -80,8 +81,8 @@ bool offers_sub_groups(const DeviceFacts& facts, std::size_t width) {
 [[noreturn]] void refuse_emulation(std::string_view term) {
   throw DeviceError(fmt::format(
       "WAVECL_EMULATE: '{}' is not understood. Use nvidia, amd-cdna or amd-rdna, optionally followed by ,wave=N "
-      "(a power of two up to 64) ,group=N ,kernel-group=N ,local=BYTES ,memory=BYTES ,progress=0 ,svm=0 or "
-      ",sub-groups=0.",
+      "(a power of two up to 64) ,group=N ,kernel-group=N ,local=BYTES ,memory=BYTES ,progress=0 ,svm=0 "
+      ",sub-groups=0 or ,relay=1.",
       term));
 }
 
@@ -134,6 +135,8 @@ void emulate_device(DeviceModel& model, const DeviceFacts& facts, std::string_vi
       profile.forward_progress = false;
     } else if (key == "svm" && *value == 0) {
       profile.svm = false;
+    } else if (key == "relay" && *value == 1) {
+      model.quirks.launches_are_slow = model.quirks.failures_spread = true;
     } else if (key == "sub-groups" && *value == 0) {
       sub_groups = false;
     } else {

@@ -27,6 +27,7 @@ struct Quirks {
   bool kernel_limit_is_low = false;
   bool logs_registers = false;
   bool failures_spread = false;
+  bool launches_are_slow = false;
   bool views_nest = false;
   bool needs_a_parameter = false;
   bool builds_collide = false;

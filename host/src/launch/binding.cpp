@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "launch/planner.hpp"
@@ -83,6 +84,13 @@ bool bind_value(const Type& declared, const Argument& argument, Bound& bound) {
   if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
     if (bytes->data.size() != bytes->type.size || !element_matches(bytes->type, type)) return false;
     if (type.scalar != Scalar::untyped && bytes->type.size != type.size) return false;
+    if (type.is_integer() && type.is_number()) {
+      // As a word, the same as the number would give, so that launches can be compared.
+      const bool is_negative = type.is_signed_integer() && static_cast<signed char>(bytes->data.back()) < 0;
+      bound = {Bound::Form::word, type.size, is_negative ? UINT64_MAX : 0};
+      std::memcpy(&bound.word, bytes->data.data(), type.size);
+      return true;
+    }
     bound = {Bound::Form::bytes, bytes->data.size(), std::bit_cast<std::uint64_t>(bytes->data.data())};
     return true;
   }

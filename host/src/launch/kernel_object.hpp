@@ -31,7 +31,8 @@ class KernelObject {
     for (std::size_t i = 0, count = values.size(); i < count; ++i) {
       // Bytes are known only by their address. AMD's driver shares whether an argument is SVM among a kernel's objects.
       const Bound::Form form = values[i].form;
-      if (current_[i] != values[i] || form == Bound::Form::bytes || form == Bound::Form::svm) change(i, values[i], values);
+      if (current_[i] != values[i] || form == Bound::Form::bytes || form == Bound::Form::svm)
+        change(i, values[i], values);
     }
     for (std::size_t i = 0; i < last.size(); ++i) {
       if (current_[values.size() + i] != last[i]) change(values.size() + i, last[i], values);

@@ -96,6 +96,7 @@ struct Launcher::Prepared : std::enable_shared_from_this<Prepared> {
   ProgramHandle program;
   Route route;
   std::shared_ptr<Pilot> pilot;
+  mutable std::atomic<bool> has_run{false};
 
   bool serves(const Call& call, std::uint64_t current) const {
     return asked == call.range && variant.offsets == call.offsets && generation == current &&
@@ -119,9 +120,9 @@ struct Launcher::KernelState {
 class Launcher::Dispatch : public DeviceWork {
  public:
   void enqueue(const Slot& slot) const override {
-    if (prepared->pilot) return prepared->pilot->enqueue(slot, passed());
     if (slot.note) *slot.note = prepared->plan.adaptation;
-    prepared->route.enqueue(slot, {bound.begin(), bound.size()});
+    prepared->pilot ? prepared->pilot->enqueue(slot, passed()) : prepared->route.enqueue(slot, passed().values);
+    if (!prepared->has_run.load(std::memory_order_relaxed)) prepared->has_run = true;
   }
   Pace pace() const override { return prepared->pilot ? prepared->pilot->pace() : Pace{}; }
   Passed passed() const { return {{bound.begin(), bound.size()}, {regions.begin(), regions.size()}}; }
@@ -157,11 +158,12 @@ const BuiltKernel& Launcher::own_kernel(const Kernel& kernel, std::size_t device
   return built_kernel(kernel, device);
 }
 
-Launcher::Prepared Launcher::make_prepared(const Call& call, std::string* warning) const {
+std::shared_ptr<Launcher::Prepared> Launcher::make_prepared(const Call& call, std::string* warning) const {
   const OpenDevice& device = memory_->engine().device(call.device);
   const KernelInfo& info = call.built.info;
   PlanRequest request{device.profile, info, call.range, call.locals};
-  Prepared prepared;
+  auto made = std::make_shared<Prepared>();
+  Prepared& prepared = *made;
   prepared.asked = call.range;
   prepared.locals.assign(call.locals.begin(), call.locals.end());
   prepared.generation = tuned_.generation;
@@ -172,11 +174,12 @@ Launcher::Prepared Launcher::make_prepared(const Call& call, std::string* warnin
     Variant& variant = prepared.variant = {call.offsets, masked ? call.range.dimensions() : 0};
     variant.narrow_ids = masked && device.profile.max_global_size <= UINT32_MAX;
     if (needs_stated_group(variant, prepared.plan.group, device.quirks)) variant.group = prepared.plan.group;
-    prepared.route = {nullptr, call.range.dimensions(), pieces_of(request, prepared.plan), ends_of(call.range, variant.masked_dimensions)};
+    prepared.route = {nullptr, call.range.dimensions(), pieces_of(request, prepared.plan),
+                      ends_of(call.range, variant.masked_dimensions)};
     // A plan alone needs no code, except to know that its mask compiles.
-    if (!masked && !call.events) return prepared;
+    if (!masked && !call.events) return made;
     prepared.program = Internals::state(call.kernel.program()).code(call.device, info, variant);
-    if (prepared.program || !masked) return prepared;
+    if (prepared.program || !masked) return made;
     request.can_mask = false;
   }
 }
@@ -184,9 +187,11 @@ Launcher::Prepared Launcher::make_prepared(const Call& call, std::string* warnin
 Plan Launcher::plan(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Local> locals) const {
   const BuiltKernel& built = own_kernel(kernel, device);
   check_locals(built.info, locals);
-  Prepared prepared = make_prepared({kernel, built, device, range, locals}, nullptr);
+  const auto made = make_prepared({kernel, built, device, range, locals}, nullptr);
+  Prepared& prepared = *made;
   const PlanRequest request{memory_->engine().device(device).profile, built.info, range, locals};
-  adapting_.explain({Internals::state(kernel.program()), built, request, device, prepared.plan, prepared.variant}, prepared.plan);
+  adapting_.explain({Internals::state(kernel.program()), built, request, device, prepared.plan, prepared.variant},
+                    prepared.plan);
   if (prepared.plan.adapted) prepared.plan.reason += "; " + prepared.plan.adaptation;
   return std::move(prepared.plan);
 }
@@ -212,7 +217,7 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare_anew(const Call& cal
   if (may_choose(request) && !tuned_.find(request))
     tuned_.untuned_launch(*memory_, call.kernel, call.device, call.range, call.arguments, *call.events);
   std::string warning;
-  const auto prepared = std::make_shared<Prepared>(make_prepared(call, &warning));
+  const auto prepared = make_prepared(call, &warning);
   if (!prepared->program) return nullptr;
   if (!warning.empty() && !state.warned.exchange(true)) warn(warning);
 
@@ -223,7 +228,8 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare_anew(const Call& cal
     drain_before_exit();
   }
   prepared->route.code = code;
-  const PlainLaunch plain{Internals::state(call.kernel.program()), call.built, request, call.device, prepared->plan, prepared->variant};
+  const PlainLaunch plain{
+      Internals::state(call.kernel.program()), call.built, request, call.device, prepared->plan, prepared->variant};
   prepared->pilot = adapting_.pilot(plain, prepared->route);
   if (!prepared->pilot && memory_->engine().recording()) adapting_.explain(plain, prepared->plan);
   if (const std::size_t count = state.lasting_count; count < KernelState::most_plans) {
@@ -294,16 +300,23 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   const Prepared*& prepared = dispatch.prepared = prepare(call, dispatch.owner);
   if (!prepared) return launch(kernel, device, range, arguments, events, {options.driver_sizes, false});
   if (options.driver_sizes) {
-    const auto unsized = std::make_shared<Prepared>(*prepared);
+    const auto unsized = std::make_shared<Prepared>();
+    unsized->plan = prepared->plan;
     unsized->variant = {call.offsets};
-    unsized->pilot = nullptr;
     unsized->route = {std::make_shared<const Code>(
-        Internals::state(kernel.program()).code(device, info, unsized->variant), info, target.quirks),
-        range.dimensions(), {{range.origin(), range.size(), {0, 0, 0}}}, {}};
+                          Internals::state(kernel.program()).code(device, info, unsized->variant), info, target.quirks),
+                      range.dimensions(),
+                      {{range.origin(), range.size(), {0, 0, 0}}},
+                      {}};
     prepared = (dispatch.owner = unsized).get();
   }
+  bool has_unchecked = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ParameterKind kind = kind_of(info.parameters[i], arguments[i]);
+    // Only the driver can tell whether these are right.
+    has_unchecked = has_unchecked || kind == ParameterKind::image || kind == ParameterKind::sampler ||
+                    kind != info.parameters[i].kind ||
+                    (kind == ParameterKind::value && info.parameters[i].type.scalar == Scalar::untyped);
     if (kind == ParameterKind::local) {
       const auto& local = std::get<Local>(Internals::value(arguments[i]));
       bound[i] = {Bound::Form::local, std::max(local.bytes(prepared->plan.group), local.type.size)};
@@ -319,6 +332,7 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
       }
     }
   }
+  submission.request.routine = prepared->has_run.load(std::memory_order_relaxed) && !has_unchecked;
   if (prepared->pilot) prepared->pilot->prepare(dispatch.passed());
   if (info.facts.has_state) submission.use(variables_of(kernel, device), Access::write);
   return submission.on_device(dispatch);

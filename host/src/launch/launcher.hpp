@@ -52,7 +52,7 @@ class Launcher {
 
   const BuiltKernel& own_kernel(const Kernel& kernel, std::size_t device) const;
   /// Also builds the code that the plan needs. It has no code if views cannot go by their offsets after all.
-  Prepared make_prepared(const Call& call, std::string* warning) const;
+  std::shared_ptr<Prepared> make_prepared(const Call& call, std::string* warning) const;
   /// Null if views cannot go by their offsets after all. It lasts as long as the kernel, or else as `owner`.
   const Prepared* prepare(const Call& call, std::shared_ptr<const Prepared>& owner) const;
   std::shared_ptr<const Prepared> prepare_anew(const Call& call, KernelState& state) const;

@@ -64,6 +64,10 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   /// Whether all the data is at `place` and nowhere else, as in a loop of launches.
   bool is_only_at(std::size_t place) const { return only_place_ == place; }
+  /// Whether a command has put data there, so that the driver has allocated it.
+  bool has_data_at(std::size_t place) const {
+    return version_ != 0 && (is_only_at(place) || !replicas_[place].valid.empty());
+  }
   bool is_current(std::size_t place, Interval range) const { return replicas_[place].valid.covers(range); }
   /// The place that best serves a read by the host.
   std::size_t place_to_read(Interval range) const;
@@ -107,7 +111,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   const Kind kind;
   const std::size_t home;  ///< The device that it was made on.
   const std::size_t bytes;
-  std::byte* lent_host = nullptr;  ///< The caller's memory that an adopted buffer was made over, if any.
+  std::byte* lent_host = nullptr;        ///< The caller's memory that an adopted buffer was made over, if any.
   std::atomic<bool> host_in_use{false};  ///< The host works on it in place, so its copy there is worth keeping.
 
  private:

@@ -81,6 +81,7 @@ const DeviceMemory& Submission::exact_buffer(const AnyBuffer& buffer) {
 bool Submission::gather(Dependencies& after) {
   lacking_ = nullptr;
   for (const Use& use : uses_) {
+    request.routine = request.routine && use.storage->has_data_at(use.place);
     if (use.role == Use::Role::passing) continue;
     if (use.role == Use::Role::arrival) {
       if (!use.storage->still_needs({uses_[0].place, use.place, use.range})) return false;

@@ -129,16 +129,19 @@ ProgramHandle Builder::compile_variant(const Description& program, const KernelI
   // Preprocessing again is quick beside the driver's build, and a large program's tokens are too many to keep.
   const Preprocessed tokens = preprocess(request(program.assumed));
   const Analysis analysis(tokens.tokens);
-  const Leeway allowed = variant.adapts() ? find_leeway(tokens, analysis, kernel, device_.quirks, program.options) : Leeway{};
+  const Leeway allowed =
+      variant.adapts() ? find_leeway(tokens, analysis, kernel, device_.quirks, program.options) : Leeway{};
   return Compiler{device_, spec_.name, program.options}
-      .compile(variant_source(tokens, analysis, kernel, variant, allowed), "-w " + storing_options(), tokens.texts->decoded)
+      .compile(variant_source(tokens, analysis, kernel, variant, allowed), "-w " + storing_options(),
+               tokens.texts->decoded)
       .program;
 }
 
 void Builder::store_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
                             cl_program built) const {
   if (const std::string binary = stores() ? binary_of(built, device_.id) : ""; !binary.empty()) {
-    cache_.store(variant_key(program, kernel, variant),
+    cache_.store(
+        variant_key(program, kernel, variant),
         {format_description({}, fmt::format("{}, {}", spec_.name, kernel.name), device_.profile.name), binary});
   }
 }
@@ -294,7 +297,11 @@ Built Builder::describe(const Attempt& attempt, const Inspectable& compiled, Kno
   probe_types(attempt, std::vector(missing.begin(), missing.end()), types);
 
   std::string log = compiled.runnable.log;
-  if (device_.quirks.logs_registers && !kernels.empty() && !registers_in_log(log, kernels[0].driver_name)) {
+  // The log of many kernels may be cut short, which another build would not change.
+  const auto is_logged = [&](const KernelInfo& kernel) {
+    return registers_in_log(log, kernel.driver_name).has_value();
+  };
+  if (device_.quirks.logs_registers && !kernels.empty() && std::ranges::none_of(kernels, is_logged)) {
     // The driver answered from its own cache. Text that it has never seen makes it compile, and tell.
     const std::string unseen = fmt::format("{}__kernel void {}(int unused) {{}}\n", attempt.text, fresh_name());
     log = attempt.compiler.compile(unseen, attempt.more_options, {}).log;

@@ -36,7 +36,8 @@ class Builder {
   ProgramHandle build_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   /// The two halves of `build_variant`.
   ProgramHandle compile_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
-  void store_variant(const Description& program, const KernelInfo& kernel, const Variant& variant, cl_program built) const;
+  void store_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
+                     cl_program built) const;
   Leeway leeway(const Description& program, const KernelInfo& kernel) const;
 
   /// Whether the whole program's binary costs less than building `wanted` of its kernels one at a time.

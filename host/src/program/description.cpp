@@ -14,13 +14,15 @@ auto stored_fields(KernelFacts::Parameter& p) {
 }
 auto stored_fields(KernelFacts& f) {
   return std::tie(f.unproven, f.synchronises, f.exchanges, f.sees_range, f.sees_size, f.reads_offset, f.has_state,
-                  f.group[0], f.group[1], f.group[2], f.parameters, f.strided_reads, f.strided_writes);
+                  f.has_loops, f.group[0], f.group[1], f.group[2], f.parameters, f.strided_reads, f.strided_writes);
 }
 auto stored_fields(KernelInfo& k) {
   return std::tie(k.name, k.file, k.line, k.parameters, k.kernel_class, k.required_group, k.max_group_size,
                   k.local_bytes, k.registers, k.driver_name, k.safe_group_size, k.content, k.facts);
 }
-auto stored_fields(Description& d) { return std::tie(d.log, d.kernels, d.inputs, d.assumed, d.options, d.identity, d.tokens); }
+auto stored_fields(Description& d) {
+  return std::tie(d.log, d.kernels, d.inputs, d.assumed, d.options, d.identity, d.tokens);
+}
 
 template <class T>
 nlohmann::json to_stored(T& value) {

@@ -27,9 +27,9 @@ struct Description {
   std::string log;
   std::vector<KernelInfo> kernels;  ///< In source order.
   Inputs inputs;
-  DriverMacros assumed;  ///< With `inputs`, these make preprocessing give the same text again.
-  std::string options;   ///< As the driver got them.
-  std::string identity;  ///< A digest of that text; empty if the driver got the source as written, or none.
+  DriverMacros assumed;    ///< With `inputs`, these make preprocessing give the same text again.
+  std::string options;     ///< As the driver got them.
+  std::string identity;    ///< A digest of that text; empty if the driver got the source as written, or none.
   std::size_t tokens = 0;  ///< Of that text.
 };
 

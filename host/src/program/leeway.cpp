@@ -15,9 +15,18 @@ namespace {
 std::string licence_to_round(const Preprocessed& program, std::string_view options, const Quirks& quirks) {
   for (const std::string_view option : split(options, ' ')) {
     const auto begins = [&](std::string_view start) { return option.starts_with(start); };
-    constexpr std::array harmless{"-cl-std=", "-w", "-W", "-g", "-cl-kernel-arg-info", "-cl-nv-verbose",
-                                  "-cl-nv-maxrregcount", "-cl-single-precision-constant", "-cl-strict-aliasing",
-                                  "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-uniform-work-group-size", "-cl-mad-enable"};
+    constexpr std::array harmless{"-cl-std=",
+                                  "-w",
+                                  "-W",
+                                  "-g",
+                                  "-cl-kernel-arg-info",
+                                  "-cl-nv-verbose",
+                                  "-cl-nv-maxrregcount",
+                                  "-cl-single-precision-constant",
+                                  "-cl-strict-aliasing",
+                                  "-cl-fp32-correctly-rounded-divide-sqrt",
+                                  "-cl-uniform-work-group-size",
+                                  "-cl-mad-enable"};
     if (!option.empty() && std::ranges::none_of(harmless, begins)) return std::string(option);
   }
   for (const Preprocessed::Directive& directive : program.directives) {
@@ -32,7 +41,8 @@ std::string against_rewriting(const Rounding& found, const std::string& licence,
   const auto at = [](std::uint32_t line, std::string_view what) {
     return fmt::format("{} near line {} could round differently", what, line);
   };
-  if (found.arithmetic && !licence.empty()) return fmt::format("with {} its arithmetic could round differently", licence);
+  if (found.arithmetic && !licence.empty())
+    return fmt::format("with {} its arithmetic could round differently", licence);
   if (found.folded) return at(found.folded, "a product or a function of constants");
   if (found.folded_quotient && quirks.approximates_division) return at(found.folded_quotient, "a division");
   if (found.fused_afar && quirks.fuses_statements) return at(found.fused_afar, "a sum of a product");
@@ -72,20 +82,22 @@ class LeewaySearch {
   void survey(const Function& function) {
     const Body& body = analysis_.body(function);
     found_.tokens += function.whole.end - function.whole.begin;
-    found_.has_loops = found_.has_loops || !body.loops.empty();
     for (const Node& node : body.nodes) {
       if (forges_pointer(body, node)) found_.against_restrict = "it has pointers that are not its arguments";
-      if (node.kind == Node::Kind::variable && analysis_.syntax().variables[node.index].type->space == CType::Space::constant &&
+      if (node.kind == Node::Kind::variable &&
+          analysis_.syntax().variables[node.index].type->space == CType::Space::constant &&
           !analysis_.syntax().variables[node.index].lasts)
         found_.against_sharing = "it declares constant memory";
-      if (node.kind == Node::Kind::call && node.name.starts_with("get_")) note_query(body, node, &function == &function_);
+      if (node.kind == Node::Kind::call && node.name.starts_with("get_"))
+        note_query(body, node, &function == &function_);
     }
     std::size_t surveyed = 0;
     for (const Extent& loop : body.loops) {
       for (std::size_t i = std::max(loop.begin, surveyed); i < loop.end; surveyed = ++i) {
         const Node& node = body.nodes[i];
-        found_.accumulates = found_.accumulates || (node.kind == Node::Kind::update && node.type->space == CType::Space::global &&
-                                                    body.nodes[node.a].kind == Node::Kind::object);
+        found_.accumulates =
+            found_.accumulates || (node.kind == Node::Kind::update && node.type->space == CType::Space::global &&
+                                   body.nodes[node.a].kind == Node::Kind::object);
       }
     }
   }
@@ -95,7 +107,8 @@ class LeewaySearch {
     const bool is_clear = dimension >= 0 && dimension < 3 && outline_.text(call.token + 1) == "(" &&
                           outline_.functions(call.name).empty();
     if (is_clear) {
-      found_.queries.push_back({std::string(call.name), static_cast<std::size_t>(dimension.value_or(0)),
+      found_.queries.push_back({std::string(call.name),
+                                static_cast<std::size_t>(dimension.value_or(0)),
                                 {call.token, outline_.partner(call.token + 1) + 1}});
     }
     if (call.name == "get_global_id" && !(is_clear && in_kernel))
@@ -120,7 +133,8 @@ class LeewaySearch {
     for (const Node& node : body.nodes) {
       // An array in a struct is written through its address, with no sign of that here.
       const bool exposes = node.kind == Node::Kind::part && !node.type->is(CType::Kind::value);
-      if (!exposes && node.kind != Node::Kind::assign && node.kind != Node::Kind::update && node.kind != Node::Kind::address)
+      if (!exposes && node.kind != Node::Kind::assign && node.kind != Node::Kind::update &&
+          node.kind != Node::Kind::address)
         continue;
       const Node* target = &body.nodes[node.a];
       while (target->kind == Node::Kind::part) target = &body.nodes[target->a];
@@ -128,7 +142,8 @@ class LeewaySearch {
     }
     for (const Node& node : body.nodes) {
       const auto known = position_of(node);
-      if (known == positions.end() || found_.changed.contains(known->second) || converted.contains(node.token)) continue;
+      if (known == positions.end() || found_.changed.contains(known->second) || converted.contains(node.token))
+        continue;
       const Parameter& parameter = kernel_.parameters[known->second];
       if (parameter.kind != ParameterKind::value || !parameter.type.is_integer() || !parameter.type.is_number() ||
           node.type->is_volatile || bit_at(known->second) == 0)
@@ -147,8 +162,8 @@ class LeewaySearch {
 
 }  // namespace
 
-Leeway find_leeway(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel, const Quirks& quirks,
-                   std::string_view options) {
+Leeway find_leeway(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
+                   const Quirks& quirks, std::string_view options) {
   const Function* function = analysis.find(kernel.name);
   if (!function || !kernel.has_variants()) return {};
   const std::string licence = licence_to_round(program, options, quirks);
@@ -163,9 +178,11 @@ Leeway find_leeway(const Preprocessed& program, const Analysis& analysis, const 
   object(leeway.against_sharing, leeway.against_constants);
   // Two ids may have a product in common, which is then computed once.
   if (with_constants.fused_nearby && quirks.fuses_statements)
-    object(leeway.against_sharing, fmt::format("a sum near line {} could round differently", with_constants.fused_nearby));
+    object(leeway.against_sharing,
+           fmt::format("a sum near line {} could round differently", with_constants.fused_nearby));
   // Such a driver compiles the kernel again for each group.
-  if (quirks.compiles_for_group && ((always.arithmetic && !licence.empty()) || (always.library && quirks.vectors_round_apart)))
+  if (quirks.compiles_for_group &&
+      ((always.arithmetic && !licence.empty()) || (always.library && quirks.vectors_round_apart)))
     object(leeway.against_regrouping, against_rewriting(always, licence, quirks));
   return leeway;
 }

@@ -30,13 +30,12 @@ struct Leeway {
   std::vector<Query> queries{};
 
   // These only guide the search.
-  bool has_loops = false;
   bool accumulates = false;  ///< A loop adds to global memory, where `restrict` would let it add to a register.
   std::size_t tokens = 0;    ///< Of the code that the kernel reaches.
 };
 
 /// `analysis` is of `program`'s tokens, and `options` are the driver's.
-Leeway find_leeway(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel, const Quirks& quirks,
-                   std::string_view options);
+Leeway find_leeway(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
+                   const Quirks& quirks, std::string_view options);
 
 }  // namespace wavecl::detail

@@ -207,8 +207,9 @@ Size3 Variant::items() const {
 }
 
 std::string Variant::key() const {
-  std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {}", offsets, masked_dimensions, narrow_ids, fmt::join(group, "x"),
-                                 restricted, fmt::join(size, "x"), fmt::join(origin, "x"), share.ids, share.dimension, share.spread);
+  std::string text =
+      fmt::format("{} {} {} {} {} {} {} {} {} {}", offsets, masked_dimensions, narrow_ids, fmt::join(group, "x"),
+                  restricted, fmt::join(size, "x"), fmt::join(origin, "x"), share.ids, share.dimension, share.spread);
   for (const auto& [position, value] : constants) text += fmt::format(" {}={}", position, value);
   return text;
 }

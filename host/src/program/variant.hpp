@@ -1,7 +1,8 @@
 #pragma once
 
 // A variant is one kernel in a program of its own, with a rewritten header, a few statements around its body, and
-// numbers in place of some names. It is never a kernel that calls the original: AMD's compiler aborts the process if it cannot inline that call.
+// numbers in place of some names. It is never a kernel that calls the original: AMD's compiler aborts the process if it
+// cannot inline that call.
 
 #include <compare>
 #include <map>

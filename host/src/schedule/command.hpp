@@ -65,6 +65,8 @@ struct Request {
   Traffic traffic = Traffic::compute;
   bool foreign = false;      ///< It runs a caller's code or awaits the world outside, and so may take for ever.
   bool abandonable = false;  ///< The context's end fails it, since nothing else may ever end it.
+  /// A launch that the driver has no reason to refuse: its plan has run before, and its memory is on the device.
+  bool routine = false;
   std::size_t bytes = 0;
   DeviceWork* work = nullptr;
   std::function<void()> run{};

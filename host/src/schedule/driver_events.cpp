@@ -18,9 +18,10 @@ cl_int DriverEvents::status() const {
 std::optional<double> DriverEvents::seconds() const {
   cl_ulong start = 0;
   cl_ulong end = 0;
-  const bool told = clGetEventProfilingInfo((earlier.empty() ? last : earlier[0]).get(), CL_PROFILING_COMMAND_START,
-                                            sizeof start, &start, nullptr) == CL_SUCCESS &&
-                    clGetEventProfilingInfo(last.get(), CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) == CL_SUCCESS;
+  const bool told =
+      clGetEventProfilingInfo((earlier.empty() ? last : earlier[0]).get(), CL_PROFILING_COMMAND_START, sizeof start,
+                              &start, nullptr) == CL_SUCCESS &&
+      clGetEventProfilingInfo(last.get(), CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) == CL_SUCCESS;
   return told && end > start ? std::optional(static_cast<double>(end - start) * 1e-9) : std::nullopt;
 }
 
@@ -36,8 +37,8 @@ std::shared_ptr<const DriverEvents> enqueue_timed(const Slot& slot, const std::f
   EventHandle turn;
   try {
     if (!*slot.timed_queue) {
-      *slot.timed_queue = QueueHandle::create(action, clCreateCommandQueue,
-          query<cl_context>(clGetCommandQueueInfo, slot.queue, CL_QUEUE_CONTEXT),
+      *slot.timed_queue = QueueHandle::create(
+          action, clCreateCommandQueue, query<cl_context>(clGetCommandQueueInfo, slot.queue, CL_QUEUE_CONTEXT),
           query<cl_device_id>(clGetCommandQueueInfo, slot.queue, CL_QUEUE_DEVICE), CL_QUEUE_PROFILING_ENABLE);
     }
     check(clEnqueueMarkerWithWaitList(slot.queue, 0, nullptr, turn.out()), action);
@@ -49,7 +50,8 @@ std::shared_ptr<const DriverEvents> enqueue_timed(const Slot& slot, const std::f
   cl_command_queue detour = slot.timed_queue->get();
   std::vector<cl_event> waits(slot.waits, slot.waits + slot.wait_count);
   waits.push_back(turn.get());
-  enqueue({detour, static_cast<cl_uint>(waits.size()), waits.data(), events->last.out(), &events->earlier, slot.queue_number});
+  enqueue({detour, static_cast<cl_uint>(waits.size()), waits.data(), events->last.out(), &events->earlier,
+           slot.queue_number});
   cl_event ended = events->last.get();
   if (clFlush(detour) != CL_SUCCESS || clEnqueueBarrierWithWaitList(slot.queue, 1, &ended, slot.event) != CL_SUCCESS) {
     // The queue cannot be made to follow the work, so the work must be over before it takes more.

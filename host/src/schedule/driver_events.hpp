@@ -30,7 +30,7 @@ struct Slot {
   cl_event* event = nullptr;  ///< Null unless the engine wants one.
   /// For the events of the calls before the last, if the command takes several. Null unless the engine wants them.
   std::vector<EventHandle>* earlier = nullptr;
-  std::size_t queue_number = 0;  ///< Among those of its device. One thread at a time issues to a queue.
+  std::size_t queue_number = 0;        ///< Among those of its device. One thread at a time issues to a queue.
   QueueHandle* timed_queue = nullptr;  ///< Where `enqueue_timed` keeps a queue. Null if `queue` records times itself.
   std::string* note = nullptr;         ///< For what a trace says of the command. Null unless there is one.
 };

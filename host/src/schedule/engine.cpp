@@ -67,6 +67,11 @@ Engine::Engine(DeviceList devices, bool profiling, bool record)
       simulated_(std::ranges::any_of(*devices_, [](const OpenDevice& device) { return device.quirks.simulator; })),
       scheduler_(devices_->size()) {
   if (record) recorder_.emplace();
+  for (const OpenDevice& each : *devices_) {
+    const bool relays = each.quirks.launches_are_slow && !profiling && !record && Relay::is_possible();
+    for (std::size_t q = 0; q < Scheduler::compute_queues; ++q)
+      relays_.push_back(relays ? std::make_shared<Relay>() : nullptr);
+  }
 }
 
 void Engine::enter() const {
@@ -147,7 +152,7 @@ CommandPtr Engine::submit(Request& request, std::span<const Event> events, Track
   if (!at_once) scheduler_.hold(command, std::make_unique<Held>(std::move(request), after_));
   if (tracker) tracker->record(command);
 
-  if (const std::exception_ptr error = at_once ? issue(lock, command, *request.work, placement, false) : nullptr) {
+  if (const std::exception_ptr error = at_once ? issue(lock, command, request, placement, false) : nullptr) {
     const bool intact = (!tracker || tracker->withdraw()) && is_drivers(error);
     scheduler_.refused(command, placement, intact ? hidden : note_failure(request.name, error));
     std::erase(unreported_, command->error);
@@ -165,7 +170,7 @@ CommandPtr Engine::submit(Request& request, std::span<const Event> events, Track
   return command;
 }
 
-std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const DeviceWork& work, Placement& placement,
+std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const Request& request, Placement& placement,
                                  bool flush) {
   Queue& queue = *placement.queue;
   const OpenDevice& target = device(queue.device);
@@ -187,13 +192,19 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const De
                                          target.id, profiling_ ? CL_QUEUE_PROFILING_ENABLE : 0);
     }
     const auto kept = std::move(awaited);
+    if (Relay* relay = relay_of(queue)) {
+      const bool is_bare = request.routine && kept.empty() && !placement.marked && !flush;
+      if (is_bare && relay->pass(*request.work, queue, command->sequence, workers_)) return;
+      relay->drain();
+    }
     ShortList<cl_event, 6> waits;
     for (const auto& each : kept) waits.push_back(each->last.get());
     if (placement.marked || profiling_ || !target.quirks.failures_spread) events = std::make_shared<DriverEvents>();
     if (profiling_) command->started = Clock::now();
-    work.enqueue({queue.handle.get(), static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.begin(),
-                  events ? events->last.out() : nullptr, events ? &events->earlier : nullptr, queue.number,
- profiling_ ? nullptr : &queue.timed, recorder_ ? &note : nullptr});
+    request.work->enqueue({queue.handle.get(), static_cast<cl_uint>(waits.size()),
+                           waits.empty() ? nullptr : waits.begin(), events ? events->last.out() : nullptr,
+                           events ? &events->earlier : nullptr, queue.number, profiling_ ? nullptr : &queue.timed,
+                           recorder_ ? &note : nullptr});
     // If this fails, so does the flush before the first wait, which fails the queue.
     if ((flush || placement.marked) && clFlush(queue.handle.get()) == CL_SUCCESS && events) events->flushed = true;
   });
@@ -212,10 +223,10 @@ void Engine::issue_held(Lock& lock, const CommandPtr& command, Placement& placem
   lent_queue_ = lent_queue_ || held.request.foreign;
   command->started = Clock::now();
   // Nobody else may come to flush the queue, and this thread may be the only one left to start the work.
-  std::exception_ptr error = issue(lock, command, *held.work, placement, true);
+  std::exception_ptr error = issue(lock, command, held.request, placement, true);
   if (error && !held.request.foreign && on_exhaustion && wants_memory(error)) {
     unlocked(lock, on_exhaustion);
-    error = issue(lock, command, *held.work, placement, true);
+    error = issue(lock, command, held.request, placement, true);
   }
   if (error) scheduler_.refused(command, placement, note_failure(held.name, error));
 }

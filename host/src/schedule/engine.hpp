@@ -8,6 +8,7 @@
 
 #include "device/discovery.hpp"
 #include "schedule/recorder.hpp"
+#include "schedule/relay.hpp"
 #include "schedule/scheduler.hpp"
 #include "schedule/workers.hpp"
 
@@ -153,8 +154,14 @@ class Engine : public std::enable_shared_from_this<Engine> {
   // engine.cpp. Members that take a `Lock` may release it for a while.
   bool gather(std::span<const Event> events, Tracker* tracker);
   /// Returns what the driver, or the caller's code, threw. The command is then still placed.
-  std::exception_ptr issue(Lock& lock, const CommandPtr& command, const DeviceWork& work, Placement& placement,
+  std::exception_ptr issue(Lock& lock, const CommandPtr& command, const Request& request, Placement& placement,
                            bool flush);
+  /// Null if the queue has none.
+  Relay* relay_of(const Queue& queue) const {
+    return queue.number < Scheduler::compute_queues
+               ? relays_[queue.device * Scheduler::compute_queues + queue.number].get()
+               : nullptr;
+  }
   void issue_held(Lock& lock, const CommandPtr& command, Placement& placement);
   /// Starts every held command whose turn has come, and wakes those who wait.
   void advance(Lock& lock) {
@@ -215,6 +222,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::multimap<std::thread::id, const Command*> awaited_;  ///< By threads just now. Null stands for all.
   std::size_t quiescing_ = 0;
   std::vector<std::exception_ptr> unreported_;
+  std::vector<std::shared_ptr<Relay>> relays_;  ///< By device, then queue number.
   Workers workers_;
 };
 

@@ -130,6 +130,7 @@ void Engine::wait_queue(Lock& lock, Queue& queue, std::uint64_t sequence) {
     if (queue.completed < sequence) lock.await_change(100us);
   }
   scheduler_.rested(queue);
+  if (Relay* relay = relay_of(queue)) relay->rest();
   advance(lock);
 }
 

@@ -27,6 +27,7 @@ std::exception_ptr Engine::find_mark(Lock& lock, Queue& queue, std::uint64_t seq
     const auto exclusive = lock_simulator(simulated_);
     std::shared_ptr<const DriverEvents> events = std::move(mark.events);
     if (!events) {
+      if (const Relay* relay = relay_of(queue)) relay->drain();
       const auto marker = std::make_shared<DriverEvents>();
       check(clEnqueueMarkerWithWaitList(queue.handle.get(), 0, nullptr, marker->last.out()), "mark a command queue");
       events = marker;
@@ -69,6 +70,7 @@ void Engine::read_queue(Lock& lock, Queue& queue, std::uint64_t sequence) {
       const auto exclusive = lock_simulator(simulated_);
       for (const Queue::Mark& mark : std::exchange(marks, {})) {
         if ((status = mark.events->status()) != CL_COMPLETE) break;
+        if (mark.sequence >= asked.refused_at) std::rethrow_exception(asked.refusal);
         sound = mark.sequence;
       }
       if (status < CL_COMPLETE) throw_driver_error(status, "run a command");
@@ -85,6 +87,7 @@ void Engine::fail_queue(Lock& lock, Queue& queue, const std::exception_ptr& fail
   // The commands may still be using host memory that their callers free on hearing of the failure.
   unlocked(lock, [&] {
     const auto exclusive = lock_simulator(simulated_);
+    if (const Relay* relay = relay_of(queue)) relay->drain();
     clFinish(queue.handle.get());
   });
   scheduler_.failed(queue, failure);

@@ -69,7 +69,7 @@ struct Queue {
   bool failure_reported = false;
   std::uint64_t last_used = 0;
   unsigned marks_owed = 0;  ///< The next commands get events, since others may wait for them.
-  float load = 0;  ///< Since the last milestone.
+  float load = 0;           ///< Since the last milestone.
   std::deque<Milestone> milestones;
   std::vector<std::shared_ptr<Command>> paced;  ///< Held until it no longer has enough.
   std::deque<Mark> marks;
@@ -78,6 +78,9 @@ struct Queue {
   std::multimap<std::uint64_t, std::shared_ptr<Command>> watched;  ///< Commands whose end releases held ones.
   QueueHandle handle;  ///< Made by the first thread that issues to it. The scheduler never touches it.
   QueueHandle timed;   ///< Likewise, for `enqueue_timed`.
+  /// The first command that the driver refused after a `Relay` had taken it, and why. The queue fails there.
+  std::atomic<std::uint64_t> refused_at{UINT64_MAX};
+  std::exception_ptr refusal;
 };
 
 }  // namespace wavecl::detail

@@ -146,7 +146,8 @@ void Scheduler::refused(const CommandPtr& command, const Placement& placement, s
   Dependencies after;
   for (const CommandPtr& stand_in : stand_ins) after.push_back({&stand_in, true});
 
-  std::erase_if(placement.queue->milestones, [&](const Queue::Milestone& each) { return each.sequence == command->sequence; });
+  std::erase_if(placement.queue->milestones,
+                [&](const Queue::Milestone& each) { return each.sequence == command->sequence; });
   command->queue = nullptr;
   command->error = std::move(error);
   command->become(Command::State::held);

@@ -90,7 +90,8 @@ class Scheduler {
   /// Null if all that would do are in use.
   Queue* choose(const Request& request, const Dependencies& after);
   Queue* choose_idle(std::size_t device);
-  void reserve(Command& command, Queue& queue, const Request& request, const Dependencies& after, Pace pace, Placement& placement);
+  void reserve(Command& command, Queue& queue, const Request& request, const Dependencies& after, Pace pace,
+               Placement& placement);
   void free_queue(Queue& queue);
   /// Makes the command a waiter of each that blocks it, and returns whether any does.
   bool is_blocked(const CommandPtr& command);

@@ -61,7 +61,8 @@ void end_background() {
   std::unique_lock lock(state.mutex);
   state.ended = true;
   // A warning sink that exits does so on that very thread.
-  state.idle.wait(lock, [&] { return state.worker == std::thread::id() || state.worker == std::this_thread::get_id(); });
+  state.idle.wait(lock,
+                  [&] { return state.worker == std::thread::id() || state.worker == std::this_thread::get_id(); });
 }
 
 }  // namespace wavecl::detail

@@ -203,7 +203,8 @@ class KernelTuner {
     judge(trial, [&] {
       sandbox.set_reference(kernel, launch);
       std::string fault;
-      while (fault.empty() && adapting.is_searching(built_kernel(kernel, 0)) && std::chrono::steady_clock::now() < deadline) {
+      while (fault.empty() && adapting.is_searching(built_kernel(kernel, 0)) &&
+             std::chrono::steady_clock::now() < deadline) {
         sandbox.run(kernel, launch);
         fault = sandbox.check();
       }

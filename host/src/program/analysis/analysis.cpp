@@ -15,7 +15,7 @@ KernelFacts harmless_facts() {
   KernelFacts facts;
   facts.unproven.clear();
   facts.synchronises = facts.exchanges = facts.sees_range = facts.sees_size = facts.reads_offset = facts.has_state =
-      false;
+      facts.has_loops = false;
   return facts;
 }
 
@@ -27,6 +27,7 @@ void merge_facts(KernelFacts& facts, const KernelFacts& other) {
   facts.sees_size = facts.sees_size || other.sees_size;
   facts.reads_offset = facts.reads_offset || other.reads_offset;
   facts.has_state = facts.has_state || other.has_state;
+  facts.has_loops = facts.has_loops || other.has_loops;
   for (std::size_t d = 0; d < 3; ++d) facts.group[d].merge(other.group[d]);
 }
 
@@ -89,6 +90,7 @@ Analysis::Summary Analysis::summarise(const Function& function) const {
   }
   facts.synchronises = code.has_local_memory || code.has_assembly;
   facts.exchanges = code.has_volatile;
+  facts.has_loops = !code.loops.empty() || code.has_goto;
   std::unordered_set<std::string_view> called;
   for (const Node& node : code.nodes) {
     if (node.kind == Node::Kind::call && called.insert(node.name).second) note_call(node, summary);

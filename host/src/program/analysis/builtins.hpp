@@ -34,12 +34,12 @@ std::optional<Builtin> builtin_function(std::string_view name);
 
 /// What a built-in function does to floating-point values.
 enum class Numerics : std::uint8_t {
-  integer,      ///< Its result is an integer, and it rounds nothing.
-  exact,        ///< Its result is exact, and never ends in a multiplication.
-  passes,       ///< Its result may be one of its arguments.
-  multiply_add, ///< Its first two arguments are factors.
-  root,         ///< It is approximate, and neither starts with an addition nor ends in a multiplication.
-  approximate,  ///< All else. It may be any sequence of operations.
+  integer,       ///< Its result is an integer, and it rounds nothing.
+  exact,         ///< Its result is exact, and never ends in a multiplication.
+  passes,        ///< Its result may be one of its arguments.
+  multiply_add,  ///< Its first two arguments are factors.
+  root,          ///< It is approximate, and neither starts with an addition nor ends in a multiplication.
+  approximate,   ///< All else. It may be any sequence of operations.
 };
 Numerics numerics_of(std::string_view function);
 

@@ -37,7 +37,8 @@ Estimate literal_estimate(const Node& node) {
                                              [&](const char* part) { return contains(text, part); });
     value.scalar = !is_real ? Scalar::i32 : text.ends_with("_f") ? Scalar::f32 : Scalar::untyped;
     value.plain = text.starts_with("m_");
-  } else if (text == "sizeof" || text.ends_with('\'') || text.find_first_of(text.starts_with("0x") ? ".p" : ".e\"") == std::string::npos) {
+  } else if (text == "sizeof" || text.ends_with('\'') ||
+             text.find_first_of(text.starts_with("0x") ? ".p" : ".e\"") == std::string::npos) {
     value.scalar = Scalar::i32;
     if (node.constant) number = static_cast<double>(*node.constant);
   } else if (!text.starts_with("0x") && !text.ends_with('"')) {

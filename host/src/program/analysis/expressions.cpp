@@ -103,7 +103,8 @@ Parser::Id Parser::unary() {
   const Id operand = unary();
   if (mark == "*") return object_of(operand);
   if (mark == "&") return add({Node::Kind::address, pointer_to(type_of_node(operand)), operand});
-  if (mark.size() == 2) return add({.kind = Node::Kind::update, .type = type_of_node(operand), .a = operand, .name = mark});
+  if (mark.size() == 2)
+    return add({.kind = Node::Kind::update, .type = type_of_node(operand), .a = operand, .name = mark});
   return add({.kind = Node::Kind::unary, .type = value_, .a = operand, .name = mark});
 }
 
@@ -178,7 +179,8 @@ Parser::Id Parser::primary() {
       ++position_;
     } while (token.kind == Token::Kind::quoted && peek().starts_with('"'));
     const std::optional<std::int64_t> number = integer_literal(token.text());
-    return add({.kind = Node::Kind::literal, .type = number ? index_ : value_, .name = token.text(), .constant = number});
+    return add(
+        {.kind = Node::Kind::literal, .type = number ? index_ : value_, .name = token.text(), .constant = number});
   }
   position_ += enclosed ? 2 : 1;
   const Symbol* symbol = find(names_, token.text());

@@ -96,11 +96,11 @@ class RoundingSearch {
       const bool is_whole = target->kind == Node::Kind::variable;
       while (target->kind == Node::Kind::part) target = &body.nodes[target->a];
       if (target->kind != Node::Kind::variable) continue;
-      // Only the target of an initialiser has no token.
-      changes_[target->index].count += target->token == Node::none ? 1 : 2;
+      changes_[target->index].count += is_whole && node.kind == Node::Kind::assign ? 1 : 2;
       if (!innermost[i]) continue;
       if (node.kind != Node::Kind::update) changes_[target->index].resetting |= enclosing[i];
-      if (node.kind == Node::Kind::update && is_whole) changes_[target->index].updating |= innermost[i] & ~nameless_loop;
+      if (node.kind == Node::Kind::update && is_whole)
+        changes_[target->index].updating |= innermost[i] & ~nameless_loop;
     }
   }
 
@@ -158,7 +158,8 @@ class RoundingSearch {
   void write_variable(std::size_t variable, const Estimate& value) {
     store({variable}, value);
     recent_[variable] = value;
-    if (changes_[variable].count == 1 && value.literal) settled_[variable] = value;
+    if (changes_[variable].count == 1 && value.literal && !syntax_.variables[variable].from_list)
+      settled_[variable] = value;
   }
 
   /// Of the object that a pointer of this estimate points to.
@@ -251,7 +252,8 @@ class RoundingSearch {
   Estimate operate(Frame& frame, const Node& node) {
     Estimate a = frame.values[node.a];
     Estimate b = node.b != Node::none ? frame.values[node.b] : Estimate{Scalar::i32, 1, Fold::any, true};
-    const bool compares = node.kind == Node::Kind::binary && !contains("+ - * / % << >> & | ^ ", std::string(node.name) + " ");
+    const bool compares =
+        node.kind == Node::Kind::binary && !contains("+ - * / % << >> & | ^ ", std::string(node.name) + " ");
     if (a.is_integer() && b.is_integer()) {
       // Where two are equal, the compiler may take either for the other.
       if ((node.name == "==" || node.name == "!=") && (a.is_unsteady() || b.is_unsteady())) {
@@ -298,7 +300,8 @@ class RoundingSearch {
     const Numerics numerics = numerics_of(name);
     note(found_.arithmetic);
     if (numerics == Numerics::multiply_add && operands.size() == 3) {
-      value.fold = std::min(multiply(operands[0], operands[1]).fold, operands[2].fold) == Fold::none ? Fold::none : Fold::any;
+      value.fold =
+          std::min(multiply(operands[0], operands[1]).fold, operands[2].fold) == Fold::none ? Fold::none : Fold::any;
       note_fused_sum(operands[0], operands[1], operands[2]);
     } else if (numerics >= Numerics::multiply_add) {
       note(found_.library);
@@ -348,7 +351,8 @@ class RoundingSearch {
     } else if (numerics_of(node.name) >= Numerics::multiply_add && node.name != "min" && node.name != "max") {
       // A function of reals may have been given integers.
       value = convert(value, Scalar::untyped, value.width);
-      if (!node.name.starts_with("__builtin") && !contains(node.name, "group_")) note_function(node.name, operands, value);
+      if (!node.name.starts_with("__builtin") && !contains(node.name, "group_"))
+        note_function(node.name, operands, value);
     } else if (!value.literal) {
       value.fold = std::ranges::any_of(operands, &Estimate::is_unsteady) ? Fold::any : Fold::none;
     }
@@ -498,8 +502,8 @@ class RoundingSearch {
   std::set<std::size_t> arguments_;  ///< The kernel's parameters.
   std::map<const Extent*, std::size_t> loops_;
   std::map<std::size_t, Estimate> cells_;
-  std::map<std::size_t, Estimate> recent_;   ///< What variables were given in this stretch, which is then all they hold.
-  std::map<std::size_t, Estimate> settled_;  ///< Variables that start as a literal and never change.
+  std::map<std::size_t, Estimate> recent_;  ///< What variables were given in this stretch, which is then all they hold.
+  std::map<std::size_t, Estimate> settled_;  ///< Variables that are given a literal and nothing else.
   Estimate listed_{.fold = Fold::any};       ///< All that is in any initialiser list.
   std::uint64_t stretch_ = 1;
   std::uint64_t open_loops_ = 0;

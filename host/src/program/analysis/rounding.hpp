@@ -17,7 +17,7 @@ struct Rounding {
   std::uint32_t folded = 0;           ///< A product or an approximate function whose operands may become constants.
   std::uint32_t folded_quotient = 0;  ///< A division with such an operand.
   std::uint32_t fused_afar = 0;       ///< A sum of a product that the compiler may move towards it or away from it.
-  std::uint32_t fused_nearby = 0;     ///< A sum of a product that stays beside it, unless the kernel's body is repeated.
+  std::uint32_t fused_nearby = 0;  ///< A sum of a product that stays beside it, unless the kernel's body is repeated.
   /// The token positions at which an integer parameter is on its way to becoming a floating-point value.
   std::set<std::size_t> converted;
 };
