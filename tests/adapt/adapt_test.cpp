@@ -126,7 +126,9 @@ TEST_SUITE("adapt") {
       const Kernel kernel = ctx.compile(start + body, {.options = options}).kernel("k");
       ctx.launch(kernel, Range{8}.local(8), data, ctx.buffer(std::vector<int>(64)), 3);
       const std::string said = ctx.plan(kernel, Range{8}.local(8)).adaptation;
-      CHECK_MESSAGE((contains(said, reason) && !contains(said, "restrict")), body, ": ", said);
+      const bool is_right = contains(said, reason) && !contains(said, "restrict");
+      const std::string what = std::string(body).append(": ").append(said);
+      CHECK_MESSAGE(is_right, what);
     }
   }
 

@@ -52,7 +52,7 @@ class Twins {
   }
 
   GeneratedLaunch first_launch(Style style) {
-    detail::Recipe& opening = detail::adapter_of(eager).policy().opening;
+    detail::Adaptation& opening = detail::adapter_of(eager).policy().opening;
     opening = {random.below(5) != 0, random.below(5) != 0};
     const Range range = any_range(style);
     if (random.below(2) == 0)

@@ -32,7 +32,8 @@ TEST_SUITE("command") {
                                       {"off", "as written: adapting is off"}}) {
       const Outcome run = command(dir, call, {{"WAVECL_ADAPT", mode}});
       CHECK(run.out == "y: 2 3 4 5\n");
-      CHECK_MESSAGE((contains(run.err, words) && contains(slurp(dir.path / "t.json"), words)), run.err);
+      const bool is_told = contains(run.err, words) && contains(slurp(dir.path / "t.json"), words);
+      CHECK_MESSAGE(is_told, run.err);
       CHECK(contains(run.err, "adapted") == (std::string(mode) == "eager"));
     }
     check_refusal(command(dir, call, {{"WAVECL_ADAPT", "yes"}}), 2, {"WAVECL_ADAPT is 'yes'", "auto, eager or off"});

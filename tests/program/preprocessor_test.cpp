@@ -90,7 +90,9 @@ TEST_SUITE("host") {
              {"#define F(a) a\nF(1", "has no ')'"},
              {"#include HEADER\n", "file name in quotes"},
              {"#define J(a, b) a##b\nJ(+, x)", "not one token"}}) {
-      CHECK_MESSAGE(detail::contains(expanded(source), cause), expanded(source));
+      const std::string text = expanded(source);
+      const bool names_cause = detail::contains(text, cause);
+      CHECK_MESSAGE(names_cause, text);
     }
     std::string laughs = "#define L0 x x\n";
     for (int i = 1; i < 40; ++i) laughs += fmt::format("#define L{0} L{1} L{1}\n", i, i - 1);

@@ -60,7 +60,8 @@ TEST_SUITE("host") {
         {"int count = 0; for (int k = 0; k < n; k++) count++; o[i] = a[i] / count;", "quotient ", "quotient "},
     };
     for (const auto& [body, always, with_constants] : cases) {
-      CAPTURE(body);
+      const std::string shown = body;
+      CAPTURE(shown);
       CHECK(risks_of(body, false) == always);
       CHECK(risks_of(body, true) == with_constants);
     }

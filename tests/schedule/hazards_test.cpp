@@ -54,7 +54,8 @@ TEST_SUITE("tracker") {
     map.write(0, 200'000, -1);
     for (int command = 1; command < 100'000; ++command) {
       map.compact([&](int earlier) { return earlier > 0 && earlier < command - 10; });
-      map.read(2 * command, 2 * command + 1, command, [](int) { return false; });
+      const std::size_t first = 2 * static_cast<std::size_t>(command);
+      map.read(first, first + 1, command, [](int) { return false; });
     }
     CHECK(map.size() < 100);
     std::set<int> found;

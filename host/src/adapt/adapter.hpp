@@ -3,7 +3,7 @@
 // Adapting a kernel to its launches. docs/adapting.md says what is changed and why that is safe.
 //
 // The launches of a kernel fall into `Stream`s by their size, and those of a stream into `Habit`s by what their
-// arguments have in common. For each habit a `VariantSearch` tries `Recipe`s, one `Duel` at a time, as the `Budget`
+// arguments have in common. For each habit a `VariantSearch` tries `Adaptation`s, one `Duel` at a time, as the `Budget`
 // allows. The kernel's `Workshop` builds the variants, and `Decisions` keeps the outcome for later processes.
 
 #include "adapt/policy.hpp"

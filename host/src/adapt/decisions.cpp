@@ -24,13 +24,13 @@ std::string file_name(const Tuning& entry) { return digest(entry.key()) + "-v1.j
 /// Calls `visit(name, field)` for each number that is stored among the parameters.
 template <class Visit>
 void each_field(Decision& decision, const Visit& visit) {
-  Recipe& recipe = decision.recipe;
+  Adaptation& adaptation = decision.adaptation;
   Ids& ids = decision.habit.ids;
-  visit("restrict", recipe.restricts);
-  visit("constants", recipe.constants);
-  visit("ids", recipe.share.ids);
-  visit("ids_dimension", recipe.share.dimension);
-  visit("ids_spread", recipe.share.spread);
+  visit("restrict", adaptation.restricts);
+  visit("constants", adaptation.constants);
+  visit("ids", adaptation.share.ids);
+  visit("ids_dimension", adaptation.share.dimension);
+  visit("ids_spread", adaptation.share.spread);
   visit("same_range", decision.habit.same_ids);
   visit("finished", decision.finished);
   for (std::size_t d = 0; d < ids.dimensions; ++d) {
@@ -44,7 +44,7 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
   Decision decision{{{}, {entry.size.size(), {}, {1, 1, 1}, {1, 1, 1}}, written_pointers(kernel)}, {}, entry.seconds};
   Habit& habit = decision.habit;
   std::ranges::copy(entry.size, habit.ids.size.begin());
-  std::ranges::copy(entry.group, decision.recipe.group.begin());
+  std::ranges::copy(entry.group, decision.adaptation.group.begin());
   each_field(decision,
              [&]<class T>(const std::string& name, T& field) { field = static_cast<T>(entry.parameters.at(name)); });
   decision.gain = std::clamp(static_cast<double>(entry.parameters.at("gain_percent")) / 100, 1.0, 1e3);
@@ -54,10 +54,10 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
     habit.same |= value != entry.parameters.end() ? bit_at(p) : 0;
     habit.apart |= entry.parameters.contains(fmt::format("apart_{}", p)) ? bit_at(p) : 0;
   }
-  const Recipe& recipe = decision.recipe;
+  const Adaptation& adaptation = decision.adaptation;
   if (volume(habit.ids.size) == 0 || volume(habit.ids.group) == 0 ||
-      (recipe.group != Size3{} && volume(recipe.group) == 0) || recipe.share.ids == 0 || recipe.share.ids > 64 ||
-      recipe.share.dimension >= habit.ids.dimensions)
+      (adaptation.group != Size3{} && volume(adaptation.group) == 0) || adaptation.share.ids == 0 ||
+      adaptation.share.ids > 64 || adaptation.share.dimension >= habit.ids.dimensions)
     throw Error("sizes out of range");
   return decision;
 }
@@ -80,7 +80,7 @@ void Decisions::store(const Key& key, const Decision& decision) const {
   const std::filesystem::path file = folder_ / file_name(entry);
   const Habit& habit = decision.habit;
   entry.size.assign(habit.ids.size.begin(), habit.ids.size.begin() + static_cast<std::ptrdiff_t>(habit.ids.dimensions));
-  entry.group.assign(decision.recipe.group.begin(), decision.recipe.group.end());
+  entry.group.assign(decision.adaptation.group.begin(), decision.adaptation.group.end());
   entry.seconds = decision.seconds;
   Decision fields = decision;
   each_field(fields,

@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
-#include "adapt/recipe.hpp"
+#include "adapt/adaptation.hpp"
 
 namespace wavecl::detail {
 
 /// Where a search has got to.
 struct Decision {
   Habit habit;
-  Recipe recipe;
+  Adaptation adaptation;
   double seconds = 0;  ///< Of a launch.
   double gain = 1;     ///< Over the kernel as written.
   bool finished = false;

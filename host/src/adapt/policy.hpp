@@ -20,7 +20,7 @@ struct AdaptPolicy {
   const bool uses_stored;
   const Decisions decisions;
   /// What is tried first, as far as it is allowed.
-  Recipe opening{true, true};
+  Adaptation opening{true, true};
   Budget budget{};
 
   /// Held while something is written to the cache folder. Once `closed`, nothing is written and no build begins.

@@ -10,18 +10,18 @@
 namespace wavecl::detail {
 
 VariantSearch::VariantSearch(Workshop& workshop, const Kind& kind, const Decision& stored)
-    : VariantSearch(workshop, kind, stored.habit, stored.recipe) {
+    : VariantSearch(workshop, kind, stored.habit, stored.adaptation) {
   frozen_ = true;
   // The source has not been studied, so only the class vouches for another group. The cache vouches for the rest.
   const KernelFacts& facts = workshop.kernel.facts;
   if (!kind.may_regroup || facts.synchronises || std::ranges::any_of(facts.group, &GroupUse::depends))
     opening_.group = {};
   const Variant variant = variant_for(opening_, subject());
-  const auto code = opening_ == Recipe{} ? nullptr : workshop.load(variant);
-  if (!code && opening_ != Recipe{}) return;
+  const auto code = opening_ == Adaptation{} ? nullptr : workshop.load(variant);
+  if (!code && opening_ != Adaptation{}) return;
   best_ = {opening_, variant, code};
   version_ = code ? 1 : 0;
-  tried_ = {Recipe{}, opening_};
+  tried_ = {Adaptation{}, opening_};
   gain_ = stored.gain;
   finished_ = stored.finished;
 }
@@ -42,34 +42,34 @@ Workshop::Job VariantSearch::open_eagerly() {
   if (!tried_.empty() || workshop_.is_busy() || finished_) return {};
   if (!workshop_.leeway()) return workshop_.is_spent() ? Workshop::Job{} : workshop_.study();
   freeze();
-  const Recipe recipe = allowed_part(opening_, subject(), *workshop_.leeway());
-  const Variant variant = variant_for(recipe, subject());
+  const Adaptation adaptation = allowed_part(opening_, subject(), *workshop_.leeway());
+  const Variant variant = variant_for(adaptation, subject());
   const auto code = workshop_.code(variant);
-  if (!code && recipe != Recipe{} && !workshop_.is_spent()) return workshop_.build(variant);
-  tried_.insert(recipe);
-  if (recipe == Recipe{} || !code || !*code) return {};
-  best_ = {recipe, variant, *code};
+  if (!code && adaptation != Adaptation{} && !workshop_.is_spent()) return workshop_.build(variant);
+  tried_.insert(adaptation);
+  if (adaptation == Adaptation{} || !code || !*code) return {};
+  best_ = {adaptation, variant, *code};
   untimed_ = true;
   ++version_;
   return {};
 }
 
-std::vector<Recipe> VariantSearch::candidates() const {
+std::vector<Adaptation> VariantSearch::candidates() const {
   if (building_) return {*building_};
-  if (untimed_) return {Recipe{}};
+  if (untimed_) return {Adaptation{}};
   const Leeway& leeway = *workshop_.leeway();
-  std::vector<Recipe> recipes = neighbours(best_.recipe, subject(), leeway, seconds_);
+  std::vector<Adaptation> adaptations = neighbours(best_.adaptation, subject(), leeway, seconds_);
   // What was best for like launches is worth a try as a whole.
-  const Recipe opening = allowed_part(opening_, subject(), leeway);
-  if (best_.recipe == Recipe{} && route_for(opening, variant_for(opening, subject()), subject(), habit_.ids))
-    recipes.insert(recipes.begin(), opening);
-  std::erase_if(recipes, [&](const Recipe& recipe) {
-    const Variant variant = variant_for(recipe, subject());
+  const Adaptation opening = allowed_part(opening_, subject(), leeway);
+  if (best_.adaptation == Adaptation{} && route_for(opening, variant_for(opening, subject()), subject(), habit_.ids))
+    adaptations.insert(adaptations.begin(), opening);
+  std::erase_if(adaptations, [&](const Adaptation& adaptation) {
+    const Variant variant = variant_for(adaptation, subject());
     const auto code = workshop_.code(variant);
-    return recipe == Recipe{} || tried_.contains(recipe) ||
+    return adaptation == Adaptation{} || tried_.contains(adaptation) ||
            (code ? !*code : workshop_.is_spent() || beaten_.contains(variant));
   });
-  return recipes;
+  return adaptations;
 }
 
 bool VariantSearch::can_afford(bool needs_build, bool is_promising) const {
@@ -84,8 +84,7 @@ bool VariantSearch::can_afford(bool needs_build, bool is_promising) const {
 }
 
 Workshop::Job VariantSearch::advance() {
-  if (finished_ || duel_ || workshop_.is_busy() || seconds_ == 0) return {};
-  if (seconds_ < least_seconds_to_adapt && duels_ == 0) return {};
+  if (finished_ || duel_ || workshop_.is_busy() || seconds_ == 0 || is_too_short()) return {};
   if (!workshop_.leeway()) {
     if (workshop_.is_spent()) finished_ = true;
     const bool pays = used_ >= 5 * workshop_.study_seconds() &&
@@ -95,12 +94,12 @@ Workshop::Job VariantSearch::advance() {
   const Leeway& leeway = *workshop_.leeway();
   narrow(habit_, leeway);
   constexpr std::size_t most_duels = 48;
-  const std::vector<Recipe> recipes = duels_ < most_duels ? candidates() : std::vector<Recipe>{};
-  if (recipes.empty()) finish();
-  for (const Recipe& recipe : recipes) {
-    const Variant variant = variant_for(recipe, subject());
-    const auto code = recipe == Recipe{} ? std::shared_ptr<const Code>() : workshop_.code(variant);
-    const bool is_first = recipe.restricts != best_.recipe.restricts && built_ == 0;
+  const std::vector<Adaptation> adaptations = duels_ < most_duels ? candidates() : std::vector<Adaptation>{};
+  if (adaptations.empty()) finish();
+  for (const Adaptation& adaptation : adaptations) {
+    const Variant variant = variant_for(adaptation, subject());
+    const auto code = adaptation == Adaptation{} ? std::shared_ptr<const Code>() : workshop_.code(variant);
+    const bool is_first = adaptation.restricts != best_.adaptation.restricts && built_ == 0;
     const bool is_promising =
         is_first && (leeway.accumulates || (workshop_.shape_cost() != 0 && workshop_.kernel.facts.has_loops));
     if (!building_ && !can_afford(!code, is_promising)) {
@@ -110,15 +109,15 @@ Workshop::Job VariantSearch::advance() {
     }
     freeze();
     if (!code && !building_) {
-      building_ = recipe;
+      building_ = adaptation;
       built_ += workshop_.build_seconds();
       workshop_.policy->budget.note_spent(workshop_.build_cost());
       return workshop_.build(variant);
     }
     building_.reset();
-    tried_.insert(recipe);
-    if (recipe != Recipe{} && (!code || !*code)) break;
-    challenger_ = {recipe, variant, *code};
+    tried_.insert(adaptation);
+    if (adaptation != Adaptation{} && (!code || !*code)) break;
+    challenger_ = {adaptation, variant, *code};
     duel_.emplace(workshop_.device().quirks.compiles_for_group);
     ++duels_;
     workshop_.policy->budget.note_spent(workshop_.shape_cost());
@@ -136,11 +135,13 @@ VariantSearch::Turn VariantSearch::next_turn() {
 void VariantSearch::tell(const Turn& turn, double seconds, std::size_t launches) {
   Budget& budget = workshop_.policy->budget;
   const bool is_challenger = turn.duel != 0 && turn.in_duel.challenger;
+  // A driver that gives no times gets no search.
+  if (seconds_ == 0 && !std::isfinite(seconds)) seconds_ = 1e-9;
   if (std::isfinite(seconds)) {
     // A launch may have been timed with a compilation or another process in its way, so one time alone must not count
     // for many.
-    const double usual = seconds_ != 0 ? std::min(seconds, 2 * seconds_) : seconds;
-    if (is_challenger) budget.note_spent(std::max(0.0, usual - seconds_));
+    const double usual = seconds_ != 0 ? std::min(seconds, 1.5 * seconds_) : seconds;
+    if (is_challenger) budget.note_spent(std::clamp(seconds - seconds_, 0.0, 30 * seconds_));
     const std::size_t counted = seconds_ != 0 ? launches : std::min<std::size_t>(launches, 16);
     if (!is_challenger) seconds_ = usual;
     const double total = seconds_ * static_cast<double>(counted);
@@ -187,26 +188,25 @@ void VariantSearch::give_up() {
 void VariantSearch::finish() {
   finished_ = frozen_ = true;
   // What the best choice does not rely on need not be checked, nor sought again when it changes.
-  if (!best_.recipe.restricts) habit_.apart = 0;
-  if (!best_.recipe.constants) habit_.same = habit_.same_ids = false;
+  if (!best_.adaptation.restricts) habit_.apart = 0;
+  if (!best_.adaptation.constants) habit_.same = habit_.same_ids = false;
   if (duels_ != 0) note_decision();
 }
 
 void VariantSearch::note_decision() {
-  workshop_.note_decision(kind_.key, {habit_, best_.recipe, seconds_, gain_, finished_}, best_.variant);
+  workshop_.note_decision(kind_.key, {habit_, best_.adaptation, seconds_, gain_, finished_}, best_.variant);
   // Where getting a binary holds up the launches, that is left until the search or the context ends.
   if (is_exhaustive() || (!finished_ && workshop_.device().quirks.binaries_compile_all)) return;
   run_in_background([workshop = workshop_.shared_from_this()] { workshop->write_pending(); });
 }
 
 std::string VariantSearch::describe(const Choice* choice) const {
-  std::string text = choice        ? "adapted: " + detail::describe(choice->recipe, choice->variant, subject())
-                     : finished_   ? (duels_ != 0 || !tried_.empty() ? "as written: no variant was faster"
-                                                                     : "as written: there is nothing to change")
-                     : duels_ != 0 ? "as written: no variant has been faster yet"
-                     : seconds_ != 0 && seconds_ < least_seconds_to_adapt
-                         ? "as written: its launches are too short to gain"
-                         : "as written: it has not yet run for long enough to pay for a build";
+  std::string text = choice           ? "adapted: " + detail::describe(choice->adaptation, choice->variant, subject())
+                     : finished_      ? (duels_ != 0 || !tried_.empty() ? "as written: no variant was faster"
+                                                                        : "as written: there is nothing to change")
+                     : duels_ != 0    ? "as written: no variant has been faster yet"
+                     : is_too_short() ? "as written: its launches are too short to gain"
+                                      : "as written: it has not yet run for long enough to pay for a build";
   const Leeway* leeway = workshop_.leeway();
   if (!leeway) return text;
   if (!leeway->against_restrict.empty() && leeway->against_restrict == leeway->against_constants)

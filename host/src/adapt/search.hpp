@@ -5,12 +5,12 @@
 
 namespace wavecl::detail {
 
-/// Looks for the fastest way to run the launches of one habit, by climbing from the best recipe so far to a neighbour
-/// that beats it. The caller holds the workshop's lock.
+/// Looks for the fastest way to run the launches of one habit, by climbing from the best adaptation so far to a
+/// neighbour that beats it. The caller holds the workshop's lock.
 class VariantSearch {
  public:
   struct Choice {
-    Recipe recipe;
+    Adaptation adaptation;
     Variant variant;
     std::shared_ptr<const Code> code;
   };
@@ -22,7 +22,7 @@ class VariantSearch {
     bool seems_brief;  ///< Few ids and no loop: timing a launch would cost more than the launch.
   };
 
-  VariantSearch(Workshop& workshop, const Kind& kind, Habit habit, const Recipe& opening)
+  VariantSearch(Workshop& workshop, const Kind& kind, Habit habit, const Adaptation& opening)
       : workshop_(workshop), kind_(kind), habit_(std::move(habit)), opening_(opening) {}
   /// Goes on from a stored decision.
   VariantSearch(Workshop& workshop, const Kind& kind, const Decision& stored);
@@ -31,13 +31,15 @@ class VariantSearch {
   Subject subject() const { return {workshop_.device(), workshop_.kernel, habit_, kind_.offsets, kind_.may_regroup}; }
   /// Whether the launch is one of its own. Until it has made a variant, it takes any, and widens its habit.
   bool take(const Ids& ids, const Passed& passed);
+  bool has_time() const { return seconds_ != 0; }
   bool has_taken() const { return has_taken_; }
   /// Null for the kernel as written.
-  const Choice* best() const { return best_.recipe != Recipe{} ? &best_ : nullptr; }
-  const Recipe& opening() const { return opening_; }
+  const Choice* best() const { return best_.adaptation != Adaptation{} ? &best_ : nullptr; }
+  const Adaptation& opening() const { return opening_; }
   /// Changes with the best choice.
   std::size_t version() const { return version_; }
-  bool is_finished() const { return finished_; }
+  /// Whether it may yet find something.
+  bool is_open() const { return !finished_ && !is_too_short(); }
 
   /// Takes the next step that it can afford, and returns the job for it, if it needs one.
   Workshop::Job advance();
@@ -64,8 +66,10 @@ class VariantSearch {
 
  private:
   bool is_exhaustive() const { return workshop_.policy->mode == AdaptMode::exhaustive; }
+  /// Such a launch costs the host about as much as the device, and NVIDIA's events give 6 us for an empty kernel.
+  bool is_too_short() const { return seconds_ != 0 && seconds_ < 12e-6 && duels_ == 0; }
   void freeze();
-  std::vector<Recipe> candidates() const;
+  std::vector<Adaptation> candidates() const;
   bool can_afford(bool needs_build, bool is_promising) const;
   void conclude(bool won);
   void finish();
@@ -74,12 +78,12 @@ class VariantSearch {
   Workshop& workshop_;
   const Kind& kind_;
   Habit habit_;
-  Recipe opening_;
+  Adaptation opening_;
   Choice best_{};
   Choice challenger_{};
-  std::optional<Recipe> building_;
+  std::optional<Adaptation> building_;
   std::optional<Duel> duel_;
-  std::set<Recipe> tried_;
+  std::set<Adaptation> tried_;
   std::set<Variant> beaten_;  ///< They lost with the best group of their time, and are not built again for another.
   std::size_t duels_ = 0;
   std::size_t version_ = 0;
@@ -92,8 +96,5 @@ class VariantSearch {
   bool untimed_ = false;  ///< The best has yet to show that it beats the kernel as written.
   bool finished_ = false;
 };
-
-/// Below this, a launch costs the host more than it does the device.
-inline constexpr double least_seconds_to_adapt = 8e-6;
 
 }  // namespace wavecl::detail

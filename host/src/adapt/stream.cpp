@@ -5,6 +5,14 @@
 #include <forward_list>
 
 namespace wavecl::detail {
+namespace {
+
+constexpr std::size_t most_unwatched = 8190;
+
+/// In seconds of the device. A timed launch costs about 60 us on NVIDIA.
+double between_samples(bool is_open) { return is_open ? 10e-3 : 50e-3; }
+
+}  // namespace
 
 class Stream::PlanPilot : public Pilot {
  public:
@@ -61,7 +69,7 @@ class Stream::PlanPilot : public Pilot {
   /// The plain one if the choice does not suit this range.
   Route route_of(const VariantSearch* search, const VariantSearch::Choice*& choice) const {
     std::optional<Route> route =
-        choice ? route_for(choice->recipe, choice->variant, search->subject(), ids_) : std::nullopt;
+        choice ? route_for(choice->adaptation, choice->variant, search->subject(), ids_) : std::nullopt;
     if (route) route->code = choice->code;
     if (!route) choice = nullptr;
     return route.value_or(plain_);
@@ -96,11 +104,7 @@ class Stream::PlanPilot : public Pilot {
     const Route route = steady && !slot.note ? *steady : route_of(search, turn.choice);
     if (slot.note) *slot.note = search ? search->describe(turn.choice) : "as written: its launches differ too much";
 
-    // The first launch is often the only one, and is not timed.
-    constexpr std::size_t most_samples = 12;
-    const bool is_wanted = stream.looks_ != 0 && !(search && search->is_duelling()) &&
-                           stream.samples_.size() < (stream.seconds_ == 0 ? 1 : most_samples);
-    const bool is_timed = is_due && search && (turn.duel != 0 || is_wanted);
+    const bool is_timed = is_due && search && (turn.duel != 0 || stream.wants_sample(*search));
     const std::size_t launches = is_timed ? std::exchange(stream.untimed_, 0) + 1 : 0;
     if (is_due) {
       stream.untimed_ += is_timed ? 0 : 1;
@@ -167,7 +171,7 @@ VariantSearch* Stream::search_for(const Ids& ids, const Passed& passed) {
   Habit habit = last && last->has_taken() ? last->habit() : Habit::of(workshop_->kernel, ids, passed);
   habit.include(ids, passed);
   if (searches_.size() + 1 == most_habits) habit.same = habit.same_ids = false;
-  const Recipe opening = last && last->best() ? last->best()->recipe : workshop_->policy->opening;
+  const Adaptation opening = last && last->best() ? last->best()->adaptation : workshop_->policy->opening;
   VariantSearch& search = searches_.emplace_back(*workshop_, kind_, std::move(habit), opening);
   search.take(ids, passed);
   latest_ = &search;
@@ -190,21 +194,31 @@ void Stream::read_samples() {
   version_ = version;
 }
 
+bool Stream::wants_sample(const VariantSearch& search) const {
+  constexpr std::size_t most_samples = 12;
+  // The first launch is often the only one.
+  if (looks_ == 0 || search.is_duelling()) return false;
+  if (seconds_ == 0) return samples_.empty();
+  const bool is_due = static_cast<double>(untimed_ + 1) * seconds_ >= between_samples(search.is_open()) / 3 ||
+                      untimed_ >= most_unwatched || !search.has_time() ||
+                      workshop_->policy->mode == AdaptMode::exhaustive;
+  return is_due && samples_.size() < most_samples;
+}
+
 void Stream::schedule_look(const VariantSearch* search) {
   ++looks_;
   if (search && search->is_duelling()) last_duel_look_ = looks_;
   // The launches of a duel may come in turn with those of another habit.
   const bool in_duel = last_duel_look_ != 0 && looks_ - last_duel_look_ < (searches_.size() > 1 ? 16 : 1);
-  const bool is_open = search && !search->is_finished() && (seconds_ == 0 || seconds_ >= least_seconds_to_adapt);
+  const bool is_open = search && search->is_open();
   const bool is_exhaustive = workshop_->policy->mode == AdaptMode::exhaustive;
-  // A timed launch costs some tens of microseconds. The gap is even, so that the looks do not fall in with a rhythm.
-  const double between_looks = is_open ? 8e-3 : 50e-3;
-  constexpr std::size_t most_unwatched = 8190;
+  // The gap is even, so that the looks do not fall in with a rhythm.
   std::size_t gap = 0;
   if (!search || (seconds_ != 0 && !in_duel && !is_exhaustive))
-    gap = static_cast<std::size_t>(std::min(between_looks / std::max(seconds_, 1e-9), double{most_unwatched})) &
+    gap = static_cast<std::size_t>(
+              std::min(between_samples(is_open) / std::max(seconds_, 1e-9), double{most_unwatched})) &
           ~std::size_t{1};
-  // Early looks are closer, to see what changes, and since the first time may have been a slow one.
+  // Early looks are closer, to see what changes.
   gap = std::min(gap, is_open && looks_ < 16 ? (std::size_t{1} << looks_) & ~std::size_t{1} : gap);
   const bool is_put_off = kind_.seems_brief && seconds_ == 0 && !is_exhaustive;
   if (is_put_off && looks_ == 1) gap = most_unwatched;
@@ -222,14 +236,13 @@ void Stream::explain(const Ids& ids, Plan& plan) {
   const VariantSearch* search = latest_ && suits(*latest_) ? latest_ : first != searches_.end() ? &*first : nullptr;
   if (!search) return;
   const VariantSearch::Choice* best = search->best();
-  plan.adapted = best && route_for(best->recipe, best->variant, search->subject(), ids);
+  plan.adapted = best && route_for(best->adaptation, best->variant, search->subject(), ids);
   plan.adaptation = search->describe(plan.adapted ? best : nullptr);
 }
 
 bool Stream::is_searching() {
   read_samples();
-  return latest_ && !latest_->is_finished() &&
-         (seconds_ == 0 || seconds_ >= least_seconds_to_adapt || latest_->is_duelling());
+  return latest_ && latest_->is_open();
 }
 
 }  // namespace wavecl::detail

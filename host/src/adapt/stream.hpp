@@ -31,6 +31,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Null if there are too many habits.
   VariantSearch* search_for(const Ids& ids, const Passed& passed);
   void read_samples();
+  bool wants_sample(const VariantSearch& search) const;
   /// Sets how many launches go by before the next look, and their pace.
   void schedule_look(const VariantSearch* search);
 

@@ -7,6 +7,7 @@
 #include "memory/transfers.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
+#include "support/warning.hpp"
 
 namespace wavecl::detail {
 
@@ -24,8 +25,12 @@ Memory::~Memory() {
   // Something is still pending only if a host task dropped the context's last buffer.
   Commands pending;
   const std::shared_ptr<void> rest = pool_->surrender(pending);
-  if (!pending.empty())
+  if (pending.empty()) return;
+  try {
     engine_->submit_behind({.name = "release memory", .runner = Runner::worker, .run = [rest] {}}, pending);
+  } catch (...) {
+    warn("A context's memory was released while commands were pending. " + describe(std::current_exception()));
+  }
 }
 
 std::size_t Memory::checked_bytes(std::size_t device, const Type& type, std::size_t count) {

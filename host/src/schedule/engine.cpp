@@ -149,7 +149,7 @@ CommandPtr Engine::submit(Request& request, std::span<const Event> events, Track
   for (const Dependency& earlier : after_) {
     if (earlier->failed()) hidden = earlier->failure();
   }
-  if (!at_once) scheduler_.hold(command, std::make_unique<Held>(std::move(request), after_));
+  if (!at_once) scheduler_.hold(command, std::make_unique<Held>(std::exchange(request, {}), after_));
   if (tracker) tracker->record(command);
 
   if (const std::exception_ptr error = at_once ? issue(lock, command, request, placement, false) : nullptr) {

@@ -24,7 +24,7 @@ bool Relay::is_possible() {
 bool Relay::pass(DeviceWork& work, Queue& queue, std::uint64_t sequence, Workers& workers) {
   State state = state_.load(std::memory_order_acquire);
   if (state == State::stopped) {
-    constexpr std::size_t long_run = 64;
+    constexpr std::size_t long_run = 24;
     const std::size_t run = run_.load(std::memory_order_relaxed);
     run_.store((run + 1) % long_run, std::memory_order_relaxed);
     // The first few are left out, so that a loop that waits after each launch never reads the clock.
@@ -81,11 +81,11 @@ void Relay::serve() {
     }
     for (; done < passed; done_.store(++done, std::memory_order_release)) {
       const auto& [work, queue, sequence] = entries_[done % entries_.size()];
-      // The next was written on another core. This fetches as much as a launch of a few arguments has.
+      // The next was written on another core. This fetches as much as a launch has.
       const auto* next = done + 1 < passed
                              ? reinterpret_cast<const char*>(entries_[(done + 1) % entries_.size()].work.get())
                              : nullptr;
-      for (int line = 0; next && line < 5; ++line) __builtin_prefetch(next + 64 * static_cast<std::ptrdiff_t>(line));
+      for (int line = 0; next && line < 15; ++line) __builtin_prefetch(next + 64 * static_cast<std::ptrdiff_t>(line));
       if (queue->refused_at != UINT64_MAX) continue;
       try {
         work->enqueue({.queue = queue->handle.get(), .queue_number = queue->number, .timed_queue = &queue->timed});

@@ -108,9 +108,10 @@ void Scheduler::retire(const CommandPtr& command) {
   if (command->error || command->events) {
     costly_.push_back(command);
     if (costly_.size() >= next_sweep_) {
-      const auto unused = std::ranges::partition(costly_, [](const CommandPtr& each) { return each.use_count() > 1; });
-      litter.insert(litter.end(), unused.begin(), unused.end());
-      costly_.erase(unused.begin(), unused.end());
+      const auto unused =
+          std::partition(costly_.begin(), costly_.end(), [](const CommandPtr& each) { return each.use_count() > 1; });
+      litter.insert(litter.end(), unused, costly_.end());
+      costly_.erase(unused, costly_.end());
       next_sweep_ = 2 * costly_.size() + 16;
     }
   }

@@ -8,13 +8,13 @@
 namespace wavecl::detail {
 
 /// By default it is the kernel as written.
-struct Recipe {
+struct Adaptation {
   bool restricts = false;
   bool constants = false;
   Variant::Share share{};
   Size3 group{0, 0, 0};  ///< Zeros keep the plan's.
 
-  auto operator<=>(const Recipe&) const = default;
+  auto operator<=>(const Adaptation&) const = default;
 };
 
 /// The launches that one search is for.
@@ -29,18 +29,20 @@ struct Subject {
 /// Leaves a habit with only what a variant may make use of.
 void narrow(Habit& habit, const Leeway& leeway);
 
-/// The recipe without what is not allowed, or would change nothing.
-Recipe allowed_part(Recipe recipe, const Subject& subject, const Leeway& leeway);
+/// The adaptation without what is not allowed, or would change nothing.
+Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leeway& leeway);
 
-/// What to try against the best recipe so far, the most promising first. `seconds` is the time of a launch.
-std::vector<Recipe> neighbours(const Recipe& best, const Subject& subject, const Leeway& leeway, double seconds);
+/// What to try against the best adaptation so far, the most promising first. `seconds` is the time of a launch.
+std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Leeway& leeway,
+                                   double seconds);
 
-Variant variant_for(const Recipe& recipe, const Subject& subject);
+Variant variant_for(const Adaptation& adaptation, const Subject& subject);
 
 /// How a variant runs these ids, but for its code. Nothing if it cannot.
-std::optional<Route> route_for(const Recipe& recipe, const Variant& variant, const Subject& subject, const Ids& ids);
+std::optional<Route> route_for(const Adaptation& adaptation, const Variant& variant, const Subject& subject,
+                               const Ids& ids);
 
 /// Such as "restrict on a, b; n = 1024; groups of 16x16".
-std::string describe(const Recipe& recipe, const Variant& variant, const Subject& subject);
+std::string describe(const Adaptation& adaptation, const Variant& variant, const Subject& subject);
 
 }  // namespace wavecl::detail

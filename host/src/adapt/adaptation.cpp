@@ -1,4 +1,4 @@
-#include "adapt/recipe.hpp"
+#include "adapt/adaptation.hpp"
 
 #include <fmt/format.h>
 
@@ -11,8 +11,8 @@ namespace wavecl::detail {
 namespace {
 
 /// The work-items that a variant is launched on.
-Ids items_of(const Recipe& recipe, const Variant& variant, Ids ids) {
-  if (recipe.group[0] != 0) ids.group = recipe.group;
+Ids items_of(const Adaptation& adaptation, const Variant& variant, Ids ids) {
+  if (adaptation.group[0] != 0) ids.group = adaptation.group;
   if (variant.share.ids == 1) return ids;
   ids.size = variant.items();
   ids.origin.at(variant.share.dimension) = 0;
@@ -72,32 +72,34 @@ void narrow(Habit& habit, const Leeway& leeway) {
   habit.same_ids = habit.same_ids && leeway.against_constants.empty();
 }
 
-Recipe allowed_part(Recipe recipe, const Subject& subject, const Leeway& leeway) {
+Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leeway& leeway) {
   const Habit& habit = subject.habit;
   // A kernel that writes through no pointer has nothing to tell apart.
-  recipe.restricts = recipe.restricts && habit.apart != 0 && habit.written != 0;
-  recipe.constants = recipe.constants && (habit.same != 0 || habit.same_ids);
-  if (!recipe.constants || !habit.same_ids || !leeway.against_sharing.empty() ||
-      recipe.share.ids > habit.ids.size.at(recipe.share.dimension) || recipe.share.ids < 2)
-    recipe.share = {};
-  if (!subject.may_regroup || !leeway.against_regrouping.empty() || recipe.group == habit.ids.group) recipe.group = {};
-  return recipe;
+  adaptation.restricts = adaptation.restricts && habit.apart != 0 && habit.written != 0;
+  adaptation.constants = adaptation.constants && (habit.same != 0 || habit.same_ids);
+  if (!adaptation.constants || !habit.same_ids || !leeway.against_sharing.empty() ||
+      adaptation.share.ids > habit.ids.size.at(adaptation.share.dimension) || adaptation.share.ids < 2)
+    adaptation.share = {};
+  if (!subject.may_regroup || !leeway.against_regrouping.empty() || adaptation.group == habit.ids.group)
+    adaptation.group = {};
+  return adaptation;
 }
 
-std::vector<Recipe> neighbours(const Recipe& best, const Subject& subject, const Leeway& leeway, double seconds) {
-  std::vector<Recipe> found;
-  const auto add = [&](const Recipe& wanted) {
-    const Recipe recipe = allowed_part(wanted, subject, leeway);
-    if (recipe != best && std::ranges::count(found, recipe) == 0 &&
-        route_for(recipe, variant_for(recipe, subject), subject, subject.habit.ids))
-      found.push_back(recipe);
+std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Leeway& leeway,
+                                   double seconds) {
+  std::vector<Adaptation> found;
+  const auto add = [&](const Adaptation& wanted) {
+    const Adaptation adaptation = allowed_part(wanted, subject, leeway);
+    if (adaptation != best && std::ranges::count(found, adaptation) == 0 &&
+        route_for(adaptation, variant_for(adaptation, subject), subject, subject.habit.ids))
+      found.push_back(adaptation);
   };
   add({true, true, best.share, best.group});
   const std::vector<Size3> groups = nearby_groups(best.group[0] != 0 ? best.group : subject.habit.ids.group, subject);
   const auto add_groups = [&](bool with_build) {
     for (const Size3& group : groups) {
-      const Recipe recipe{best.restricts, best.constants, best.share, group};
-      if (with_build || variant_for(recipe, subject).group[0] == 0) add(recipe);
+      const Adaptation adaptation{best.restricts, best.constants, best.share, group};
+      if (with_build || variant_for(adaptation, subject).group[0] == 0) add(adaptation);
     }
   };
   add_groups(false);
@@ -109,21 +111,21 @@ std::vector<Recipe> neighbours(const Recipe& best, const Subject& subject, const
   return found;
 }
 
-Variant variant_for(const Recipe& recipe, const Subject& subject) {
+Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
   const Habit& habit = subject.habit;
   const KernelInfo& kernel = subject.kernel;
   const Profile& profile = subject.device.profile;
   Variant variant{subject.offsets};
-  variant.restricted = recipe.restricts ? habit.apart : 0;
-  for (std::size_t p = 0; p < habit.values.size() && recipe.constants; ++p) {
+  variant.restricted = adaptation.restricts ? habit.apart : 0;
+  for (std::size_t p = 0; p < habit.values.size() && adaptation.constants; ++p) {
     if (has_bit(habit.same, p)) variant.constants[p] = habit.values[p];
   }
-  if (recipe.constants && habit.same_ids) {
+  if (adaptation.constants && habit.same_ids) {
     variant.size = habit.ids.size;
     variant.origin = habit.ids.origin;
-    variant.share = recipe.share;
+    variant.share = adaptation.share;
   }
-  const Ids items = items_of(recipe, variant, habit.ids);
+  const Ids items = items_of(adaptation, variant, habit.ids);
   // A mask costs a GPU next to nothing, and lets one build serve every group and every size.
   const bool always_masks =
       variant.adapts() && profile.kind != DeviceKind::cpu && kernel.kernel_class == KernelClass::free;
@@ -136,8 +138,9 @@ Variant variant_for(const Recipe& recipe, const Subject& subject) {
   return variant;
 }
 
-std::optional<Route> route_for(const Recipe& recipe, const Variant& variant, const Subject& subject, const Ids& ids) {
-  const Ids items = items_of(recipe, variant, ids);
+std::optional<Route> route_for(const Adaptation& adaptation, const Variant& variant, const Subject& subject,
+                               const Ids& ids) {
+  const Ids items = items_of(adaptation, variant, ids);
   const Range range = items.range();
   // The plain launch has checked local memory, and a kernel that has any keeps its group.
   const PlanRequest request{subject.device.profile, subject.kernel, range, {}, variant.masked_dimensions != 0};
@@ -154,7 +157,7 @@ std::optional<Route> route_for(const Recipe& recipe, const Variant& variant, con
   return std::ranges::all_of(route.pieces, suits) ? std::optional(std::move(route)) : std::nullopt;
 }
 
-std::string describe(const Recipe& recipe, const Variant& variant, const Subject& subject) {
+std::string describe(const Adaptation& adaptation, const Variant& variant, const Subject& subject) {
   std::vector<std::string> parts;
   std::vector<std::string> names;
   for (std::size_t p = 0; p < subject.kernel.parameters.size(); ++p) {
@@ -171,7 +174,7 @@ std::string describe(const Recipe& recipe, const Variant& variant, const Subject
   const std::size_t dimensions = subject.habit.ids.dimensions;
   if (variant.size[0] != 0) names.push_back("the range " + shape_text(variant.size, dimensions));
   if (!names.empty()) parts.push_back(fmt::format("constants {}", fmt::join(names, ", ")));
-  if (recipe.group[0] != 0) parts.push_back("groups of " + shape_text(recipe.group, dimensions));
+  if (adaptation.group[0] != 0) parts.push_back("groups of " + shape_text(adaptation.group, dimensions));
   if (variant.share.ids > 1) {
     parts.push_back(fmt::format("{} {} ids a work-item in dimension {}", variant.share.ids,
                                 variant.share.spread ? "distant" : "neighbouring", variant.share.dimension));
