@@ -1,3 +1,4 @@
+#include <deque>
 #include <nlohmann/json.hpp>
 #include <thread>
 
@@ -236,10 +237,9 @@ TEST_SUITE("adapt") {
   TEST_CASE("threads may launch one kernel while it is being adapted") {
     const Context ctx(shared_context().native(), {.cache_dir = "", .adapt = "auto"});
     detail::adapter_of(ctx).policy().budget.note_used(1e6);
-    std::vector<Dividing> users;
-    for (int t = 0; t < 3; ++t) users.emplace_back(ctx);
+    std::array users{Dividing(ctx), Dividing(ctx), Dividing(ctx)};
     {
-      std::vector<std::jthread> threads;
+      std::deque<std::jthread> threads;
       for (Dividing& user : users) {
         threads.emplace_back([&] {
           for (int i = 0; i < 100'000 && (i < 500 || builds_of(user.kernel) < 2); ++i) user.launch();

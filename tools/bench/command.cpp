@@ -40,7 +40,7 @@ int bench_command(const Options& options) {
   known.insert(known.end(), algorithms.begin(), algorithms.end());
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) == 0 && name != "one-start" && name != "one-plain-start" &&
-        name != "one-run-of-matrix_product" && name != "one-run-of-wide_triad")
+        name != "one-run-of-matrix_product" && name != "one-run-of-tiled_product")
       throw UsageError(fmt::format("There is no benchmark '{}'. Use one of {}.", name, fmt::join(known, ", ")));
   }
   std::erase_if(algorithms, [&](const std::string& name) { return !wanted(name) && !wanted("algorithms"); });

@@ -14,7 +14,7 @@ struct Adaptation {
   Variant::Share share{};
   Size3 group{0, 0, 0};  ///< Zeros keep the plan's.
 
-  auto operator<=>(const Adaptation&) const = default;
+  auto operator<=>(const Adaptation&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// The launches that one search is for.

@@ -25,7 +25,7 @@ class Workshop : public std::enable_shared_from_this<Workshop> {
 
   /// Nothing if the variant has yet to be built, and null if it failed to.
   std::optional<std::shared_ptr<const Code>> code(const Variant& variant) const;
-  void keep(const Variant& variant, std::shared_ptr<const Code> code) { codes_.try_emplace(variant, std::move(code)); }
+  void keep(const Variant& variant, const std::shared_ptr<const Code>& code) { codes_.try_emplace(variant, code); }
   /// Frees a variant that nobody uses.
   void release(const Variant& variant);
   /// From the cache on disk alone. Null if it is not there.

@@ -119,11 +119,11 @@ std::shared_ptr<ProgramState> Programs::recall(const std::string& key) {
   return nullptr;
 }
 
-std::shared_ptr<ProgramState> Programs::remember(const std::string& key, std::shared_ptr<ProgramState> state) {
+std::shared_ptr<ProgramState> Programs::remember(const std::string& key, const std::shared_ptr<ProgramState>& state) {
   const std::lock_guard lock(mutex_);
   if (known_.size() >= most_unused)
     std::erase_if(known_, [](const auto& entry) { return entry.second.use_count() == 1; });
-  return closed_ ? state : known_.try_emplace(key, std::move(state)).first->second;
+  return closed_ ? state : known_.try_emplace(key, state).first->second;
 }
 
 void Programs::forget(const std::string& key, const std::shared_ptr<ProgramState>& state) {

@@ -117,7 +117,7 @@ class Programs : public std::enable_shared_from_this<Programs> {
 
   std::shared_ptr<ProgramState> recall(const std::string& key);
   /// Returns the state that another thread has put there first, if one has.
-  std::shared_ptr<ProgramState> remember(const std::string& key, std::shared_ptr<ProgramState> state);
+  std::shared_ptr<ProgramState> remember(const std::string& key, const std::shared_ptr<ProgramState>& state);
   void forget(const std::string& key, const std::shared_ptr<ProgramState>& state);
 
   DeviceList devices_;

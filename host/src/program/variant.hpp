@@ -39,12 +39,12 @@ struct Variant {
     std::size_t dimension = 0;
     bool spread = false;  ///< They are `items()` apart, not neighbours.
 
-    auto operator<=>(const Share&) const = default;
+    auto operator<=>(const Share&) const = default;  // NOLINT(modernize-use-nullptr)
   } share{};
 
   bool adapts() const { return restricted != 0 || !constants.empty() || size[0] != 0; }
   Size3 items() const;
-  auto operator<=>(const Variant&) const = default;
+  auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
   /// Differs for different requests.
   std::string key() const;
 };

@@ -97,7 +97,7 @@ struct NamedType {
   std::string name;
   bool names_pointer = false;  ///< The name is a typedef of the pointer, not of what it points to.
 
-  auto operator<=>(const NamedType&) const = default;
+  auto operator<=>(const NamedType&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Body {
