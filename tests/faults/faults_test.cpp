@@ -210,7 +210,22 @@ TEST_CASE("a quick run of launches is relayed in order, and a refusal there fail
     if (k % 7001 == 0) REQUIRE(data.read()[0] == expected);
   }
   CHECK(data.read()[0] == expected);
-  if (relayed == 0) {
+  const bool was_relayed = relayed != 0;
+  {
+    std::array<std::jthread, 3> threads;
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        const std::array own{ctx.buffer(std::vector<unsigned>{0}), ctx.buffer(std::vector<unsigned>{0})};
+        std::array<unsigned, 2> sums{};
+        for (unsigned k = 0; k < 5000; ++k) {
+          ctx.launch(step, {1}, own.at(k % 2), k);
+          sums.at(k % 2) = sums.at(k % 2) * 31 + k;
+        }
+        CHECK((own[0].read()[0] == sums[0] && own[1].read()[0] == sums[1]));
+      });
+    }
+  }
+  if (!was_relayed) {
     MESSAGE("this machine launches too slowly, or has too few cores, for a relay");
     return;
   }

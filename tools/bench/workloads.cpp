@@ -143,8 +143,10 @@ OurLaunch::OurLaunch(const Context& ctx, const Workload& workload, const Values&
   for (const Workload::Value& value : values) {
     if (const auto* bytes = std::get_if<Bytes>(&value)) {
       arguments_.emplace_back(buffers_.emplace_back(ctx.buffer(*bytes)));
+    } else if (const int* number = std::get_if<int>(&value)) {
+      arguments_.emplace_back(*number);
     } else {
-      arguments_.push_back(value.index() == 0 ? Argument(std::get<int>(value)) : Argument(std::get<float>(value)));
+      arguments_.emplace_back(std::get<float>(value));
     }
   }
 }

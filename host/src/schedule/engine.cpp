@@ -69,8 +69,7 @@ Engine::Engine(DeviceList devices, bool profiling, bool record)
   if (record) recorder_.emplace();
   for (const OpenDevice& each : *devices_) {
     const bool relays = each.quirks.launches_are_slow && !profiling && !record && Relay::is_possible();
-    for (std::size_t q = 0; q < Scheduler::compute_queues; ++q)
-      relays_.push_back(relays ? std::make_shared<Relay>() : nullptr);
+    relays_.push_back(relays ? std::make_shared<Relay>() : nullptr);
   }
 }
 
@@ -195,7 +194,7 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const Re
     if (Relay* relay = relay_of(queue)) {
       const bool is_bare = request.routine && kept.empty() && !placement.marked && !flush;
       if (is_bare && relay->pass(*request.work, queue, command->sequence, workers_)) return;
-      relay->drain();
+      relay->drain(queue);
     }
     ShortList<cl_event, 6> waits;
     for (const auto& each : kept) waits.push_back(each->last.get());

@@ -156,12 +156,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// Returns what the driver, or the caller's code, threw. The command is then still placed.
   std::exception_ptr issue(Lock& lock, const CommandPtr& command, const Request& request, Placement& placement,
                            bool flush);
-  /// Null if the queue has none.
-  Relay* relay_of(const Queue& queue) const {
-    return queue.number < Scheduler::compute_queues
-               ? relays_[queue.device * Scheduler::compute_queues + queue.number].get()
-               : nullptr;
-  }
+  /// Null if its device has none.
+  Relay* relay_of(const Queue& queue) const { return relays_[queue.device].get(); }
   void issue_held(Lock& lock, const CommandPtr& command, Placement& placement);
   /// Starts every held command whose turn has come, and wakes those who wait.
   void advance(Lock& lock) {
@@ -222,7 +218,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::multimap<std::thread::id, const Command*> awaited_;  ///< By threads just now. Null stands for all.
   std::size_t quiescing_ = 0;
   std::vector<std::exception_ptr> unreported_;
-  std::vector<std::shared_ptr<Relay>> relays_;  ///< By device, then queue number.
+  std::vector<std::shared_ptr<Relay>> relays_;  ///< By device.
   Workers workers_;
 };
 
