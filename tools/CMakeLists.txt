@@ -13,9 +13,16 @@ wavecl_embed(wavecl-bench ${CMAKE_CURRENT_SOURCE_DIR}/bench/kernels wavecl::benc
 wavecl_internal(wavecl-bench)
 target_link_libraries(wavecl-bench PUBLIC wavecl-cli ${CMAKE_DL_LIBS})
 
+add_library(wavecl-selftest STATIC)
+wavecl_sources(wavecl-selftest selftest *.cpp)
+wavecl_embed(wavecl-selftest ${CMAKE_CURRENT_SOURCE_DIR}/selftest/kernels wavecl::selftest selftest_file)
+wavecl_internal(wavecl-selftest)
+target_link_libraries(wavecl-selftest PUBLIC wavecl-cli)
+target_compile_definitions(wavecl-selftest PRIVATE WAVECL_VERSION="${PROJECT_VERSION}")
+
 add_executable(wavecl-command main.cpp)
 wavecl_internal(wavecl-command)
-target_link_libraries(wavecl-command PRIVATE wavecl-bench CLI11::CLI11)
+target_link_libraries(wavecl-command PRIVATE wavecl-bench wavecl-selftest CLI11::CLI11)
 target_compile_definitions(wavecl-command PRIVATE WAVECL_VERSION="${PROJECT_VERSION}")
 set_target_properties(wavecl-command PROPERTIES OUTPUT_NAME wavecl RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS wavecl-command)

@@ -110,6 +110,15 @@ void add_commands(CLI::App& app, Options& options) {
   add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms")->delimiter(',');
   bench->add_option("--chart", options.chart, "Draw the algorithms' results")->type_name("FILE.svg");
 
+  CLI::App* selftest = add_command(app, options, "selftest", "Check that WaveCL gives right results on a device",
+                                   "wavecl selftest --device amd --json > report.json");
+  selftest->add_option("parts", options.names, "The parts to run, by the names that a run prints; without any, all");
+  selftest->add_option("--limit", options.limit, "Seconds after which a part counts as hung")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  selftest->add_flag("--in-process", options.in_process,
+                     "Run the parts in this process, as for a debugger, and stop at a failure");
+
   CLI::App* cache =
       add_command(app, options, "cache", "List or clear the compiled kernels on disk", "wavecl cache list");
   cache->add_option("action", options.action, "list or clear")->required()->check(CLI::IsMember({"list", "clear"}));
@@ -120,9 +129,9 @@ int dispatch(const std::string& command, const Options& options, const std::vect
   using namespace wavecl::cli;
   if (command == "check") return check_command(options, {arguments.begin() + 1, arguments.end()});
   const std::map<std::string, int (*)(const Options&)> commands{
-      {"devices", devices_command},    {"build", build_command}, {"run", run_command},
-      {"tune", tune_command},          {"bench", bench_command}, {"cache", cache_command},
-      {"occupancy", occupancy_command}};
+      {"devices", devices_command},     {"build", build_command},      {"run", run_command},
+      {"tune", tune_command},           {"bench", bench_command},      {"cache", cache_command},
+      {"occupancy", occupancy_command}, {"selftest", selftest_command}};
   return commands.at(command)(options);
 }
 

@@ -24,9 +24,10 @@
 namespace wavecl::tooling {
 
 // Text, numbers, files and settings.
+using detail::adapt_setting, detail::avoid_setting, detail::default_cache_dir, detail::device_setting,
+    detail::emulate_setting, detail::Setting, detail::tune_setting, detail::tunings_setting;
 using detail::contains, detail::first_word, detail::grouped, detail::is_identifier, detail::lower, detail::parse_number,
     detail::split, detail::trim;
-using detail::default_cache_dir, detail::device_setting, detail::emulate_setting, detail::Setting, detail::tune_setting;
 using detail::divide_up, detail::round_up, detail::saturating_product, detail::saturating_sum, detail::volume;
 using detail::max_source_bytes, detail::read_file, detail::replace_file;
 
@@ -44,7 +45,7 @@ using detail::LineMap, detail::Location, detail::translate_log;
 // What `wavecl cache` lists.
 using detail::BinaryCache, detail::format_tunings, detail::parse_tunings, detail::Tuning, detail::Tunings;
 
-// For the benchmarks.
+// For the benchmarks and the self-test.
 using detail::allocate_host, detail::check, detail::in_parallel;
 using detail::combinations, detail::Experiment, detail::first_combination, detail::search;
 /// A launch whose group size is left to the driver.

@@ -19,13 +19,18 @@
 #define WAVE_UNROLL _Pragma("nounroll")
 #endif
 
+// In a group of two or three dimensions, a sub-group may be a tile of it or a part of a row.
+#if defined(WAVECL_WAVE_SUB_GROUPS) && !defined(WAVE_GROUP_SIZE)
+#define WAVECL_WAVES_IN_ANY_ORDER
+#endif
+
 #define WAVE_FUNCTION static inline __attribute__((always_inline))
 #define WAVE_OVERLOAD WAVE_FUNCTION __attribute__((overloadable))
 
 // Declares, at kernel scope, the local memory that wave and group calls take, for groups of up to `size` work-items.
 #define WAVE_SCRATCH(name, size) __local ulong name[size]
 // Less of it where possible: enough for all but group_shuffle, group_ballot and group_match.
-#ifdef WAVECL_WAVE_LOCAL
+#if defined(WAVECL_WAVE_LOCAL) || defined(WAVECL_WAVES_IN_ANY_ORDER)
 #define WAVE_SCRATCH_SMALL(name, size) WAVE_SCRATCH(name, size)
 #else
 #define WAVE_SCRATCH_SMALL(name, size) WAVE_SCRATCH(name, ((size) + WAVE_WIDTH - 1) / WAVE_WIDTH)
@@ -42,13 +47,23 @@ WAVE_FUNCTION uint group_item(void) {
 }
 #endif
 
+#ifdef WAVECL_WAVE_SUB_GROUPS
+WAVE_FUNCTION uint wave_lane(void) { return get_sub_group_local_id(); }
+WAVE_FUNCTION uint wave_id(void) { return get_sub_group_id(); }
+#else
 WAVE_FUNCTION uint wave_lane(void) { return group_item() % WAVE_WIDTH; }
 WAVE_FUNCTION uint wave_id(void) { return group_item() / WAVE_WIDTH; }
+#endif
+#ifdef WAVECL_WAVES_IN_ANY_ORDER
+WAVE_FUNCTION uint wave_count(void) { return get_num_sub_groups(); }
+WAVE_FUNCTION uint wave_size(void) { return get_sub_group_size(); }
+#else
 WAVE_FUNCTION uint wave_count(void) { return (group_size() + WAVE_WIDTH - 1) / WAVE_WIDTH; }
 // The work-items in this wave: WAVE_WIDTH, but for the last wave of a group that is not a multiple of it.
 WAVE_FUNCTION uint wave_size(void) {
   return group_size() % WAVE_WIDTH == 0 ? WAVE_WIDTH : min((uint)WAVE_WIDTH, group_size() - wave_id() * WAVE_WIDTH);
 }
+#endif
 
 // The lanes in a mask, and those of them below this one.
 WAVE_FUNCTION uint wave_population(ulong mask) {

@@ -22,13 +22,27 @@ WAVE_FUNCTION ulong wave_ballot(bool predicate, __local ulong* scratch) {
 
 #elif defined(WAVECL_WAVE_AMDGCN)
 
+// Where no AMD compiler is at work, WAVECL_KERNEL_PATH may offer its built-ins.
+#if __has_include(<wavecl/amdgcn_stand_in.cl>)
+#include <wavecl/amdgcn_stand_in.cl>
+#endif
+
 WAVE_FUNCTION uint wavecl_shuffle32(uint value, uint lane) {
   return (uint)__builtin_amdgcn_ds_bpermute((int)(lane % WAVE_WIDTH * 4), (int)value);
 }
 
+// A card of 32 lanes can be set to compile for 64. If WaveCL has missed that, this fails to compile.
 WAVE_FUNCTION ulong wave_ballot(bool predicate, __local ulong* scratch) {
+#if __clang_major__ >= 16 && WAVE_WIDTH == 32
+  return __builtin_amdgcn_ballot_w32(predicate);
+#elif __clang_major__ >= 16
+  return __builtin_amdgcn_ballot_w64(predicate);
+#elif __AMDGCN_WAVEFRONT_SIZE == WAVE_WIDTH
   const int not_equal = 33;
   return __builtin_amdgcn_uicmp((uint)predicate, 0, not_equal);
+#else
+#error The compiler makes waves of another width than the device reports. Set WAVECL_AVOID=waves.
+#endif
 }
 
 #else

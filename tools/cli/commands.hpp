@@ -53,10 +53,12 @@ struct Options {
   std::optional<std::size_t> registers;
   std::size_t local_bytes = 0;
 
-  // bench
+  // bench and selftest
   std::vector<std::string> names;
   std::vector<std::string> sizes;
   std::string chart;
+  double limit = 300;
+  bool in_process = false;
 
   // cache
   std::string action;
@@ -70,6 +72,7 @@ int run_command(const Options& options);
 int tune_command(const Options& options);
 int occupancy_command(const Options& options);
 int bench_command(const Options& options);
+int selftest_command(const Options& options);
 /// `arguments` are those after "check", to be run again inside the simulator.
 int check_command(const Options& options, const std::vector<std::string>& arguments);
 

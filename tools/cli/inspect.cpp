@@ -9,31 +9,6 @@
 namespace wavecl::cli {
 namespace {
 
-nlohmann::json device_json(const Device& device) {
-  const Profile& p = device.profile;
-  return {{"index", device.index},
-          {"name", p.name},
-          {"platform", p.platform},
-          {"driver", p.driver},
-          {"vendor", p.vendor},
-          {"architecture", p.architecture},
-          {"emulated", p.emulated},
-          {"kind", to_string(p.kind)},
-          {"wave_width", p.wave_width},
-          {"wave_backend", to_string(p.wave_backend)},
-          {"compute_units", p.compute_units},
-          {"max_group_size", p.max_group_size},
-          {"local_bytes", p.local_bytes},
-          {"constant_bytes", p.constant_bytes},
-          {"global_bytes", p.global_bytes},
-          {"max_buffer_bytes", p.max_buffer_bytes},
-          {"view_alignment", p.view_alignment},
-          {"doubles", p.doubles},
-          {"images", p.images},
-          {"svm", p.svm},
-          {"forward_progress", p.forward_progress}};
-}
-
 void print_device(const Device& device, bool chosen) {
   const Profile& p = device.profile;
   fmt::print("{} {}  {}{}\n", chosen ? '*' : ' ', device.index, p.name,
@@ -103,6 +78,31 @@ int list_cache(const std::filesystem::path& root, const Options& options) {
 }
 
 }  // namespace
+
+nlohmann::json device_json(const Device& device) {
+  const Profile& p = device.profile;
+  return {{"index", device.index},
+          {"name", p.name},
+          {"platform", p.platform},
+          {"driver", p.driver},
+          {"vendor", p.vendor},
+          {"architecture", p.architecture},
+          {"emulated", p.emulated},
+          {"kind", to_string(p.kind)},
+          {"wave_width", p.wave_width},
+          {"wave_backend", to_string(p.wave_backend)},
+          {"compute_units", p.compute_units},
+          {"max_group_size", p.max_group_size},
+          {"local_bytes", p.local_bytes},
+          {"constant_bytes", p.constant_bytes},
+          {"global_bytes", p.global_bytes},
+          {"max_buffer_bytes", p.max_buffer_bytes},
+          {"view_alignment", p.view_alignment},
+          {"doubles", p.doubles},
+          {"images", p.images},
+          {"svm", p.svm},
+          {"forward_progress", p.forward_progress}};
+}
 
 int devices_command(const Options& options) {
   const std::vector<Device> chosen = select_devices(options.device);

@@ -16,6 +16,8 @@ BuildOptions build_options(const Options& options);
 
 /// One line of JSON on standard output.
 void print_json(const nlohmann::json& value);
+/// A device's index and profile.
+nlohmann::json device_json(const Device& device);
 
 /// The kernel and the launch that a command line describes.
 class Invocation {

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
+#include <thread>
 
 #include <wavecl/error.hpp>
 
@@ -22,6 +24,17 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   for (std::string& text : strings) pointers.push_back(text.data());
   pointers.push_back(nullptr);
   return pointers;
+}
+
+/// Leaves the child to be waited for.
+bool ends_within(pid_t child, std::chrono::duration<double> limit) {
+  for (const auto start = std::chrono::steady_clock::now(); std::chrono::steady_clock::now() - start < limit;) {
+    siginfo_t ended{};
+    if (waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0)
+      return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return false;
 }
 
 }  // namespace
@@ -49,6 +62,12 @@ int run_process(const Spawn& spawn, std::size_t* peak_bytes) {
   if (error != 0)
     throw Error(
         fmt::format("'{}' cannot be run: {}. Check its path.", command[0], std::generic_category().message(error)));
+  if (spawn.limit && !ends_within(child, *spawn.limit)) {
+    kill(child, SIGKILL);
+    // A process that is stuck in a GPU's driver may outlast even that.
+    if (ends_within(child, std::chrono::seconds(10))) waitpid(child, nullptr, 0);
+    return out_of_time;
+  }
   int status = 0;
   rusage usage{};
   while (wait4(child, &status, 0, &usage) < 0 && errno == EINTR) continue;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -14,7 +15,11 @@ struct Spawn {
   std::filesystem::path output{};                    ///< Standard output goes to this file, if one is named.
   std::filesystem::path errors{};
   bool output_to_errors = false;
+  std::optional<std::chrono::duration<double>> limit{};  ///< It is killed after this long.
 };
+
+/// What `run_process` returns for a program that passed its limit. No exit status is as high.
+inline constexpr int out_of_time = 256;
 
 /// Runs a program, with no shell, and returns its exit status, or 128 plus the signal that ended it.
 /// `peak_bytes` receives the most resident memory that it, or a process that it waited for, held.

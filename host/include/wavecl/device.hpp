@@ -46,6 +46,7 @@ struct Profile {
   bool svm = false;                 ///< `DevicePtr` memory is shared virtual memory, and takes any offset.
   bool shares_host_memory = false;  ///< Buffers need no transfers.
   bool forward_progress = false;    ///< A running group may wait for one that started earlier.
+  std::size_t local_alignment = 1;  ///< Each `local` argument counts from a multiple of this many bytes.
 };
 
 /// One OpenCL device.

@@ -50,7 +50,9 @@ std::string Adapter::refusal(const PlainLaunch& launch) const {
   if (!facts.unproven.empty()) return "WaveCL cannot follow " + facts.unproven;
   if (facts.has_state) return "it uses program-scope variables";
   if (launch.program.spec().used_whole) return "it is one of WaveCL's own";
-  if ((*launch.program.owner().devices())[launch.device].quirks.simulator) return "the device is a simulator";
+  const Quirks& quirks = (*launch.program.owner().devices())[launch.device].quirks;
+  if (quirks.simulator) return "the device is a simulator";
+  if (quirks.avoids.variants) return "WAVECL_AVOID names variants";
   return {};
 }
 

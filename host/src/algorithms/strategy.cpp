@@ -32,9 +32,11 @@ Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx) {
     throw DeviceError(
         fmt::format("{}: {} has no double precision. Use float, or another device.", recipe.call, ctx.profile().name));
   }
+  const Quirks& quirks = (*programs_of(ctx).devices())[Internals::device(ctx)].quirks;
+  if (quirks.ends_loops) refuse_loop(recipe.call, ctx.profile());
   Tunings& tunings = tunings_of(ctx);
   parameters_ = tunings.find_algorithm(ctx.profile(), recipe.tuning);
-  if (ctx.profile().kind != DeviceKind::cpu && try_gpu(recipe)) return;
+  if (ctx.profile().kind != DeviceKind::cpu && !quirks.avoids.groups && try_gpu(recipe)) return;
   // A whole number of vectors, and short enough that serial sums stay accurate.
   group = 1;
   items = round_up(std::clamp<std::size_t>(parameter("CHUNK"), 256, 1 << 20), 256);

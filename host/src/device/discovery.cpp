@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "device/wave_probe.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 #include "support/warning.hpp"
@@ -66,6 +67,7 @@ DeviceFacts ask_device(cl_device_id id) {
   }
   if (contains(facts.extensions, "cl_amd_device_attribute_query")) {
     facts.vendor_wave_width = optional_info<cl_uint>(id, amd_wavefront_width);
+    if (facts.vendor_wave_width == 32 && compiles_wave64(id)) facts.vendor_wave_width = 64;
     facts.amd_max_group_size = optional_info<std::size_t>(id, amd_max_group_size);
   }
   if (contains(facts.extensions, "cl_intel_required_subgroup_size")) {
@@ -76,8 +78,13 @@ DeviceFacts ask_device(cl_device_id id) {
 
 FoundDevice describe_device(cl_device_id id, std::string index, std::string_view emulate) {
   const DeviceFacts facts = ask_device(id);
-  DeviceModel model = model_device(facts, emulate);
-  return {{std::move(index), std::move(model.profile), id}, std::move(model.quirks), facts.extensions};
+  DeviceModel model = model_device(facts, emulate, avoid_setting.get());
+  const std::string version = query_text(clGetDeviceInfo, id, CL_DEVICE_VERSION);
+  const bool is_old = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
+  return {{std::move(index), std::move(model.profile), id},
+          std::move(model.quirks),
+          facts.extensions,
+          is_old ? version : ""};
 }
 
 std::vector<cl_device_id> list_devices(cl_platform_id platform) {
@@ -151,7 +158,8 @@ DeviceList open_devices(cl_context existing, std::string_view emulate) {
 }  // namespace detail
 
 std::vector<Device> devices() {
-  const auto found = detail::discover_devices(detail::emulate_setting.get());
+  auto found = detail::discover_devices(detail::emulate_setting.get());
+  std::erase_if(found, [](const detail::FoundDevice& device) { return !device.old_version.empty(); });
   return {found.begin(), found.end()};
 }
 

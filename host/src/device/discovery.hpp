@@ -13,6 +13,7 @@ namespace wavecl::detail {
 struct FoundDevice : Device {
   Quirks quirks;
   std::string extensions{};
+  std::string old_version{};  ///< Set if it is too old to be used.
 };
 
 /// A device with the OpenCL context through which WaveCL uses it.
@@ -22,6 +23,7 @@ struct OpenDevice : FoundDevice {
 
 using DeviceList = std::shared_ptr<const std::vector<OpenDevice>>;
 
+/// Those that are too old are among them, so that an error can name them.
 std::vector<FoundDevice> discover_devices(std::string_view emulate);
 
 /// The positions in `found` of the devices that a selector names. Calls no OpenCL.

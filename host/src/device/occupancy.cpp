@@ -31,7 +31,7 @@ constexpr std::size_t partitions = 4;
 constexpr std::size_t largest_group = 1024;
 
 // NVIDIA's figures follow cuda_occupancy.h, and AMD's follow LLVM's AMDGPU back end. The tests compare with both.
-constexpr std::array<Architecture, 11> architectures{{
+constexpr std::array<Architecture, 13> architectures{{
     {"sm_70", 32, 64, 32, 512, 8, 255, 96, 256, 0, 48, true},
     {"sm_75", 32, 32, 16, 512, 8, 255, 64, 256, 0, 48, true},
     {"sm_80", 32, 64, 32, 512, 8, 255, 164, 128, 1024, 48, true},
@@ -41,8 +41,10 @@ constexpr std::array<Architecture, 11> architectures{{
     {"gfx906", 64, 40, 16, 256, 4, 256, 64, 512, 0, 64, false},
     {"gfx90a", 64, 32, 16, 512, 8, 512, 64, 512, 0, 64, false},
     {"gfx942", 64, 32, 16, 512, 8, 512, 64, 512, 0, 64, false},
+    {"gfx950", 64, 32, 16, 512, 8, 512, 160, 1280, 0, 160, false},
     {"gfx1030", 32, 64, 32, 1024, 16, 256, 128, 512, 0, 64, false},
     {"gfx1100", 32, 64, 32, 1536, 24, 256, 128, 512, 0, 64, false},
+    {"gfx1201", 32, 64, 32, 1536, 24, 256, 128, 512, 0, 64, false},
 }};
 
 const Architecture* find_architecture(std::string_view name) {
@@ -103,7 +105,9 @@ Occupancy occupancy(std::string_view target, const GroupResources& resources) {
 }
 
 Occupancy occupancy(const Profile& profile, const GroupResources& resources) {
-  if (find_architecture(profile.architecture)) return occupancy(profile.architecture, resources);
+  // The model of RDNA is for its waves of 32.
+  const Architecture* unit = find_architecture(profile.architecture);
+  if (unit && profile.wave_width <= unit->wave_width) return occupancy(profile.architecture, resources);
   Occupancy result = unlimited(profile.wave_width, resources);
   result.modelled = false;
   // All that a device promises is room for one group of its largest size, with all of its local memory.

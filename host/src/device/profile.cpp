@@ -7,6 +7,8 @@
 
 #include <wavecl/error.hpp>
 
+#include "device/avoidance.hpp"
+#include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace wavecl {
@@ -30,7 +32,8 @@ std::string vendor_of(const DeviceFacts& facts) {
 }
 
 /// The quirk table. `own_driver` tells a vendor's driver from another one, such as Mesa, for the same card.
-Quirks quirks_of(std::string_view vendor, bool own_driver, std::string_view version) {
+Quirks quirks_of(const Profile& profile, bool own_driver) {
+  const std::string& vendor = profile.vendor;
   Quirks quirks;
   if (vendor == "nvidia" && own_driver) {
     quirks.waits_spin = true;           // clWaitForEvents and clFinish keep a core busy.
@@ -42,9 +45,10 @@ Quirks quirks_of(std::string_view vendor, bool own_driver, std::string_view vers
     quirks.views_nest = true;           // Overlapping sub-buffers must go newest first, so none can go early.
     quirks.local_reserve = 1;           // A launch that asks for exactly the reported local memory fails.
   }
-  if (vendor == "amd" && own_driver) {
-    quirks.undeclared_group_limit = 256;  // Its compiler assumes this unless the kernel requires a size.
-  }
+  // All the objects of one kernel share the note of whether an argument is SVM or a buffer.
+  quirks.shares_arguments = vendor == "amd" && own_driver;
+  // Mesa's CPU device silently leaves every loop once a work-item has made 65,535 turns of loops in all.
+  quirks.ends_loops = profile.name.starts_with("llvmpipe") && short_loops_setting.get() != "1";
   // Processes that build the same source at once remove each other's files from PoCL's own cache. A binary that is
   // taken meanwhile lacks them, and PoCL aborts whenever it is loaded.
   quirks.builds_collide = vendor == "pocl";
@@ -54,7 +58,7 @@ Quirks quirks_of(std::string_view vendor, bool own_driver, std::string_view vers
   quirks.renames_builtins = vendor == "pocl";
   // PoCL before 6 counts the users of a kernel's code apart for each width of grid, but gives them back to the newest.
   // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset.
-  quirks.shapes_collide = vendor == "pocl" && parse_number<int>(split(version, '.')[0]).value_or(0) < 6;
+  quirks.shapes_collide = vendor == "pocl" && parse_number<int>(split(profile.driver, '.')[0]).value_or(0) < 6;
   // What follows is assumed of every driver that is not known to be free of it.
   // NVIDIA's compiler fuses a product with a sum of another expression, and its division is not correctly rounded.
   quirks.fuses_statements = quirks.approximates_division = vendor != "pocl";
@@ -71,6 +75,7 @@ void apply_card_limits(Profile& profile) {
   // Both vendors compute global ids in 32 bits; NVIDIA accepts a larger range and then skips work-items.
   profile.max_global_size = UINT32_MAX;
   if (profile.vendor == "nvidia") profile.max_groups[0] = INT32_MAX;
+  if (profile.vendor == "amd") profile.local_alignment = 128;
 }
 
 bool offers_sub_groups(const DeviceFacts& facts, std::size_t width) {
@@ -82,7 +87,7 @@ bool offers_sub_groups(const DeviceFacts& facts, std::size_t width) {
   throw DeviceError(fmt::format(
       "WAVECL_EMULATE: '{}' is not understood. Use nvidia, amd-cdna or amd-rdna, optionally followed by ,wave=N "
       "(a power of two up to 64) ,group=N ,kernel-group=N ,local=BYTES ,memory=BYTES ,progress=0 ,svm=0 "
-      ",sub-groups=0 or ,relay=1.",
+      ",sub-groups=0 ,relay=1 or ,amdgcn=1.",
       term));
 }
 
@@ -102,12 +107,14 @@ void emulate_card(DeviceModel& model, std::string_view card) {
   profile.shares_host_memory = false;
   profile.forward_progress = true;
   apply_card_limits(profile);
-  const Quirks card_quirks = quirks_of(profile.vendor, true, "");
+  const Quirks card_quirks = quirks_of(profile, true);
   model.quirks.failures_spread = card_quirks.failures_spread;
   model.quirks.local_reserve = card_quirks.local_reserve;
   model.quirks.fuses_statements = card_quirks.fuses_statements;
   model.quirks.approximates_division = card_quirks.approximates_division;
-  model.quirks.undeclared_group_limit = card_quirks.undeclared_group_limit;
+  model.quirks.shares_arguments = card_quirks.shares_arguments;
+  // AMD's compiler assumes this unless the kernel requires a size.
+  if (!nvidia) model.quirks.undeclared_group_limit = 256;
 }
 
 void emulate_device(DeviceModel& model, const DeviceFacts& facts, std::string_view emulate) {
@@ -115,6 +122,7 @@ void emulate_device(DeviceModel& model, const DeviceFacts& facts, std::string_vi
   const std::vector<std::string_view> terms = split(emulate, ',');
   emulate_card(model, lower(trim(terms[0])));
   bool sub_groups = true;
+  bool amdgcn = false;
   for (std::size_t i = 1; i < terms.size(); ++i) {
     const auto parts = split(trim(terms[i]), '=');
     const auto value = parts.size() == 2 ? parse_number<std::size_t>(parts[1]) : std::nullopt;
@@ -139,11 +147,14 @@ void emulate_device(DeviceModel& model, const DeviceFacts& facts, std::string_vi
       model.quirks.launches_are_slow = model.quirks.failures_spread = true;
     } else if (key == "sub-groups" && *value == 0) {
       sub_groups = false;
+    } else if (key == "amdgcn" && *value == 1) {
+      amdgcn = true;
     } else {
       refuse_emulation(terms[i]);
     }
   }
   if (sub_groups && offers_sub_groups(facts, profile.wave_width)) profile.wave_backend = WaveBackend::sub_groups;
+  if (amdgcn && profile.wave_backend == WaveBackend::sub_groups) profile.wave_backend = WaveBackend::amdgcn;
   profile.emulated = emulate;
 }
 
@@ -168,11 +179,11 @@ void model_gpu(Profile& profile, const DeviceFacts& facts) {
 
 }  // namespace
 
-DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate) {
+DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate, std::string_view avoid) {
   DeviceModel model{facts.reported, {}};
   Profile& profile = model.profile;
   profile.vendor = vendor_of(facts);
-  model.quirks = quirks_of(profile.vendor, facts.vendor_wave_width != 0, profile.driver);
+  model.quirks = quirks_of(profile, facts.vendor_wave_width != 0);
   // Oclgrind claims to be every kind at once, so CPU is asked first.
   profile.kind = (facts.type & CL_DEVICE_TYPE_CPU)   ? DeviceKind::cpu
                  : (facts.type & CL_DEVICE_TYPE_GPU) ? DeviceKind::gpu
@@ -192,10 +203,23 @@ DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate) {
   profile.forward_progress = profile.forward_progress && has_extension(facts, "cl_khr_int64_base_atomics");
   profile.local_bytes -= std::min(profile.local_bytes, model.quirks.local_reserve);
   for (std::size_t& size : profile.max_group_shape) size = std::min(size, profile.max_group_size);
-  if (profile.wave_backend == WaveBackend::sub_groups) {
+  avoid_paths(model, avoid);
+  if (profile.wave_backend != WaveBackend::local_memory && offers_sub_groups(facts, profile.wave_width))
     model.quirks.sub_group_language = facts.opencl_3 ? "CL3.0" : "CL2.0";
-  }
   return model;
+}
+
+std::string_view family_of_architecture(std::string_view architecture) {
+  if (architecture.starts_with("gfx1") && architecture.size() == 7) return "rdna";
+  const auto is_prefix = [&](std::string_view start) { return architecture.starts_with(start); };
+  return std::ranges::any_of(std::array{"gfx908", "gfx90a", "gfx94", "gfx95"}, is_prefix) ? "cdna" : "";
+}
+
+void refuse_loop(std::string_view who, const Profile& profile) {
+  throw DeviceError(
+      fmt::format("{}: it may loop, and the driver of {} silently ends a work-item's loops after 65,535 turns in all. "
+                  "Use PoCL instead (apt-get install pocl-opencl-icd), or set {}=1 if no work-item makes that many.",
+                  who, profile.name, short_loops_setting.name));
 }
 
 }  // namespace detail

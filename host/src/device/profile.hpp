@@ -34,15 +34,25 @@ struct Quirks {
   bool binaries_compile_all = false;
   bool renames_builtins = false;
   bool shapes_collide = false;
+  bool shares_arguments = false;
+  bool ends_loops = false;
   bool simulator = false;
   bool fuses_statements = true;
   bool approximates_division = true;
   bool vectors_round_apart = true;
   bool compiles_for_group = true;
   std::size_t local_reserve = 0;
+  std::string sub_group_language;  ///< The `-cl-std` under which sub-group functions exist.
+  // Only emulation sets these. A real driver reports its limit for each kernel.
   std::size_t undeclared_group_limit = SIZE_MAX;  ///< For kernels without `reqd_work_group_size`.
-  std::size_t kernel_group_limit = SIZE_MAX;      ///< For every kernel; only emulation sets it.
-  std::string sub_group_language;                 ///< The `-cl-std` under which sub-group functions exist.
+  std::size_t kernel_group_limit = SIZE_MAX;      ///< For every kernel.
+  /// The paths that WAVECL_AVOID names, and that the profile has no field for.
+  struct Avoids {
+    bool groups = false;
+    bool variants = false;
+    bool overlap = false;
+    bool pinned = false;
+  } avoids{};
 };
 
 struct DeviceModel {
@@ -50,8 +60,14 @@ struct DeviceModel {
   Quirks quirks;
 };
 
-/// Interprets the facts. `emulate` is as WAVECL_EMULATE, and applies to CPU devices alone.
-/// Throws `DeviceError` if it is malformed.
-DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate);
+/// Interprets the facts. `emulate` is as WAVECL_EMULATE, and applies to CPU devices alone; `avoid` is as WAVECL_AVOID.
+/// Throws `DeviceError` if either is malformed.
+DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate, std::string_view avoid);
+
+/// "cdna" or "rdna" for an architecture of that family, and otherwise nothing.
+std::string_view family_of_architecture(std::string_view architecture);
+
+/// Throws `DeviceError` for `who`, which has a loop, on a device whose quirk is that it `ends_loops`.
+[[noreturn]] void refuse_loop(std::string_view who, const Profile& profile);
 
 }  // namespace wavecl::detail

@@ -44,7 +44,8 @@ std::size_t local_bytes(const PlanRequest& request, const Size3& group) {
   for (const Local& local : request.locals) {
     // Each argument starts on its element's alignment. An empty one still takes an element.
     const std::size_t alignment = std::min<std::size_t>(std::size_t{1} << std::countr_zero(local.type.size), 128);
-    total = saturating_sum(round_up(total, alignment), std::max(local.bytes(group), local.type.size));
+    total = saturating_sum(round_up(total, std::max(alignment, request.profile.local_alignment)),
+                           std::max(local.bytes(group), local.type.size));
   }
   return total;
 }

@@ -29,15 +29,16 @@ class KernelObject {
   void set(std::span<const Bound> values, std::span<const Bound> last) {
     if (values.size() + last.size() > current_.size()) current_.resize(values.size() + last.size());
     for (std::size_t i = 0, count = values.size(); i < count; ++i) {
-      // Bytes are known only by their address. AMD's driver shares whether an argument is SVM among a kernel's objects.
-      const Bound::Form form = values[i].form;
-      if (current_[i] != values[i] || form == Bound::Form::bytes || form == Bound::Form::svm)
-        change(i, values[i], values);
+      // Bytes are known only by their address.
+      if (current_[i] != values[i] || values[i].form == Bound::Form::bytes) change(i, values[i], values);
     }
     for (std::size_t i = 0; i < last.size(); ++i) {
       if (current_[values.size() + i] != last[i]) change(values.size() + i, last[i], values);
     }
   }
+
+  /// The next `set` sets every argument.
+  void forget() { std::ranges::fill(current_, Bound{}); }
 
   /// The first piece waits for what the command must, and the last one ends it.
   void enqueue(const Slot& slot, std::size_t dimensions, std::span<const Piece> pieces) const {
@@ -74,7 +75,7 @@ class KernelObject {
       handle_ =
           KernelHandle::create("create a kernel", clCreateKernel,
                                query<cl_program>(clGetKernelInfo, handle_.get(), CL_KERNEL_PROGRAM), name_.c_str());
-      std::ranges::fill(current_, Bound{});
+      forget();
       // Arguments are set in order, so the later ones are still to come.
       for (std::size_t i = 0; i < index; ++i) change(i, values[i], values);
     }

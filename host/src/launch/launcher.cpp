@@ -281,6 +281,7 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   BoundList& bound = dispatch.bound;
   const bool has_views = bind_arguments(info, arguments, bound, locals);
   if (volume(range.size()) == 0) return nothing_after(events);
+  if (target.quirks.ends_loops && info.facts.has_loops) refuse_loop(subject(info), target.profile);
 
   Call call{kernel, built, device, range, locals, false, arguments, &events};
   std::vector<std::size_t> copied;

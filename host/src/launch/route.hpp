@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "launch/kernel_object.hpp"
@@ -17,12 +18,21 @@ class Code {
   Code(ProgramHandle program, const KernelInfo& kernel, const Quirks& quirks)
       : program_(std::move(program)), name_(kernel.name), driver_name_(kernel.driver_name) {
     if (quirks.shapes_collide) turnstile_ = kernel.content;
+    if (quirks.shares_arguments) shared_.emplace();
   }
 
   cl_program program() const { return program_.get(); }
-  KernelObject& object(std::size_t queue) const {
-    std::optional<KernelObject>& own = objects_[queue];
-    return own ? *own : own.emplace(program_.get(), name_, driver_name_, turnstile_);
+  void enqueue(const Slot& slot, std::span<const Bound> arguments, std::span<const Bound> ends, std::size_t dimensions,
+               std::span<const Piece> pieces) const {
+    std::optional<KernelObject>& object = objects_[slot.queue_number];
+    if (!object) object.emplace(program_.get(), name_, driver_name_, turnstile_);
+    std::unique_lock<std::mutex> lock;
+    if (shared_) {
+      lock = std::unique_lock(*shared_);
+      object->forget();
+    }
+    object->set(arguments, ends);
+    object->enqueue(slot, dimensions, pieces);
   }
 
  private:
@@ -30,6 +40,7 @@ class Code {
   std::string name_;
   std::string driver_name_;
   std::optional<std::string> turnstile_;
+  mutable std::optional<std::mutex> shared_;  ///< Where setting one object's arguments disturbs the others'.
   mutable std::array<std::optional<KernelObject>, Scheduler::compute_queues> objects_{};
 };
 
@@ -41,9 +52,7 @@ struct Route {
   std::vector<Bound> ends;  ///< The arguments of a mask, which follow the launch's own.
 
   void enqueue(const Slot& slot, std::span<const Bound> arguments) const {
-    KernelObject& object = code->object(slot.queue_number);
-    object.set(arguments, ends);
-    object.enqueue(slot, dimensions, pieces);
+    code->enqueue(slot, arguments, ends, dimensions, pieces);
   }
 };
 

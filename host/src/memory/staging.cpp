@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t piece_bytes = 2 << 20;
 
 bool gains_from_pinning(const OpenDevice& device) {
-  return device.profile.kind != DeviceKind::cpu && !device.quirks.simulator;
+  return device.profile.kind != DeviceKind::cpu && !device.quirks.simulator && !device.quirks.avoids.pinned;
 }
 
 }  // namespace
@@ -27,9 +27,12 @@ void Transfer::enqueue(cl_command_queue queue, cl_bool blocking, cl_uint wait_co
   }
 }
 
-std::shared_ptr<std::byte> Staging::map_pinned(std::size_t bytes) const {
+std::shared_ptr<std::byte> Staging::map_pinned(std::size_t bytes) {
   constexpr std::string_view action = "allocate pinned memory";
-  const auto queue = QueueHandle::create(action, clCreateCommandQueue, device_.context.get(), device_.id, 0);
+  std::unique_lock lock(mutex_);
+  if (!mapping_) mapping_ = QueueHandle::create(action, clCreateCommandQueue, device_.context.get(), device_.id, 0);
+  const QueueHandle queue = mapping_;
+  lock.unlock();
   const auto memory =
       MemoryHandle::create(action, clCreateBuffer, device_.context.get(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
   cl_int status = CL_SUCCESS;
@@ -76,7 +79,7 @@ Staging::Channel Staging::take_channel() {
           {}};
 }
 
-void Staging::run_part(Channel& channel, const Transfer& transfer, std::size_t part, std::size_t parts) const {
+void Staging::run_part(Channel& channel, const Transfer& transfer, std::size_t part, std::size_t parts) {
   if (!channel.pieces) channel.pieces = map_pinned(2 * piece_bytes);
   struct Flight {
     EventHandle event;
@@ -110,7 +113,7 @@ void Staging::run(const Transfer& transfer) {
   const bool direct = transfer.bytes <= small_bytes || is_direct(transfer);
   in_parallel(direct ? 0 : transfer.bytes, [&](std::size_t part, std::size_t parts) {
     Channel channel = take_channel();
-    // A channel that fails is dropped; unmapping its pieces comes after what it still has in flight.
+    // A channel that fails is dropped, once it has nothing in flight.
     try {
       direct ? transfer.enqueue(channel.queue.get(), CL_TRUE) : run_part(channel, transfer, part, parts);
     } catch (const Error&) {

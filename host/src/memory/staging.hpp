@@ -40,12 +40,13 @@ class Staging : public std::enable_shared_from_this<Staging> {
     QueueHandle queue;
     std::shared_ptr<std::byte> pieces;
   };
-  std::shared_ptr<std::byte> map_pinned(std::size_t bytes) const;
+  std::shared_ptr<std::byte> map_pinned(std::size_t bytes);
   Channel take_channel();
-  void run_part(Channel& channel, const Transfer& transfer, std::size_t part, std::size_t parts) const;
+  void run_part(Channel& channel, const Transfer& transfer, std::size_t part, std::size_t parts);
 
   OpenDevice device_;
   mutable std::mutex mutex_;
+  QueueHandle mapping_;  ///< One for all allocations, since AMD's driver starts a thread for each queue.
   std::vector<Channel> channels_;
   std::map<const std::byte*, const std::byte*> pinned_;  ///< The start of each caller's allocation, by its end.
 };

@@ -73,8 +73,8 @@ std::string run_answers_kernel(const OpenDevice& device, cl_program program, cl_
 }
 
 std::string macros_key(const OpenDevice& device, std::string_view options) {
-  std::string key =
-      fmt::format("macros\n{}\n{}\n{}\n", device.profile.platform, device.profile.name, device.profile.driver);
+  std::string key = fmt::format("macros\n{}\n{}\n{}\n{}\n", device.profile.platform, device.profile.name,
+                                device.profile.driver, device.profile.wave_width);
   for (const std::string_view option : split(options, ' ')) {
     if (!option.empty() && option != "-w" && !option.starts_with("-W")) key.append(option).append(" ");
   }

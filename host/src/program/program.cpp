@@ -87,17 +87,20 @@ cl_program ProgramState::whole(std::size_t device) const {
 
 ProgramHandle ProgramState::code(std::size_t device, const KernelInfo& kernel, const Variant& variant) const {
   const Description& description = build(device).description;
-  const auto exclusive = lock_simulator((*owner_->devices())[device].quirks);
+  const Quirks& quirks = (*owner_->devices())[device].quirks;
+  const auto exclusive = lock_simulator(quirks);
   const std::lock_guard lock(mutex_);
   Slot& slot = slots_[device];
   const bool plain = variant == Variant{};
   if (plain && !slot.build.unstored) return slot.build.whole;
+  if (!plain && quirks.avoids.variants) return {};
   if (const auto known = slot.variants.find({kernel.name, variant}); known != slot.variants.end()) return known->second;
 
   // A plain kernel is built alone where the binary of the whole program would take much longer to get.
   const Builder maker = builder(device);
-  ProgramHandle program = kernel.has_variants() ? maker.cached_variant(description, kernel, variant) : ProgramHandle{};
-  if (!program && kernel.has_variants() && !(plain && maker.whole_is_cheaper(description, ++slot.built_alone))) {
+  const bool may_cut = kernel.has_variants() && !quirks.avoids.variants;
+  ProgramHandle program = may_cut ? maker.cached_variant(description, kernel, variant) : ProgramHandle{};
+  if (!program && may_cut && !(plain && maker.whole_is_cheaper(description, ++slot.built_alone))) {
     try {
       program = maker.build_variant(description, kernel, variant);
     } catch (const BuildError& error) {

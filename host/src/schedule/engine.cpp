@@ -206,6 +206,7 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const Re
                            recorder_ ? &note : nullptr});
     // If this fails, so does the flush before the first wait, which fails the queue.
     if ((flush || placement.marked) && clFlush(queue.handle.get()) == CL_SUCCESS && events) events->flushed = true;
+    if (target.quirks.avoids.overlap && !request.foreign) clFinish(queue.handle.get());
   });
   if (error) {
     scheduler_.litter.push_back(std::move(events));

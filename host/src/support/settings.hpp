@@ -18,6 +18,8 @@ struct Setting {
 
 inline constexpr Setting device_setting{"WAVECL_DEVICE"};
 inline constexpr Setting emulate_setting{"WAVECL_EMULATE"};
+inline constexpr Setting avoid_setting{"WAVECL_AVOID"};
+inline constexpr Setting short_loops_setting{"WAVECL_SHORT_LOOPS"};
 inline constexpr Setting cache_dir_setting{"WAVECL_CACHE_DIR"};
 inline constexpr Setting cache_limit_setting{"WAVECL_CACHE_LIMIT"};
 inline constexpr Setting trace_setting{"WAVECL_TRACE"};

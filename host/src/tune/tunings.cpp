@@ -157,8 +157,9 @@ Configuration Tunings::find_algorithm(const Profile& profile, std::string_view n
   std::vector<Tuning> known = all();
   const auto own = static_cast<std::ptrdiff_t>(known.size());
   known.insert(known.end(), shipped_.begin(), shipped_.end());
-  const auto generality = [](const Tuning& t) {
-    return !t.device.empty() ? 0 : !t.architecture.empty() ? 1 : !t.vendor.empty() ? 2 : 3;
+  const std::string_view family = family_of_architecture(profile.architecture);
+  const auto generality = [&](const Tuning& t) {
+    return !t.device.empty() ? 0 : !t.architecture.empty() ? 1 + (t.architecture == family) : !t.vendor.empty() ? 3 : 4;
   };
   std::ranges::stable_sort(known.begin(), known.begin() + own, {}, generality);
   std::ranges::stable_sort(known.begin() + own, known.end(), {}, generality);
@@ -169,7 +170,8 @@ Configuration Tunings::find_algorithm(const Profile& profile, std::string_view n
   Configuration parameters;
   for (const Tuning& t : known) {
     if (t.kind == key.kind && t.kernel == name && allows(t.device, key.device) && allows(t.driver, key.driver) &&
-        allows(t.architecture, profile.architecture) && allows(t.vendor, profile.vendor)) {
+        (allows(t.architecture, profile.architecture) || t.architecture == family) &&
+        allows(t.vendor, profile.vendor)) {
       parameters.insert(t.parameters.begin(), t.parameters.end());
     }
   }

@@ -1,0 +1,24 @@
+// AMD's built-ins as sub-group calls, so that WaveCL's AMD back end runs on a CPU with sub-groups of 32 and 64.
+// Each keeps the limits of the instruction that it stands for.
+
+#undef kernel
+#define __kernel __attribute__((intel_reqd_sub_group_size(WAVE_WIDTH))) __kernel
+#define kernel __kernel
+
+// The address counts bytes, and wraps around the wave. A lane that is not there gives zero.
+WAVE_FUNCTION int stand_in_bpermute(int address, int value) {
+  const uint lane = (uint)address / 4 % WAVE_WIDTH;
+  const int found = sub_group_shuffle(value, lane);
+  return lane < get_sub_group_size() ? found : 0;
+}
+#define __builtin_amdgcn_ds_bpermute stand_in_bpermute
+
+WAVE_FUNCTION ulong stand_in_ballot(bool predicate) {
+  const uint4 mask = sub_group_ballot(predicate);
+  return upsample(mask.y, mask.x) & (~0UL >> (64 - get_sub_group_size()));
+}
+#if WAVE_WIDTH == 32
+#define __builtin_amdgcn_ballot_w32(predicate) ((uint)stand_in_ballot(predicate))
+#else
+#define __builtin_amdgcn_ballot_w64 stand_in_ballot
+#endif
