@@ -9,58 +9,60 @@
 #define GROUP_DEFINE(NAME, T, OPERATION) \
   WAVECL_WAVE_DEFINE(_##NAME, T, OPERATION) WAVECL_GROUP_FOLDS(_##NAME, T, OPERATION)
 
-// Folds go wave by wave, which takes two barriers, wherever the waves follow the order of the work-items.
+// Folds go wave by wave, with two barriers. Where the waves may not follow the order of the work-items, a group of
+// several rows folds in local memory instead.
 #ifdef WAVECL_WAVES_IN_ANY_ORDER
-#define WAVECL_BY_WAVES (get_local_size(0) == group_size())
+#define WAVECL_IF_SEVERAL_ROWS(statements) if (get_local_size(0) != group_size()) { statements; }
+#define WAVECL_ITEM_FOLD(SUFFIX, T, OPERATION)                                            \
+  /* The fold of the work-items up to number `last`. The final round only fetches it. */  \
+  WAVE_OVERLOAD T wavecl_fold_items##SUFFIX(T value, uint last, __local ulong* scratch) { \
+    __local T* folds = (__local T*)scratch;                                               \
+    for (uint step = 1; step < 2 * group_size(); step *= 2) {                             \
+      folds[group_item()] = value;                                                        \
+      barrier(CLK_LOCAL_MEM_FENCE);                                                       \
+      if (step <= group_item()) value = OPERATION(folds[group_item() - step], value);     \
+      if (step >= group_size()) value = folds[last];                                      \
+      barrier(CLK_LOCAL_MEM_FENCE);                                                       \
+    }                                                                                     \
+    return value;                                                                         \
+  }
 #else
-#define WAVECL_BY_WAVES true
+#define WAVECL_IF_SEVERAL_ROWS(statements)
+#define WAVECL_ITEM_FOLD(SUFFIX, T, OPERATION)
 #endif
 
-#define WAVECL_GROUP_FOLDS(SUFFIX, T, OPERATION)                                                     \
-  /* The fold of the first `waves` waves' totals, each of which is in its wave's last lane. */       \
-  WAVE_OVERLOAD T wavecl_fold_waves##SUFFIX(T total, uint waves, __local ulong* scratch) {           \
-    __local T* totals = (__local T*)scratch;                                                         \
-    if (wave_lane() == wave_size() - 1) totals[wave_id()] = total;                                   \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                    \
-    total = totals[0];                                                                               \
-    for (uint wave = 1; wave < wave_count(); ++wave) {                                               \
-      if (wave < waves) total = OPERATION(total, totals[wave]);                                      \
-    }                                                                                                \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                    \
-    return total;                                                                                    \
-  }                                                                                                  \
-  /* The fold of the work-items up to number `last`, with no use of waves. */                        \
-  WAVE_OVERLOAD T wavecl_fold_items##SUFFIX(T value, uint last, __local ulong* scratch) {            \
-    __local T* folds = (__local T*)scratch;                                                          \
-    for (uint step = 1; step < 2 * group_size(); step *= 2) {                                        \
-      folds[group_item()] = value;                                                                   \
-      barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
-      if (step >= group_size()) value = folds[last];                                                 \
-      if (step <= group_item()) value = OPERATION(folds[group_item() - step], value);                \
-      barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
-    }                                                                                                \
-    return value;                                                                                    \
-  }                                                                                                  \
-  WAVE_OVERLOAD T group_reduce##SUFFIX(T value, __local ulong* scratch) {                            \
-    if (!WAVECL_BY_WAVES) return wavecl_fold_items##SUFFIX(value, group_size() - 1, scratch);        \
-    return wavecl_fold_waves##SUFFIX(wave_reduce##SUFFIX(value, scratch), wave_count(), scratch);    \
-  }                                                                                                  \
-  WAVE_OVERLOAD T group_scan_inclusive##SUFFIX(T value, __local ulong* scratch) {                    \
-    if (!WAVECL_BY_WAVES) return wavecl_fold_items##SUFFIX(value, group_item(), scratch);            \
-    value = wave_scan_inclusive##SUFFIX(value, scratch);                                             \
-    const T earlier = wavecl_fold_waves##SUFFIX(value, wave_id(), scratch);                          \
-    return wave_id() == 0 ? value : (T)OPERATION(earlier, value);                                    \
-  }                                                                                                  \
-  WAVE_OVERLOAD T group_scan_exclusive##SUFFIX(T value, T init, __local ulong* scratch) {            \
-    if (!WAVECL_BY_WAVES) {                                                                          \
-      value = wavecl_fold_items##SUFFIX(value, max(group_item(), 1U) - 1, scratch);                  \
-      return group_item() == 0 ? init : (T)OPERATION(init, value);                                   \
-    }                                                                                                \
-    value = wave_scan_inclusive##SUFFIX(value, scratch);                                             \
-    const T before = wave_shuffle(value, max(wave_lane(), 1U) - 1, scratch);                         \
-    const T earlier = wavecl_fold_waves##SUFFIX(value, wave_id(), scratch);                          \
-    if (wave_id() != 0) init = OPERATION(init, earlier);                                             \
-    return wave_lane() == 0 ? init : (T)OPERATION(init, before);                                     \
+#define WAVECL_GROUP_FOLDS(SUFFIX, T, OPERATION)                                               \
+  WAVECL_ITEM_FOLD(SUFFIX, T, OPERATION)                                                       \
+  /* The fold of the first `waves` waves' totals, each of which is in its wave's last lane. */ \
+  WAVE_OVERLOAD T wavecl_fold_waves##SUFFIX(T total, uint waves, __local ulong* scratch) {    \
+    __local T* totals = (__local T*)scratch;                                                 \
+    if (wave_lane() == wave_size() - 1) totals[wave_id()] = total;                           \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                            \
+    total = totals[0];                                                                       \
+    for (uint wave = 1; wave < wave_count(); ++wave) {                                       \
+      if (wave < waves) total = OPERATION(total, totals[wave]);                              \
+    }                                                                                        \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                            \
+    return total;                                                                            \
+  }                                                                                          \
+  WAVE_OVERLOAD T group_reduce##SUFFIX(T value, __local ulong* scratch) {                     \
+    WAVECL_IF_SEVERAL_ROWS(return wavecl_fold_items##SUFFIX(value, group_size() - 1, scratch)) \
+    return wavecl_fold_waves##SUFFIX(wave_reduce##SUFFIX(value, scratch), wave_count(), scratch); \
+  }                                                                                          \
+  WAVE_OVERLOAD T group_scan_inclusive##SUFFIX(T value, __local ulong* scratch) {             \
+    WAVECL_IF_SEVERAL_ROWS(return wavecl_fold_items##SUFFIX(value, group_item(), scratch))    \
+    value = wave_scan_inclusive##SUFFIX(value, scratch);                                      \
+    const T earlier = wavecl_fold_waves##SUFFIX(value, wave_id(), scratch);                   \
+    return wave_id() == 0 ? value : (T)OPERATION(earlier, value);                            \
+  }                                                                                          \
+  WAVE_OVERLOAD T group_scan_exclusive##SUFFIX(T value, T init, __local ulong* scratch) {     \
+    WAVECL_IF_SEVERAL_ROWS(value = wavecl_fold_items##SUFFIX(value, max(group_item(), 1U) - 1, scratch); \
+                           return group_item() == 0 ? init : (T)OPERATION(init, value))       \
+    value = wave_scan_inclusive##SUFFIX(value, scratch);                                      \
+    const T before = wave_shuffle(value, max(wave_lane(), 1U) - 1, scratch);                 \
+    const T earlier = wavecl_fold_waves##SUFFIX(value, wave_id(), scratch);                   \
+    if (wave_id() != 0) init = OPERATION(init, earlier);                                     \
+    return wave_lane() == 0 ? init : (T)OPERATION(init, before);                             \
   }
 
 #define WAVECL_GROUP_MOVES(T, BITS)                                             \

@@ -19,8 +19,9 @@
 #define WAVE_UNROLL _Pragma("nounroll")
 #endif
 
-// In a group of two or three dimensions, a sub-group may be a tile of it or a part of a row.
-#if defined(WAVECL_WAVE_SUB_GROUPS) && !defined(WAVE_GROUP_SIZE)
+// In a group of two or three dimensions, a sub-group may be a tile of it or a part of a row. PoCL's are always
+// in order, and it would take minutes to compile the barriers that allow for any other.
+#if defined(WAVECL_WAVE_SUB_GROUPS) && !defined(WAVE_GROUP_SIZE) && !defined(POCL_DEVICE_ADDRESS_BITS)
 #define WAVECL_WAVES_IN_ANY_ORDER
 #endif
 

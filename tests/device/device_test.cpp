@@ -52,6 +52,26 @@ TEST_SUITE("host") {
     check_error<DeviceError>([] { cpu_context("nvidia,wave=48"); }, {"wave=48"});
   }
 
+  TEST_CASE("a device whose loops end early is chosen only if there is no other") {
+    std::vector found{found_device("0:0", "llvmpipe", "other", DeviceKind::cpu),
+                      found_device("1:0", "cpu-AMD EPYC", "pocl", DeviceKind::cpu)};
+    found[0].profile.compute_units = 8;
+    found[0].quirks.ends_loops = true;
+    CHECK(detail::match_selector(found, "cpu")[0] == 1);
+    CHECK(detail::match_selector(found, "llvmpipe")[0] == 0);
+  }
+
+  TEST_CASE("WAVECL_AVOID takes away what it names, and nothing else") {
+    const auto profile_with = [](const char* avoid) {
+      const ScopedVariable set("WAVECL_AVOID", avoid);
+      return cpu_context("nvidia").profile();
+    };
+    CHECK((profile_with("").forward_progress && profile_with("").svm));
+    CHECK((!profile_with("pinned, Look-Back").forward_progress && profile_with("pinned, Look-Back").svm));
+    CHECK_FALSE(profile_with("all").svm);
+    check_error<DeviceError>([&] { profile_with("waves,luck"); }, {"WAVECL_AVOID", "'luck'", "look-back"});
+  }
+
   TEST_CASE("occupancy names its limit") {
     const auto is = [](const Occupancy& o, std::size_t waves, const std::string& limit) {
       return o.waves == waves && o.limited_by == limit;
@@ -64,6 +84,7 @@ TEST_SUITE("host") {
     CHECK(is(occupancy("gfx90a:xnack-", {256, 130}), 12, "registers"));
     CHECK(is(occupancy("gfx906", {64, 24}), 40, "waves"));
     CHECK(is(occupancy("gfx1100", {256, 100}), 48, "registers"));
+    CHECK(is(occupancy("gfx950", {256, 32, 40000}), 16, "local_memory"));
     CHECK(occupancy("gfx90a", {32}).active_lanes == 0.5);
     CHECK(occupancy("sm_80", {256, 64}).occupancy == 0.5);
     check_error<ArgumentError>([] { occupancy("sm_1", {}); }, {"sm_1", "gfx1030"});

@@ -3,58 +3,12 @@
 #include <set>
 #include <thread>
 
-#include "faults/shim.hpp"
+#include "faults/hooks.hpp"
 #include "testing.hpp"
 
 using namespace testing;
 
 namespace {
-
-class Hooked {
- public:
-  explicit Hooked(shim::Hook hook) { shim::set_hook(std::move(hook)); }
-  Hooked(const Hooked&) = delete;
-  Hooked& operator=(const Hooked&) = delete;
-  ~Hooked() { shim::set_hook(nullptr); }
-};
-
-/// Answers a `clGet...Info` call whose size parameter is at `at`.
-int answer(const shim::Words& words, std::size_t at, const void* value, std::size_t bytes) {
-  if (words[at + 1]) std::memcpy(std::bit_cast<void*>(words[at + 1]), value, bytes);
-  if (words[at + 2]) *std::bit_cast<std::size_t*>(words[at + 2]) = bytes;
-  return CL_SUCCESS;
-}
-template <class T>
-int answer(const shim::Words& words, T value) {
-  if constexpr (std::is_same_v<T, const char*>) {
-    return answer(words, 2, value, std::strlen(value) + 1);
-  } else {
-    return answer(words, 2, &value, sizeof value);
-  }
-}
-
-/// What ROCm answers for a card.
-shim::Hook amd_card(const char* name, cl_uint wave_width) {
-  return [=](std::string_view function, const shim::Words& words) -> std::optional<int> {
-    const auto what = static_cast<cl_uint>(words[1]);
-    if (function == "clGetPlatformInfo" && what == CL_PLATFORM_NAME)
-      return answer(words, "AMD Accelerated Parallel Processing");
-    if (function != "clGetDeviceInfo") return std::nullopt;
-    switch (what) {
-      case CL_DEVICE_NAME: return answer(words, name);
-      case CL_DEVICE_TYPE: return answer<cl_device_type>(words, CL_DEVICE_TYPE_GPU);
-      case CL_DEVICE_VENDOR_ID: return answer<cl_uint>(words, 0x1002);
-      case CL_DEVICE_EXTENSIONS:
-        return answer(words, "cl_khr_fp64 cl_khr_int64_base_atomics cl_amd_device_attribute_query");
-      case CL_DEVICE_MAX_COMPUTE_UNITS: return answer<cl_uint>(words, 104);
-      case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer<std::size_t>(words, 256);
-      case CL_DEVICE_LOCAL_MEM_SIZE: return answer<cl_ulong>(words, 65536);
-      case 0x4031: return answer<std::size_t>(words, 1024);
-      case 0x4043: return answer(words, wave_width);
-      default: return std::nullopt;
-    }
-  };
-}
 
 /// Builds, moves data by each path, and uses two queues, a host task, a guard and a view. Returns whether it was right.
 bool typical_program(const std::filesystem::path& cache) {
@@ -140,38 +94,6 @@ TEST_CASE("work that fails on the device fails what needs it, and other queues g
   CHECK(sound.read()[0] == 2);
   ctx.copy(doomed, sound);
   CHECK(doomed.read()[0] == 2);
-}
-
-TEST_CASE("one failed kernel is found although the driver completes all later ones, as AMD's does") {
-  const Context ctx = cpu_context("amd-cdna");
-  const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
-  const auto one = ctx.buffer(std::vector<float>(64, 1));
-  for (int victim = 0; victim < 10; ++victim) {
-    const auto total = ctx.buffer(std::vector<float>(64, 0));
-    const auto other = ctx.buffer(std::vector<float>(64, 0));
-    cl::Event failed;
-    int launches = 0;
-    const Hooked hooked([&](std::string_view function, const shim::Words& words) -> std::optional<int> {
-      if (function == "clEnqueueNDRangeKernel" && launches++ == victim) {
-        // It does not run. Only its own event tells, if one was asked for.
-        if (!words[8]) return CL_SUCCESS;
-        auto* const event = std::bit_cast<cl_event*>(words[8]);
-        clEnqueueMarkerWithWaitList(std::bit_cast<cl_command_queue>(words[0]), static_cast<cl_uint>(words[6]),
-                                    std::bit_cast<cl_event*>(words[7]), event);
-        failed = cl::Event(*event, true);
-        return CL_SUCCESS;
-      }
-      if (function != "clGetEventInfo" || std::bit_cast<cl_event>(words[0]) != failed()) return std::nullopt;
-      return answer<cl_int>(words, CL_OUT_OF_RESOURCES);
-    });
-    ctx.launch(saxpy, {64}, one, total, 1);
-    for (int i = 1; i < 10; ++i) ctx.launch(saxpy, {64}, one, total, 1);
-    ctx.launch(saxpy, {64}, one, other, 1);
-    ctx.launch(saxpy, {64}, total, other, 1);
-    check_error<CommandError>([&] { other.read(); }, {"CL_OUT_OF_RESOURCES"});
-    check_error<CommandError>([&] { total.read(); }, {"CL_OUT_OF_RESOURCES"});
-    CHECK(one.read()[0] == 1);
-  }
 }
 
 TEST_CASE("a launch that the driver refuses loses nothing that it was to overwrite") {
@@ -270,23 +192,6 @@ TEST_CASE("a driver that runs out at the launch gets the pool back, and then the
   refusals = 2;
   check_error<OutOfMemoryError>([&] { ctx.launch(saxpy, {64}, data, data, 1); }, {"bytes asked", "free"});
   CHECK(data.read()[0] == 2);
-}
-
-TEST_CASE("AMD cards are recognised and planned for through real queries") {
-  for (const auto& [name, width] : {std::pair{"gfx90a:sramecc+:xnack-", 64U}, {"gfx1030", 32U}, {"gfx1250", 32U}}) {
-    const Hooked hooked(amd_card(name, width));
-    const Context ctx({.device = "amd", .emulate = "", .cache_dir = ""});
-    const Profile& card = ctx.profile();
-    CHECK((card.wave_width == width && card.architecture == std::string(name).substr(0, width == 64 ? 6 : 7)));
-    CHECK((card.wave_backend == WaveBackend::amdgcn && card.max_group_size == 1024 && card.forward_progress));
-    const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
-    const Plan plan = ctx.plan(saxpy, {1 << 20});
-    CHECK(plan.group_size() == 256);
-    CHECK((plan.reason.find("architecture is unknown") != std::string::npos) == (card.architecture == "gfx1250"));
-    CHECK(ctx.plan(saxpy, {1024}).group_size() == 64);
-    check_error<ArgumentError>([&] { ctx.plan(saxpy, Range{512}.local(512)); }, {"reqd_work_group_size"});
-    check_error<ArgumentError>([&] { ctx.plan(saxpy, {std::size_t{1} << 32}); }, {"4,294,967,295"});
-  }
 }
 
 TEST_CASE("a cached program needs no source build and no argument information, and another driver rebuilds it") {

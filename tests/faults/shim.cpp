@@ -13,7 +13,11 @@ namespace {
 using Word = std::uintptr_t;
 
 std::recursive_mutex hook_mutex;
-Hook current_hook;
+/// Made on first use, since a preloaded driver sets it while the program is being loaded. It is never freed.
+Hook& current_hook() {
+  static Hook* const hook = new Hook;
+  return *hook;
+}
 std::atomic<long> references{0};
 
 /// `status_at` is the position of the status pointer of a function that returns an object, and `event_at` that of
@@ -21,8 +25,8 @@ std::atomic<long> references{0};
 Word forward(const char* name, const Words& words, std::size_t status_at, std::size_t event_at) {
   const std::string_view function = name;
   const bool counts = function.starts_with("clRetain") || function.starts_with("clRelease") || function == "clSVMFree";
-  if (std::unique_lock lock(hook_mutex); current_hook && !counts) {
-    if (const std::optional<int> status = current_hook(function, words)) {
+  if (std::unique_lock lock(hook_mutex); current_hook() && !counts) {
+    if (const std::optional<int> status = current_hook()(function, words)) {
       if (status_at != 0 && words[status_at]) *std::bit_cast<int*>(words[status_at]) = *status;
       return status_at != 0 || function == "clSVMAlloc" ? 0 : static_cast<Word>(*status);
     }
@@ -39,7 +43,7 @@ Word forward(const char* name, const Words& words, std::size_t status_at, std::s
 
 void set_hook(Hook hook) {
   const std::lock_guard lock(hook_mutex);
-  current_hook = std::move(hook);
+  current_hook() = std::move(hook);
 }
 
 long live_references() { return references; }

@@ -1,4 +1,6 @@
 #include "cli/amd_compiler.hpp"
+#include "cli/command.hpp"
+#include "device/wave_probe.hpp"
 #include "kernels/programs.hpp"
 #include "program/compiler.hpp"
 #include "program/variant.hpp"
@@ -9,41 +11,109 @@ namespace {
 
 auto compile_or_fail(const detail::SourceSpec& spec, const std::string& target) {
   const auto kernels = cli::compile_for_amd(spec, target);
-  REQUIRE_MESSAGE(kernels, "clang-15, clang-19 and rocm-device-libs are needed");
+  REQUIRE_MESSAGE(kernels, "clang-22, lld-22 and rocm-device-libs are needed");
   return *kernels;
+}
+
+constexpr std::array current_targets{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"};
+
+/// Every kind of variant of one kernel of 200 statements, by name.
+std::map<std::string, std::string> variants_of_a_large_kernel() {
+  std::string source =
+      "kernel void other(global uint* a) { *a = 1; }\n"
+      "static uint mixed(uint x) { return rotate(x, 7U) * 31 + popcount(x); }\n"
+      "kernel void k(global uint* a, constant uint* b, int n) { const size_t i = get_global_id(0);";
+  for (int i = 0; i < 200; ++i) source += "a[i] += mixed(a[i] + n) ^ b[(a[i] + " + std::to_string(i) + ") % 64];";
+  const detail::Preprocessed program = detail::preprocess({{"k.cl", {}, source + "}", {}}});
+  const detail::Analysis analysis(program.tokens);
+  detail::KernelInfo kernel;
+  kernel.name = "k";
+  kernel.parameters = {{"a", "", ParameterKind::global, type_of<unsigned>()},
+                       {"b", "", ParameterKind::constant, type_of<unsigned>()},
+                       {"n", "", ParameterKind::value, type_of<int>()}};
+  kernel.facts = analysis.facts(*analysis.find("k"));
+  kernel.kernel_class = kernel.facts.kernel_class();
+  const detail::Leeway leeway = detail::find_leeway(program, analysis, kernel, {}, "");
+  const auto cut = [&](const detail::Variant& variant) {
+    return detail::variant_source(program, analysis, kernel, variant, leeway);
+  };
+  return {
+      {"masked, with offsets", cut({true, 1, true})},
+      {"adapted",
+       cut({.group = {128, 1, 1}, .restricted = 1, .constants = {{2, 77}}, .size = {100'003, 1, 1}, .share = {2}})}};
 }
 
 }  // namespace
 
 TEST_SUITE("amd") {
-  TEST_CASE("every built-in kernel compiles and links for CDNA and RDNA, without spills") {
-    for (const char* emulation : {"amd-cdna", "amd-rdna"}) {
-      const Profile card = cpu_context(emulation).profile();
+  TEST_CASE("every built-in kernel compiles and links for each current card, without spills") {
+    for (const std::string target : current_targets) {
+      const Profile card = cli::amd_profile(target);
       for (const auto& [type, look_back] : {std::pair{"float", true}, {"double", true}, {"float", false}}) {
         for (const detail::SourceSpec& spec : builtin_programs(card, type, look_back)) {
-          const auto kernels = compile_or_fail(spec, card.architecture);
+          const auto kernels = compile_or_fail(spec, target);
           CHECK_FALSE(kernels.empty());
           for (const auto& kernel : kernels) {
-            INFO(kernel.first, " of ", spec.name, " for ", card.architecture);
-            CHECK((kernel.second.spilled == 0 && kernel.second.local_bytes <= card.local_bytes));
+            INFO(kernel.first, " of ", spec.name, " for ", target);
+            CHECK((kernel.second.spilled == 0 && kernel.second.local_bytes <= 65536));
           }
         }
       }
     }
   }
 
-  TEST_CASE("a variant of a large kernel is that kernel alone, and compiles without optimisation too") {
-    std::string source =
-        "kernel void other(global float* a) { *a = 1; }\nkernel void k(global float* a, constant float* b) {";
-    for (int i = 0; i < 300; ++i) source += "a[get_global_id(0)] += sin(a[" + std::to_string(i) + "]) * b[0];";
-    const detail::Preprocessed program = detail::preprocess({{"k.cl", {}, source + "}", {}}});
-    detail::KernelInfo kernel;
-    kernel.name = "k";
-    kernel.parameters = {{"a", "", ParameterKind::global, {}}, {"b", "", ParameterKind::constant, {}}};
-    const std::string variant =
-        detail::variant_source(program, detail::Analysis(program.tokens), kernel, {true, 1, true});
-    const auto kernels = compile_or_fail({"k.cl", {}, variant, {.options = "-cl-opt-disable"}}, "gfx90a");
-    CHECK((kernels.contains("k") && !kernels.contains("other")));
+  TEST_CASE("the defaults of CDNA and RDNA keep half of a unit's waves resident") {
+    for (const std::string target : {"gfx90a", "gfx1030"}) {
+      for (const detail::SourceSpec& spec : builtin_programs(cli::amd_profile(target), "float", true)) {
+        if (spec.name != "scan" && spec.name != "select" && spec.name != "radix") continue;
+        const auto group = static_cast<std::size_t>(detail::integer_defines(spec.options).at("GROUP"));
+        CHECK(group == (spec.name == "radix" ? 512 : 256));
+        for (const auto& kernel : compile_or_fail(spec, target)) {
+          INFO(kernel.first, " for ", target);
+          CHECK(occupancy(target, {group, kernel.second.registers, kernel.second.local_bytes}).occupancy >= 0.5);
+        }
+      }
+    }
+  }
+
+  TEST_CASE("a variant of a large kernel is that kernel alone, and compiles with and without optimisation") {
+    for (const auto& variant : variants_of_a_large_kernel()) {
+      for (const std::string target : current_targets) {
+        INFO(variant.first, " for ", target);
+        const auto optimised = compile_or_fail({"k.cl", {}, variant.second, {}}, target);
+        CHECK((optimised.contains("k") && !optimised.contains("other") && optimised.at("k").spilled == 0));
+        // Without optimisation every variable is in scratch memory.
+        CHECK(
+            compile_or_fail({"k.cl", {}, variant.second, {.options = "-cl-opt-disable -O0"}}, target).at("k").spilled >
+            0);
+      }
+    }
+  }
+
+  TEST_CASE("a card of 32 lanes that is compiled for 64 fails the probe, and the ballot") {
+    const std::string ballot = "#include <wavecl/wave.cl>\nkernel void k(global ulong* a) { *a = wave_ballot(*a, 0); }";
+    for (const std::string& source : {std::string(detail::wave32_probe), ballot}) {
+      CHECK(compile_or_fail({"k.cl", {}, source, {}}, "gfx1100").size() == 1);
+      check_error<BuildError>(
+          [&] {
+            compile_or_fail({"k.cl", {}, source, {.options = "-mwavefrontsize64"}}, "gfx1100");
+          },
+          {"wavefrontsize32"});
+    }
+  }
+
+  TEST_CASE("the ballot of a compiler before clang 16 builds for the right width alone") {
+    const TempDir dir;
+    const auto file =
+        dir.write("k.cl", "#include <wavecl/wave.cl>\nkernel void k(global ulong* a) { *a = wave_ballot(*a, 0); }");
+    const auto builds = [&](const std::string& target, const std::string& width) {
+      return cli::run_process({.command = {"clang-14", "-target", "amdgcn-amd-amdhsa", "-mcpu=" + target, "-nogpulib",
+                                           "-S", "-o", dir.path / "k.s", "-I" + source_file("kernels"),
+                                           "-DWAVECL_WAVE_AMDGCN", "-DWAVECL_WAVE_WIDTH=" + width, file},
+                               .errors = dir.path / "errors"}) == 0;
+    };
+    CHECK((builds("gfx90a", "64") && builds("gfx1030", "32")));
+    CHECK((!builds("gfx90a", "32") && contains(slurp(dir.path / "errors"), "WAVECL_AVOID=waves")));
   }
 
   TEST_CASE("the cross-compilation notices an undefined symbol and a spill") {
@@ -62,8 +132,7 @@ TEST_SUITE("amd") {
     const std::string source =
         "kernel __attribute__((reqd_work_group_size(256, 1, 1))) void k(global int* a) {"
         "  volatile local int t[KIB * 256]; t[*a] = 1; *a = t[a[1]]; }";
-    // The other targets may get clang 15, whose model leaves out the waves of a group.
-    for (const char* target : {"gfx942", "gfx1100"}) {
+    for (const char* target : current_targets) {
       for (const std::size_t kib : {4, 9, 16, 22, 33, 64}) {
         const auto resources = compile_or_fail({"k.cl", {}, source, {.defines = {{"KIB", kib}}}}, target).at("k");
         INFO(std::string(target), " with ", kib, " KiB");
@@ -83,7 +152,7 @@ TEST_SUITE("amd") {
           .append(number)
           .append("\"); }\n");
     }
-    for (const char* target : {"gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100"}) {
+    for (const char* target : {"gfx906", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"}) {
       for (const auto& [name, resources] : compile_or_fail({"k.cl", {}, source, {}}, target)) {
         const std::size_t registers = resources.registers;
         INFO(std::string(target), " with ", registers, " registers");

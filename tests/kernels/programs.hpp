@@ -14,7 +14,7 @@ inline std::vector<detail::SourceSpec> builtin_programs(const Profile& card, con
   std::vector<detail::SourceSpec> programs;
   const auto add = [&](const std::string& file, const std::string& tuning, std::vector<Define> defines) {
     for (const auto& [name, value] : tunings.find_algorithm(card, tuning))
-      defines.emplace_back(name, name == "ITEMS" && wide ? std::max<std::int64_t>(value / 2, 4) : value);
+      defines.emplace_back(name, name == "ITEMS" && wide ? std::max<std::int64_t>(value / 8 * 4, 4) : value);
     defines.insert(defines.begin(), {{"T", type}, {"LOOK_BACK", look_back}, {"WIDE", wide}});
     programs.push_back({file, {}, "#include <wavecl/algorithms/" + file + ".cl>", {.defines = defines}});
   };

@@ -19,7 +19,7 @@ struct ClangRun {
 };
 
 ClangRun run_clang(const std::vector<std::string>& arguments) {
-  const auto clang = cli::find_program({"clang-15", "clang-17", "clang-18", "clang-19", "clang-22", "clang"});
+  const auto clang = cli::find_program({"clang-14", "clang-15", "clang-17", "clang-18", "clang-19", "clang"});
   REQUIRE_MESSAGE(clang, "clang is needed");
   const TempDir dir;
   cli::Spawn spawn{

@@ -17,29 +17,39 @@ struct Toolchain {
 
 std::string isa_library(std::string_view target) { return fmt::format("oclc_isa_version_{}.bc", target.substr(3)); }
 
-/// Debian 12's libraries predate two targets. Their one file for a target holds just its number, so for counting
+/// Debian 12's libraries predate the later targets. Their one file for a target holds just its number, so for counting
 /// registers that of its nearest relative will do. Links to them go in `scratch`.
 bool borrow_libraries(const std::filesystem::path& folder, const std::string& target,
                       const std::filesystem::path& scratch) {
-  const std::filesystem::path relative = folder / isa_library(target == "gfx942" ? "gfx940" : "gfx1036");
-  if ((target != "gfx942" && target != "gfx1100") || !std::filesystem::exists(relative)) return false;
+  const std::filesystem::path relative = folder / isa_library(target.starts_with("gfx9") ? "gfx940" : "gfx1036");
+  if (!std::filesystem::exists(relative)) return false;
   for (const auto& file : std::filesystem::directory_iterator(folder))
     std::filesystem::create_symlink(file, scratch / file.path().filename());
   std::filesystem::create_symlink(relative, scratch / isa_library(target));
   return true;
 }
 
-/// The libraries are bitcode, which only a clang at least as new as theirs can read.
+/// The newest that has its linker. The libraries are bitcode, which only a clang at least as new as theirs can read.
+std::optional<std::filesystem::path> find_clang() {
+  std::optional<std::filesystem::path> without_linker;
+  for (int version = 30; version >= 15; --version) {
+    auto clang = find_program({fmt::format("clang-{}", version)});
+    if (clang && find_program({fmt::format("ld.lld-{}", version)})) return clang;
+    if (!without_linker) without_linker = clang;
+  }
+  return without_linker;
+}
+
 std::optional<Toolchain> find_toolchain(const std::string& target, const std::filesystem::path& scratch) {
-  if (const std::filesystem::path rocm = "/opt/rocm"; exists(rocm / "amdgcn/bitcode" / isa_library(target)))
-    return Toolchain{rocm / "llvm/bin/clang", rocm / "amdgcn/bitcode"};
-  for (const std::filesystem::path folder :
-       {"/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", "/usr/lib/aarch64-linux-gnu/amdgcn/bitcode",
-        "/usr/lib/llvm-17/lib/clang/17/amdgcn/bitcode"}) {
-    const bool own = exists(folder / isa_library(target));
-    const auto clang = own ? find_program({"clang-17", "clang-15", "clang-16", "clang-18", "clang-19"})
-                           : find_program({"clang-19", "clang-18", "clang-17"});
-    if (clang && (own || borrow_libraries(folder, target, scratch))) return Toolchain{*clang, own ? folder : scratch};
+  std::vector<std::filesystem::path> prefixes = tooling::Setting{"ROCM_PATH"}.paths();
+  prefixes.insert(prefixes.end(), {"/opt/rocm", "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu",
+                                   "/usr/lib/llvm-17/lib/clang/17"});
+  for (const std::filesystem::path& prefix : prefixes) {
+    const auto clang = exists(prefix / "llvm/bin/clang") ? prefix / "llvm/bin/clang" : find_clang();
+    for (const std::filesystem::path& folder : {prefix / "amdgcn/bitcode", prefix / "lib/amdgcn/bitcode"}) {
+      const bool own = exists(folder / isa_library(target));
+      if (clang && (own || borrow_libraries(folder, target, scratch))) return Toolchain{*clang, own ? folder : scratch};
+    }
   }
   return std::nullopt;
 }
@@ -65,6 +75,8 @@ std::map<std::string, AmdResources> parse_remarks(std::string_view log) {
     current->spilled += number("VGPRs Spill: ") + number("ScratchSize [bytes/lane]: ") / 4;
     current->waves_per_simd += number("Occupancy [waves/SIMD]: ");
   }
+  // From version 21, clang keeps a copy of each kernel for other functions to call.
+  std::erase_if(kernels, [](const auto& entry) { return entry.first.starts_with("__clang_ocl_kern_imp_"); });
   return kernels;
 }
 
@@ -72,6 +84,8 @@ std::map<std::string, AmdResources> parse_remarks(std::string_view log) {
 
 Profile amd_profile(const std::string& target) {
   Profile card;
+  card.vendor = "amd";
+  card.architecture = target;
   card.wave_width = occupancy(target, {}).wave_width;
   card.wave_backend = WaveBackend::amdgcn;
   return card;
@@ -94,15 +108,19 @@ std::optional<std::map<std::string, AmdResources>> compile_for_amd(const tooling
                   "--rocm-device-lib-path=" + tools->libraries.string(), "-Rpass-analysis=kernel-resource-usage",
                   "-Wl,--no-undefined", "-o", folder.path() / "code", folder.path() / "source.cl"},
       .errors = log_file};
+  if (!exists(tools->libraries / "oclc_abi_version_600.bc")) spawn.command.emplace_back("-mcode-object-version=4");
   for (const std::filesystem::path& path : source.folders)
     spawn.command.push_back("-I" + (path.empty() ? "." : path.string()));
   const std::string options = tooling::normalise_options(spec.options).options;
   for (std::string_view option : tooling::split(options, ' ')) {
-    if (option.starts_with("-cl-") && !option.starts_with("-cl-nv")) spawn.command.emplace_back(option);
+    if ((option.starts_with("-cl-") && !option.starts_with("-cl-nv")) || option == "-O0" ||
+        option == "-mwavefrontsize64")
+      spawn.command.emplace_back(option);
   }
   const int status = run_process(spawn);
   const std::string log = tooling::read_file(log_file, tooling::max_source_bytes);
   if (status == 0) return parse_remarks(log);
+  if (tooling::contains(log, "invalid target ID")) return std::nullopt;
   throw BuildError(fmt::format("{} does not compile for {}:\n{}", spec.name, target,
                                tooling::translate_log(log, tooling::LineMap(text), source.texts->decoded)));
 }

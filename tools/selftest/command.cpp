@@ -76,10 +76,9 @@ std::optional<std::string> failure_of(const Part& part, const Device& device, co
   return std::string(tooling::trim(cause + " " + said.substr(said.size() - std::min(said.size(), most))));
 }
 
-/// The first remedy with which the part passes. Those that have helped other parts are tried first.
+/// The first remedy with which the part passes. Those given, which have helped other parts, are tried first.
 std::optional<std::string> find_remedy(const Part& part, const Device& device, const Options& options,
-                                       std::vector<std::string> helped) {
-  std::vector<std::string>& remedies = helped;
+                                       std::vector<std::string> remedies) {
   remedies.insert(remedies.end(), part.remedies.begin(), part.remedies.end());
   remedies.emplace_back("WAVECL_AVOID=all");
   for (auto remedy = remedies.begin(); remedy != remedies.end(); ++remedy) {
