@@ -24,7 +24,7 @@ std::optional<int> misbehave(std::string_view fault, std::string_view function, 
   if (function == "clCreateProgramWithSource") {
     const std::string_view source = *std::bit_cast<const char**>(words[2]);
     // An exchange of 64 bits loses the lowest.
-    if (fault == "wide-atomics") miscompile(words, "atom_xchg(word, value)", "atom_xchg(word, value & ~1UL)");
+    if (fault == "wide-atomics") miscompile(words, "atom_xchg ( word , value", "atom_xchg(word, value & ~1UL");
     if (fault == "restrict" && source.find("sum_rows") != std::string::npos &&
         source.find("restrict") != std::string::npos)
       std::abort();

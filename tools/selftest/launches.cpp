@@ -86,8 +86,8 @@ void check_adapting(const Context& plain) {
   } while (tooling::is_adapting(ctx, kernel) && std::chrono::steady_clock::now() < end);
 
   auto expected = start;
-  ctx.launch(kernel, {rows}, in, in.view(63, start.size() - 63), 64, 64);
-  for (std::size_t i = 0; i < expected.size(); ++i) expected[i | 63] += expected[i] ^ (i % 64);
+  ctx.launch(kernel, {rows}, in, in, 64, 64);
+  for (std::size_t i = expected.size(); i-- > 0;) expected[i / 64 * 64] += expected[i] ^ (i % 64);
   expect(in.read(), expected, "An adapted kernel whose arguments then overlap");
   in.write(start);
   check(rows, 37, sums(rows, 37));

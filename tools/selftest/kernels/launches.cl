@@ -26,5 +26,5 @@ kernel void mirror_and_sum(global const uint* in, global uint* out, local uint* 
 // It sums in memory, so its result changes if `out` is wrongly taken to be apart from `in`.
 kernel void sum_rows(global const uint* in, global uint* out, int columns, int step) {
   const int row = get_global_id(0);
-  for (int column = 0; column < columns; ++column) out[row * step] += in[row * columns + column] ^ column;
+  for (int column = columns - 1; column >= 0; --column) out[row * step] += in[row * columns + column] ^ column;
 }
