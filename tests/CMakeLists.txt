@@ -24,8 +24,9 @@ function(wavecl_test name cost)
   cmake_parse_arguments(PARSE_ARGV 2 test "" "" "RUN;WITH;LABELS")
   add_test(NAME ${name} COMMAND ${test_RUN})
   set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
+  # Before LLVM 17, the sanitizers misread a thread's storage at some addresses, and the search for leaks then crashes.
   set(defaults WAVECL_SOURCE=${PROJECT_SOURCE_DIR} WAVECL_CACHE_DIR=${cache} WAVECL_EMULATE= "RC_PARAMS=seed=7 max_success=60"
-               ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1
+               ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 UBSAN_OPTIONS=halt_on_error=1
                LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
   set_tests_properties(${name} PROPERTIES COST ${cost} TIMEOUT 900 ENVIRONMENT "${defaults};${test_WITH}" LABELS "${test_LABELS}"
                                           FAIL_REGULAR_EXPRESSION "test cases: +0 ")
