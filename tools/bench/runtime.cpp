@@ -46,11 +46,12 @@ std::uint32_t churned(std::uint32_t value, std::size_t rounds) {
 
 void measure_launches(Bench& bench, const Raw& raw) {
   constexpr std::size_t n = 256;
-  const cli::ScratchFolder folder;
   for (const std::string name : {"checked launch", "dependent chain", "tuned launch", "adapted launch"}) {
     const bool adapted = name == "adapted launch";
+    // In the user's cache, an earlier run may have stored that this kernel is best as written.
+    const cli::ScratchFolder folder;
     const Context ctx = name == "tuned launch" ? Context(raw.context, {.cache_dir = folder.path()})
-                        : adapted              ? Context(raw.context, {.adapt = "eager"})
+                        : adapted              ? Context(raw.context, {.cache_dir = folder.path(), .adapt = "eager"})
                                                : bench.ctx;
     const Kernel kernel = ctx.compile(*kernel_file("samples.cl")).kernel("axpby");
     const std::array ours{ctx.buffer(std::vector<float>(n, 0)), ctx.buffer(std::vector<float>(n, 0))};
@@ -77,7 +78,9 @@ void measure_launches(Bench& bench, const Raw& raw) {
       }
     });
     tracked.run();
-    verify(ours[1].read() == std::vector<float>(n, 1) && (!adapted || ctx.plan(kernel, {n}).adapted), name);
+    verify(ours[1].read() == std::vector<float>(n, 1), name);
+    if (const Plan last = ctx.plan(kernel, {n}); adapted && !last.adapted)
+      throw Error(fmt::format("The {} is not timed, since it ran {}.", name, last.adaptation));
     bench.compare({.name = name, .size = count, .unit = "us"}, {tracked, plain}, 1, count);
   }
 }
