@@ -64,7 +64,7 @@ int use_after_fork() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string_view way = argc == 2 ? argv[1] : "";
+  const std::string_view way = argc >= 2 ? argv[1] : "";
   try {
     if (way == "fork") return use_after_fork();
     if (way.ends_with("-in-build")) {
@@ -76,6 +76,8 @@ int main(int argc, char** argv) {
     }
     if (way == "exit-on-thread") {
       launch_new_kernel();
+      // The second argument is how many milliseconds the compiler gets first.
+      std::this_thread::sleep_for(std::chrono::milliseconds(argc == 3 ? std::stoi(argv[2]) : 0));
       std::thread([] { std::exit(0); }).join();
     }
     if (way != "launch-on-thread") return 2;

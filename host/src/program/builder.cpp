@@ -68,6 +68,15 @@ bool Builder::whole_is_cheaper(const Description& program, std::size_t wanted) c
   return !device_.quirks.binaries_compile_all || spec_.used_whole || 3 * wanted >= program.kernels.size();
 }
 
+/// A driver that generates code only at a launch then makes its static objects on a thread of its own, too late for
+/// `drain_before_exit` to come before their destructors. Asking for a binary makes them here, as storing one would.
+void Builder::start_code_generator() const {
+  static std::atomic<bool> started{false};
+  if (!device_.quirks.binaries_compile_all || stores() || started.exchange(true)) return;
+  const std::string source = fmt::format("__kernel void {}(__global int* a) {{ *a = 1; }}", fresh_name());
+  binary_of(Compiler{device_, "<wavecl>", ""}.compile(source, "", {}).program.get(), device_.id);
+}
+
 Built Builder::build() const {
   if (const auto entry = cache_.load(key(source_key(spec_)))) {
     if (auto description = parse_description(entry->description);
@@ -78,6 +87,7 @@ Built Builder::build() const {
       if (built.unstored || built.whole) return built;
     }
   }
+  start_code_generator();
   Built built = from_source();
   // The checker maps lines through a program's source, which a binary lacks. And the files that the driver read for
   // itself are not known.

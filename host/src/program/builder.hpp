@@ -65,6 +65,7 @@ class Builder {
   PreprocessRequest request(DriverMacros driver) const;
   Inspectable compile_inspectable(const Attempt& attempt) const;
   bool learns_from(const Compiler& compiler, cl_program program, const DriverMacros& assumed) const;
+  void start_code_generator() const;
   Built from_source() const;
   /// Nothing if the driver has corrected what was assumed of it.
   std::optional<Built> from_tokens(const Compiler& compiler, const Preprocessed& program) const;
