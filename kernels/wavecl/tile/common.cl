@@ -1,0 +1,69 @@
+// The shape of a tile: the TILE_GROUP * TILE_ITEMS consecutive elements that one group holds in registers, TILE_ITEMS
+// in each work-item. Define both before including any file of this folder. docs/tile.md is the manual.
+#ifndef WAVECL_TILE_COMMON_CL
+#define WAVECL_TILE_COMMON_CL
+
+#if !defined(TILE_GROUP) || !defined(TILE_ITEMS)
+#error Define TILE_GROUP and TILE_ITEMS before including the tile layer.
+#endif
+// The consecutive elements that a work-item moves at once.
+#ifndef TILE_PACK
+#define TILE_PACK (TILE_ITEMS % 4 == 0 ? 4 : 1)
+#endif
+
+#define TILE_SIZE (TILE_GROUP * TILE_ITEMS)
+#define TILE_PACKS (TILE_ITEMS / TILE_PACK)
+#define TILE_LANES (TILE_GROUP < WAVECL_WAVE_WIDTH ? TILE_GROUP : WAVECL_WAVE_WIDTH)
+#define TILE_WAVES (TILE_GROUP / TILE_LANES)
+// The consecutive elements that one wave holds.
+#define TILE_SHARE (TILE_LANES * TILE_ITEMS)
+
+#if TILE_GROUP % TILE_LANES != 0
+#error TILE_GROUP must be a whole number of waves. A multiple of 64 is one on every device.
+#endif
+#define WAVECL_NEEDS_WHOLE_PACKS _Static_assert(TILE_ITEMS % TILE_PACK == 0, "TILE_PACK must divide TILE_ITEMS.")
+
+#define TILE_KERNEL __kernel __attribute__((reqd_work_group_size(TILE_GROUP, 1, 1))) void
+#define TILE_FUNCTION static inline __attribute__((always_inline))
+#define TILE_OVERLOAD TILE_FUNCTION __attribute__((overloadable))
+
+// Unrolling keeps a work-item's arrays in registers on a GPU. Where a CPU plays a group, it only costs compile time.
+#if defined(WAVECL_WAVE_PTX) || defined(WAVECL_WAVE_AMDGCN) || TILE_GROUP == 1
+#define TILE_UNROLL _Pragma("unroll")
+#else
+#define TILE_UNROLL _Pragma("nounroll")
+#endif
+#define TILE_EACH(k, count) TILE_UNROLL for (uint k = 0; k < (count); ++k)
+
+#define WAVECL_PASTE(a, b) a##b
+#define WAVECL_JOIN(a, b) WAVECL_PASTE(a, b)
+
+TILE_FUNCTION uint tile_item(void) { return (uint)get_local_id(0); }
+TILE_FUNCTION uint tile_wave(void) { return tile_item() / TILE_LANES; }
+TILE_FUNCTION uint tile_lane(void) { return tile_item() % TILE_LANES; }
+
+// How many of the `most` elements from `first` on lie below n.
+TILE_FUNCTION uint tile_clip(ulong first, ulong n, uint most) {
+  return first < n ? (uint)min(n - first, (ulong)most) : 0;
+}
+TILE_FUNCTION uint tile_valid(ulong first, ulong n) { return tile_clip(first, n, TILE_SIZE); }
+
+// Where in the tile a work-item's item number k lies. The lanes of a wave take turns over its share, a pack at a time,
+// so that every access is both wide and coalesced.
+TILE_FUNCTION uint wavecl_tile_offset(uint k) { return k / TILE_PACK * TILE_LANES * TILE_PACK + k % TILE_PACK; }
+TILE_FUNCTION uint tile_position(uint k) {
+  return tile_wave() * TILE_SHARE + tile_lane() * TILE_PACK + wavecl_tile_offset(k);
+}
+TILE_FUNCTION bool tile_has(uint k, uint valid) { return valid == TILE_SIZE || tile_position(k) < valid; }
+// The work-items that hold any of the first `valid` elements. They are the first of the group.
+TILE_FUNCTION uint tile_owners(uint valid) {
+  return valid / TILE_SHARE * TILE_LANES + min((valid % TILE_SHARE + TILE_PACK - 1) / TILE_PACK, (uint)TILE_LANES);
+}
+
+// The striped layout, in which the lanes take turns an element at a time. Ballots then see the elements in order.
+TILE_FUNCTION uint tile_striped_position(uint k) { return tile_wave() * TILE_SHARE + tile_lane() + k * TILE_LANES; }
+TILE_FUNCTION bool tile_striped_has(uint k, uint valid) {
+  return valid == TILE_SIZE || tile_striped_position(k) < valid;
+}
+
+#endif

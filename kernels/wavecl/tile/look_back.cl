@@ -1,0 +1,157 @@
+// Decoupled look-back (Merrill and Garland, 2016), by which a tile learns the fold of all earlier tiles within one
+// launch. It publishes its own total, folds what its predecessors have published, back to the first that knows its
+// whole prefix, and publishes that in turn. A template: see template.cl. The operation is TILE_COMBINE(a, b).
+//
+// A flag and what it vouches for share a word, so no fence is needed. A value takes a 64-bit word for every 32 of its
+// bits, and counts once the flags of all agree. With TILE_COUNTS the values are sums of counts, of type uint or ulong,
+// that leave the top two bits free; each is then one word of its own type.
+#include <wavecl/tile/status.cl>
+#include <wavecl/tile/template.cl>
+#if TILE_GROUP > 1
+#include <wavecl/wave.cl>
+#endif
+
+#ifdef TILE_COUNTS
+
+#define WAVECL_WORD TILE_TYPE
+#define WAVECL_WORDS 1
+
+TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, uint flag, TILE_TYPE value) {
+  wavecl_store_status(words, (TILE_TYPE)flag << (8 * sizeof value - 2) | value);
+}
+
+TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, TILE_TYPE* value) {
+  const TILE_TYPE word = wavecl_load_status(words);
+  *value = word << 2 >> 2;
+  return (uint)(word >> (8 * sizeof word - 2));
+}
+
+#else
+
+#define WAVECL_WORD ulong
+#define WAVECL_WORDS ((sizeof(TILE_TYPE) + 3) / 4)
+
+typedef union {
+  uint parts[WAVECL_WORDS];
+  TILE_TYPE whole;
+} WAVECL_NAMED(WaveclParts_);
+
+TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, uint flag, TILE_TYPE value) {
+  WAVECL_NAMED(WaveclParts_) held = {{0}};
+  held.whole = value;
+  TILE_EACH(k, WAVECL_WORDS) wavecl_store_status(words + k, (ulong)flag << 62 | held.parts[k]);
+}
+
+TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, TILE_TYPE* value) {
+  WAVECL_NAMED(WaveclParts_) held;
+  uint common = TILE_OWN_TOTAL | TILE_WHOLE_PREFIX;
+  TILE_EACH(k, WAVECL_WORDS) {
+    const ulong word = wavecl_load_status(words + k);
+    held.parts[k] = (uint)word;
+    common &= (uint)(word >> 62);
+  }
+  *value = held.whole;
+  return common;
+}
+
+#endif
+
+// One work-item's look-back, for a `tile` above 0. Tile t publishes at words + t * stride. Each step reads TILE_WINDOW
+// predecessors, since it takes as long as a GPU needs to start several more tiles.
+#ifndef TILE_WINDOW
+#define TILE_WINDOW 1
+#endif
+TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_walk_back_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words, uint stride,
+                                                      uint tile) {
+#ifdef TILE_COUNTS
+  TILE_TYPE prefix = 0;
+  bool has_prefix = true;
+#else
+  TILE_TYPE prefix;
+  bool has_prefix = false;
+#endif
+  uint patience = 0;
+  for (int next = tile - 1;; wavecl_keep_waiting(&patience)) {
+    TILE_TYPE values[TILE_WINDOW];
+    uint flags[TILE_WINDOW];
+    TILE_EACH(k, TILE_WINDOW)
+      flags[k] = WAVECL_NAMED(wavecl_peek_)(words + (ulong)max(next - (int)k, 0) * stride, values + k);
+    bool open = true;
+    TILE_EACH(k, TILE_WINDOW) {
+      open = open && flags[k] != TILE_PENDING;
+      if (!open) continue;
+      prefix = has_prefix ? TILE_COMBINE(values[k], prefix) : values[k];
+      has_prefix = true;
+      if (flags[k] == TILE_WHOLE_PREFIX) return prefix;
+      --next;
+    }
+  }
+}
+
+#if defined(WAVE_NATIVE) && TILE_GROUP >= WAVECL_WAVE_WIDTH
+
+// The first wave looks at WAVE_WIDTH predecessors at once.
+#define WAVECL_LOOKS_BACK (tile_wave() == 0)
+
+TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words, uint tile,
+                                                           TILE_TYPE filler) {
+  TILE_TYPE prefix = filler;
+  uint patience = 0;
+  for (uint end = tile;; end -= WAVE_WIDTH) {
+    TILE_TYPE value = filler;
+    uint flag = TILE_WHOLE_PREFIX;
+    ulong whole;
+    uint first;
+    do {
+      if (end + tile_lane() >= WAVE_WIDTH)
+        flag = WAVECL_NAMED(wavecl_peek_)(words + (ulong)(end + tile_lane() - WAVE_WIDTH) * WAVECL_WORDS, &value);
+      whole = wave_ballot(flag == TILE_WHOLE_PREFIX, 0);
+      first = whole ? 63 - (uint)clz(whole) : 0;
+      wavecl_keep_waiting(&patience);
+    } while (wave_ballot(flag == TILE_PENDING, 0) >> first);
+    WAVE_UNROLL
+    for (uint step = 1; step < WAVE_WIDTH; step *= 2) {
+      TILE_TYPE right;
+      WAVECL_SHUFFLE(right, value, tile_lane() + step);
+      if (tile_lane() >= first && tile_lane() + step < WAVE_WIDTH) value = TILE_COMBINE(value, right);
+    }
+    WAVECL_SHUFFLE(value, value, first);
+    prefix = end == tile ? value : TILE_COMBINE(value, prefix);
+    if (whole) return prefix;
+  }
+}
+
+#else
+
+#define WAVECL_LOOKS_BACK (tile_item() == 0)
+
+TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words, uint tile,
+                                                           TILE_TYPE filler) {
+  return WAVECL_NAMED(tile_walk_back_)(WAVECL_CONTEXT words, WAVECL_WORDS, tile);
+}
+
+#endif
+
+// The whole look-back, for every work-item of the group. Returns the fold of the earlier tiles' totals, which for
+// tile 0 means nothing. `state` starts as zeros: a word for tile_claim, then those of each tile. A single tile needs
+// none, and may pass null.
+TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_look_back_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* state, uint tile,
+                                                      TILE_TYPE total, __local TILE_TYPE* shared) {
+  if (WAVECL_LOOKS_BACK) {
+    __global WAVECL_WORD* own = state + 1 + (ulong)tile * WAVECL_WORDS;
+    const bool leads = tile_item() == 0;
+    TILE_TYPE prefix = total;
+    if (leads && state) WAVECL_NAMED(tile_publish_)(own, tile == 0 ? TILE_WHOLE_PREFIX : TILE_OWN_TOTAL, total);
+    if (tile != 0) {
+      prefix = WAVECL_NAMED(wavecl_predecessors_)(WAVECL_CONTEXT state + 1, tile, total);
+      if (leads) WAVECL_NAMED(tile_publish_)(own, TILE_WHOLE_PREFIX, TILE_COMBINE(prefix, total));
+    }
+    if (leads) *shared = prefix;
+  }
+  if (TILE_GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE);
+  return *shared;
+}
+
+#undef WAVECL_WORD
+#undef WAVECL_WORDS
+#undef WAVECL_LOOKS_BACK

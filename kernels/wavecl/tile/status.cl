@@ -1,0 +1,66 @@
+// The words through which tiles signal each other, for look_back.cl. Their loads and stores are atomic, and order
+// nothing else.
+#ifndef WAVECL_TILE_STATUS_CL
+#define WAVECL_TILE_STATUS_CL
+
+#include <wavecl/tile/common.cl>
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+
+// What a tile has published, in the top two bits of a word.
+#define TILE_PENDING 0
+#define TILE_OWN_TOTAL 1
+#define TILE_WHOLE_PREFIX 2
+
+#if defined(WAVECL_WAVE_PTX)
+
+#if WAVECL_SM >= 70
+#define WAVECL_STATUS_ORDER "relaxed.gpu"
+#else
+#define WAVECL_STATUS_ORDER "volatile"
+#endif
+#define WAVECL_STATUS_ACCESS(BITS, TYPE, REGISTER)                                                                    \
+  TILE_OVERLOAD TYPE wavecl_load_status(__global TYPE* word) {                                                        \
+    TYPE value;                                                                                                       \
+    __asm__ volatile("ld." WAVECL_STATUS_ORDER ".global.u" #BITS " %0, [%1];" : "=" REGISTER(value) : "l"((ulong)word)); \
+    return value;                                                                                                     \
+  }                                                                                                                   \
+  TILE_OVERLOAD void wavecl_store_status(__global TYPE* word, TYPE value) {                                           \
+    __asm__ volatile("st." WAVECL_STATUS_ORDER ".global.u" #BITS " [%0], %1;" ::"l"((ulong)word), REGISTER(value));   \
+  }
+WAVECL_STATUS_ACCESS(32, uint, "r")
+WAVECL_STATUS_ACCESS(64, ulong, "l")
+
+// After some ten seconds of one tile's waiting, something is broken: fail the launch rather than hang the card.
+TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
+  if (++*patience == 1U << 25) __asm__ volatile("trap;");
+}
+
+#else
+
+#if defined(WAVECL_WAVE_AMDGCN)
+#define WAVECL_STATUS_LOAD(word, ADD) __atomic_load_n(word, __ATOMIC_RELAXED)
+#define WAVECL_STATUS_STORE(word, value, EXCHANGE) __atomic_store_n(word, value, __ATOMIC_RELAXED)
+#else
+#define WAVECL_STATUS_LOAD(word, ADD) ADD(word, 0)
+#define WAVECL_STATUS_STORE(word, value, EXCHANGE) EXCHANGE(word, value)
+#endif
+TILE_OVERLOAD uint wavecl_load_status(__global uint* word) { return WAVECL_STATUS_LOAD(word, atomic_add); }
+TILE_OVERLOAD ulong wavecl_load_status(__global ulong* word) { return WAVECL_STATUS_LOAD(word, atom_add); }
+TILE_OVERLOAD void wavecl_store_status(__global uint* word, uint value) { WAVECL_STATUS_STORE(word, value, atomic_xchg); }
+TILE_OVERLOAD void wavecl_store_status(__global ulong* word, ulong value) { WAVECL_STATUS_STORE(word, value, atom_xchg); }
+TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {}
+
+#endif
+
+// The number of this group's tile, drawn from the first word of `state`. Tiles are numbered in the order in which
+// they start, so one only ever waits for tiles that are already running. With a null `state` it is 0.
+TILE_FUNCTION uint tile_claim(__global void* state, __local uint* shared) {
+  if (tile_item() == 0) *shared = state ? atomic_inc((volatile __global uint*)state) : 0;
+  if (TILE_GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE);
+  return *shared;
+}
+
+#endif
