@@ -66,6 +66,7 @@ Memory& memory_of(const Context& ctx) { return *Internals::runtime(ctx).memory; 
 Programs& programs_of(const Context& ctx) { return *Internals::runtime(ctx).programs; }
 const Launcher& launcher_of(const Context& ctx) { return Internals::runtime(ctx).launcher; }
 Adapter& adapter_of(const Context& ctx) { return Internals::runtime(ctx).adapter; }
+Strategies& strategies_of(const Context& ctx) { return Internals::runtime(ctx).strategies; }
 Tunings& tunings_of(const Context& ctx) { return Internals::runtime(ctx).tunings; }
 
 Context trial_context(const OpenDevice& device, const std::filesystem::path& cache_dir, bool adapts) {

@@ -6,6 +6,7 @@
 #include <wavecl/context.hpp>
 
 #include "adapt/adapter.hpp"
+#include "algorithms/core/strategy.hpp"
 #include "launch/launcher.hpp"
 #include "tune/tunings.hpp"
 
@@ -31,6 +32,7 @@ struct Runtime {
   Tunings tunings;
   Adapter adapter;
   Launcher launcher;
+  Strategies strategies;
 };
 
 }  // namespace wavecl::detail

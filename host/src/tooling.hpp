@@ -4,6 +4,7 @@
 // header of this folder and never name `detail`, which `tools/layers` checks.
 
 #include "adapt/adapter.hpp"
+#include "algorithms/core/descriptor.hpp"
 #include "launch/launcher.hpp"
 #include "memory/host_memory.hpp"
 #include "program/analysis/analysis.hpp"
@@ -48,6 +49,7 @@ using detail::BinaryCache, detail::format_tunings, detail::parse_tunings, detail
 // For the benchmarks and the self-test.
 using detail::allocate_host, detail::check, detail::in_parallel;
 using detail::combinations, detail::Experiment, detail::first_combination, detail::search;
+using detail::Descriptor, detail::descriptors, detail::Numbers, detail::Sample, detail::Workspace;
 /// A launch whose group size is left to the driver.
 inline Event launch_unsized(const Context& ctx, const Kernel& kernel, const Launch& launch) {
   return detail::launcher_of(ctx).launch(kernel, detail::Internals::device(ctx), launch.range, launch.arguments, {},

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "algorithms/strategy.hpp"
+#include "algorithms/core/descriptor.hpp"
 #include "support/internals.hpp"
 #include "testing.hpp"
 #include "tune/tunings.hpp"
@@ -34,10 +34,18 @@ void for_float_types(const Body& body) {
     body.template operator()<double>();
 }
 
+/// The parameters that are in force for the algorithm of this name.
+inline Configuration parameters_of(const Context& ctx, std::string_view name) {
+  const auto all = detail::descriptors();
+  const auto found = std::ranges::find(all, name, &detail::Descriptor::name);
+  REQUIRE(found != all.end());
+  return (*found)->parameters(detail::tunings_of(ctx), ctx.profile());
+}
+
 /// Lengths around a wave, around one, two and many of the algorithm's tiles, and at random.
 inline std::vector<std::size_t> lengths(std::string_view algorithm, std::size_t element_bytes) {
   const Context& ctx = shared_context();
-  const Configuration parameters = detail::tunings_of(ctx).find_algorithm(ctx.profile(), algorithm);
+  const Configuration parameters = parameters_of(ctx, algorithm);
   const auto value = [&](const char* name) { return static_cast<std::size_t>(parameters.at(name)); };
   const std::size_t tile =
       ctx.profile().kind == DeviceKind::cpu

@@ -90,18 +90,17 @@ TEST_SUITE("algorithms") {
     const Context& ctx = shared_context();
     if (!ctx.profile().forward_progress || ctx.profile().max_group_size < 64) return;
     const auto kernel = ctx.compile(R"(
-      #define GROUP 64
-      #include <wavecl/algorithms/common.cl>
-      #include <wavecl/wave.cl>
-      #define PAYLOAD uint
-      #define PAYLOAD_BITS uint
-      #define PAYLOAD_COMBINE(a, b) (((a >> 16) + (b >> 16)) << 16 | ((rotate((ushort)a, (ushort)(b >> 16)) ^ b) & 0xFFFF))
-      #define PAYLOAD_IS_COUNT 0
-      #include <wavecl/algorithms/lookback.cl>
-      kernel void probe(global ulong* state, uint tile, global uint* out) {
-        if (!LOOKS_BACK) return;
-        const uint prefix = look_back(state, tile, 1 << 16);
-        if (get_local_id(0) == 0) *out = prefix;
+      #define TILE_GROUP 64
+      #define TILE_ITEMS 1
+      #define WAVE_GROUP_SIZE 64
+      #define TILE_NAME rotating
+      #define TILE_TYPE uint
+      #define TILE_COMBINE(a, b) (((a >> 16) + (b >> 16)) << 16 | ((rotate((ushort)a, (ushort)(b >> 16)) ^ b) & 0xFFFF))
+      #include <wavecl/tile/look_back.cl>
+      TILE_KERNEL probe(global ulong* state, uint tile, global uint* out) {
+        local uint shared;
+        const uint prefix = tile_look_back_rotating(state, tile, 1 << 16, &shared);
+        if (tile_item() == 63) *out = prefix;
       })")
                             .kernel("probe");
     constexpr std::uint32_t tile = 150;

@@ -36,7 +36,7 @@ TEST_SUITE("selftest") {
     const Outcome outcome = on_faulty_driver("wide-atomics", "scan transfers --json", "nvidia");
     const nlohmann::json report = outcome.json();
     CHECK((outcome.status == 1 && report["passed"] == false && report["parts"][0]["passed"] == true));
-    CHECK(contains(report["parts"][1].value("message", ""), "inclusive_scan: element"));
+    CHECK(contains(report["parts"][1].value("message", ""), "scan: element"));
     CHECK(report["safer_settings"] == nlohmann::json{{"WAVECL_AVOID", "look-back"}});
   }
 

@@ -15,6 +15,8 @@ auto compile_or_fail(const detail::SourceSpec& spec, const std::string& target) 
   return *kernels;
 }
 
+constexpr const char* ballot_kernel =
+    "#include <wavecl/wave.cl>\nkernel void k(global ulong* a) { *a = wave_ballot(*a, 0); }";
 constexpr std::array current_targets{"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"};
 
 /// Every kind of variant of one kernel of 200 statements, by name.
@@ -48,15 +50,30 @@ std::map<std::string, std::string> variants_of_a_large_kernel() {
 TEST_SUITE("amd") {
   TEST_CASE("every built-in kernel compiles and links for each current card, without spills") {
     for (const std::string target : current_targets) {
-      const Profile card = cli::amd_profile(target);
-      for (const auto& [type, look_back] : {std::pair{"float", true}, {"double", true}, {"float", false}}) {
-        for (const detail::SourceSpec& spec : builtin_programs(card, type, look_back)) {
-          const auto kernels = compile_or_fail(spec, target);
-          CHECK_FALSE(kernels.empty());
-          for (const auto& kernel : kernels) {
-            INFO(kernel.first, " of ", spec.name, " for ", target);
-            CHECK((kernel.second.spilled == 0 && kernel.second.local_bytes <= 65536));
-          }
+      Profile card = cli::amd_profile(target);
+      // Every card takes every kernel. The first of each width takes every form of each too.
+      const bool thorough = target == "gfx90a" || target == "gfx1030";
+      std::vector<detail::SourceSpec> specs = fill_programs();
+      std::set<std::string_view> algorithms;
+      const auto add = [&](std::size_t width, bool once_each) {
+        for (auto& program : sample_programs(card, width)) {
+          const auto is_same = [&](const detail::SourceSpec& spec) { return spec.bytes == program.spec.bytes; };
+          const bool is_first = algorithms.insert(program.algorithm).second;
+          if ((is_first || !once_each) && std::ranges::none_of(specs, is_same)) specs.push_back(program.spec);
+        }
+      };
+      add(4, !thorough);
+      algorithms.clear();
+      add(8, true);
+      card.forward_progress = false;
+      if (thorough) add(4, false);
+      CHECK(specs.size() >= 22);
+      for (const detail::SourceSpec& spec : specs) {
+        const auto kernels = compile_or_fail(spec, target);
+        CHECK_FALSE(kernels.empty());
+        for (const auto& kernel : kernels) {
+          INFO(kernel.first, " for ", target, " of ", spec.bytes);
+          CHECK((kernel.second.spilled == 0 && kernel.second.local_bytes <= 65536));
         }
       }
     }
@@ -64,15 +81,17 @@ TEST_SUITE("amd") {
 
   TEST_CASE("the defaults of CDNA and RDNA keep half of a unit's waves resident") {
     for (const std::string target : {"gfx90a", "gfx1030"}) {
-      for (const detail::SourceSpec& spec : builtin_programs(cli::amd_profile(target), "float", true)) {
-        if (spec.name != "scan" && spec.name != "select" && spec.name != "radix") continue;
-        const auto group = static_cast<std::size_t>(detail::integer_defines(spec.options).at("GROUP"));
-        CHECK(group == (spec.name == "radix" ? 512 : 256));
-        for (const auto& kernel : compile_or_fail(spec, target)) {
+      std::set<std::string_view> wanted{"scan", "select", "sort"};
+      for (const auto& program : sample_programs(cli::amd_profile(target), 4)) {
+        if (wanted.erase(program.algorithm) == 0) continue;
+        const std::size_t group = program.group;
+        CHECK(group == (program.algorithm == "sort" ? 512 : 256));
+        for (const auto& kernel : compile_or_fail(program.spec, target)) {
           INFO(kernel.first, " for ", target);
           CHECK(occupancy(target, {group, kernel.second.registers, kernel.second.local_bytes}).occupancy >= 0.5);
         }
       }
+      CHECK(wanted.empty());
     }
   }
 
@@ -91,8 +110,7 @@ TEST_SUITE("amd") {
   }
 
   TEST_CASE("a card of 32 lanes that is compiled for 64 fails the probe, and the ballot") {
-    const std::string ballot = "#include <wavecl/wave.cl>\nkernel void k(global ulong* a) { *a = wave_ballot(*a, 0); }";
-    for (const std::string& source : {std::string(detail::wave32_probe), ballot}) {
+    for (const std::string& source : {std::string(detail::wave32_probe), std::string(ballot_kernel)}) {
       CHECK(compile_or_fail({"k.cl", {}, source, {}}, "gfx1100").size() == 1);
       check_error<BuildError>(
           [&] {
@@ -104,8 +122,7 @@ TEST_SUITE("amd") {
 
   TEST_CASE("the ballot of a compiler before clang 16 builds for the right width alone") {
     const TempDir dir;
-    const auto file =
-        dir.write("k.cl", "#include <wavecl/wave.cl>\nkernel void k(global ulong* a) { *a = wave_ballot(*a, 0); }");
+    const auto file = dir.write("k.cl", ballot_kernel);
     const auto builds = [&](const std::string& target, const std::string& width) {
       return cli::run_process({.command = {"clang-14", "-target", "amdgcn-amd-amdhsa", "-mcpu=" + target, "-nogpulib",
                                            "-S", "-o", dir.path / "k.s", "-I" + source_file("kernels"),

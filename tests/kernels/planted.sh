@@ -18,5 +18,5 @@ plant() {
   rm "$work/$1"
 }
 
-plant wavecl/algorithms/lookback.cl 's/end -= WAVE_WIDTH/end -= 32/' '*look-back*'
+plant wavecl/tile/look_back.cl 's/end -= WAVE_WIDTH/end -= 32/' '*look-back*'
 plant wavecl/wave_registers.cl 's/return __builtin_amdgcn_ballot_w64/return (uint)__builtin_amdgcn_ballot_w64/' 'wave and group calls*'

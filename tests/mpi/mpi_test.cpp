@@ -12,6 +12,8 @@ namespace {
 
 const mpi::Communicator* world = nullptr;
 
+WAVECL_STRUCT(Map, uint scale, shift;);
+
 /// Even blocks; very uneven ones; and an empty block first, then last.
 std::vector<mpi::Block> layouts(std::size_t n) {
   const auto rank = static_cast<std::size_t>(world->rank());
@@ -128,6 +130,25 @@ TEST_CASE("reduce and scan agree with one device, on uneven and empty blocks") {
       mpi::exclusive_scan(*world, in, in, 11);
       CHECK_SAME(in.read(), slice(expected.read(), block));
     }
+  }
+}
+
+TEST_CASE("reduce and scan take lazy inputs, names, structs and a start value that counts once") {
+  const Context& ctx = world->context();
+  const auto all = small_values<std::uint32_t>(20'001, 1000);
+  std::vector<Map> composed{{3, 4}};
+  for (const std::uint32_t x : all)
+    composed.push_back({composed.back().scale * (2 * x + 1), composed.back().shift * (2 * x + 1) + 7});
+  for (const mpi::Block block : layouts(all.size())) {
+    const auto in = ctx.buffer(slice(all, block));
+    const auto weighted = lazy<std::uint64_t>(in, "x * (first + i)", let("first", block.first));
+    std::uint64_t expected = 100;
+    for (std::size_t i = 0; i < all.size(); ++i) expected += all[i] * i;
+    CHECK(mpi::reduce(*world, weighted, "a + b", 100) == expected);
+    const auto out = poisoned<Map>(ctx, block.count);
+    mpi::exclusive_scan(*world, lazy<Map>(in, "(Map){2 * x + 1, k}", let("k", 7)), out, composed[0],
+                        "(Map){a.scale * b.scale, a.shift * b.scale + b.shift}");
+    CHECK_SAME(out.read(), slice(composed, block));
   }
 }
 

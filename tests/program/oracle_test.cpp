@@ -175,8 +175,14 @@ TEST_SUITE("oracle") {
     const Profile card = cpu_context("amd-rdna,sub-groups=0").profile();
     const detail::DriverMacros driver{{"cl_khr_fp64", "1"}, {"cl_khr_int64_base_atomics", "1"}};
     Tally tally;
-    for (const detail::SourceSpec& spec : builtin_programs(card, "float", true)) {
-      INFO(spec.name);
+    std::vector<detail::SourceSpec> specs = fill_programs();
+    std::set<std::string_view> algorithms;
+    for (const auto& program : sample_programs(card, 4)) {
+      if (algorithms.insert(program.algorithm).second || detail::contains(program.spec.bytes, "Bounds"))
+        specs.push_back(program.spec);
+    }
+    for (const detail::SourceSpec& spec : specs) {
+      INFO(spec.bytes);
       const TempDir dir;
       const detail::PreprocessRequest request{spec, detail::device_defines(card), driver};
       // Clang's own macros are replaced on both sides.

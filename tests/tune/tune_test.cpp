@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "algorithms/cases.hpp"
 #include "support/internals.hpp"
 #include "testing.hpp"
 #include "tune/expected.hpp"
@@ -262,17 +263,20 @@ TEST_SUITE("host") {
   TEST_CASE("algorithms take parameters by device, then architecture, vendor and default, and can be retuned") {
     const TempDir dir;
     const Context ctx({.device = "cpu", .emulate = "amd-cdna", .cache_dir = dir.path});
-    const auto parameters = [](const Context& c) {
-      return detail::tunings_of(c).find_algorithm(c.profile(), "transform");
-    };
+    const auto parameters = [](const Context& c) { return parameters_of(c, "transform"); };
     load_tunings(ctx, dir.write("own.json", R"({"format": "wavecl-tunings", "version": 1, "results": [
       {"kind": "algorithm", "kernel": "transform", "vendor": "amd", "parameters": {"GROUP": 64, "ITEMS": 20}},
       {"kind": "algorithm", "kernel": "transform", "architecture": "gfx90a", "parameters": {"ITEMS": 12}},
-      {"kind": "algorithm", "kernel": "transform", "architecture": "gfx906", "parameters": {"GROUP": 128}}]})"));
+      {"kind": "algorithm", "kernel": "transform", "architecture": "gfx906", "parameters": {"GROUP": 128}},
+      {"kind": "algorithm", "kernel": "transform", "architecture": "cdna", "parameters": {"GROUP": 512, "LANES": 2}},
+      {"kind": "algorithm", "kernel": "reverse", "vendor": "amd", "parameters": {"GROUP": 128, "ITEMS": 0}}]})"));
     CHECK(
         (parameters(ctx).at("GROUP") == 64 && parameters(ctx).at("ITEMS") == 12 && parameters(ctx).contains("CHUNK")));
-    const auto results = tune_algorithms(ctx, {"transform"}, {.parameters = {{"ITEMS", {4}}}});
-    CHECK(results.at("transform").trials.size() == 2);
+    // A tuning with a parameter that the algorithm lacks, or a value that it cannot take, is passed over whole.
+    CHECK((!parameters(ctx).contains("LANES") && parameters_of(ctx, "reverse").at("GROUP") == 256));
+    const auto results = tune_algorithms(ctx, {"transform"}, {.parameters = {{"ITEMS", {4, 4000}}}});
+    REQUIRE(results.at("transform").trials.size() == 3);
+    CHECK(results.at("transform").trials.back().note.ends_with("from 1 to 128."));
     const Context later({.device = "cpu", .emulate = "amd-cdna", .cache_dir = dir.path});
     CHECK(parameters(later).at("ITEMS") == results.at("transform").best().parameters.at("ITEMS"));
     check_error<ArgumentError>([&] { tune_algorithms(ctx, {"bogosort"}); }, {"bogosort", "scan"});

@@ -25,7 +25,10 @@ struct Contender {
 
 struct PeerJob {
   std::string algorithm;
-  const Words& input;  ///< Floats, for "reduce_float". Selections keep the even ones; values count from 0.
+  const Words& input;  ///< Selections keep the even ones, and the values of a sort count from 0.
+  /// The input of "reduce_float", "argmax" and the fused calls. "dot" multiplies them by their mirror image, and
+  /// "count" and "copy_if_positions" take those above 0.5.
+  const std::vector<float>& reals;
   cl_context context;
   cl_device_id device;
   std::string device_name;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <random>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace wavecl::selftest {
 
 struct Part {
   std::string name;
-  void (*run)(const Context&);
+  std::function<void(const Context&)> run;
   /// Settings, as NAME=VALUE, that take a safer path through it. The one that costs least speed is first.
   std::vector<std::string> remedies;
 };

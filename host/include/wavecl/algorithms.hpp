@@ -4,7 +4,7 @@
 //
 // Each joins the data flow like a launch, and blocks only if it returns a value. Optional arguments come last, and
 // `after(...)` is always one of them. Bad input throws `ArgumentError`, or `BuildError` for an expression, before any
-// data has changed. Expressions are OpenCL C, in `x` for one operand and in `a` and `b` for two.
+// data has changed. An algorithm that takes an expression also takes `let`, `each` and `code`: see expressions.hpp.
 
 #include <concepts>
 #include <cstddef>
@@ -17,14 +17,12 @@
 #include <vector>
 
 #include <wavecl/context.hpp>
+#include <wavecl/expressions.hpp>
 
 namespace wavecl {
 
-/// An integer of 8 to 64 bits, `float` or `double`.
-template <class T>
-concept Number = std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8;
-
-/// Operations whose identity WaveCL knows. Integer sums wrap; `minimum` and `maximum` pass over NaN.
+/// The built-in operations, which take vectors lane by lane. Integer sums wrap, and a sum of `bool` is true if any is.
+/// `minimum` and `maximum` pass over NaN, and give NaN only where there is nothing else.
 enum class Operation { sum, minimum, maximum };
 inline constexpr Operation sum = Operation::sum;
 inline constexpr Operation minimum = Operation::minimum;
@@ -98,7 +96,9 @@ namespace detail {
 struct Options {
   Operation operation = Operation::sum;
   std::optional<std::string> text;  ///< A custom operation, or the declaration of a struct.
-  std::optional<Argument> number;   ///< An identity, or a count of steps.
+  std::optional<Argument> number;   ///< A start value, or a count of steps.
+  std::optional<HostValue> start;   ///< A start value of the element's own type.
+  std::vector<Binding> bindings;
   std::optional<Rows> rows;
   bool descending = false;
   bool reproducible = false;
@@ -119,9 +119,15 @@ struct Options {
     text = value;
   }
   void add(Number auto value) {
-    require_one(number.has_value(), "numbers");
+    require_one(number || start, "numbers");
     number.emplace(value);
   }
+  template <Expressible T>
+  void add(const T& value) requires(!Number<T>) {
+    require_one(number || start, "start values");
+    start = host_value(value);
+  }
+  void add(const Binding& value) { bindings.push_back(value); }
   void add(Rows value) {
     require_one(rows.has_value(), "ranges of rows");
     rows = value;
@@ -136,8 +142,8 @@ struct Options {
   void add(const After& value) { order.events.insert(order.events.end(), value.events.begin(), value.events.end()); }
 
  private:
-  static void require_one(bool clash, const std::string& what) {
-    if (clash) throw ArgumentError("An algorithm was given two " + what + ". Pass one of them.");
+  static void require_one(bool clash, const char* what) {
+    if (clash) throw ArgumentError(std::string("An algorithm was given two ") + what + ". Pass one of them.");
   }
 
   bool has_operation_ = false;
@@ -146,179 +152,203 @@ struct Options {
 
 /// `After`, or something that converts to one of `Allowed`.
 template <class T, class... Allowed>
-concept OptionOf = std::same_as<T, After> ||(std::convertible_to<T, Allowed> || ...);
+concept OptionOf = std::convertible_to<T, After> ||(std::convertible_to<T, Allowed> || ...);
+template <class T, class Start>
+concept ReduceOption = OptionOf<T, Operation, std::string_view, double, Binding> || std::same_as<T, Start>;
 template <class T>
-concept ReduceOption = OptionOf<T, Operation, std::string_view, double>;
-template <class T>
-concept ScanOption = OptionOf<T, Operation, std::string_view, Reproducible>;
+concept ScanOption = OptionOf<T, Operation, std::string_view, Reproducible, Binding>;
 
-WAVECL_API Event reduce(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, const Options& options);
-WAVECL_API Event reduce_axis(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out,
+template <class T>
+concept Real = std::floating_point<T> || is_half<T>;
+
+/// The options of a scan that has a start value.
+template <class T, class... Rest>
+Options options_from(const T& start, const Rest&... rest) {
+  Options options(rest...);
+  options.start = host_value(start);
+  return options;
+}
+
+WAVECL_API Event reduce(const Context& ctx, const Source& in, const AnyBuffer& result, const Options& options);
+WAVECL_API Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out,
                              const std::vector<std::size_t>& shape, std::size_t axis, const Options& options);
-WAVECL_API Event extremum(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, bool greatest,
+WAVECL_API Event extremum(const Context& ctx, const Source& in, const AnyBuffer& result, bool greatest,
                           const After& order);
-WAVECL_API Event transform(const Context& ctx, const AnyBuffer& first, const AnyBuffer* second, const AnyBuffer& out,
-                           std::string_view expression, const After& order);
-WAVECL_API Event reverse(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order);
-WAVECL_API Event scan(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out,
-                      const std::optional<Argument>& init, const Options& options);
+WAVECL_API Event store(const Context& ctx, const Source& in, const AnyBuffer& out, const After& order);
+WAVECL_API Event transform(const Context& ctx, std::initializer_list<Source> operands, const Source& out,
+                           std::string_view expression, const Options& options);
+WAVECL_API Event reverse(const Context& ctx, const Source& in, const AnyBuffer& out, const After& order);
+WAVECL_API Event scan(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive,
+                      const Options& options);
 /// With a null `count`, waits and leaves the count in `waited`.
-WAVECL_API Event select(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const AnyBuffer* count,
+WAVECL_API Event select(const Context& ctx, const Source& in, const AnyBuffer& out, const AnyBuffer* count,
                         std::size_t* waited, std::string_view predicate, bool partition, const Options& options);
 WAVECL_API Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options);
-WAVECL_API Event quicksort(const Context& ctx, const AnyBuffer& keys, std::string_view before, const Options& options);
-WAVECL_API Event sliding(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, std::size_t window, bool mean,
+WAVECL_API Event quicksort(const Context& ctx, const Source& keys, std::string_view before, const Options& options);
+WAVECL_API Event sliding(const Context& ctx, const Source& in, const AnyBuffer& out, std::size_t window, bool mean,
                          const After& order);
-WAVECL_API Event stencil(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, Shape shape,
+WAVECL_API Event stencil(const Context& ctx, const Source& in, const AnyBuffer& out, Shape shape,
                          const Weights& weights, Boundary boundary, const Options& options);
 
 }  // namespace detail
 
-/// Leaves the fold of `in` in `result[0]`; of nothing, the identity. Optional: `sum` (the default), `minimum` or
-/// `maximum`; or an associative and commutative expression and its identity, as in `"a * b", 1`.
-template <Number T, detail::ReduceOption... Rest>
-Event reduce_into(const Context& ctx, const Buffer<T>& in, const Buffer<T>& result, const Rest&... rest) {
-  return detail::reduce(ctx, in, result, detail::Options(rest...));
+/// Leaves the fold of `in` in `result[0]`. Optional: `sum` (the default), `minimum`, `maximum`, or an associative and
+/// commutative expression; and a start value, which is folded in once. An expression needs one, as in `"a * b", 1`.
+/// The fold of nothing is the start value, or else the operation's identity.
+template <Expressible T, detail::ReduceOption<T>... Rest>
+Event reduce_into(const Context& ctx, const Input<T>& in, const Buffer<T>& result, const Rest&... rest) {
+  return detail::reduce(ctx, detail::input_of(in), result, detail::Options(rest...));
 }
 /// As `reduce_into`, and waits for the value.
-template <Number T, detail::ReduceOption... Rest>
-T reduce(const Context& ctx, const Buffer<T>& in, const Rest&... rest) {
+template <Expressible T, detail::ReduceOption<T>... Rest>
+T reduce(const Context& ctx, const Input<T>& in, const Rest&... rest) {
   const auto result = ctx.buffer<T>(1);
   reduce_into(ctx, in, result, rest...);
   return result.read()[0];
 }
 /// Folds one axis of a row-major tensor. `out` has the shape without that axis. Optional arguments as for `reduce`.
-template <Number T, detail::ReduceOption... Rest>
-Event reduce_axis(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, const std::vector<std::size_t>& shape,
+template <Expressible T, detail::ReduceOption<T>... Rest>
+Event reduce_axis(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const std::vector<std::size_t>& shape,
                   std::size_t axis, const Rest&... rest) {
-  return detail::reduce_axis(ctx, in, out, shape, axis, detail::Options(rest...));
+  return detail::reduce_axis(ctx, detail::input_of(in), out, shape, axis, detail::Options(rest...));
 }
 
 /// The first position of the least or greatest element. NaN is passed over; with no number at all, the result is 0.
-template <Number T>
-Event argmin_into(const Context& ctx, const Buffer<T>& in, const Buffer<std::uint64_t>& result,
+template <Ordered T>
+Event argmin_into(const Context& ctx, const Input<T>& in, const Buffer<std::uint64_t>& result,
                   const After& order = {}) {
-  return detail::extremum(ctx, in, result, false, order);
+  return detail::extremum(ctx, detail::input_of(in), result, false, order);
 }
-template <Number T>
-Event argmax_into(const Context& ctx, const Buffer<T>& in, const Buffer<std::uint64_t>& result,
+template <Ordered T>
+Event argmax_into(const Context& ctx, const Input<T>& in, const Buffer<std::uint64_t>& result,
                   const After& order = {}) {
-  return detail::extremum(ctx, in, result, true, order);
+  return detail::extremum(ctx, detail::input_of(in), result, true, order);
 }
 /// As their `_into` twins, and wait for the position.
-template <Number T>
-std::size_t argmin(const Context& ctx, const Buffer<T>& in, const After& order = {}) {
+template <Ordered T>
+std::size_t argmin(const Context& ctx, const Input<T>& in, const After& order = {}) {
   const auto result = ctx.buffer<std::uint64_t>(1);
   argmin_into(ctx, in, result, order);
   return result.read()[0];
 }
-template <Number T>
-std::size_t argmax(const Context& ctx, const Buffer<T>& in, const After& order = {}) {
+template <Ordered T>
+std::size_t argmax(const Context& ctx, const Input<T>& in, const After& order = {}) {
   const auto result = ctx.buffer<std::uint64_t>(1);
   argmax_into(ctx, in, result, order);
   return result.read()[0];
 }
 
+/// Writes an input out. `out` may be a buffer that it reads element for element.
+template <Element T>
+Event store(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const After& order = {}) {
+  return detail::store(ctx, detail::input_of(in), out, order);
+}
+
+// Where the first optional argument stands apart from the rest, that is so that it can be `{}`.
+
 /// `out[i]` is the expression of `x = in[i]`, converted to `U`. `out` may be `in`.
-template <Number T, Number U>
-Event transform(const Context& ctx, const Buffer<T>& in, const Buffer<U>& out, std::string_view expression,
-                const After& order = {}) {
-  return detail::transform(ctx, in, nullptr, out, expression, order);
+template <Element T, Element U, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
+Event transform(const Context& ctx, const Input<T>& in, const Buffer<U>& out, std::string_view expression,
+                const Next& next = {}, const Rest&... rest) {
+  return detail::transform(ctx, {detail::input_of(in)}, detail::input_of(out), expression,
+                           detail::Options(next, rest...));
 }
 /// `out[i]` is the expression of `a = first[i]` and `b = second[i]`. `out` may be either.
-template <Number A, Number B, Number U>
-Event transform(const Context& ctx, const Buffer<A>& first, const Buffer<B>& second, const Buffer<U>& out,
-                std::string_view expression, const After& order = {}) {
-  return detail::transform(ctx, first, &second, out, expression, order);
+template <Element A, Element B, Element U, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
+Event transform(const Context& ctx, const Input<A>& first, const Input<B>& second, const Buffer<U>& out,
+                std::string_view expression, const Next& next = {}, const Rest&... rest) {
+  return detail::transform(ctx, {detail::input_of(first), detail::input_of(second)}, detail::input_of(out), expression,
+                           detail::Options(next, rest...));
 }
 
 /// `out` may be `in`.
-template <Number T>
-Event reverse(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, const After& order = {}) {
-  return detail::reverse(ctx, in, out, order);
+template <Element T>
+Event reverse(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const After& order = {}) {
+  return detail::reverse(ctx, detail::input_of(in), out, order);
 }
 
 /// `out[i]` is the fold of `in[0]` to `in[i]`, and `out` may be `in`. Optional: `sum` (the default), `minimum`,
 /// `maximum` or an associative expression, which need not be commutative; and `reproducible`.
-template <Number T, detail::ScanOption... Rest>
-Event inclusive_scan(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, const Rest&... rest) {
-  return detail::scan(ctx, in, out, std::nullopt, detail::Options(rest...));
+template <Expressible T, detail::ScanOption... Rest>
+Event inclusive_scan(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Rest&... rest) {
+  return detail::scan(ctx, detail::input_of(in), out, false, detail::Options(rest...));
 }
 /// `out[i]` is the fold of `init` and `in[0]` to `in[i - 1]`. Otherwise as `inclusive_scan`.
-template <Number T, detail::ScanOption... Rest>
-Event exclusive_scan(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, std::type_identity_t<T> init,
+template <Expressible T, detail::ScanOption... Rest>
+Event exclusive_scan(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::type_identity_t<T> init,
                      const Rest&... rest) {
-  return detail::scan(ctx, in, out, Argument(init), detail::Options(rest...));
+  return detail::scan(ctx, detail::input_of(in), out, true, detail::options_from(init, rest...));
 }
 
 /// Copies the elements for which the predicate holds to the start of `out`, in order, and returns their number. The
 /// rest of `out` is left as it is. An `out` shorter than `in` costs a counting pass, and must hold the result.
-template <Number T>
-std::size_t copy_if(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, std::string_view predicate,
-                    const After& order = {}) {
+template <Element T, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
+std::size_t copy_if(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::string_view predicate,
+                    const Next& next = {}, const Rest&... rest) {
   std::size_t count = 0;
-  detail::select(ctx, in, out, nullptr, &count, predicate, false, detail::Options(order));
+  detail::select(ctx, detail::input_of(in), out, nullptr, &count, predicate, false, detail::Options(next, rest...));
   return count;
 }
 /// As `copy_if`, leaving the number in `count[0]`. `out` must be as long as `in`.
-template <Number T>
-Event copy_if_into(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
-                   std::string_view predicate, const After& order = {}) {
-  return detail::select(ctx, in, out, &count, nullptr, predicate, false, detail::Options(order));
+template <Element T, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
+Event copy_if_into(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
+                   std::string_view predicate, const Next& next = {}, const Rest&... rest) {
+  return detail::select(ctx, detail::input_of(in), out, &count, nullptr, predicate, false,
+                        detail::Options(next, rest...));
 }
 
 /// As `copy_if`, followed by the rejected elements, also in order. Optional: `unordered`.
-template <Number T, detail::OptionOf<Unordered>... Rest>
-std::size_t partition(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, std::string_view predicate,
+template <Element T, detail::OptionOf<Unordered, Binding>... Rest>
+std::size_t partition(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::string_view predicate,
                       const Rest&... rest) {
   std::size_t count = 0;
-  detail::select(ctx, in, out, nullptr, &count, predicate, true, detail::Options(rest...));
+  detail::select(ctx, detail::input_of(in), out, nullptr, &count, predicate, true, detail::Options(rest...));
   return count;
 }
 /// As `partition`, leaving the number kept in `count[0]`.
-template <Number T, detail::OptionOf<Unordered>... Rest>
-Event partition_into(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
+template <Element T, detail::OptionOf<Unordered, Binding>... Rest>
+Event partition_into(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
                      std::string_view predicate, const Rest&... rest) {
-  return detail::select(ctx, in, out, &count, nullptr, predicate, true, detail::Options(rest...));
+  return detail::select(ctx, detail::input_of(in), out, &count, nullptr, predicate, true, detail::Options(rest...));
 }
 
 /// A stable radix sort. Both zeros are equal, and NaN is greater than every number. Optional: `descending`.
-template <Number K, detail::OptionOf<SortOrder>... Rest>
+template <Ordered K, detail::OptionOf<SortOrder>... Rest>
 Event sort(const Context& ctx, const Buffer<K>& keys, const Rest&... rest) {
   return detail::radix_sort(ctx, keys, nullptr, detail::Options(rest...));
 }
 /// As `sort`, and each value moves with its key.
-template <Number K, Element V, detail::OptionOf<SortOrder>... Rest>
+template <Ordered K, Element V, detail::OptionOf<SortOrder>... Rest>
 Event sort_by_key(const Context& ctx, const Buffer<K>& keys, const Buffer<V>& values, const Rest&... rest) {
   return detail::radix_sort(ctx, keys, &values, detail::Options(rest...));
 }
 
-/// Sorts by any comparison, such as `"a < b"`; not stable. For a struct, add its OpenCL C type, as in
-/// `"struct { float key; int id; }"`. A comparison that is no strict order gives some permutation.
-template <Element T, detail::OptionOf<std::string_view>... Rest>
+/// Sorts by any comparison, such as `"a < b"`; not stable. For a struct that `WAVECL_STRUCT` has not declared, add its
+/// OpenCL C type, as in `"struct { float key; int id; }"`. A comparison that is no strict order gives some permutation.
+template <Element T, detail::OptionOf<std::string_view, Binding>... Rest>
 Event quicksort(const Context& ctx, const Buffer<T>& keys, std::string_view before, const Rest&... rest) {
-  return detail::quicksort(ctx, keys, before, detail::Options(rest...));
+  return detail::quicksort(ctx, detail::input_of(keys), before, detail::Options(rest...));
 }
 
 /// The sum or mean of each `window` consecutive elements: `in.size() - window + 1` values, or none if `in` is shorter.
 /// Each depends on its own window alone.
-template <std::floating_point T>
-Event sliding_sum(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, std::size_t window,
+template <detail::Real T>
+Event sliding_sum(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::size_t window,
                   const After& order = {}) {
-  return detail::sliding(ctx, in, out, window, false, order);
+  return detail::sliding(ctx, detail::input_of(in), out, window, false, order);
 }
-template <std::floating_point T>
-Event sliding_mean(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, std::size_t window,
+template <detail::Real T>
+Event sliding_mean(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::size_t window,
                    const After& order = {}) {
-  return detail::sliding(ctx, in, out, window, true, order);
+  return detail::sliding(ctx, detail::input_of(in), out, window, true, order);
 }
 
 /// Each cell of `out` becomes the weighted sum of the cells of `in` around it; `in` is unchanged.
 /// Optional: a number of steps, or `Rows`.
-template <std::floating_point T, detail::OptionOf<std::size_t, Rows>... Rest>
-Event stencil(const Context& ctx, const Buffer<T>& in, const Buffer<T>& out, Shape shape, const Weights& weights,
+template <detail::Real T, detail::OptionOf<std::size_t, Rows>... Rest>
+Event stencil(const Context& ctx, const Input<T>& in, const Buffer<T>& out, Shape shape, const Weights& weights,
               Boundary boundary, const Rest&... rest) {
-  return detail::stencil(ctx, in, out, shape, weights, boundary, detail::Options(rest...));
+  return detail::stencil(ctx, detail::input_of(in), out, shape, weights, boundary, detail::Options(rest...));
 }
 
 }  // namespace wavecl

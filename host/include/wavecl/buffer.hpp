@@ -24,6 +24,24 @@ WAVECL_API void note_custody(const std::shared_ptr<void>& owner) noexcept;
 class Context;
 template <Element T>
 class Buffer;
+template <Element T>
+class Lazy;
+
+/// What an algorithm can read: a `Buffer<T>`, any view of one, or a `Lazy<T>`. Take one by reference.
+template <Element T>
+class Input {
+ public:
+  bool is_lazy() const { return is_lazy_; }
+
+ private:
+  friend class Buffer<T>;
+  friend class Lazy<T>;
+  Input() = default;
+  Input(const Input&) = default;
+  Input& operator=(const Input&) = default;
+
+  bool is_lazy_ = false;
+};
 
 /// A contiguous range of `T` in host memory.
 template <class R, class T>
@@ -143,7 +161,7 @@ class WAVECL_API AnyBuffer {
 /// A tracked buffer of `T`. WaveCL moves its data to where a command needs it and orders the commands that use it.
 /// A range that is read or written must have exactly `size()` elements; use `view` for a part.
 template <Element T>
-class Buffer : public AnyBuffer {
+class Buffer : public AnyBuffer, public Input<T> {
  public:
   using value_type = T;
 
@@ -155,9 +173,14 @@ class Buffer : public AnyBuffer {
 
   /// Waits for the commands that write this buffer, and returns its contents.
   std::vector<T> read(const After& order = {}) const {
-    std::vector<T> result(size());
-    read(result, order);
-    return result;
+    if constexpr (std::is_same_v<T, bool>) {
+      const auto bytes = as<std::uint8_t>().read(order);
+      return {bytes.begin(), bytes.end()};
+    } else {
+      std::vector<T> result(size());
+      read(result, order);
+      return result;
+    }
   }
   /// As above, into `target`.
   template <RangeOf<T> R>

@@ -36,6 +36,8 @@ struct WAVECL_API Type {
 template <class T>
 concept Element = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>;
 
+class Half;
+
 namespace detail {
 template <class T>
 inline constexpr bool is_std_array = false;
@@ -43,7 +45,7 @@ template <class T, std::size_t N>
 inline constexpr bool is_std_array<std::array<T, N>> = true;
 
 template <class T>
-inline constexpr bool is_half = false;
+inline constexpr bool is_half = std::is_same_v<T, Half>;
 #ifdef __FLT16_MAX__
 template <>
 inline constexpr bool is_half<_Float16> = true;

@@ -8,43 +8,71 @@
 
 #include <wavecl/ranks.hpp>
 
-#include "algorithms/strategy.hpp"
-#include "launch/binding.hpp"
+#include "algorithms/catalogue.hpp"
+#include "algorithms/core/operation.hpp"
+#include "support/text.hpp"
 
 namespace wavecl::detail {
 namespace {
 
+/// A struct's bytes may have padding, which need not agree, so they are left out.
+std::string bits_text(const ElementType& element, std::string_view bytes) {
+  if (is_struct(element)) return "a " + shown_name(element);
+  std::string digits;
+  for (const char byte : bytes) digits.insert(0, fmt::format("{:02x}", static_cast<unsigned char>(byte)));
+  return "the bits 0x" + digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+}
+
 /// What the ranks must agree on in a reduce or a scan.
-std::string describe_fold(std::string_view call, const Type& type, const Options& options,
-                          const std::optional<Argument>& start) {
-  const std::string from =
-      start ? fmt::format(" from the bits {:#x}", convert_number(Internals::value(*start), type).value_or(0)) : "";
-  return fmt::format("mpi::{} of {}{} with {}", call, type.name(), from,
-                     options.text.value_or(std::string(to_string(options.operation))));
-}
-
-/// The bytes of each rank's element, for the first `ranks` ranks, leaving out those that have none.
-std::string gather_elements(Ranks& network, const std::string& call, const AnyBuffer& own, int ranks) {
-  std::array<std::uint64_t, 2> word{0, own.size()};
-  own.as<char>().read(std::span(reinterpret_cast<char*>(word.data()), own.size_bytes()));
-  const std::vector<std::uint64_t> all = network.all_gather(call, word, {});
-  std::string bytes;
-  for (std::size_t r = 0; r < static_cast<std::size_t>(ranks); ++r) {
-    if (all[2 * r + 1] != 0) bytes.append(reinterpret_cast<const char*>(&all[2 * r]), own.type().size);
+std::string describe_fold(std::string_view call, const ElementType& element, const Options& options,
+                          const std::optional<HostValue>& start) {
+  std::string text = fmt::format("mpi::{} of {}{} with {}", call, shown_name(element),
+                                 start ? " from " + bits_text(element, start->bytes) : "",
+                                 options.text.value_or(std::string(to_string(options.operation))));
+  for (const Binding& binding : options.bindings) {
+    if (binding.kind == Binding::Kind::code) text += ", " + binding.bytes;
+    if (binding.kind == Binding::Kind::value)
+      text += fmt::format(", {} being {}", binding.name, bits_text(binding.source.element, binding.bytes));
   }
-  return bytes;
+  return element.layout ? fmt::format("{}, of {}", text, element.layout->type) : text;
 }
 
-/// A key as an unsigned number in the order of the sort, as radix_key.cl has it.
+/// The elements of the first `ranks` ranks, each of which has one or none.
+Source gather_elements(Ranks& network, const std::string& call, const ElementType& element, const AnyBuffer& own,
+                       int ranks) {
+  Ranks::Words words(1 + divide_up(element.type.size, 8), own.size());
+  own.as<char>().read(std::span(reinterpret_cast<char*>(&words[1]), own.size_bytes()));
+  const Ranks::Words all = network.all_gather(call, words, {});
+  std::string bytes;
+  for (std::size_t at = 0; at < words.size() * static_cast<std::size_t>(ranks); at += words.size()) {
+    if (all[at] != 0) bytes.append(reinterpret_cast<const char*>(&all[at + 1]), element.type.size);
+  }
+  return plain_source(element, network.context().buffer(bytes).as(element.type));
+}
+
+/// The fold of this rank's block without the start value, as it is computed; nothing for an empty block.
+AnyBuffer block_total(const Context& ctx, std::string_view call, const Source& in, const Options& options,
+                      bool commutes) {
+  const ElementType element = computed(in.element);
+  AnyBuffer room = ctx.buffer(element.type, commutes ? std::min<std::size_t>(in.size, 1) : in.size);
+  if (in.size == 0) return room;
+  if (commutes) {
+    fold_into(ctx, call, in, operation_port(call, options, element, {}), Port::output(element, room), options.order);
+    return room;
+  }
+  scan_from(ctx, in, plain_source(element, room), false, {}, options);
+  return room.view(in.size - 1, 1);
+}
+
+/// A key as an unsigned number in the order of the sort, as sort/key.cl has it.
 std::uint64_t ordered_key(const std::byte* key, const Type& type, bool descending) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, key, type.size);
   const std::uint64_t sign = std::uint64_t{1} << (8 * type.size - 1);
   if (type.is_float()) {
+    const std::uint64_t infinity = type.size == 8 ? 0x7FF0000000000000 : type.size == 4 ? 0x7F800000 : 0x7C00;
     const std::uint64_t magnitude = bits & ~sign;
-    bits = magnitude > (type.size == 8 ? 0x7FF0000000000000 : 0x7F800000) ? UINT64_MAX
-           : bits > sign                                                  ? sign - magnitude
-                                                                          : sign + magnitude;
+    bits = magnitude > infinity ? UINT64_MAX : bits > sign ? sign - magnitude : sign + magnitude;
   }
   return (type.is_signed_integer() ? bits ^ sign : bits) ^ (descending ? UINT64_MAX : 0);
 }
@@ -92,36 +120,33 @@ std::vector<std::size_t> find_cuts(Ranks& network, const AnyBuffer& keys, bool d
 
 }  // namespace
 
-void reduce_over(Ranks& ranks, const AnyBuffer& in, const AnyBuffer& result, const Options& options) {
+void reduce_over(Ranks& ranks, const Source& in, const AnyBuffer& result, const Options& options) {
   const Context& ctx = ranks.context();
-  reduce(ctx, in, result, options);
-  if (ranks.size() == 1) return;
-  const std::string call = describe_fold("reduce", in.type(), options, options.number);
-  reduce(ctx, ctx.buffer(gather_elements(ranks, call, result, ranks.size())).as(in.type()), result, options);
+  if (ranks.size() == 1) return void(reduce(ctx, in, result, options));
+  const std::optional<HostValue> start = reduce_start("reduce", options, in.element);
+  const Source totals =
+      gather_elements(ranks, describe_fold("reduce", in.element, options, start), computed(in.element),
+                      block_total(ctx, "reduce", in, options, true), ranks.size());
+  if (totals.size == 0) return void(reduce(ctx, in, result, options));
+  fold_into(ctx, "reduce", totals, operation_port("reduce", options, in.element, start),
+            Port::output(in.element, result), {});
 }
 
-Event scan_over(Ranks& ranks, const AnyBuffer& in, const AnyBuffer& out, const std::optional<Argument>& init,
-                const Options& options) {
+Event scan_over(Ranks& ranks, const Source& in, const AnyBuffer& out, bool exclusive, const Options& options) {
   const Context& ctx = ranks.context();
-  if (ranks.size() == 1) return scan(ctx, in, out, init, options);
-  // The block's total is the end of its inclusive scan, which holds for operations that are not commutative too.
-  const Type& type = in.type();
-  const AnyBuffer inclusive = init ? ctx.buffer(type, in.size()) : output_view("inclusive_scan", out, in.size());
-  Event own = scan(ctx, in, inclusive, std::nullopt, options);
-  const std::string call = describe_fold(init ? "exclusive_scan" : "inclusive_scan", type, options, init);
-  std::string totals =
-      gather_elements(ranks, call, in.empty() ? inclusive : inclusive.view(in.size() - 1, 1), ranks.rank());
-  if (totals.empty()) return init ? scan(ctx, in, out, init, options) : own;
-
-  if (init) totals.append(type.size, '\0');
-  const AnyBuffer prefixes = ctx.buffer(totals).as(type);
-  scan(ctx, prefixes, prefixes, init, options);
-  Argument::Bytes prefix{type, std::string(type.size, '\0')};
-  prefixes.view(prefixes.size() - 1, 1).as<char>().read(prefix.data);
-  if (init) return scan(ctx, in, out, Argument(prefix), options);
-  const Strategy strategy(
-      ctx, {"inclusive_scan", "transform", "prepend", "prepend", type, operation_defines(options, type)});
-  return strategy.launch("prepend", strategy.tiles(in.size()), read_write(inclusive), in.size(), prefix);
+  if (ranks.size() == 1) return scan(ctx, in, out, exclusive, options);
+  const std::string_view call = exclusive ? "exclusive_scan" : "inclusive_scan";
+  const Source target = plain_source(in.element, output_view(call, out, in.size));
+  std::optional<HostValue> start = given_start(call, options, in.element);
+  const Source totals = gather_elements(ranks, describe_fold(call, in.element, options, start), computed(in.element),
+                                        block_total(ctx, call, in, options, !options.text), ranks.rank());
+  if (totals.size != 0) {
+    // This block starts from the fold of the earlier ones, which a scan takes in order.
+    scan_from(ctx, totals, totals, false, start, options);
+    start = HostValue{totals.element, std::string(totals.element.type.size, '\0')};
+    totals.buffer.view(totals.size - 1, 1).as<char>().read(start->bytes);
+  }
+  return scan_from(ctx, in, target, exclusive, start, options);
 }
 
 AnyBuffer sort_over(Ranks& ranks, const AnyBuffer& keys, const Options& options) {

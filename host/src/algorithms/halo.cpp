@@ -88,31 +88,34 @@ RowLayout agree_on_layout(Ranks& ranks, const Type& type, Shape shape, const Mas
 
 }  // namespace
 
-Event stencil_over(Ranks& ranks, const AnyBuffer& in, const AnyBuffer& out, Shape shape, const Weights& weights,
+Event stencil_over(Ranks& ranks, const Source& in, const AnyBuffer& out, Shape shape, const Weights& weights,
                    Boundary boundary, const Options& options) {
   const Context& ctx = ranks.context();
   if (ranks.size() == 1) return stencil(ctx, in, out, shape, weights, boundary, options);
   const std::size_t width = shape.width;
   const std::size_t rows = shape.height;
   const auto [source, target] = stencil_views(in, out, shape);
-  check_usable(ctx, "stencil", {&source, &target});
-  const Mask mask = make_mask(weights, in.type());
+  check_usable(ctx, "stencil", target);
+  const Mask mask = make_mask(weights, in.element);
   const std::size_t radius = mask.radius_y;
   const std::size_t steps = stencil_steps(options);
-  const RowLayout layout = agree_on_layout(ranks, in.type(), shape, mask, steps, boundary);
+  const RowLayout layout = agree_on_layout(ranks, in.element.type, shape, mask, steps, boundary);
   const auto own = static_cast<std::size_t>(ranks.rank());
   std::vector<RowLayout::Move> moves = layout.moves();
   std::erase_if(moves, [own](const RowLayout::Move& move) { return move.from != own && move.to != own; });
 
   const std::size_t top = layout.above(own);
   const Shape padded{width, top + rows + layout.below(own)};
-  std::array grids{ctx.buffer(in.type(), width * padded.height), ctx.buffer(in.type(), width * padded.height)};
+  std::array grids{ctx.buffer(in.element.type, width * padded.height),
+                   ctx.buffer(in.element.type, width * padded.height)};
   const auto part = [&](std::size_t first, std::size_t count) { return grids[0].view(first * width, count * width); };
-  ctx.copy(part(top, rows), source, options.order);
+  store(ctx, source, part(top, rows), options.order);
   const std::size_t upper = std::min(layout.depth(), rows);
   const std::size_t lower = std::min(layout.depth(), rows - upper);
-  const StencilPass pass(ctx, in.type(), padded, mask, boundary);
-  const auto advance = [&](Rows band, std::size_t count) { return pass.run(grids[0], grids[1], band, count, {}); };
+  const StencilPass pass(ctx, in.element, padded, mask, boundary);
+  const auto advance = [&](Rows band, std::size_t count) {
+    return pass.run(plain_source(in.element, grids[0]), grids[1], band, count, {});
+  };
   std::deque<Event> in_flight;
   for (std::size_t done = 0; done < steps; done += layout.round()) {
     for (const RowLayout::Move& move : moves) {
@@ -131,7 +134,8 @@ Event stencil_over(Ranks& ranks, const AnyBuffer& in, const AnyBuffer& out, Shap
       advance({first, std::min(top + rows + left * radius, padded.height) - first}, pass.most_steps());
       std::swap(grids[0], grids[1]);
     }
-    if (done + layout.round() >= steps) return pass.run(grids[0], target, {top, rows}, left, {}, top);
+    if (done + layout.round() >= steps)
+      return pass.run(plain_source(in.element, grids[0]), target, {top, rows}, left, {}, top);
     // The edges first, so that the next round's messages can leave while the interior runs.
     in_flight.push_back(advance({top, upper}, left));
     advance({top + rows - lower, lower}, left);

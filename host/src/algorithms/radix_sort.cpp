@@ -2,21 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
-#include "algorithms/strategy.hpp"
-#include "support/math.hpp"
+#include "algorithms/catalogue.hpp"
 
 namespace wavecl::detail {
 namespace {
 
 constexpr std::size_t digits = 256;
-
-/// Values are moved as plain words.
-Define value_define(std::size_t bytes) {
-  if (bytes <= 8 && std::has_single_bit(bytes)) return {"V", unsigned_type(bytes).name()};
-  const std::size_t word = std::size_t{1} << std::countr_zero(bytes | 4);
-  return {"V_DECLARATION", fmt::format("struct {{ {} words[{}]; }}", unsigned_type(word).name(), bytes / word)};
-}
 
 class RadixSort {
  public:
@@ -27,6 +20,7 @@ class RadixSort {
         passes_(keys.type().size),
         // A status word gives two of its bits to flags.
         index_(unsigned_type(n_ >> 30 ? 8 : 4)),
+        input_(Port::input("sort", plain_source({unsigned_type(passes_)}, keys))),
         strategy_(ctx, recipe(keys.type(), values)),
         keys_{keys.as(Type{}), ctx.buffer(Type{}, keys.size_bytes())},
         values_{values ? values->as(Type{}) : AnyBuffer{}, ctx.buffer(Type{}, values ? values->size_bytes() : 0)} {
@@ -35,9 +29,9 @@ class RadixSort {
   }
 
   Event run() {
-    Event last = strategy_.on_cpu()                ? by_chunks()
-                 : ctx_.profile().forward_progress ? by_look_back()
-                                                   : by_counted_tiles();
+    Event last = strategy_.on_cpu()                 ? by_chunks()
+                 : target_of(ctx_).forward_progress ? by_look_back()
+                                                    : by_counted_tiles();
     if (passes_ % 2 == 0) return last;
     return ctx_.copy(keys_[0], keys_[1], after(ctx_.copy(values_[0], values_[1])));
   }
@@ -48,24 +42,23 @@ class RadixSort {
     const auto local_bytes = [=, this](std::size_t group, std::size_t items) {
       const std::size_t entry = values ? 4 : 0;
       const std::size_t tile = group * items * std::max({key.size, value_bytes, entry});
-      return std::max<std::size_t>(tile + digits * (4 * divide_up(group, 2 * ctx_.profile().wave_width) + index_.size),
+      return std::max<std::size_t>(tile + digits * (4 * divide_up(group, 2 * target_of(ctx_).wave_width) + index_.size),
                                    16 << 10);
     };
     return {values ? "sort_by_key" : "sort",
-            values ? "sort_by_key" : "sort",
-            "radix",
-            "radix_cpu",
-            unsigned_type(key.size),
+            values ? sort_by_key_algorithm() : sort_algorithm(),
+            {&input_},
+            {{"T", input_.element()}, {"V", bits_of_size(std::max<std::size_t>(value_bytes, 1))}},
             {{"KEY_BYTES", key.size},
              {"FLOAT_KEYS", key.is_float()},
              {"PAIRS", values != nullptr},
-             value_define(std::max<std::size_t>(value_bytes, 1)),
              {"WIDE", index_.size == 8},
-             {"LOOK_BACK", ctx_.profile().forward_progress}},
-            {},
-            1,
-            local_bytes,
-            true};
+             {"LOOK_BACK", target_of(ctx_).forward_progress}},
+            local_bytes};
+  }
+
+  void scan_counts(const AnyBuffer& counts) const {
+    scan(ctx_, plain_source({index_}, counts), counts, true, Options(0));
   }
 
   template <class... Rest>
@@ -80,8 +73,8 @@ class RadixSort {
     const AnyBuffer histogram =
         look_back_state(ctx_, passes_ * (digits + 1), in_chain(ctx_, keys_[0], keys_[0], order_)).as(index_);
     const AnyBuffer status = ctx_.buffer(index_, std::min<std::size_t>(passes_, 2) * tiles * digits);
-    const std::size_t resident = ctx_.profile().compute_units * 1024 / strategy_.group;
-    strategy_.launch("count_digits", std::min(divide_up(n_, 16 * strategy_.group), resident), read(keys_[0]), n_, flip_,
+    const std::size_t resident = target_of(ctx_).compute_units * 1024 / strategy_.group();
+    strategy_.launch("count_digits", std::min(divide_up(n_, 16 * strategy_.group()), resident), input_, n_, flip_,
                      read_write(histogram), write(status), tiles * digits, order_);
     Event last = strategy_.launch("start_digits", passes_, read_write(histogram));
     for (std::size_t pass = 0; pass < passes_; ++pass)
@@ -95,24 +88,24 @@ class RadixSort {
     Event last;
     for (std::size_t pass = 0; pass < passes_; ++pass) {
       strategy_.launch("count_tiles", tiles, read(keys_[pass % 2]), n_, flip_, pass, write(counts), order_);
-      scan(ctx_, counts, counts, Argument(0), Options());
+      scan_counts(counts);
       last = launch_pass(tiles, pass, flip_, pass, nullptr, read(counts));
     }
     return last;
   }
 
   Event by_chunks() const {
-    if (n_ <= strategy_.items) {
+    if (n_ <= strategy_.items()) {
       return strategy_.launch("sort_whole", 1, read_write(keys_[0]), write(keys_[1]), read_write(values_[0]),
                               write(values_[1]), n_, flip_, order_);
     }
-    const std::size_t span = std::max(strategy_.items, divide_up(n_, 4 * ctx_.profile().compute_units));
+    const std::size_t span = std::max(strategy_.items(), divide_up(n_, 4 * target_of(ctx_).compute_units));
     const std::size_t chunks = divide_up(n_, span);
     const AnyBuffer counts = ctx_.buffer(index_, chunks * digits);
     Event last;
     for (std::size_t pass = 0; pass < passes_; ++pass) {
       strategy_.launch("count_tiles", chunks, read(keys_[pass % 2]), n_, span, flip_, pass, write(counts), order_);
-      scan(ctx_, counts, counts, Argument(0), Options());
+      scan_counts(counts);
       last = launch_pass(chunks, pass, span, flip_, pass, read(counts));
     }
     return last;
@@ -123,21 +116,106 @@ class RadixSort {
   std::size_t n_;
   std::size_t passes_;
   Type index_;
+  Port input_;
   Strategy strategy_;
   std::array<AnyBuffer, 2> keys_;
   std::array<AnyBuffer, 2> values_;
   std::uint64_t flip_;
 };
 
+/// Whether `positions` are those of the keys in a stable order, in which `key(position)` never falls.
+template <class Key>
+std::string stability_fault(const Workspace& w, const Numbers& positions, const Key& key) {
+  // Gathering every key would take longer than all the rest, so a long result is checked on a sample of neighbours.
+  for (std::size_t i = 1; i < positions.size; i += 1 + w.n / (1 << 23)) {
+    const std::size_t left = positions[i - 1];
+    const std::size_t right = positions[i];
+    if (std::max(left, right) >= w.n || std::pair(key(left), left) >= std::pair(key(right), right))
+      return fmt::format("value {} is out of order", i);
+  }
+  Numbers all{4, w.n, std::vector<std::uint32_t>(w.n)};
+  std::iota(all.words.begin(), all.words.end(), 0);
+  return positions.fingerprint() == all.fingerprint() ? "" : "its values are not those of the input";
+}
+
+void number_the_values(const Workspace& w) { wavecl::store(w.ctx, lazy<std::uint32_t>(w.n, "i"), w.extra); }
+
+/// Floats of both signs, with many ties.
+float tied_key(const Workspace& w, std::size_t i) { return static_cast<float>(w.numbers[i] % 70'000) - 30'000; }
+
+std::vector<Sample> pair_samples() {
+  return {
+      {.name = "sort_by_key",
+       .run = [](const Workspace& w) { return radix_sort(w.ctx, w.out, &w.extra, Options()), AnyBuffer(w.extra); },
+       .fault = [](const Workspace& w,
+                   const Numbers& got) { return stability_fault(w, got, [&](std::size_t i) { return w.numbers[i]; }); },
+       .words_moved = 4,
+       .any_width = true,
+       .prepare = [](const Workspace& w) { copy_in_to_out(w), number_the_values(w); },
+       .in_place = true},
+      {.name = "sort_by_key of floats, descending",
+       .run =
+           [](const Workspace& w) {
+             return sort_by_key(w.ctx, w.out.as<float>(), w.extra, descending), AnyBuffer(w.extra);
+           },
+       .fault =
+           [](const Workspace& w, const Numbers& got) {
+             const std::string fault = stability_fault(w, got, [&](std::size_t i) { return -tied_key(w, i); });
+             return !fault.empty() ? fault : Numbers::read(w.out).real_difference(w.n, 0, [&](std::size_t i) {
+               return tied_key(w, got[i]);
+             });
+           },
+       .prepare =
+           [](const Workspace& w) {
+             wavecl::transform(w.ctx, w.in.buffer.as<std::uint32_t>(), w.out.as<float>(), "(int)(x % 70000) - 30000");
+             number_the_values(w);
+           },
+       .in_place = true}};
+}
+
+const Descriptor* describe_sort(std::string_view name, std::vector<Sample> samples) {
+  return new Descriptor{.name = name,
+                        .folder = "sort",
+                        .knobs = {group_knob({256, 384, 512}),
+                                  items_knob(12, {12, 16, 19, 26, 32, 42}),
+                                  {"WINDOW", 4, 1, 32, {2, 4}},
+                                  {"OPTIMISTIC", 0, 0, 2},
+                                  chunk_knob()},
+                        .samples = std::move(samples),
+                        .pack = 4,
+                        .whole_packs = false,
+                        .any_group = true,
+                        .looks_back = true};
+}
+
 }  // namespace
+
+const Descriptor& sort_algorithm() {
+  static const auto* const descriptor = describe_sort(
+      "sort",
+      {{.name = "sort",
+        .run = [](const Workspace& w) { return radix_sort(w.ctx, w.out, nullptr, Options()), w.out; },
+        .fault = [](const Workspace& w, const Numbers& got) { return got.disorder(w.numbers, std::identity()); },
+        .words_moved = 2,
+        .any_width = true,
+        .prepare = copy_in_to_out,
+        .in_place = true}});
+  return *descriptor;
+}
+
+const Descriptor& sort_by_key_algorithm() {
+  static const auto* const descriptor = describe_sort("sort_by_key", pair_samples());
+  return *descriptor;
+}
 
 Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options) {
   if (values && values->size() != keys.size()) {
     throw ArgumentError(fmt::format("sort_by_key: there are {} keys and {} values. Pass views of the same length.",
                                     keys.size(), values->size()));
   }
-  if (values) check_overlap("sort_by_key", keys, *values, false);
-  check_usable(ctx, values ? "sort_by_key" : "sort", {&keys, values});
+  if (values && keys.overlaps(*values))
+    throw ArgumentError("sort_by_key: the keys overlap the values. Pass separate buffers.");
+  if (values) check_usable(ctx, "sort_by_key", *values);
   return keys.size() < 2 ? nothing_after(options.order) : RadixSort(ctx, keys, values, options).run();
 }
 

@@ -1,159 +1,173 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
-#include "algorithms/strategy.hpp"
-#include "launch/binding.hpp"
-#include "support/math.hpp"
+#include "algorithms/catalogue.hpp"
+#include "algorithms/core/operation.hpp"
 
 namespace wavecl::detail {
 namespace {
 
-Argument identity_of(std::string_view call, const Options& options, const Type& type) {
-  if (options.text.has_value() != options.number.has_value()) {
-    throw ArgumentError(fmt::format("{}: a custom operation and its identity go together, as in \"a * b\", 1.", call));
-  }
-  if (options.number) {
-    if (convert_number(Internals::value(*options.number), type)) return *options.number;
-    throw ArgumentError(fmt::format("{}: the identity does not fit {}. Pass a value of that type.", call, type.name()));
-  }
-  const bool least = options.operation == Operation::minimum;
-  if (options.operation == Operation::sum) return 0;
-  if (type.is_float()) return least ? INFINITY : -INFINITY;
-  const std::uint64_t most = UINT64_MAX >> (64 - 8 * type.size + (type.is_signed_integer() ? 1 : 0));
-  if (least) return most;
-  return type.is_signed_integer() ? -static_cast<std::int64_t>(most) - 1 : 0;
+WAVECL_STRUCT(Bounds, float low, high;);
+
+template <class Term>
+auto total_of(const Workspace& w, const Term& term) {
+  decltype(term(0)) total = 0;
+  for (std::size_t i = 0; i < w.n; ++i) total += term(i);
+  return total;
 }
 
-Recipe fold_recipe(std::string_view call, std::string_view name, std::string_view cpu_file, const Type& type,
-                   const Options& options) {
-  return {call,
-          name,
-          name,
-          cpu_file,
-          type,
-          operation_defines(options, type),
-          options.text ? *options.text : std::string_view{}};
+template <class Term>
+std::string whole_sum_fault(const Workspace& w, const Numbers& got, const Term& term) {
+  return got.difference(1, [&](std::size_t) { return total_of(w, term); });
 }
 
-/// One round over an [outer][length][inner] tensor, which leaves `parts` values in place of `length`.
-struct AxisRound {
-  std::size_t span;
-  std::size_t parts;
-  std::size_t groups;
-  unsigned x_bits = 0;
-  unsigned y_bits = 0;
-  std::size_t rows = 1;
-};
+/// Loose, for the benchmark's peers, which add long runs in order.
+template <class Term>
+std::string real_sum_fault(const Workspace& w, const Numbers& got, const Term& term) {
+  return got.real_difference(
+      1, 1e-3, [&](std::size_t) { return total_of(w, [&](std::size_t i) -> double { return term(i); }); });
+}
 
-AxisRound plan_round(const Strategy& strategy, const Profile& profile, std::size_t outer, std::size_t length,
-                     std::size_t inner) {
-  AxisRound round{};
-  if (strategy.on_cpu()) {
-    // Long enough to pay for a work-item, and short enough that floats are still summed as a tree.
-    round.span = inner == 1 ? strategy.items : 256;
-    round.parts = std::max<std::size_t>(divide_up(length, round.span), 1);
-    round.rows =
-        divide_up(strategy.items, std::clamp<std::size_t>(length, 1, round.span) * std::min(inner, strategy.items));
-    round.groups = divide_up(outer * round.parts, round.rows) * divide_up(inner, strategy.items);
-    return round;
-  }
-  const std::size_t across = std::min(std::bit_ceil(inner), strategy.group);
-  const std::size_t along =
-      std::clamp<std::size_t>(std::bit_floor(length / strategy.items), 1, strategy.group / across);
-  round.x_bits = static_cast<unsigned>(std::countr_zero(across));
-  round.y_bits = static_cast<unsigned>(std::countr_zero(along));
-  for (std::size_t steps = 16; steps > 0; steps /= 2) {
-    round.span = along * strategy.items * steps;
-    round.parts = std::max<std::size_t>(divide_up(length, round.span), 1);
-    round.groups = divide_up(outer * round.parts, strategy.group / across / along) * divide_up(inner, across);
-    // Shorter parts fill the device, as long as the partial results stay a small share of the input.
-    if (round.groups >= 16 * profile.compute_units || round.span <= 128) break;
-  }
-  return round;
+template <class T, class... Rest>
+AnyBuffer sample_reduce(const Workspace& w, const Input<T>& in, const Rest&... rest) {
+  const auto result = w.out.as<std::byte>().view(0, sizeof(T)).template as<T>();
+  reduce_into(w.ctx, in, result, rest...);
+  return result.template as<std::uint32_t>();
+}
+
+/// The first position whose float is the least, or the greatest.
+template <bool Greatest>
+std::size_t extreme_position(const Workspace& w) {
+  std::size_t best = 0;
+  for (std::size_t i = 1; i < w.n; ++i)
+    best = (Greatest ? w.real(i) > w.real(best) : w.real(i) < w.real(best)) ? i : best;
+  return best;
+}
+
+template <bool Greatest>
+Sample extremum_sample(std::string_view name) {
+  return {.name = name,
+          .run =
+              [](const Workspace& w) {
+                return extremum(w.ctx, input_of(w.reals), w.count, Greatest, {}), AnyBuffer(w.count);
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                return got.difference(1, [&](std::size_t) { return extreme_position<Greatest>(w); });
+              },
+          .words_moved = Greatest ? 1 : 0};
+}
+
+std::vector<Sample> reduce_samples() {
+  return {
+      {.name = "reduce",
+       .run = [](const Workspace& w) { return reduce(w.ctx, w.in, w.out, Options()), w.out.view(0, 1); },
+       .fault = [](const Workspace& w,
+                   const Numbers& got) { return whole_sum_fault(w, got, [&](std::size_t i) { return w.numbers[i]; }); },
+       .words_moved = 1,
+       .any_width = true},
+      {.name = "reduce_float",
+       .run = [](const Workspace& w) { return sample_reduce(w, w.reals); },
+       .fault = [](const Workspace& w,
+                   const Numbers& got) { return real_sum_fault(w, got, [&](std::size_t i) { return w.real(i); }); },
+       .words_moved = 1},
+      {.name = "sum_of_squares",
+       .run = [](const Workspace& w) { return sample_reduce(w, lazy<float>(w.reals, "x * x")); },
+       .fault =
+           [](const Workspace& w, const Numbers& got) {
+             return real_sum_fault(w, got, [&](std::size_t i) { return w.real(i) * w.real(i); });
+           },
+       .words_moved = 1},
+      {.name = "dot",
+       .run = [](const Workspace& w) { return sample_reduce(w, lazy<float>(w.reals, w.extra.as<float>(), "a * b")); },
+       .fault =
+           [](const Workspace& w, const Numbers& got) {
+             return real_sum_fault(w, got, [&](std::size_t i) { return w.real(i) * w.real(w.n - 1 - i); });
+           },
+       .words_moved = 2,
+       .prepare = [](const Workspace& w) { wavecl::reverse(w.ctx, w.reals, w.extra.as<float>()); }},
+      {.name = "count",
+       .run =
+           [](const Workspace& w) { return sample_reduce(w, lazy<std::uint32_t>(w.reals, "x > t", let("t", 0.5F))); },
+       .fault =
+           [](const Workspace& w, const Numbers& got) {
+             return whole_sum_fault(w, got, [&](std::size_t i) -> std::size_t { return w.real(i) > 0.5F; });
+           },
+       .words_moved = 1},
+      {.name = "min_and_max",
+       .run =
+           [](const Workspace& w) {
+             return sample_reduce(w, lazy<Bounds>(w.reals, "(Bounds){x, x}"),
+                                  "(Bounds){min(a.low, b.low), max(a.high, b.high)}", Bounds{INFINITY, -INFINITY});
+           },
+       .fault =
+           [](const Workspace& w, const Numbers& got) {
+             return got.real_difference(2, 0, [&](std::size_t k) {
+               return w.real(k == 0 ? extreme_position<false>(w) : extreme_position<true>(w));
+             });
+           },
+       .words_moved = 1},
+      extremum_sample<true>("argmax"),
+      extremum_sample<false>("argmin")};
 }
 
 }  // namespace
 
-Event reduce(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, const Options& options) {
+const Descriptor& reduce_algorithm() {
+  static const auto* const descriptor = new Descriptor{
+      "reduce",
+      "reduce",
+      {group_knob(), items_knob(16, {16, 32}), {"ROUNDS", 16, 1, 256, {2, 4, 16, 64}}, chunk_knob(16384)},
+      reduce_samples()};
+  return *descriptor;
+}
+
+Event fold_into(const Context& ctx, std::string_view call, const Source& in, const Port& operation, const Port& out,
+                const After& order) {
+  const Port input = Port::input(call, in);
+  const ElementType& element = input.element();
+  const AnyBuffer& target = out.main_buffer();
+  operation.check_overlap(call, target, false);
+  const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
+  const Strategy strategy(
+      ctx, {call, reduce_algorithm(), {&input, &operation, &out}, {{"T", element}}, {}, local_bytes, true});
+
+  // A few tiles take one group longer than many would, but less than another launch.
+  const std::size_t tiles = strategy.tiles(in.size);
+  const std::size_t enough_groups = 8 * target_of(ctx).compute_units;
+  const std::size_t rounds =
+      tiles <= 4 ? tiles : std::clamp<std::size_t>(tiles / enough_groups, 1, strategy.parameter("ROUNDS"));
+  const std::size_t groups = divide_up(tiles, rounds);
+  if (groups == 1 && !input.overlaps(target))
+    return strategy.launch("reduce", 1, input, operation, out, in.size, rounds, nullptr, order);
+  const AnyBuffer partials = scratch_for(ctx, element, groups);
+  strategy.launch("reduce", groups, input, operation, out.only(0, 0), in.size, rounds, write(partials),
+                  in_chain(ctx, input.main_buffer(), target, order));
+  return strategy.launch("finish", 1, operation, out, groups, read_write(partials));
+}
+
+Event reduce(const Context& ctx, const Source& in, const AnyBuffer& result, const Options& options) {
   const AnyBuffer target = output_view("reduce", result, 1);
-  const Argument identity = identity_of("reduce", options, in.type());
-  check_usable(ctx, "reduce", {&in});
-  const Strategy strategy(ctx, fold_recipe("reduce", "reduce", "reduce_cpu", in.type(), options));
-  const std::size_t most_rounds = std::min<std::size_t>(strategy.parameter("ROUNDS"), 256);
-  const std::size_t enough_groups = 8 * ctx.profile().compute_units;
-  for (AnyBuffer source = in;;) {
-    const std::size_t tiles = std::max<std::size_t>(strategy.tiles(source.size()), 1);
-    // A few tiles take one group longer than many would, but less than another launch.
-    const std::size_t rounds = tiles <= 4 ? tiles : std::clamp<std::size_t>(tiles / enough_groups, 1, most_rounds);
-    const std::size_t groups = divide_up(tiles, rounds);
-    const bool direct = groups == 1 && is_aligned(ctx, target) && !target.overlaps(source);
-    const AnyBuffer partials = direct ? target : ctx.buffer(in.type(), groups);
-    Event event = strategy.launch("reduce", groups, read(source), source.size(), rounds, identity, write(partials),
-                                  in_chain(ctx, source, target, options.order));
-    if (groups == 1) return direct ? event : ctx.copy(target, partials);
-    source = partials;
-  }
+  if (in.size == 0) return fill_with(ctx, target, fold_of_nothing("reduce", options, in.element), options.order);
+  return fold_into(ctx, "reduce", in,
+                   operation_port("reduce", options, in.element, reduce_start("reduce", options, in.element)),
+                   Port::output(in.element, target), options.order);
 }
 
-Event reduce_axis(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const std::vector<std::size_t>& shape,
-                  std::size_t axis, const Options& options) {
-  if (axis >= shape.size()) {
-    throw ArgumentError(
-        fmt::format("reduce_axis: axis {} was asked of a shape with {}. Count axes from 0.", axis, shape.size()));
-  }
-  std::size_t outer = 1;
-  std::size_t inner = 1;
-  for (std::size_t d = 0; d < shape.size(); ++d) {
-    if (d != axis) (d < axis ? outer : inner) = saturating_product(d < axis ? outer : inner, shape[d]);
-  }
-  std::size_t length = shape[axis];
-  if (volume({outer, length, inner}) != in.size()) {
-    throw ArgumentError(
-        fmt::format("reduce_axis: the shape {} does not have the input's {} elements. Correct it, or pass a view.",
-                    fmt::join(shape, "x"), in.size()));
-  }
-  const AnyBuffer target = output_view("reduce_axis", out, saturating_product(outer, inner));
-  check_overlap("reduce_axis", in, target, false);
-  check_usable(ctx, "reduce_axis", {&in, &target});
-  const Argument identity = identity_of("reduce_axis", options, in.type());
-  if (target.empty()) return nothing_after(options.order);
-  const Strategy strategy(ctx, fold_recipe("reduce_axis", "axis", "axis_cpu", in.type(), options));
-  for (AnyBuffer source = in;;) {
-    const AxisRound round = plan_round(strategy, ctx.profile(), outer, length, inner);
-    const AnyBuffer partials = round.parts == 1 ? target : ctx.buffer(in.type(), outer * round.parts * inner);
-    const auto launch = [&](const auto&... layout) {
-      return strategy.launch("reduce_axis", round.groups, read(source), outer, length, inner, round.span, round.parts,
-                             layout..., identity, write(partials), in_chain(ctx, source, target, options.order));
-    };
-    Event event = strategy.on_cpu() ? launch(round.rows) : launch(round.x_bits, round.y_bits);
-    if (round.parts == 1) return event;
-    source = partials;
-    length = round.parts;
-  }
-}
-
-Event extremum(const Context& ctx, const AnyBuffer& in, const AnyBuffer& result, bool greatest, const After& order) {
+Event extremum(const Context& ctx, const Source& in, const AnyBuffer& result, bool greatest, const After& order) {
   const std::string_view call = greatest ? "argmax" : "argmin";
   const AnyBuffer target = output_view(call, result, 1);
-  if (in.empty()) return ctx.fill(target.as<std::uint64_t>(), 0, order);
-  check_usable(ctx, call, {&in});
-  const Strategy strategy(ctx, {call, "reduce", "extremum", "extremum", in.type(), {{"GREATEST", greatest}}});
-  const std::size_t span = 4 * strategy.tile();
-  AnyBuffer values = in;
-  AnyBuffer positions;
-  do {
-    const std::size_t groups = divide_up(values.size(), span);
-    const AnyBuffer best_values = ctx.buffer(in.type(), groups);
-    const AnyBuffer best_positions = ctx.buffer<std::uint64_t>(groups);
-    strategy.launch("extremum", groups, read(values), read(positions), values.size(), span, write(best_values),
-                    write(best_positions), order);
-    values = best_values;
-    positions = best_positions;
-  } while (values.size() > 1);
-  return ctx.copy(target, positions);
+  if (in.size == 0) return ctx.fill(target.as<std::uint64_t>(), 0, order);
+  // A rank and a position share a word where both fit.
+  const bool wide = in.element.type.size > 4 || in.size >> 32 != 0;
+  const ElementType key = wide ? element_of<cl_ulong2>() : element_of<std::uint64_t>();
+  const std::string rank = fmt::format("(ulong)wavecl_rank(x, {})", greatest);
+  const Source keys = make_lazy(call, key, 0, {in}, wide ? "(ulong2)(" + rank + ", i)" : rank + " << 32 | i",
+                                std::array{code("#include <wavecl/algorithms/reduce/extremum.cl>")});
+  const Options least = wide ? Options("(a.x < b.x) | ((a.x == b.x) & (a.y < b.y)) ? a : b") : Options(minimum);
+  return fold_into(ctx, call, keys, operation_port(call, least, key, {}),
+                   Port::converting(key, wide ? "x.y" : "(uint)x", element_of<std::uint64_t>(), target), order);
 }
 
 }  // namespace wavecl::detail

@@ -1,40 +1,85 @@
-#include "algorithms/strategy.hpp"
+#include "algorithms/catalogue.hpp"
+#include "algorithms/core/operation.hpp"
+#include "support/types.hpp"
 
 namespace wavecl::detail {
+namespace {
 
-Event scan(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const std::optional<Argument>& init,
-           const Options& options) {
-  const std::string_view call = init ? "exclusive_scan" : "inclusive_scan";
-  const Type& type = in.type();
-  const AnyBuffer target = output_view(call, out, in.size());
-  check_overlap(call, in, target, true);
-  check_usable(ctx, call, {&in, &target});
-  if (in.empty()) return nothing_after(options.order);
+std::vector<Sample> scan_samples() {
+  return {{.name = "scan",
+           .run = [](const Workspace& w) { return scan(w.ctx, w.in, w.out, false, Options()), w.out; },
+           .fault =
+               [](const Workspace& w, const Numbers& got) {
+                 return got.difference(w.n, [&](std::size_t i) { return w.numbers[i] + (i == 0 ? 0 : got[i - 1]); });
+               },
+           .words_moved = 2,
+           .any_width = true},
+          {.name = "exclusive_scan",
+           .run = [](const Workspace& w) { return scan(w.ctx, w.in, w.out, true, Options(3)), w.out; },
+           .fault =
+               [](const Workspace& w, const Numbers& got) {
+                 return got.difference(w.n, [&](std::size_t i) { return i == 0 ? 3 : w.numbers[i - 1] + got[i - 1]; });
+               },
+           .any_width = true}};
+}
+
+}  // namespace
+
+const Descriptor& scan_algorithm() {
+  static const auto* const descriptor =
+      new Descriptor{.name = "scan",
+                     .folder = "scan",
+                     .knobs = {group_knob(), items_knob(16, {24, 32, 48, 64, 80, 96}), chunk_knob(16384)},
+                     .samples = scan_samples(),
+                     .looks_back = true};
+  return *descriptor;
+}
+
+Event scan_from(const Context& ctx, const Source& in, const Source& out, bool exclusive,
+                const std::optional<HostValue>& start, const Options& options) {
+  const std::string_view call = exclusive ? "exclusive_scan" : "inclusive_scan";
+  const AnyBuffer target = output_view(call, out.buffer, in.size);
+  const Port input = Port::input(call, in);
+  const Port operation = operation_port(call, options, in.element, start);
+  input.check_overlap(call, target, true);
+  operation.check_overlap(call, target, false);
+  if (in.size == 0) return nothing_after(options.order);
 
   // How far a tile looks back varies from run to run, and with it the order in which floats are added.
-  const bool look_back = ctx.profile().forward_progress && !(options.reproducible && type.is_float());
+  const ElementType& element = input.element();
+  const bool look_back = target_of(ctx).forward_progress && (!options.reproducible || element.type.is_integer());
+  const Port output = Port::output(out.element, target);
+  const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
   Recipe recipe{call,
-                "scan",
-                "scan",
-                "scan_cpu",
-                type,
-                operation_defines(options, type),
-                options.text ? *options.text : std::string_view{}};
-  recipe.defines.insert(
-      recipe.defines.end(),
-      {{"EXCLUSIVE", init.has_value()}, {"LOOK_BACK", look_back}, {"T_BITS", unsigned_type(type.size).name()}});
+                scan_algorithm(),
+                {&input, &operation, &output},
+                {{"T", element}},
+                {{"EXCLUSIVE", exclusive}, {"LOOK_BACK", look_back}},
+                local_bytes};
+  if (!options.text && element.type.is_number())
+    recipe.defines.emplace_back(
+        "COMBINE_16", operation_text(options.operation, {vector_type(element.type.scalar, 16), element.is_bool}));
   const Strategy strategy(ctx, recipe);
-  const std::size_t tiles = strategy.tiles(in.size());
+
+  const std::size_t tiles = strategy.tiles(in.size);
   AnyBuffer state;
-  if (tiles > 1 && look_back) {
-    state = look_back_state(ctx, tiles * (type.size > 4 ? 2 : 1), in_chain(ctx, in, target, options.order));
-  } else if (tiles > 1) {
-    state = ctx.buffer(type, tiles);
-    strategy.launch("total_tiles", tiles, read(in), in.size(), write(state), in_chain(ctx, in, target, options.order));
-    scan(ctx, state, state, std::nullopt, options);
+  if (tiles > 1) {
+    const After chain = in_chain(ctx, input.main_buffer(), target, options.order);
+    if (look_back) {
+      state = look_back_state(ctx, tiles * divide_up(element.type.size, 4), chain);
+    } else {
+      state = scratch_for(ctx, element, tiles);
+      strategy.launch("total_tiles", tiles, input, operation, in.size, write(state), chain);
+      const Source totals = plain_source(element, state.as(element.type));
+      scan_from(ctx, totals, totals, false, {}, options);
+    }
   }
-  return strategy.launch("scan", tiles, read(in), in.size(), init.value_or(0), read_write(state), write(target),
-                         options.order);
+  return strategy.launch("scan", tiles, input, operation, output, in.size, read_write(state), options.order);
+}
+
+Event scan(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive, const Options& options) {
+  const auto start = given_start(exclusive ? "exclusive_scan" : "inclusive_scan", options, in.element);
+  return scan_from(ctx, in, plain_source(in.element, out), exclusive, start, options);
 }
 
 }  // namespace wavecl::detail

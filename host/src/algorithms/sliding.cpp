@@ -2,45 +2,81 @@
 
 #include <algorithm>
 
-#include "algorithms/strategy.hpp"
+#include "algorithms/catalogue.hpp"
 
 namespace wavecl::detail {
+namespace {
 
-Event sliding(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, std::size_t window, bool mean,
-              const After& order) {
-  constexpr std::size_t short_window = 256;
-  const std::string_view call = mean ? "sliding_mean" : "sliding_sum";
-  if (window == 0) throw ArgumentError(fmt::format("{}: the window is 0. Pass 1 or more.", call));
-  const std::size_t n = in.size();
+constexpr std::size_t short_window = 256;
+
+Event slide(const Context& ctx, std::string_view call, const Source& in, const AnyBuffer& out, std::size_t window,
+            std::size_t divisor, const After& order) {
+  const std::size_t n = in.size;
   const AnyBuffer target = output_view(call, out, n < window ? 0 : n - window + 1);
-  check_overlap(call, in, target, false);
-  check_usable(ctx, call, {&in, &target});
+  const Port input = Port::input(call, in);
+  input.check_overlap(call, target, false);
   if (target.empty()) return nothing_after(order);
 
-  const Type& type = in.type();
+  const Port output = Port::output(in.element, target);
+  const ElementType& element = input.element();
   const auto local_bytes = [&](std::size_t group, std::size_t items) {
-    return (group * items + short_window + 8) * type.size * 5 / 4;
+    return (group * items + short_window + 8) * element.type.size * 5 / 4;
   };
   const Strategy strategy(ctx, {call,
-                                "sliding",
-                                "sliding",
-                                "sliding",
-                                type,
+                                sliding_algorithm(),
+                                {&input, &output},
+                                {{"T", element}},
                                 {{"REMAINDER", window % 4}, {"NARROW", window < 4}, {"SHORT_WINDOW", short_window}},
-                                {},
-                                4,
                                 local_bytes});
   const std::size_t blocks = std::max<std::size_t>(window / 4, 1) - 1;
-  const std::size_t divisor = mean ? window : 1;
   const std::size_t tiles = strategy.tiles(target.size());
   if (window <= short_window)
-    return strategy.launch("slide_short", tiles, read(in), n, blocks, divisor, write(target), target.size(), order);
-  const AnyBuffer sums = ctx.buffer(type, n / 4);
-  const AnyBuffer middles = ctx.buffer(type, sums.size() - blocks + 1);
-  strategy.launch("sum_blocks", strategy.tiles(n), read(in), n, write(sums), order);
-  sliding(ctx, sums, middles, blocks, false, {});
-  return strategy.launch("slide_long", tiles, read(in), n, blocks, read(middles), divisor, write(target),
-                         target.size());
+    return strategy.launch("slide_short", tiles, input, output, n, blocks, divisor, target.size(), order);
+  const AnyBuffer sums = ctx.buffer(element.type, n / 4);
+  const AnyBuffer middles = ctx.buffer(element.type, sums.size() - blocks + 1);
+  strategy.launch("sum_blocks", strategy.tiles(n), input, n, write(sums), order);
+  slide(ctx, call, plain_source(element, sums), middles, blocks, 1, {});
+  return strategy.launch("slide_long", tiles, input, output, n, blocks, divisor, target.size(), read(middles));
+}
+
+template <std::size_t Window, bool Mean>
+Sample sliding_sample(std::string_view name) {
+  return {.name = name,
+          .run =
+              [](const Workspace& w) {
+                return sliding(w.ctx, input_of(w.reals), w.out.as<float>(), std::min(Window, w.n), Mean, {}), w.out;
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                const std::size_t window = std::min(Window, w.n);
+                double total = 0;
+                for (std::size_t i = 0; i + 1 < window; ++i) total += w.real(i);
+                return got.real_difference(w.n - window + 1, 1e-5, [&](std::size_t i) {
+                  total += static_cast<double>(w.real(i + window - 1)) - (i > 0 ? w.real(i - 1) : 0);
+                  return total / static_cast<double>(Mean ? window : 1);
+                });
+              },
+          .words_moved = Window <= short_window ? 2 : 0};
+}
+
+}  // namespace
+
+const Descriptor& sliding_algorithm() {
+  static const auto* const descriptor =
+      new Descriptor{.name = "sliding",
+                     .folder = "sliding",
+                     .knobs = {group_knob(), items_knob(8, {4, 8, 16}), chunk_knob()},
+                     .samples = {sliding_sample<32, true>("sliding_mean"),
+                                 sliding_sample<5001, false>("sliding_sum of a long window")},
+                     .pack = 4};
+  return *descriptor;
+}
+
+Event sliding(const Context& ctx, const Source& in, const AnyBuffer& out, std::size_t window, bool mean,
+              const After& order) {
+  const std::string_view call = mean ? "sliding_mean" : "sliding_sum";
+  if (window == 0) throw ArgumentError(fmt::format("{}: the window is 0. Pass 1 or more.", call));
+  return slide(ctx, call, in, out, window, mean ? window : 1, order);
 }
 
 }  // namespace wavecl::detail

@@ -76,16 +76,16 @@ void Communicator::run(const std::function<void()>& body) const {
 
 namespace wavecl::detail {
 
-void distributed_reduce(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& result,
+void distributed_reduce(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& result,
                         const Options& options) {
   Network& network = Network::of(ranks);
   network.shared_failure([&] { reduce_over(network, in, result, options); });
 }
 
-Event distributed_scan(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out,
-                       const std::optional<Argument>& init, const Options& options) {
+Event distributed_scan(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& out, bool exclusive,
+                       const Options& options) {
   Network& network = Network::of(ranks);
-  return network.shared_failure([&] { return scan_over(network, in, out, init, options); });
+  return network.shared_failure([&] { return scan_over(network, in, out, exclusive, options); });
 }
 
 AnyBuffer distributed_sort(const mpi::Communicator& ranks, const AnyBuffer& keys, const Options& options) {
@@ -93,7 +93,7 @@ AnyBuffer distributed_sort(const mpi::Communicator& ranks, const AnyBuffer& keys
   return network.shared_failure([&] { return sort_over(network, keys, options); });
 }
 
-Event distributed_stencil(const mpi::Communicator& ranks, const AnyBuffer& in, const AnyBuffer& out, Shape shape,
+Event distributed_stencil(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& out, Shape shape,
                           const Weights& weights, Boundary boundary, const Options& options) {
   Network& network = Network::of(ranks);
   return network.shared_failure([&] { return stencil_over(network, in, out, shape, weights, boundary, options); });

@@ -21,8 +21,8 @@ T fold_pair(T a, T b) {
   } else {
     // Of two zeros it must not matter which comes first, or the ranks could get different bits.
     if (a == b) return std::signbit(a) == (Op == minimum) ? a : b;
-    constexpr T infinity = std::numeric_limits<T>::infinity();
-    return Op == minimum ? std::fmin(std::fmin(a, b), infinity) : std::fmax(std::fmax(a, b), -infinity);
+    if (std::isnan(a) && std::isnan(b)) return std::numeric_limits<T>::quiet_NaN();
+    return Op == minimum ? std::fmin(a, b) : std::fmax(a, b);
   }
 }
 
@@ -57,20 +57,16 @@ std::pair<MPI_Datatype, MPI_User_function*> fold_for(const Type& type, Operation
 
 }  // namespace
 
-Fold::Fold(const Type& type, Operation operation) : element_bytes_(type.size), operation_(operation) {
-  std::tie(datatype, function_) = fold_for(type, operation);
+Fold::Fold(const Type& type, Operation operation) {
+  MPI_User_function* function = nullptr;
+  std::tie(datatype, function) = fold_for(type, operation);
   // They last until MPI ends, which frees them.
   static auto* const made = new std::map<MPI_User_function*, MPI_Op>;
-  if (!made->contains(function_)) {
-    check_mpi(MPI_Op_create(function_, 1, &op));
-    made->emplace(function_, op);
+  if (!made->contains(function)) {
+    check_mpi(MPI_Op_create(function, 1, &op));
+    made->emplace(function, op);
   }
-  op = made->at(function_);
-}
-
-void Fold::prepare(std::span<std::byte> elements) const {
-  int count = static_cast<int>(elements.size() / element_bytes_);
-  if (operation_ != sum) function_(elements.data(), elements.data(), &count, nullptr);
+  op = made->at(function);
 }
 
 }  // namespace wavecl::detail

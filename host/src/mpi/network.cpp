@@ -228,7 +228,6 @@ Event Network::all_reduce(const AnyBuffer& buffer, Operation operation, const Af
   const Step step = [=, comm = channel_.data, type = buffer.type()](std::vector<MPI_Request>& requests) {
     const Fold fold(type, operation);
     post_pieces(contents, requests, [&](std::byte* data, int bytes, MPI_Request* request) {
-      fold.prepare({data, static_cast<std::size_t>(bytes)});
       return MPI_Iallreduce(MPI_IN_PLACE, data, bytes / static_cast<int>(type.size), fold.datatype, fold.op, comm,
                             request);
     });

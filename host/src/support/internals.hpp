@@ -35,6 +35,10 @@ struct Internals {
   }
   static Storage* storage(const AnyBuffer& buffer) { return buffer.storage_.get(); }
   static std::size_t offset(const AnyBuffer& buffer) { return buffer.offset_; }
+  /// The bytes of a view and `bytes` more in front of it, which its buffer has.
+  static AnyBuffer extended_back(const AnyBuffer& view, std::size_t bytes) {
+    return buffer(view.storage_, view.offset_ - bytes, view.bytes_ + bytes);
+  }
 
   using Value = Argument::Value;
   static const Value& value(const Argument& argument) { return argument.value_; }

@@ -149,10 +149,8 @@ std::optional<Configuration> Tunings::find_defines(const Profile& profile, const
   return best ? std::optional(best->parameters) : std::nullopt;
 }
 
-Configuration Tunings::find_algorithm(const Profile& profile, std::string_view name) {
+std::vector<Configuration> Tunings::find_algorithm(const Profile& profile, std::string_view name) {
   const std::lock_guard lock(mutex_);
-  const std::string memo = std::string(name).append(profile.name).append(profile.emulated);
-  if (const auto known = algorithms_.find(memo); known != algorithms_.end()) return known->second;
   if (shipped_.empty()) shipped_ = parse_tunings(builtin_file("wavecl/tunings.json").value_or(""));
   std::vector<Tuning> known = all();
   const auto own = static_cast<std::ptrdiff_t>(known.size());
@@ -167,22 +165,21 @@ Configuration Tunings::find_algorithm(const Profile& profile, std::string_view n
   const auto allows = [](const std::string& wanted, const std::string& actual) {
     return wanted.empty() || wanted == actual;
   };
-  Configuration parameters;
+  std::vector<Configuration> found;
   for (const Tuning& t : known) {
     if (t.kind == key.kind && t.kernel == name && allows(t.device, key.device) && allows(t.driver, key.driver) &&
         (allows(t.architecture, profile.architecture) || t.architecture == family) &&
         allows(t.vendor, profile.vendor)) {
-      parameters.insert(t.parameters.begin(), t.parameters.end());
+      found.push_back(t.parameters);
     }
   }
-  return algorithms_[memo] = parameters;
+  return found;
 }
 
 void Tunings::add(const Tuning& tuning, bool persist) {
   const std::lock_guard lock(mutex_);
   load_once();
   results_.insert_or_assign(tuning.key(), tuning);
-  algorithms_.clear();
   ++generation;
   if (!persist) return;
   try {

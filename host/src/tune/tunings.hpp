@@ -24,9 +24,9 @@ class Tunings : public TunedSizes {
                       std::span<const Argument> arguments, const After& events) override;
 
   std::optional<Configuration> find_defines(const Profile& profile, const Kernel& kernel, const Range& problem);
-  /// The parameters of a built-in algorithm: by device, then architecture, vendor and default. Shipped results come
-  /// after the user's, and a result may set only some parameters.
-  Configuration find_algorithm(const Profile& profile, std::string_view name);
+  /// The results for a built-in algorithm, the one that counts most first: by device, then architecture and vendor.
+  /// Shipped results come after the user's, and a result may set only some parameters.
+  std::vector<Configuration> find_algorithm(const Profile& profile, std::string_view name);
 
   /// Uses a result from now on, and with `persist` writes it to the cache folder.
   void add(const Tuning& tuning, bool persist);
@@ -56,7 +56,6 @@ class Tunings : public TunedSizes {
   bool loaded_ = false;
   std::map<std::string, Tuning> results_;
   std::vector<Tuning> shipped_;
-  std::map<std::string, Configuration> algorithms_;  ///< Resolved look-ups.
   std::set<std::string> attempted_;
 };
 

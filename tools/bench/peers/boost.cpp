@@ -29,7 +29,10 @@ struct Vectors {
         in(job.input.begin(), job.input.end(), queue),
         out(in.size(), 0xDBDBDBDB, queue),
         values(in.size(), context),
-        count(job.algorithm.starts_with("reduce") ? 1 : static_cast<std::ptrdiff_t>(in.size())) {}
+        count(job.algorithm.starts_with("reduce") ? 1 : static_cast<std::ptrdiff_t>(in.size())) {
+    if (job.algorithm == "reduce_float")
+      queue.enqueue_write_buffer(in.get_buffer(), 0, 4 * in.size(), job.reals.data());
+  }
 };
 
 }  // namespace

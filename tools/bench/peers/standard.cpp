@@ -1,5 +1,7 @@
 #include <algorithm>
-#include <bit>
+#include <boost/iterator/counting_iterator.hpp>
+#include <cmath>
+#include <cstring>
 #include <execution>
 #include <map>
 #include <numeric>
@@ -15,9 +17,27 @@ struct Arrays {
   Words in;
   Words out;
   std::vector<float> reals;
+  std::vector<float> mirrored;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;
   std::ptrdiff_t count;
+
+  template <class T, class Combine, class Term>
+  T fold(T start, Combine combine, Term term) const {
+    return std::transform_reduce(par, reals.begin(), reals.end(), start, combine, term);
+  }
+  /// Makes one value the whole result.
+  template <class T>
+  void give(const T& value) {
+    std::memcpy(out.data(), &value, sizeof value);
+    count = sizeof value / 4;
+  }
 };
+
+struct Bounds {
+  float low;
+  float high;
+};
+constexpr auto join = [](Bounds a, Bounds b) { return Bounds{std::min(a.low, b.low), std::max(a.high, b.high)}; };
 
 constexpr auto is_even = [](std::uint32_t x) { return x % 2 == 0; };
 
@@ -26,9 +46,23 @@ constexpr auto is_even = [](std::uint32_t x) { return x % 2 == 0; };
 void wavecl_peer(const wavecl::bench::PeerJob* job, wavecl::bench::Contender* contender) {
   const auto sort = [](Arrays& a) { std::sort(par, a.out.begin(), a.out.end()); };
   const std::map<std::string, void (*)(Arrays&)> calls{
-      {"reduce", [](Arrays& a) { a.out[0] = std::reduce(par, a.in.begin(), a.in.end()); }},
-      {"reduce_float",
-       [](Arrays& a) { a.out[0] = std::bit_cast<std::uint32_t>(std::reduce(par, a.reals.begin(), a.reals.end())); }},
+      {"reduce", [](Arrays& a) { a.give(std::reduce(par, a.in.begin(), a.in.end())); }},
+      {"reduce_float", [](Arrays& a) { a.give(std::reduce(par, a.reals.begin(), a.reals.end())); }},
+      {"sum_of_squares", [](Arrays& a) { a.give(a.fold(0.0F, std::plus(), [](float x) { return x * x; })); }},
+      {"dot",
+       [](Arrays& a) { a.give(std::transform_reduce(par, a.reals.begin(), a.reals.end(), a.mirrored.begin(), 0.0F)); }},
+      {"count", [](Arrays& a) { a.give(a.fold(0U, std::plus(), [](float x) { return x > 0.5F ? 1U : 0U; })); }},
+      {"min_and_max",
+       [](Arrays& a) {
+         a.give(a.fold(Bounds{INFINITY, -INFINITY}, join, [](float x) { return Bounds{x, x}; }));
+       }},
+      {"argmax", [](Arrays& a) { a.give(std::max_element(par, a.reals.begin(), a.reals.end()) - a.reals.begin()); }},
+      {"copy_if_positions",
+       [](Arrays& a) {
+         const boost::counting_iterator<std::uint32_t, std::random_access_iterator_tag, std::ptrdiff_t> first(0);
+         const auto is_high = [reals = a.reals.data()](std::uint32_t i) { return reals[i] > 0.5F; };
+         a.count = std::copy_if(par, first, first + std::ssize(a.reals), a.out.begin(), is_high) - a.out.begin();
+       }},
       {"scan", [](Arrays& a) { std::inclusive_scan(par, a.in.begin(), a.in.end(), a.out.begin()); }},
       {"copy_if",
        [](Arrays& a) {
@@ -45,9 +79,9 @@ void wavecl_peer(const wavecl::bench::PeerJob* job, wavecl::bench::Contender* co
   const std::string name = job->algorithm;
   if (!job->on_cpu || !calls.contains(name)) return;
   const std::size_t n = job->input.size();
-  const auto a = std::make_shared<Arrays>(Arrays{
-      job->input, Words(n, 0xDBDBDBDB), {}, {}, name.starts_with("reduce") ? 1 : static_cast<std::ptrdiff_t>(n)});
-  for (std::size_t i = 0; name == "reduce_float" && i < n; ++i) a->reals.push_back(std::bit_cast<float>(a->in[i]));
+  const auto a =
+      std::make_shared<Arrays>(Arrays{job->input, Words(n, 0xDBDBDBDB), job->reals, {}, {}, std::ssize(job->input)});
+  if (name == "dot") a->mirrored.assign(job->reals.rbegin(), job->reals.rend());
   a->pairs.resize(name == "sort_by_key" ? n : 0);
   contender->name = "std::execution::par";
   contender->run = [a, run = calls.at(name)] { run(*a); };

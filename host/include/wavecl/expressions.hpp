@@ -1,0 +1,136 @@
+#pragma once
+
+// Lazy inputs, and the names that an expression can use. docs/expressions.md is the manual.
+//
+// An expression is OpenCL C, in `x` for one operand and in `a` and `b` for two. One that makes or tests an element can
+// also use `i`, the element's position. A build depends on names and types, never on values.
+
+#include <concepts>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <wavecl/buffer.hpp>
+#include <wavecl/elements.hpp>
+
+namespace wavecl {
+namespace detail {
+
+struct Formula;
+
+/// An input whose type is known at run time: a formula, or else a buffer.
+struct Source {
+  ElementType element;
+  std::size_t size = 0;
+  AnyBuffer buffer{};
+  std::shared_ptr<const Formula> formula{};
+};
+
+/// One element, on the host.
+struct HostValue {
+  ElementType element;
+  std::string bytes;
+};
+
+template <class T>
+HostValue host_value(const T& value) {
+  return {element_of<T>(), {reinterpret_cast<const char*>(&value), sizeof(T)}};
+}
+
+}  // namespace detail
+
+/// What `let`, `each` and `code` give. Pass it after an expression.
+struct Binding {
+  enum class Kind { value, table, each, code, operand };
+  Kind kind;
+  std::string name;
+  detail::Source source;
+  std::string bytes{};  ///< A value's, or the text of `code`.
+};
+
+namespace detail {
+
+/// With no operands there are `size` elements. Throws `ArgumentError`, in the name of `call`.
+WAVECL_API Source make_lazy(std::string_view call, const ElementType& element, std::size_t size,
+                            std::initializer_list<Source> operands, std::string_view expression,
+                            std::span<const Binding> bindings);
+/// Throws `ArgumentError` for a length below 0.
+WAVECL_API std::size_t lazy_length(std::int64_t length);
+
+template <Element T>
+Source input_of(const Input<T>& input);
+
+}  // namespace detail
+
+/// A `transform` without its output. It holds no elements: an algorithm that takes it evaluates the expression inside
+/// its own kernels, on what the buffers hold at that point of the data flow. It keeps those buffers alive.
+template <Element T>
+class Lazy : public Input<T> {
+ public:
+  using value_type = T;
+
+  /// An empty input.
+  Lazy() : Lazy(detail::Source{detail::element_of<T>()}) {}
+  /// Use `lazy` to make one.
+  explicit Lazy(detail::Source source) : source_(std::move(source)) { this->is_lazy_ = true; }
+
+  std::size_t size() const { return source_.size; }
+  bool empty() const { return size() == 0; }
+
+ private:
+  friend detail::Source detail::input_of<T>(const Input<T>& input);
+
+  detail::Source source_;
+};
+
+template <Element T>
+detail::Source detail::input_of(const Input<T>& input) {
+  if (input.is_lazy()) return static_cast<const Lazy<T>&>(input).source_;
+  const auto& buffer = static_cast<const Buffer<T>&>(input);
+  return {element_of<T>(), buffer.size(), buffer};
+}
+
+/// Names a number, a vector or a struct, which reaches the kernel as an argument.
+template <class T>
+Binding let(std::string name, const T& value) requires Expressible<T> || std::is_enum_v<T> {
+  detail::HostValue held = detail::host_value(value);
+  return {Binding::Kind::value, std::move(name), {held.element}, std::move(held.bytes)};
+}
+/// Names a buffer, as a `global const T*` that the expression may index as it likes. It is tracked as read.
+template <Element T>
+Binding let(std::string name, const Buffer<T>& table) {
+  return {Binding::Kind::table, std::move(name), detail::input_of(table)};
+}
+/// Names `input[i]`. The input must be as long as the others.
+template <Element T>
+Binding each(std::string name, const Input<T>& input) {
+  return {Binding::Kind::each, std::move(name), detail::input_of(input)};
+}
+/// Functions, types, constants, macros and includes for one expression.
+inline Binding code(std::string text) { return {Binding::Kind::code, {}, {}, std::move(text)}; }
+
+/// `length` elements, each the expression of its position `i`, converted to `T`. Throws `ArgumentError` for a name that
+/// cannot be bound, or for lengths that differ. The expression is compiled by the algorithm that takes it.
+template <Element T, std::integral Length, std::same_as<Binding>... Bindings>
+Lazy<T> lazy(Length length, std::string_view expression, const Bindings&... bindings) {
+  const std::size_t size = detail::lazy_length(static_cast<std::int64_t>(length));
+  return Lazy<T>(detail::make_lazy("lazy", detail::element_of<T>(), size, {}, expression,
+                                   std::initializer_list<Binding>{bindings...}));
+}
+/// As above, with `x = in[i]`.
+template <Element T, Element X, std::same_as<Binding>... Bindings>
+Lazy<T> lazy(const Input<X>& in, std::string_view expression, const Bindings&... bindings) {
+  return Lazy<T>(detail::make_lazy("lazy", detail::element_of<T>(), 0, {detail::input_of(in)}, expression,
+                                   std::initializer_list<Binding>{bindings...}));
+}
+/// As above, with `a = first[i]` and `b = second[i]`.
+template <Element T, Element A, Element B, std::same_as<Binding>... Bindings>
+Lazy<T> lazy(const Input<A>& first, const Input<B>& second, std::string_view expression, const Bindings&... bindings) {
+  return Lazy<T>(detail::make_lazy("lazy", detail::element_of<T>(), 0,
+                                   {detail::input_of(first), detail::input_of(second)}, expression,
+                                   std::initializer_list<Binding>{bindings...}));
+}
+
+}  // namespace wavecl

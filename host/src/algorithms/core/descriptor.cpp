@@ -1,0 +1,36 @@
+#include "algorithms/core/descriptor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tune/tunings.hpp"
+
+namespace wavecl::detail {
+
+Knob group_knob(std::vector<std::int64_t> tried) { return {"GROUP", 256, 32, 1024, std::move(tried)}; }
+Knob items_knob(std::int64_t usual, std::vector<std::int64_t> tried) {
+  return {"ITEMS", usual, 1, 128, std::move(tried)};
+}
+Knob chunk_knob(std::int64_t usual) { return {"CHUNK", usual, 256, 1 << 20, {4096, 16384, 65536, 262144}}; }
+
+std::string Descriptor::objection_to(const Configuration& parameters) const {
+  for (const auto& [parameter, value] : parameters) {
+    const auto knob = std::ranges::find(knobs, parameter, &Knob::name);
+    if (knob == knobs.end()) return fmt::format("'{}' has no parameter {}.", name, parameter);
+    if (value < knob->least || value > knob->most)
+      return fmt::format("{} of '{}' goes from {} to {}.", parameter, name, knob->least, knob->most);
+  }
+  return {};
+}
+
+Configuration Descriptor::parameters(Tunings& tunings, const Profile& profile) const {
+  Configuration all;
+  for (const Configuration& found : tunings.find_algorithm(profile, name)) {
+    if (objection_to(found).empty()) all.insert(found.begin(), found.end());
+  }
+  for (const Knob& knob : knobs) all.emplace(knob.name, knob.usual);
+  return all;
+}
+
+}  // namespace wavecl::detail

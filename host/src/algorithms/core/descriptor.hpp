@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <wavecl/tune.hpp>
+
+#include "algorithms/core/sample.hpp"
+
+namespace wavecl::detail {
+
+class Tunings;
+
+/// One tunable parameter of an algorithm. Tunings store it under its name, and kernels get it as a macro.
+struct Knob {
+  std::string_view name;
+  std::int64_t usual;  ///< Where no tuning says otherwise.
+  std::int64_t least;
+  std::int64_t most;
+  std::vector<std::int64_t> tried{};  ///< By the tuner.
+};
+
+/// The knobs that every algorithm has: on a GPU the work-items of a group and the 4-byte elements that each takes, and
+/// on a CPU the elements that a work-item takes.
+Knob group_knob(std::vector<std::int64_t> tried = {128, 256, 512});
+Knob items_knob(std::int64_t usual, std::vector<std::int64_t> tried);
+Knob chunk_knob(std::int64_t usual = 65536);
+
+/// All that is known of an algorithm outside its own file. Its calls build from it, and the tuner, the self-test, the
+/// benchmark, the race check and the cross-compilation run its samples.
+struct Descriptor {
+  std::string_view name;    ///< In tunings, and on the command line.
+  std::string_view folder;  ///< Of kernels/wavecl/algorithms, with a gpu.cl and a cpu.cl.
+  std::vector<Knob> knobs;
+  std::vector<Sample> samples;  ///< The tuner times the first.
+  std::size_t pack = 0;         ///< `PACK`. With 0, as many elements as make an access 16 bytes wide.
+  bool whole_packs = true;      ///< `ITEMS` is a multiple of `PACK`.
+  bool any_group = false;       ///< Above 256, the group need not be a power of two.
+  bool looks_back = false;      ///< It looks back where tiles can wait for each other, or calls a scan that does.
+
+  /// Why its kernels cannot take these parameters; empty if they can.
+  std::string objection_to(const Configuration& parameters) const;
+  /// Those that are in force on a device. A stored tuning to which there is an objection is passed over whole.
+  Configuration parameters(Tunings& tunings, const Profile& profile) const;
+};
+
+/// Every algorithm, from catalogue.cpp.
+std::span<const Descriptor* const> descriptors();
+
+}  // namespace wavecl::detail

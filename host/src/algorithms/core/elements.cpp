@@ -1,0 +1,156 @@
+#include "algorithms/core/elements.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "launch/binding.hpp"
+#include "program/preprocess/lexer.hpp"
+#include "support/text.hpp"
+#include "support/types.hpp"
+
+namespace wavecl {
+
+Half::Half(double value) {
+  const std::uint64_t infinity = value < 0 ? 0xFC00 : 0x7C00;
+  bits_ = static_cast<std::uint16_t>(detail::convert_number(value, type_of<Half>()).value_or(infinity));
+}
+
+Half::operator float() const {
+  const int exponent = bits_ >> 10 & 31;
+  const int fraction = bits_ & 1023;
+  const float magnitude = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
+                          : exponent == 0 ? std::ldexp(static_cast<float>(fraction), -24)
+                                          : std::ldexp(static_cast<float>(1024 + fraction), exponent - 25);
+  return bits_ >> 15 != 0 ? -magnitude : magnitude;
+}
+
+namespace detail {
+namespace {
+
+std::size_t word_bytes(std::size_t size) { return std::size_t{1} << std::countr_zero(size | 4); }
+
+void declare_once(const StructLayout& layout, std::set<const StructLayout*>& declared, std::string& text) {
+  if (!declared.insert(&layout).second) return;
+  for (const StructLayout::Member& member : layout.members) {
+    if (member.layout) declare_once(*member.layout, declared, text);
+  }
+  text += fmt::format("typedef {} {};\n", layout.type, layout.name);
+}
+
+bool mentions_double(const StructLayout& layout) {
+  const auto is_double = [](const Token& token) {
+    return builtin_type(token.text()).value_or(Type{}).scalar == Scalar::f64;
+  };
+  return std::ranges::any_of(lex(layout.type), is_double) ||
+         std::ranges::any_of(layout.members,
+                             [](const auto& member) { return member.layout && mentions_double(*member.layout); });
+}
+
+}  // namespace
+
+StructLayout make_layout(StructText text, std::size_t size, std::vector<StructLayout::Member> members) {
+  StructLayout layout{std::string(text.name), fmt::format("struct {{ {} }}", text.members), size, std::move(members)};
+  std::string all = fmt::format("{} {} {}", layout.name, layout.type, size);
+  for (const StructLayout::Member& member : layout.members)
+    all += fmt::format(" {} {} {}", member.offset, member.size, member.layout ? member.layout->key : "");
+  layout.key = digest(all);
+  return layout;
+}
+
+std::string declare_struct(const StructLayout& layout) {
+  std::set<const StructLayout*> declared;
+  std::string text;
+  declare_once(layout, declared, text);
+  return text;
+}
+
+std::vector<std::string> member_names(const StructLayout& layout) {
+  std::vector<std::string> names;
+  std::string_view last;
+  int depth = 0;
+  for (const Token& token : lex(layout.type)) {
+    depth += token == "{" || token == "(" || token == "[" ? 1 : token == "}" || token == ")" || token == "]" ? -1 : 0;
+    if (depth != 1) continue;
+    if (token.kind == Token::Kind::name && token != "__attribute__") last = token.text();
+    if (token == "," || token == ";") names.emplace_back(last);
+  }
+  return names;
+}
+
+bool is_opaque(const ElementType& element) {
+  return !element.layout && (element.type.scalar == Scalar::record || element.type.extent > 1 ||
+                             (element.type.scalar == Scalar::untyped && element.type.size > 1));
+}
+
+std::string stored_name(const ElementType& element) {
+  if (element.layout) return "wavecl_struct_" + element.layout->name;
+  if (is_opaque(element)) return fmt::format("wavecl_bytes_{}", element.type.size);
+  return is_f16(element) ? "ushort" : element.type.scalar == Scalar::untyped ? "uchar" : element.type.name();
+}
+
+ElementType computed(const ElementType& element) { return is_f16(element) ? element_of<float>() : element; }
+
+std::string shown_name(const ElementType& element) {
+  return element.layout ? element.layout->name : element.is_bool ? "bool" : element.type.name();
+}
+
+void append_key(std::string& key, const ElementType& element) {
+  if (element.layout) {
+    key.append("s").append(element.layout->key);
+  } else if (is_opaque(element)) {
+    key.append("o").append(std::to_string(element.type.size));
+  } else {
+    key.push_back(element.is_bool ? 'b' : 'n');
+    key.push_back(static_cast<char>('A' + static_cast<int>(element.type.scalar)));
+    key.push_back(static_cast<char>('A' + element.type.width));
+  }
+  key.push_back(';');
+}
+
+bool has_doubles(const ElementType& element) {
+  return element.layout ? mentions_double(*element.layout) : !is_opaque(element) && element.type.scalar == Scalar::f64;
+}
+
+std::size_t alignment_of(const ElementType& element) {
+  const std::size_t size = element.type.size;
+  return is_opaque(element) ? word_bytes(size) : std::size_t{1} << std::countr_zero(size | 128);
+}
+
+Type unsigned_type(std::size_t bytes) {
+  return vector_type(std::array{Scalar::u8, Scalar::u16, Scalar::u32, Scalar::u64}.at(
+      static_cast<std::size_t>(std::countr_zero(bytes))));
+}
+
+ElementType bits_of_size(std::size_t bytes) {
+  return bytes <= 8 && std::has_single_bit(bytes) ? ElementType{unsigned_type(bytes)} : words_of_size(bytes);
+}
+
+std::string words_type(std::size_t bytes) {
+  const std::size_t word = word_bytes(bytes);
+  return fmt::format("struct {{ {} words[{}]; }}", unsigned_type(word).name(), bytes / word);
+}
+
+HostValue computed(const HostValue& value) {
+  if (!is_f16(value.element)) return value;
+  Half half{};
+  std::memcpy(&half, value.bytes.data(), sizeof half);
+  return host_value(static_cast<float>(half));
+}
+
+std::optional<HostValue> broadcast(const Argument& number, const ElementType& element) {
+  if (is_struct(element)) return std::nullopt;
+  const Type lane = vector_type(element.type.scalar);
+  const std::optional<std::uint64_t> word = convert_number(Internals::value(number), lane);
+  if (!word || (element.is_bool && *word > 1)) return std::nullopt;
+  HostValue value{element, {}};
+  while (value.bytes.size() < element.type.size) value.bytes.append(reinterpret_cast<const char*>(&*word), lane.size);
+  return value;
+}
+
+}  // namespace detail
+}  // namespace wavecl

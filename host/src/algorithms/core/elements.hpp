@@ -1,0 +1,49 @@
+#pragma once
+
+// How a program spells an element, and how the host makes one.
+
+#include <string>
+
+#include <wavecl/algorithms.hpp>
+
+namespace wavecl::detail {
+
+/// The type of an element in memory. A half is a `ushort`, and a `bool` a `uchar` that holds 0 or 1.
+std::string stored_name(const ElementType& element);
+/// What an expression computes with, which for a half is a float.
+ElementType computed(const ElementType& element);
+inline std::string computed_name(const ElementType& element) { return stored_name(computed(element)); }
+/// For messages.
+std::string shown_name(const ElementType& element);
+
+/// Adds text that is equal only for equal types.
+void append_key(std::string& key, const ElementType& element);
+
+inline bool is_f16(const ElementType& element) {
+  return element.type.scalar == Scalar::f16 && element.type.extent == 1;
+}
+/// Whether the device knows only its size. It is then a struct of words.
+bool is_opaque(const ElementType& element);
+inline bool is_struct(const ElementType& element) { return element.layout != nullptr || is_opaque(element); }
+bool has_doubles(const ElementType& element);
+/// What the device may take its address to be a multiple of.
+std::size_t alignment_of(const ElementType& element);
+
+/// The unsigned integer of this size.
+Type unsigned_type(std::size_t bytes);
+/// An element that is only moved. All types of one size then share a build.
+ElementType bits_of_size(std::size_t bytes);
+/// An opaque element of any size.
+inline ElementType words_of_size(std::size_t bytes) { return {{Scalar::record, 1, 1, bytes}}; }
+/// The OpenCL C type of an opaque element.
+std::string words_type(std::size_t bytes);
+
+/// The names of a declared struct's members, in order.
+std::vector<std::string> member_names(const StructLayout& layout);
+
+/// The value as an expression sees it.
+HostValue computed(const HostValue& value);
+/// A number in every lane of a number or a vector. Nothing if it does not fit.
+std::optional<HostValue> broadcast(const Argument& number, const ElementType& element);
+
+}  // namespace wavecl::detail

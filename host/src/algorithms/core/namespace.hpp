@@ -1,0 +1,39 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "algorithms/core/formula.hpp"
+
+namespace wavecl::detail {
+
+/// Keeps one formula's `code` apart from that of the others in a program, and from WaveCL's. OpenCL C has no
+/// namespaces, so what the code declares at file scope gets a prefix, wherever the code or the expression names it.
+class Namespace {
+ public:
+  Namespace(const Formula& formula, std::string prefix);
+
+  /// The text with the prefixes. An include that is among `included` is left out.
+  std::string rewrite(std::string_view text, const std::set<std::string>& included = {}) const;
+
+  bool declares(std::string_view name) const { return names_.contains(name) || macros_.contains(name); }
+  const std::set<std::string, std::less<>>& macros() const { return macros_; }
+  const std::set<std::string>& includes() const { return includes_; }
+  /// Whether the expression or the code has this word.
+  bool mentions(std::string_view name) const { return words_.contains(name); }
+  /// Whether every bracket and comment of the code is closed.
+  bool is_closed() const { return is_closed_; }
+
+ private:
+  void read(std::string_view text, bool is_code);
+
+  std::string prefix_;
+  std::set<std::string, std::less<>> names_;
+  std::set<std::string, std::less<>> macros_;
+  std::set<std::string, std::less<>> words_;
+  std::set<std::string> includes_;
+  bool is_closed_ = true;
+};
+
+}  // namespace wavecl::detail

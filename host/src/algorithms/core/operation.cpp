@@ -1,0 +1,87 @@
+#include "algorithms/core/operation.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "algorithms/core/elements.hpp"
+#include "support/types.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+constexpr std::size_t most_folded_bytes = 512;
+
+void check_operation(std::string_view call, const Options& options, const ElementType& element) {
+  if (element.type.size > most_folded_bytes) {
+    throw ArgumentError(fmt::format("{}: {} has {} bytes, and at most {} can be folded. Fold its parts one at a time.",
+                                    call, shown_name(element), element.type.size, most_folded_bytes));
+  }
+  if (options.text) return;
+  if (is_struct(element)) {
+    throw ArgumentError(fmt::format("{}: the struct {} has no {}. Pass an expression that combines `a` and `b`.", call,
+                                    shown_name(element), to_string(options.operation)));
+  }
+  if (!options.bindings.empty()) {
+    throw ArgumentError(
+        fmt::format("{}: it was given let, each or code, but no expression to use them. To use them on the elements, "
+                    "pass them to lazy.",
+                    call));
+  }
+}
+
+Argument identity_number(Operation operation, const ElementType& element) {
+  const Type lane = vector_type(element.type.scalar);
+  const bool least = operation == minimum;
+  if (operation == sum) return 0;
+  if (element.is_bool) return least;
+  if (lane.is_float()) return least ? INFINITY : -INFINITY;
+  const std::uint64_t most = UINT64_MAX >> (64 - 8 * lane.size + (lane.is_signed_integer() ? 1 : 0));
+  if (least) return most;
+  return lane.is_signed_integer() ? -static_cast<std::int64_t>(most) - 1 : 0;
+}
+
+}  // namespace
+
+std::optional<HostValue> given_start(std::string_view call, const Options& options, const ElementType& element) {
+  if (!options.number && !options.start) return std::nullopt;
+  std::optional<HostValue> start = options.number ? broadcast(*options.number, element) : options.start;
+  if (start && start->element.type == element.type) return start;
+  throw ArgumentError(fmt::format("{}: the start value or identity does not fit {}. Pass a value of that type.", call,
+                                  shown_name(element)));
+}
+
+std::optional<HostValue> reduce_start(std::string_view call, const Options& options, const ElementType& element) {
+  check_operation(call, options, element);
+  if (std::optional<HostValue> start = given_start(call, options, element)) return start;
+  if (options.text) {
+    throw ArgumentError(fmt::format(
+        "{}: a custom operation needs a start value, such as its identity. Pass one after it, as in \"a * b\", 1.",
+        call));
+  }
+  return options.operation == sum ? broadcast(0, element) : std::nullopt;
+}
+
+HostValue fold_of_nothing(std::string_view call, const Options& options, const ElementType& element) {
+  std::optional<HostValue> start = reduce_start(call, options, element);
+  return start ? *start : broadcast(identity_number(options.operation, element), element).value();
+}
+
+std::string operation_text(Operation operation, const ElementType& element) {
+  const Type& type = element.type;
+  if (operation != sum || element.is_bool)
+    return fmt::format("{}{}(a, b)", type.is_float() ? "f" : "", operation == minimum ? "min" : "max");
+  // Signed overflow is undefined in OpenCL C.
+  if (!type.is_signed_integer()) return "a + b";
+  return fmt::format("as_{0}((u{0})(as_u{0}(a) + as_u{0}(b)))", type.name());
+}
+
+Port operation_port(std::string_view call, const Options& options, const ElementType& element,
+                    const std::optional<HostValue>& start) {
+  check_operation(call, options, element);
+  const ElementType operand = computed(element);
+  const std::string text = options.text ? *options.text : operation_text(options.operation, operand);
+  return Port::operation(make_pair_formula(call, operand, operand, text, options.bindings, !options.text), start);
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+// The operation and the start value of a reduce or a scan, from a call's options. These throw `ArgumentError`.
+
+#include "algorithms/core/port.hpp"
+
+namespace wavecl::detail {
+
+/// The start value that the caller gave, as an element.
+std::optional<HostValue> given_start(std::string_view call, const Options& options, const ElementType& element);
+/// As `given_start`, for a reduce: a custom operation needs one, and a sum starts from 0.
+std::optional<HostValue> reduce_start(std::string_view call, const Options& options, const ElementType& element);
+/// What a reduce of no elements gives.
+HostValue fold_of_nothing(std::string_view call, const Options& options, const ElementType& element);
+
+Port operation_port(std::string_view call, const Options& options, const ElementType& element,
+                    const std::optional<HostValue>& start);
+
+/// A built-in operation on `a` and `b` of this type.
+std::string operation_text(Operation operation, const ElementType& element);
+
+}  // namespace wavecl::detail

@@ -1,0 +1,183 @@
+#include "algorithms/core/port.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "algorithms/core/elements.hpp"
+#include "support/internals.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+constexpr std::size_t most_steps_of_a_port = 1024;
+
+/// A view goes as its whole buffer and an offset, so that one build serves any view, and none is copied.
+void add_view(std::vector<Argument>& arguments, const AnyBuffer& view, const AnyBuffer& touched,
+              const ElementType& element, Access access) {
+  const std::size_t start = Internals::offset(view);
+  const std::size_t offset = touched.empty() || start % alignment_of(element) != 0 ? 0 : start;
+  const AnyBuffer passed = touched.empty() ? AnyBuffer{} : Internals::extended_back(view, offset);
+  const auto part = passed.size_bytes() == touched.size_bytes() ? std::nullopt : std::optional(touched.as(Type{}));
+  switch (access) {
+    case Access::read: arguments.emplace_back(Accessed<AnyBuffer, Access::read>{passed, part}); break;
+    case Access::write: arguments.emplace_back(Accessed<AnyBuffer, Access::write>{passed, part}); break;
+    default: arguments.emplace_back(Accessed<AnyBuffer, Access::read_write>{passed, part});
+  }
+  arguments.emplace_back(offset);
+}
+
+bool is_at_position(const Port::Field& field) {
+  return field.kind == Port::Field::Kind::elements || field.kind == Port::Field::Kind::output;
+}
+
+}  // namespace
+
+Port Port::input(std::string_view call, const Source& source) {
+  Port port(Role::input, computed(source.element));
+  port.formula_ = source.formula;
+  port.add_source(call, source);
+  return port;
+}
+
+Port Port::marked(std::string_view call, const Source& predicate) {
+  Port port = input(call, predicate);
+  port.role_ = Role::marked;
+  port.element_ = computed(predicate.formula->bindings.front().source.element);
+  return port;
+}
+
+Port Port::output(const ElementType& element, const AnyBuffer& buffer, Access access) {
+  Port port = converting(computed(element), is_f16(element) ? "wavecl_to_half(x)" : "", element, buffer);
+  port.access_ = access;
+  return port;
+}
+
+Port Port::converting(const ElementType& from, std::string_view conversion, const ElementType& element,
+                      const AnyBuffer& buffer) {
+  Port port(Role::output, from);
+  port.fields_.push_back({Field::Kind::output, element, buffer});
+  port.conversion_ = conversion;
+  port.access_ = Access::write;
+  return port;
+}
+
+Port Port::order(std::shared_ptr<const Formula> formula) {
+  Port port(Role::order, formula->bindings.front().source.element);
+  port.add_formula({}, *formula);
+  port.formula_ = std::move(formula);
+  return port;
+}
+
+Port Port::operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start) {
+  Port port = order(std::move(formula));
+  port.role_ = Role::operation;
+  const std::string bytes = start ? computed(*start).bytes : std::string(port.element_.type.size, '\0');
+  port.fields_.push_back({Field::Kind::value, port.element_, {}, bytes, "start"});
+  port.fields_.push_back(
+      {Field::Kind::value, element_of<bool>(), {}, host_value(start.has_value()).bytes, "has_start"});
+  return port;
+}
+
+std::size_t Port::add_source(std::string_view call, const Source& source) {
+  if (source.formula) return add_formula(call, *source.formula);
+  fields_.push_back({Field::Kind::elements, source.element, source.buffer});
+  steps_.push_back({nullptr, {fields_.size() - 1}});
+  return steps_.size() - 1;
+}
+
+std::size_t Port::add_formula(std::string_view call, const Formula& formula) {
+  // A lazy input that is used twice is evaluated once, so doubling one n times costs n steps.
+  const auto known = std::ranges::find(steps_, &formula, &Step::formula);
+  if (known != steps_.end()) return static_cast<std::size_t>(known - steps_.begin());
+  Step step{&formula, {}};
+  step.uses.reserve(formula.bindings.size());
+  for (const Binding& binding : formula.bindings) {
+    if (steps_.size() > most_steps_of_a_port) {
+      throw ArgumentError(
+          fmt::format("{}: its input is made of more than {} inputs. Store some of them in buffers first.", call,
+                      most_steps_of_a_port));
+    }
+    const bool is_element = binding.kind == Binding::Kind::operand || binding.kind == Binding::Kind::each;
+    step.uses.push_back(is_element && formula.has_position ? add_source(call, binding.source) : fields_.size());
+    if (binding.kind == Binding::Kind::table) {
+      fields_.push_back({Field::Kind::table, binding.source.element, binding.source.buffer, {}, binding.name});
+    } else if (binding.kind == Binding::Kind::value) {
+      HostValue value = computed(HostValue{binding.source.element, binding.bytes});
+      fields_.push_back({Field::Kind::value, value.element, {}, std::move(value.bytes)});
+    }
+  }
+  steps_.push_back(std::move(step));
+  return steps_.size() - 1;
+}
+
+void Port::add_arguments(std::vector<Argument>& arguments, std::size_t first, std::size_t count) const {
+  if (fields_.empty()) arguments.emplace_back(0);
+  for (const Field& field : fields_) {
+    const std::size_t size = field.element.type.size;
+    if (field.kind == Field::Kind::value) {
+      const Type type = is_struct(field.element) ? words_of_size(size).type : field.element.type;
+      arguments.emplace_back(Argument::Bytes{type, field.bytes});
+    } else if (count != SIZE_MAX && is_at_position(field)) {
+      add_view(arguments, field.buffer, field.buffer.as(Type{}).view(first * size, count * size), field.element,
+               access_);
+    } else {
+      add_view(arguments, field.buffer, field.buffer, field.element, access_);
+    }
+  }
+}
+
+void Port::append_key(std::string& key) const {
+  key.append(1, '|').append(1, static_cast<char>('a' + static_cast<int>(role_))).append(conversion_);
+  detail::append_key(key, element_);
+  for (const Field& field : fields_) detail::append_key(key, field.element);
+  for (const Step& step : steps_) {
+    key.append(step.formula ? step.formula->key : "f");
+    for (const std::size_t use : step.uses) key.append(",").append(std::to_string(use));
+    key.push_back('.');
+  }
+}
+
+bool Port::is_pointer() const {
+  if (role_ == Role::output) return conversion_.empty();
+  return role_ == Role::input && !formula_ && !is_f16(fields_.front().element);
+}
+
+std::size_t Port::bytes_moved() const {
+  std::size_t bytes = 0;
+  for (const Field& field : fields_) bytes += is_at_position(field) ? field.element.type.size : 0;
+  return bytes;
+}
+
+std::size_t Port::widest_element() const {
+  std::size_t bytes = 0;
+  for (const Field& field : fields_) bytes = std::max(bytes, is_at_position(field) ? field.element.type.size : 0);
+  return bytes;
+}
+
+const AnyBuffer& Port::main_buffer() const {
+  static const AnyBuffer none;
+  const auto found = std::ranges::find_if(fields_, [](const Field& field) { return !field.buffer.empty(); });
+  return found == fields_.end() ? none : found->buffer;
+}
+
+bool Port::overlaps(const AnyBuffer& buffer) const {
+  return std::ranges::any_of(fields_, [&](const Field& field) { return field.buffer.overlaps(buffer); });
+}
+
+void Port::check_overlap(std::string_view call, const AnyBuffer& out, bool in_place) const {
+  for (const Field& field : fields_) {
+    if (!field.buffer.overlaps(out)) continue;
+    if (field.kind == Field::Kind::table) {
+      throw ArgumentError(fmt::format(
+          "{}: '{}' overlaps the output, so the expression could read elements while they are written. Bind "
+          "a view that leaves the output out, or a copy.",
+          call, field.name));
+    }
+    if (in_place && field.buffer.same_start(out) && field.element.type.size == out.type().size) continue;
+    throw ArgumentError(fmt::format("{}: an input overlaps the output. Pass {}separate buffers.", call,
+                                    in_place ? "the very same view, or " : ""));
+  }
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "algorithms/core/formula.hpp"
+
+namespace wavecl::detail {
+
+/// One of the ways in which the caller's data and expressions reach a kernel: kernels/wavecl/algorithms/common.cl lists
+/// them. A port is some parameters of the kernel, its fields, and the functions that the program gets for using them.
+class Port {
+ public:
+  enum class Role : std::uint8_t { input, marked, output, operation, order };
+
+  struct Field {
+    enum class Kind : std::uint8_t { elements, table, value, output };
+    Kind kind;
+    ElementType element;
+    AnyBuffer buffer{};
+    std::string bytes{};
+    std::string_view name{};  ///< The caller's for a table, and WaveCL's for a value that kernels use themselves.
+  };
+  /// One value on the way to an element: a formula's, or else that of a field. Steps use only earlier ones.
+  struct Step {
+    const Formula* formula;
+    /// For each binding, the step that gives an operand, or the field of a value or table. Else the one field.
+    std::vector<std::size_t> uses;
+  };
+
+  /// These throw `ArgumentError`, in the name of `call`, past the limits of one kernel.
+  static Port input(std::string_view call, const Source& source);
+  /// The first operand of `predicate`, with whether that holds for it.
+  static Port marked(std::string_view call, const Source& predicate);
+  static Port output(const ElementType& element, const AnyBuffer& buffer, Access access = Access::write);
+  /// An output that stores `conversion`, an expression in `x`, which has the type `from`.
+  static Port converting(const ElementType& from, std::string_view conversion, const ElementType& element,
+                         const AnyBuffer& buffer);
+  static Port operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start);
+  /// A comparison of elements as they are stored.
+  static Port order(std::shared_ptr<const Formula> formula);
+
+  /// A port of which one launch touches only these elements. With a `count` of 0 it gets null pointers.
+  struct Part {
+    const Port& port;
+    std::size_t first;
+    std::size_t count;
+  };
+  Part only(std::size_t first, std::size_t count) const { return {*this, first, count}; }
+  void add_arguments(std::vector<Argument>& arguments, std::size_t first = 0, std::size_t count = SIZE_MAX) const;
+  void append_key(std::string& key) const;
+
+  Role role() const { return role_; }
+  /// What a kernel gets from it or gives it. A half is computed with as a float.
+  const ElementType& element() const { return element_; }
+  const std::vector<Field>& fields() const { return fields_; }
+  const std::vector<Step>& steps() const { return steps_; }
+  std::string_view conversion() const { return conversion_; }
+  /// Whether it is a buffer that kernels can use as it is.
+  bool is_pointer() const;
+
+  /// The sizes of the elements that it has in memory, at one position: their sum, and the greatest.
+  std::size_t bytes_moved() const;
+  std::size_t widest_element() const;
+  /// A buffer that stands for it in the data flow. It may be empty.
+  const AnyBuffer& main_buffer() const;
+  bool overlaps(const AnyBuffer& buffer) const;
+  /// Throws `ArgumentError` if it reads what is written to `out`. With `in_place`, an element may be read at the
+  /// position at which it is written.
+  void check_overlap(std::string_view call, const AnyBuffer& out, bool in_place) const;
+
+ private:
+  Port(Role role, const ElementType& element) : role_(role), element_(element) {}
+  std::size_t add_source(std::string_view call, const Source& source);
+  std::size_t add_formula(std::string_view call, const Formula& formula);
+
+  Role role_;
+  ElementType element_;
+  std::vector<Field> fields_;
+  std::vector<Step> steps_;
+  std::shared_ptr<const Formula> formula_;  ///< It owns those of all the steps.
+  std::string_view conversion_;
+  Access access_ = Access::read;
+};
+
+}  // namespace wavecl::detail

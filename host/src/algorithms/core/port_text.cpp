@@ -1,0 +1,164 @@
+#include "algorithms/core/port_text.hpp"
+
+#include <fmt/format.h>
+
+#include "algorithms/core/elements.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+std::string as_computed(const ElementType& element, const std::string& stored) {
+  return is_f16(element) ? fmt::format("wavecl_from_half({})", stored) : stored;
+}
+
+class PortWriter {
+ public:
+  PortWriter(const Port& port, const FormulaNames& functions)
+      : port_(port),
+        functions_(functions),
+        type_(port.role() == Port::Role::order ? stored_name(port.element()) : computed_name(port.element())) {}
+
+  std::string text() {
+    switch (port_.role()) {
+      case Port::Role::output: declare("Output", "OUTPUT"), write_output(); break;
+      case Port::Role::operation: declare("Operation", "OPERATION"), write_pair("Operation", type_, "combine"); break;
+      case Port::Role::order: declare("Order", "ORDER"), write_pair("Order", "bool", "before"); break;
+      default: declare("Input", "INPUT"), write_input();
+    }
+    return std::move(text_);
+  }
+
+ private:
+  using Kind = Port::Field::Kind;
+
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    text_.append(fmt::format(format, std::forward<Args>(args)...)).push_back('\n');
+  }
+
+  std::string member(std::size_t index) const {
+    const Port::Field& field = port_.fields()[index];
+    return field.kind == Kind::value && !field.name.empty() ? std::string(field.name) : fmt::format("field{}", index);
+  }
+
+  /// The type, and the macros MACRO(qualifier) and MACRO_PORT.
+  void declare(std::string_view type, std::string_view macro) {
+    std::vector<std::string> members;
+    std::vector<std::string> parameters;
+    std::vector<std::string> values;
+    for (std::size_t k = 0; k < port_.fields().size(); ++k) {
+      const Port::Field& field = port_.fields()[k];
+      const std::string element = stored_name(field.element);
+      const std::string name = fmt::format("{}_{}", macro, k);
+      if (field.kind != Kind::value) {
+        const std::string_view space = field.kind == Kind::output ? "global" : "global const";
+        members.push_back(fmt::format("{} {}*", space, element));
+        parameters.push_back(fmt::format("{} {} {}, ulong {}_offset", members.back(),
+                                         field.kind == Kind::table ? "restrict" : "QUALIFIER", name, name));
+        values.push_back(fmt::format("({})(({} char*){} + {}_offset)", members.back(), space, name, name));
+        continue;
+      }
+      members.push_back(element);
+      // A struct travels as words, since OpenCL does not allow every member in a kernel's argument.
+      const std::string passed =
+          is_struct(field.element) ? stored_name(words_of_size(field.element.type.size)) : element;
+      parameters.push_back(fmt::format("{} {}", passed, name));
+      values.push_back(passed == element ? name : fmt::format("unpack_{0}({0})", name));
+      if (passed == element) continue;
+      line(
+          "INLINE {0} unpack_{2}({1} words) {{ union {{ {1} words; {0} whole; }} held = {{words}}; return held.whole; "
+          "}}",
+          element, passed, name);
+    }
+    if (members.empty()) {
+      values = {fmt::format("{}_unused", macro)};
+      parameters = {"int " + values[0]};
+    }
+    line("#define {}(QUALIFIER) {}", macro, fmt::join(parameters, ", "));
+    line("#define {}_IS_POINTER {:d}", macro, port_.is_pointer());
+    if (port_.is_pointer()) {
+      line("typedef {} {};\n#define {}_PORT ({})", members[0], type, macro, values[0]);
+      return;
+    }
+    line("typedef struct {{{}", members.empty() ? " int unused;" : "");
+    for (std::size_t k = 0; k < members.size(); ++k) line("  {} {};", members[k], member(k));
+    line("}} {0};\n#define {1}_PORT (({0}){{{2}}})", type, macro, fmt::join(values, ", "));
+  }
+
+  std::string call(const Port::Step& step) const {
+    std::vector<std::string> arguments;
+    for (std::size_t k = 0; k < step.uses.size(); ++k) {
+      const Binding& binding = step.formula->bindings[k];
+      if (binding.kind == Binding::Kind::value || binding.kind == Binding::Kind::table) {
+        arguments.push_back("port." + member(step.uses[k]));
+      } else if (binding.kind != Binding::Kind::code) {
+        arguments.push_back(step.formula->has_position ? fmt::format("step{}", step.uses[k])
+                                                       : as_computed(binding.source.element, binding.name));
+      }
+    }
+    if (step.formula->has_position) arguments.emplace_back("i");
+    return fmt::format("{}({})", functions_.at(step.formula), fmt::join(arguments, ", "));
+  }
+
+  void write_pair(std::string_view port, std::string_view result, std::string_view function) {
+    line("INLINE {0} {1}({2} port, {3} a, {3} b) {{ return {4}; }}", result, function, port, type_,
+         call(port_.steps().back()));
+  }
+
+  /// A pack of each buffer is loaded whole, and then the formulas are applied to one element after another.
+  void write_input() {
+    if (port_.is_pointer()) return;
+    std::string parameters;
+    std::string elements;
+    std::string packs;
+    std::string pack_elements;
+    std::string aligned = "true";
+    for (std::size_t k = 0; k < port_.fields().size(); ++k) {
+      if (port_.fields()[k].kind != Kind::elements) continue;
+      const std::string type = stored_name(port_.fields()[k].element);
+      parameters += fmt::format(", {} element{}", type, k);
+      elements += fmt::format(", port.field{}[i]", k);
+      packs += fmt::format("  {0} pack{1}[PACK];\n  tile_get_pack(port.field{1}, i, pack{1});\n", type, k);
+      pack_elements += fmt::format(", pack{}[k]", k);
+      aligned += fmt::format(" && tile_is_aligned(port.field{}, i)", k);
+    }
+    const bool marks = port_.role() == Port::Role::marked;
+    const std::string result = marks ? "Marked" : type_;
+    if (marks) line("typedef struct {{ {} value; uint keep; }} Marked;", type_);
+    line("INLINE {} evaluate(Input port, ulong i{}) {{", result, parameters);
+    for (std::size_t k = 0; k < port_.steps().size(); ++k) {
+      const Port::Step& step = port_.steps()[k];
+      const ElementType& element = step.formula ? step.formula->result : port_.fields()[step.uses[0]].element;
+      line("  const {} step{} = {};", computed_name(element), k,
+           step.formula ? call(step) : as_computed(element, fmt::format("element{}", step.uses[0])));
+    }
+    const std::string last = fmt::format("step{}", port_.steps().size() - 1);
+    line("  return {};\n}}", marks ? fmt::format("(Marked){{step{}, {}}}", port_.steps().back().uses[0], last) : last);
+    line("TILE_OVERLOAD {} tile_get(Input port, ulong i) {{ return evaluate(port, i{}); }}", result, elements);
+    line("TILE_OVERLOAD bool tile_is_aligned(Input port, ulong i) {{ return {}; }}", aligned);
+    line("TILE_OVERLOAD void tile_get_pack(Input port, ulong i, {}* pack) {{\n{}", result, packs);
+    line("  EACH(k, PACK) pack[k] = evaluate(port, i + k{});\n}}", pack_elements);
+  }
+
+  void write_output() {
+    if (port_.is_pointer()) return;
+    const std::string stored = stored_name(port_.fields()[0].element);
+    line("INLINE {} as_stored({} x) {{ return {}; }}", stored, type_, port_.conversion());
+    line("TILE_OVERLOAD void tile_put(Output port, ulong i, {} x) {{ port.field0[i] = as_stored(x); }}", type_);
+    line("TILE_OVERLOAD bool tile_is_aligned(Output port, ulong i) {{ return tile_is_aligned(port.field0, i); }}");
+    line("TILE_OVERLOAD void tile_put_pack(Output port, ulong i, const {}* pack) {{", type_);
+    line("  {} stored[PACK];\n  EACH(k, PACK) stored[k] = as_stored(pack[k]);", stored);
+    line("  tile_put_pack(port.field0, i, stored);\n}}");
+  }
+
+  const Port& port_;
+  const FormulaNames& functions_;
+  std::string type_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string port_text(const Port& port, const FormulaNames& functions) { return PortWriter(port, functions).text(); }
+
+}  // namespace wavecl::detail

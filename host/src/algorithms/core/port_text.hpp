@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "algorithms/core/port.hpp"
+
+namespace wavecl::detail {
+
+/// The function that a program has for each formula.
+using FormulaNames = std::map<const Formula*, std::string>;
+
+/// A port in OpenCL C: its type, the macros by which a kernel takes it, and its functions.
+std::string port_text(const Port& port, const FormulaNames& functions);
+
+}  // namespace wavecl::detail

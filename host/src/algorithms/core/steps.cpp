@@ -1,0 +1,44 @@
+#include "algorithms/core/steps.hpp"
+
+#include <fmt/core.h>
+
+#include "launch/launcher.hpp"
+#include "support/internals.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::detail {
+
+AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t count) {
+  if (out.size() >= count) return out.view(0, count);
+  throw ArgumentError(fmt::format("{}: the output has {} elements, and {} are needed. Pass a longer buffer.", call,
+                                  grouped(out.size()), grouped(count)));
+}
+
+void check_usable(const Context& ctx, std::string_view call, const AnyBuffer& buffer) {
+  if (buffer.empty() || &Internals::storage(buffer)->memory() == &memory_of(ctx)) return;
+  throw ArgumentError(
+      fmt::format("{}: a buffer belongs to another wavecl::Context. Pass that context, or copy the data.", call));
+}
+
+After in_chain(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order) {
+  After chain = order;
+  std::ranges::move(issued_before(memory_of(ctx), Internals::device(ctx), in, out), std::back_inserter(chain.events));
+  return chain;
+}
+
+AnyBuffer scratch_for(const Context& ctx, const ElementType& element, std::size_t count) {
+  return ctx.buffer(Type{}, saturating_product(count, element.type.size));
+}
+
+Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words, const After& order) {
+  auto state = ctx.buffer<std::uint64_t>(round_up(words + 1, 2));
+  state.set_name("look-back state");
+  ctx.fill(state, 0, order);
+  return state;
+}
+
+Event fill_with(const Context& ctx, const AnyBuffer& target, const HostValue& value, const After& order) {
+  return launcher_of(ctx).fill(Internals::device(ctx), target, value.bytes.data(), order);
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,177 @@
+// Besides the public interface, the algorithms use the context's tunings and its programs.
+
+#include "algorithms/core/strategy.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "algorithms/core/steps.hpp"
+#include "support/internals.hpp"
+#include "support/math.hpp"
+#include "support/process.hpp"
+#include "tune/tunings.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+constexpr std::size_t most_strategies = 256;
+
+std::string key_of(const Context& ctx, const Recipe& recipe) {
+  std::string key;
+  key.reserve(256);
+  key.append(recipe.algorithm.name).append(" ").append(std::to_string(Internals::device(ctx)));
+  key.append(" ").append(std::to_string(tunings_of(ctx).generation));
+  for (const TypeName& type : recipe.types) append_key(key, type.element);
+  for (const Define& define : recipe.defines) key.append(define.name).append(" ").append(define.value).append("\n");
+  for (const Port* port : recipe.ports) port->append_key(key);
+  return key;
+}
+
+/// Chooses the shape of a tile, and builds for it.
+class Fitter {
+ public:
+  Fitter(const Context& ctx, const Recipe& recipe)
+      : ctx_(ctx),
+        recipe_(recipe),
+        profile_(target_of(ctx)),
+        text_(recipe.call, profile_, recipe.ports, recipe.types),
+        fitted_{.parameters = recipe.algorithm.parameters(tunings_of(ctx), profile_)} {}
+
+  Fitted fit() {
+    const Quirks& quirks = (*programs_of(ctx_).devices())[Internals::device(ctx_)].quirks;
+    if (quirks.ends_loops) refuse_loop(recipe_.call, profile_);
+    if (profile_.kind == DeviceKind::cpu || quirks.avoids.groups || !try_gpu()) {
+      // A whole number of vectors, and short enough that serial sums stay accurate.
+      fitted_.group = 1;
+      fitted_.items = round_up(knob("CHUNK"), 256);
+      build("cpu");
+    }
+    return std::move(fitted_);
+  }
+
+ private:
+  std::size_t knob(const std::string& name) const { return static_cast<std::size_t>(fitted_.parameters.at(name)); }
+  std::size_t element_bytes() const { return recipe_.types.front().element.type.size; }
+
+  std::size_t widest_element() const {
+    if (recipe_.streams) return recipe_.ports.front()->widest_element();
+    std::size_t widest = 0;
+    for (const Port* port : recipe_.ports) widest = std::max(widest, port->widest_element());
+    return widest;
+  }
+
+  std::size_t pack() const {
+    if (recipe_.algorithm.pack != 0) return recipe_.algorithm.pack;
+    const std::size_t widest = widest_element();
+    const std::size_t wanted = widest == 0 ? 4 : widest > 8 ? 1 : std::max<std::size_t>(std::bit_floor(16 / widest), 4);
+    return std::min(wanted, std::bit_floor(std::max<std::size_t>(128 / element_bytes(), 1)));
+  }
+
+  /// `ITEMS` is for 4-byte elements. Wider ones take fewer, to keep the same registers.
+  std::size_t wanted_items() const {
+    const std::size_t bytes = recipe_.streams ? std::max(recipe_.ports.front()->bytes_moved(), element_bytes() / 4)
+                                              : std::max(widest_element(), element_bytes());
+    return knob("ITEMS") * 4 / std::max<std::size_t>(bytes, 4);
+  }
+
+  bool try_gpu() {
+    std::size_t& group = fitted_.group;
+    std::size_t& items = fitted_.items;
+    const std::size_t smallest = std::max<std::size_t>(profile_.wave_width, 32);
+    const std::size_t step = recipe_.algorithm.whole_packs ? pack() : 1;
+    group = std::max(knob("GROUP"), smallest);
+    group = group > 256 && recipe_.algorithm.any_group ? group / smallest * smallest : std::bit_floor(group);
+    for (; group >= smallest; group = std::bit_floor(group - 1)) {
+      if (group > profile_.max_group_size) continue;
+      items = std::clamp<std::size_t>(wanted_items() / step, 1, 65535 / group / step) * step;
+      // The wave layer's scratch, and a few words for each wave.
+      const std::size_t spare = (profile_.wave_backend == WaveBackend::local_memory ? 9 : 1) * group + 64;
+      const auto fits = [&] {
+        return !recipe_.local_bytes || recipe_.local_bytes(group, items) + spare <= profile_.local_bytes;
+      };
+      while (items > step && !fits()) items -= step;
+      if (!fits()) continue;
+      build("gpu");
+      const auto runs = [&](const auto& entry) {
+        const Signature& kernel = entry.second.signature();
+        return kernel.max_group_size >= group && kernel.local_bytes <= profile_.local_bytes;
+      };
+      if (std::ranges::all_of(fitted_.kernels, runs)) return true;
+    }
+    return false;
+  }
+
+  void build(std::string_view strategy) {
+    std::vector<Define> defines = recipe_.defines;
+    defines.insert(defines.end(), {{"GROUP", fitted_.group}, {"ITEMS", fitted_.items}, {"PACK", pack()}});
+    for (const auto& [name, value] : fitted_.parameters) {
+      if (name != "GROUP" && name != "ITEMS" && name != "CHUNK" && name != "ROUNDS") defines.emplace_back(name, value);
+    }
+    const std::string file = fmt::format("{}/{}.cl", recipe_.algorithm.folder, strategy);
+    SourceSpec spec{"<wavecl>", {}, text_.source(file, defines), {.options = "-w"}, true};
+    if (Rehearsal* rehearsal = strategies_of(ctx_).rehearsal) {
+      rehearsal->programs.push_back({recipe_.algorithm.name, fitted_.group, std::move(spec)});
+      return;
+    }
+    try {
+      fitted_.kernels.clear();
+      for (const Kernel& kernel : programs_of(ctx_).get(std::move(spec), Internals::device(ctx_)).kernels())
+        fitted_.kernels.emplace(kernel.name(), kernel);
+    } catch (const BuildError& error) {
+      text_.explain(error.what());
+      throw;
+    }
+  }
+
+  const Context& ctx_;
+  const Recipe& recipe_;
+  const Profile& profile_;
+  ProgramText text_;
+  Fitted fitted_;
+};
+
+}  // namespace
+
+const Profile& target_of(const Context& ctx) {
+  const Rehearsal* rehearsal = strategies_of(ctx).rehearsal;
+  return rehearsal ? rehearsal->profile : ctx.profile();
+}
+
+Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx) {
+  require_own_process();
+  for (const Port* port : recipe.ports) {
+    for (const Port::Field& field : port->fields()) check_usable(ctx, recipe.call, field.buffer);
+  }
+  Strategies& strategies = strategies_of(ctx);
+  std::string key = key_of(ctx, recipe);
+  std::unique_lock lock(strategies.mutex);
+  if (const auto found = strategies.known.find(key); found != strategies.known.end()) {
+    fitted_ = found->second;
+    return;
+  }
+  lock.unlock();
+  fitted_ = std::make_shared<const Fitted>(Fitter(ctx, recipe).fit());
+  lock.lock();
+  if (strategies.known.size() >= most_strategies) strategies.known.clear();
+  strategies.known.emplace(std::move(key), fitted_);
+}
+
+std::size_t Strategy::tiles(std::size_t n) const { return divide_up(n, tile()); }
+
+const Kernel& Strategy::kernel(std::string_view name) const {
+  const auto found = fitted_->kernels.find(name);
+  if (found != fitted_->kernels.end()) return found->second;
+  throw BuildError(
+      fmt::format("WaveCL's kernel '{}' is missing. Remove the file that lacks it from WAVECL_KERNEL_PATH.", name));
+}
+
+Event Strategy::launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const {
+  static const After nothing;
+  if (strategies_of(ctx_).rehearsal) return {};
+  return ctx_.launch_list(kernel(name), Range::groups(groups), arguments.list,
+                          arguments.order ? *arguments.order : nothing);
+}
+
+}  // namespace wavecl::detail

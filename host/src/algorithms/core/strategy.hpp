@@ -1,0 +1,105 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "algorithms/core/descriptor.hpp"
+#include "algorithms/core/program_text.hpp"
+#include "program/source.hpp"
+
+namespace wavecl::detail {
+
+/// What one call asks to be built.
+struct Recipe {
+  std::string_view call;  ///< The public function, for messages.
+  const Descriptor& algorithm;
+  std::vector<const Port*> ports;
+  std::vector<TypeName> types;  ///< The first is `T`.
+  std::vector<Define> defines{};
+  /// The local memory of a group of this size with this many items each. The other members must determine it.
+  std::function<std::size_t(std::size_t, std::size_t)> local_bytes{};
+  /// Whether it folds its items as it loads them. Then the size of its input, not of `T`, sets how many it takes.
+  bool streams = false;
+};
+
+/// A recipe's kernels, fitted to a device.
+struct Fitted {
+  std::size_t group = 1;
+  std::size_t items = 1;
+  Configuration parameters;
+  std::map<std::string, Kernel, std::less<>> kernels{};
+};
+
+/// While a context has one, its algorithms fit themselves to another device, and note their programs. They build and
+/// launch none.
+struct Rehearsal {
+  struct Program {
+    std::string_view algorithm;
+    std::size_t group;
+    SourceSpec spec;
+  };
+  Profile profile;
+  std::vector<Program> programs{};
+};
+
+/// A context's recent strategies. Any thread may use it.
+struct Strategies {
+  std::mutex mutex;
+  std::unordered_map<std::string, std::shared_ptr<const Fitted>> known;
+  Rehearsal* rehearsal = nullptr;
+};
+Strategies& strategies_of(const Context& ctx);
+
+/// The device that algorithms plan for.
+const Profile& target_of(const Context& ctx);
+
+/// The kernels of one call. With groups of one work-item it is the CPU strategy, which also serves any device whose
+/// limits the GPU strategy cannot meet.
+class Strategy {
+ public:
+  /// Makes every check that a launch could fail, so that no step fails after an earlier one has changed the data.
+  Strategy(const Context& ctx, const Recipe& recipe);
+
+  std::size_t group() const { return fitted_->group; }
+  std::size_t items() const { return fitted_->items; }
+  bool on_cpu() const { return group() == 1; }
+  std::size_t tile() const { return group() * items(); }
+  std::size_t tiles(std::size_t n) const;
+  std::size_t parameter(const std::string& name) const {
+    return static_cast<std::size_t>(fitted_->parameters.at(name));
+  }
+  const Kernel& kernel(std::string_view name) const;
+
+  /// A port among the arguments stands for its fields, and an `After` may be the last.
+  template <class... Args>
+  Event launch(std::string_view name, std::size_t groups, const Args&... args) const {
+    Arguments arguments;
+    arguments.list.reserve(sizeof...(Args) + 8);
+    (arguments.add(args), ...);
+    return launch_list(name, groups, arguments);
+  }
+
+ private:
+  struct Arguments {
+    std::vector<Argument> list;
+    const After* order = nullptr;
+
+    void add(const Port& port) { port.add_arguments(list); }
+    void add(const Port::Part& part) { part.port.add_arguments(list, part.first, part.count); }
+    void add(const After& events) { order = &events; }
+    template <class T>
+    void add(const T& argument) {
+      list.emplace_back(argument);
+    }
+  };
+  Event launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const;
+
+  const Context& ctx_;
+  std::shared_ptr<const Fitted> fitted_;
+};
+
+}  // namespace wavecl::detail

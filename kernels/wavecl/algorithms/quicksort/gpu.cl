@@ -1,0 +1,187 @@
+// A quicksort with many pivots. Each level splits every sequence into classes, with many groups to a sequence: they
+// count the classes, and then each tile reserves its output with one atomic add a class. At the end each group takes a
+// sequence of its own, and sorts it with a bitonic network.
+//
+// The number of levels is fixed beforehand, and a network ignores the data. So whatever the comparator does, the sort
+// ends, stays in bounds, and only permutes.
+#include <wavecl/algorithms/quicksort/pivots.cl>
+#include <wavecl/tile/rank.cl>
+
+#define TILE_NAME keys
+#define TILE_TYPE T
+#define TILE_CONTEXT Order
+#define TILE_BEFORE(a, b) before(context, a, b)
+#include <wavecl/tile/network.cl>
+
+// Sequence s spans starts[s] to starts[s + 1]. Before the first level `starts` is null, and there is one sequence.
+INLINE ulong start_of(global const ulong* starts, ulong s, ulong n) { return starts ? starts[s] : s * n; }
+INLINE bool is_settled(global const uchar* settled, ulong s) { return settled && settled[s]; }
+
+// One group a sequence. It also clears the sequence's counts and cursors.
+KERNEL pick_pivots(ORDER(), global const T* keys, ulong n, global const ulong* starts, uint bits, uint samples,
+                   global T* pivots, global INDEX* counters) {
+  local T sample[TILE_PADDED(CAPACITY)];
+  const ulong s = get_group_id(0);
+  const ulong first = start_of(starts, s, n);
+  const ulong length = start_of(starts, s + 1, n) - first;
+  for (uint i = tile_item(); i < samples; i += GROUP) {
+    sample[TILE_PADDED(i)] = keys[min(first + sample_position(length, i, samples, (uint)s), n - 1)];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  tile_sort_keys(ORDER_PORT, sample, samples);
+  for (uint c = tile_item(); c < 1U << bits; c += GROUP) {
+    const uint i = min((c + 1) * samples >> bits, samples - 1);
+    pivots[(s << bits) + c] = sample[TILE_PADDED(i)];
+    counters[2 * ((s << bits) + c)] = counters[2 * ((s << bits) + c) + 1] = 0;
+  }
+}
+
+// One sequence's classes, and the tile that is being split among them.
+typedef struct {
+  T tree[MOST_CLASSES];
+  T stage[TILE_SIZE];
+  uchar repeats[MOST_CLASSES];
+  uchar staged_class[TILE_SIZE];
+  uint counts[MOST_CLASSES];    // Of the tile's keys, and later where each class starts in `stage`.
+  INDEX shifts[MOST_CLASSES];   // From a position in `stage` to one in the output.
+} Shared;
+
+// Lays the pivots out as a search tree. Returns whether any repeats.
+INLINE bool plant_tree(Order order, global const T* pivots, uint bits, local Shared* shared, local ulong* scratch) {
+  bool repeated = false;
+  for (uint c = tile_item(); c < 1U << bits; c += GROUP) {
+    shared->tree[c] = pivots[pivot_at_node(max(c, 1U), bits)];
+    repeated |= shared->repeats[c] = class_is_settled(order, pivots, bits, c + 1);
+  }
+  return group_any(repeated, scratch);
+}
+
+// Gives each key its class, with its rank among the tile's keys of that class above it. The sort is not stable, so one
+// counter for each class will do.
+INLINE void classify(Order order, const T* keys, uint valid, global const T* pivots, uint bits, bool repeated,
+                     local Shared* shared, uint* places) {
+  for (uint c = tile_item(); c < MOST_CLASSES; c += GROUP) shared->counts[c] = 0;
+  EACH(k, ITEMS) places[k] = 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint level = 0; level < bits; ++level) {
+    EACH(k, ITEMS) places[k] = 2 * places[k] + strictly_before(order, shared->tree[places[k]], keys[k]);
+  }
+  EACH(k, ITEMS) {
+    uint c = places[k] - (1U << bits);
+    if (repeated && shared->repeats[c]) c += !strictly_before(order, keys[k], pivots[c]);
+    if (tile_striped_position(k) < valid) places[k] = atomic_inc(shared->counts + c) * MOST_CLASSES + c;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// Adds the counts of this work-item's own classes to every second of `counters`, and notes what those were.
+INLINE void reserve(global INDEX* counters, uint bits, local const Shared* shared, uint* counts, INDEX* reserved) {
+  EACH(q, TILE_CLASSES_EACH) {
+    const uint c = tile_own_class(q);
+    counts[q] = c < 1U << bits ? shared->counts[c] : 0;
+    reserved[q] = counts[q] == 0 ? 0 : index_add(counters + 2 * c, (INDEX)counts[q]);
+  }
+}
+
+// Orders the keys by class in local memory, and writes each class to the room that was reserved for it.
+INLINE void scatter(const T* keys, const uint* places, uint valid, const uint* counts, const INDEX* reserved,
+                    global const ulong* class_starts, local Shared* shared, local ulong* scratch, global T* out) {
+  uint sum = 0;
+  EACH(q, TILE_CLASSES_EACH) sum += counts[q];
+  uint start = group_scan_exclusive_add(sum, 0U, scratch);
+  EACH(q, TILE_CLASSES_EACH) {
+    if (!out || counts[q] == 0) continue;
+    const uint c = tile_own_class(q);
+    shared->counts[c] = start;
+    shared->shifts[c] = (INDEX)class_starts[c] + reserved[q] - start;
+    start += counts[q];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH(k, ITEMS) {
+    if (!out || tile_striped_position(k) >= valid) continue;
+    const uint i = shared->counts[places[k] % MOST_CLASSES] + places[k] / MOST_CLASSES;
+    shared->stage[i] = keys[k];
+    shared->staged_class[i] = places[k] % MOST_CLASSES;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH(k, ITEMS) {
+    const uint i = k * GROUP + tile_item();
+    if (out && i < valid) out[shared->shifts[shared->staged_class[i]] + i] = shared->stage[i];
+  }
+}
+
+// Runs twice: with a null `out` to count, and then to scatter. Being the same code, both runs classify alike.
+KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulong* starts, global const uchar* settled,
+                 global const T* pivots, uint bits, uint groups_each, global INDEX* counters,
+                 global const ulong* class_starts, global T* restrict out) {
+  WAVE_SCRATCH_SMALL(scratch, GROUP);
+  local Shared shared;
+  const Order order = ORDER_PORT;
+  const ulong s = get_group_id(0) / groups_each;
+  const ulong end = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n);
+  const bool repeated = plant_tree(order, pivots + (s << bits), bits, &shared, scratch);
+
+  for (ulong first = start_of(starts, s, n) + (ulong)(get_group_id(0) % groups_each) * TILE_SIZE; first < end;
+       first += (ulong)groups_each * TILE_SIZE) {
+    const uint valid = tile_valid(first, end);
+    T keys[ITEMS];
+    uint places[ITEMS], counts[TILE_CLASSES_EACH];
+    INDEX reserved[TILE_CLASSES_EACH];
+    TILE_LOAD_STRIPED(keys, in, first, valid);
+    classify(order, keys, valid, pivots + (s << bits), bits, repeated, &shared, places);
+    reserve(counters + 2 * (s << bits) + (out ? 1 : 0), bits, &shared, counts, reserved);
+#ifdef WAVE_NATIVE
+    // A CPU's compiler would take long over this branch around barriers.
+    if (!out) {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      continue;
+    }
+#endif
+    scatter(keys, places, valid, counts, reserved, class_starts + (s << bits), &shared, scratch, out);
+  }
+}
+
+// One work-item for each class, which is a sequence of the next level, and one for the end.
+KERNEL start_classes(ORDER(), ulong n, global const ulong* starts, global const uchar* settled, global const T* pivots,
+                     uint bits, ulong classes, global const INDEX* counters, global ulong* class_starts,
+                     global uchar* class_settled) {
+  const ulong id = get_global_id(0);
+  if (id == classes) class_starts[id] = n;
+  if (id >= classes) return;
+  const ulong s = id >> bits;
+  ulong start = start_of(starts, s, n);
+#pragma unroll 8
+  for (ulong sibling = s << bits; sibling < id; ++sibling) start += counters[2 * sibling];
+  class_starts[id] = start;
+  class_settled[id] =
+      is_settled(settled, s) || class_is_settled(ORDER_PORT, pivots + (s << bits), bits, (uint)(id - (s << bits)));
+}
+
+// Later levels skip settled classes, so those that this level left in the spare buffer are brought home.
+KERNEL settle(global const T* restrict spare, global const uchar* settled, uint bits, uint groups_each,
+              global const ulong* class_starts, global const uchar* class_settled, global T* restrict keys) {
+  const ulong s = get_group_id(0) / groups_each;
+  for (ulong c = s << bits; c < (s + 1) << bits && !is_settled(settled, s); ++c) {
+    if (!class_settled[c]) continue;
+#pragma unroll 4
+    for (ulong i = class_starts[c] + get_group_id(0) % groups_each * GROUP + tile_item(); i < class_starts[c + 1];
+         i += (ulong)groups_each * GROUP) {
+      keys[i] = spare[i];
+    }
+  }
+}
+
+// One group a sequence. The rare one that outgrew local memory is sorted where it is.
+KERNEL finish(ORDER(), global T* keys, ulong n, global const ulong* starts, global const uchar* settled) {
+  local T near[TILE_PADDED(CAPACITY)];
+  const ulong s = get_group_id(0);
+  const ulong first = start_of(starts, s, n);
+  const ulong length = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n) - first;
+  const uint staged = length <= CAPACITY ? (uint)length : 0;
+  keys += first;
+#pragma unroll 4
+  for (uint i = tile_item(); i < staged; i += GROUP) near[TILE_PADDED(i)] = keys[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  tile_sort_either_keys(ORDER_PORT, length <= CAPACITY, near, keys, length);
+  for (uint i = tile_item(); i < staged; i += GROUP) keys[i] = near[TILE_PADDED(i)];
+}

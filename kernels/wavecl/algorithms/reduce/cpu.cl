@@ -1,0 +1,24 @@
+// Each work-item folds `rounds` chunks to one value, and one more folds those as a tree.
+#include <wavecl/algorithms/reduce/run.cl>
+
+// With null `partials` there is one work-item, which gives the result.
+KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, uint rounds, global T* restrict partials) {
+  const Operation operation = OPERATION_PORT;
+  const ulong start = get_group_id(0) * rounds * ITEMS;
+  T total = operation.start;
+  for (ulong first = start; first < min(start + (ulong)rounds * ITEMS, n); first += ITEMS) {
+    const T own = fold_run(operation, INPUT_PORT, first, tile_valid(first, n));
+    total = first == start ? own : combine(operation, total, own);
+  }
+  if (partials) partials[get_group_id(0)] = total;
+  else tile_put(OUTPUT_PORT, 0, from_start(operation, total));
+}
+
+KERNEL finish(OPERATION(), OUTPUT(restrict), uint count, global T* restrict partials) {
+  const Operation operation = OPERATION_PORT;
+  for (size_t step = 1; step < count; step *= 2) {
+    for (size_t i = 0; i + step < count; i += 2 * step)
+      partials[i] = combine(operation, partials[i], partials[i + step]);
+  }
+  tile_put(OUTPUT_PORT, 0, from_start(operation, partials[0]));
+}

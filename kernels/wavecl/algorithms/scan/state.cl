@@ -1,0 +1,33 @@
+// How a scan's tile learns its number, and the fold of the tiles before it. With LOOK_BACK it asks them, in one pass.
+// Otherwise `total_tiles` has run first, and `state` holds the inclusive scan of its results.
+#include <wavecl/algorithms/fold.cl>
+
+typedef struct {
+  T earlier;
+  uint tile;
+} Posted;
+
+#if LOOK_BACK
+#include <wavecl/tile/look_back.cl>
+#define STATE ulong
+#else
+#define STATE T
+#endif
+
+INLINE uint own_tile(global STATE* state, local Posted* posted) {
+#if LOOK_BACK
+  return tile_claim(state, &posted->tile);
+#else
+  return get_group_id(0);
+#endif
+}
+
+// What goes in front of a tile whose own elements come to `total`. It means nothing for tile 0 without a start value.
+INLINE T prefix_of(Operation operation, global STATE* state, uint tile, T total, local Posted* posted) {
+#if LOOK_BACK
+  const T earlier = tile_look_back_fold(operation, state, tile, total, &posted->earlier);
+  return tile == 0 ? operation.start : from_start(operation, earlier);
+#else
+  return tile == 0 ? operation.start : from_start(operation, state[tile - 1]);
+#endif
+}

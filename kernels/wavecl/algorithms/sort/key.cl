@@ -1,0 +1,23 @@
+// Keys as unsigned numbers in sort order. T is the unsigned type of the key's size, and `flip` is XORed last: the sign
+// bit for signed integers, and all bits to descend. With FLOAT_KEYS, both zeros are equal and NaN is the greatest.
+
+#define DIGITS 256
+#define PASSES sizeof(T)
+
+#if KEY_BYTES == 8
+#define WORD ulong
+#else
+#define WORD uint
+#endif
+
+INLINE WORD ordered(T key, T flip) {
+#if FLOAT_KEYS
+  const T sign = (T)1 << (8 * KEY_BYTES - 1);
+  const T infinity = KEY_BYTES == 8 ? (T)0x7FF0000000000000UL : KEY_BYTES == 4 ? (T)0x7F800000 : (T)0x7C00;
+  const T magnitude = key & ~sign;
+  key = magnitude > infinity ? ~(T)0 : key > sign ? sign - magnitude : sign + magnitude;
+#endif
+  return (T)(key ^ flip);
+}
+
+INLINE uint digit_of(T key, T flip, uint pass) { return (uint)(ordered(key, flip) >> (8 * pass)) & (DIGITS - 1); }
