@@ -7,6 +7,7 @@ option(WAVECL_TEST_MATRIX "Test every element type under every profile" OFF)
 set(WAVECL_POCL7 "" CACHE PATH "A prefix with PoCL 7, on which the sub-group back end is tested too")
 set(WAVECL_INTEL_CPU "" CACHE PATH "A prefix with Intel's CPU runtime, on which AMD's back end is run")
 set(WAVECL_RUSTICL "" CACHE PATH "A folder into which Mesa's OpenCL package was unpacked")
+set(WAVECL_NVVM "" CACHE FILEPATH "The library with NVIDIA's OpenCL compiler, through which the kernels are compiled")
 set(WAVECL_ROCM "" CACHE PATH "A prefix with newer ROCm device libraries than the system's")
 
 function(wavecl_test_program name)
@@ -36,7 +37,7 @@ wavecl_test_program(wavecl-tests main.cpp)
 foreach(folder device program schedule memory launch tune adapt algorithms kernels cli fuzz)
   wavecl_sources(wavecl-tests ${folder} *_test.cpp)
 endforeach()
-target_link_libraries(wavecl-tests PRIVATE wavecl-selftest)
+target_link_libraries(wavecl-tests PRIVATE wavecl-selftest ${CMAKE_DL_LIBS})
 add_dependencies(wavecl-tests wavecl-command)
 if(CUDA_OCCUPANCY_DIR)
   target_include_directories(wavecl-tests SYSTEM PRIVATE ${CUDA_OCCUPANCY_DIR})
@@ -61,6 +62,9 @@ endif()
 find_file(ROCM_DEVICE_LIBRARY ocml.bc PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /opt/rocm PATH_SUFFIXES amdgcn/bitcode)
 if(ROCM_DEVICE_LIBRARY OR WAVECL_ROCM)
   wavecl_test(amd-cross-compile 150 RUN ${suite} -ts=amd WITH ROCM_PATH=${WAVECL_ROCM})
+endif()
+if(WAVECL_NVVM)
+  wavecl_test(nvidia-cross-compile 20 RUN ${suite} -ts=nvidia WITH WAVECL_TEST_NVVM=${WAVECL_NVVM})
 endif()
 
 # The algorithms and the wave layer under one profile. Asking PoCL for a binary compiles each kernel a second time,
@@ -108,7 +112,7 @@ endif()
 
 if(TARGET wavecl-check)
   wavecl_test(check 20 RUN ${suite} -ts=check)
-  wavecl_test(own-kernels-have-no-faults 90 RUN wavecl-command check --max-steps 1000000000 -- ${suite} -ts=algorithms,wave
+  wavecl_test(own-kernels-have-no-faults 90 RUN wavecl-command check --max-steps 1000000000 -- ${suite} -ts=algorithms,wave,samples
               WITH WAVECL_TEST_TYPES=one WAVECL_EMULATE=nvidia,group=128)
 endif()
 

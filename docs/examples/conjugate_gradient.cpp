@@ -26,26 +26,33 @@ int main() try {
   }
 
   const wavecl::Context ctx;
-  const auto kernels = ctx.load(KERNELS "/conjugate_gradient.cl");
+  const auto multiply = ctx.load(KERNELS "/conjugate_gradient.cl").kernel("multiply");
   const auto [a_starts, a_columns, a_values] = std::tuple(ctx.buffer(starts), ctx.buffer(columns), ctx.buffer(values));
   const auto [x, r, p] = std::tuple(ctx.buffer(std::vector<float>(n)), ctx.buffer(b), ctx.buffer(b));
   const auto ap = ctx.buffer<float>(n);
-  const auto dot = [&](const wavecl::Buffer<float>& u, const wavecl::Buffer<float>& v) {
-    const auto products = ctx.buffer<float>(n);
+  using Floats = wavecl::Buffer<float>;
+  const auto dot = [&](const Floats& u, const Floats& v) {
     auto result = ctx.buffer<float>(1);
-    wavecl::transform(ctx, u, v, products, "a * b");
-    wavecl::reduce_into(ctx, products, result);
+    wavecl::reduce_into(ctx, wavecl::lazy<float>(u, v, "a * b"), result);
     return result;
+  };
+  // out = u + sign * above / below * v. Once the residual is exactly zero, further steps change nothing.
+  const auto add = [&](const Floats& out, const Floats& u, float sign, const Floats& above, const Floats& below,
+                       const Floats& v) {
+    wavecl::transform(ctx, u, v, out, "*below != 0 ? a + sign * *above / *below * b : a", wavecl::let("sign", sign),
+                      wavecl::let("above", above), wavecl::let("below", below));
   };
 
   auto rr = dot(r, r);
   const float goal = 1e-13F * rr.read()[0];
   int steps = 0;
   for (; steps < 1000 && (steps % 25 != 0 || rr.read()[0] > goal); ++steps) {
-    ctx.launch(kernels.kernel("multiply"), {n}, a_starts, a_columns, a_values, p, ap);
-    ctx.launch(kernels.kernel("advance"), {n}, rr, dot(p, ap), p, ap, x, r);
+    ctx.launch(multiply, {n}, a_starts, a_columns, a_values, p, ap);
+    const auto pap = dot(p, ap);
+    add(x, x, 1, rr, pap, p);
+    add(r, r, -1, rr, pap, ap);
     const auto rr_next = dot(r, r);
-    ctx.launch(kernels.kernel("turn"), {n}, rr_next, rr, r, p);
+    add(p, r, 1, rr_next, rr, p);
     rr = rr_next;
   }
 

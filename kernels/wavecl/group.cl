@@ -31,38 +31,38 @@
 #define WAVECL_ITEM_FOLD(SUFFIX, T, OPERATION)
 #endif
 
-#define WAVECL_GROUP_FOLDS(SUFFIX, T, OPERATION)                                               \
-  WAVECL_ITEM_FOLD(SUFFIX, T, OPERATION)                                                       \
-  /* The fold of the first `waves` waves' totals, each of which is in its wave's last lane. */ \
-  WAVE_OVERLOAD T wavecl_fold_waves##SUFFIX(T total, uint waves, __local ulong* scratch) {    \
-    __local T* totals = (__local T*)scratch;                                                 \
-    if (wave_lane() == wave_size() - 1) totals[wave_id()] = total;                           \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                            \
-    total = totals[0];                                                                       \
-    for (uint wave = 1; wave < wave_count(); ++wave) {                                       \
-      if (wave < waves) total = OPERATION(total, totals[wave]);                              \
-    }                                                                                        \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                            \
-    return total;                                                                            \
-  }                                                                                          \
-  WAVE_OVERLOAD T group_reduce##SUFFIX(T value, __local ulong* scratch) {                     \
-    WAVECL_IF_SEVERAL_ROWS(return wavecl_fold_items##SUFFIX(value, group_size() - 1, scratch)) \
-    return wavecl_fold_waves##SUFFIX(wave_reduce##SUFFIX(value, scratch), wave_count(), scratch); \
-  }                                                                                          \
-  WAVE_OVERLOAD T group_scan_inclusive##SUFFIX(T value, __local ulong* scratch) {             \
-    WAVECL_IF_SEVERAL_ROWS(return wavecl_fold_items##SUFFIX(value, group_item(), scratch))    \
-    value = wave_scan_inclusive##SUFFIX(value, scratch);                                      \
-    const T earlier = wavecl_fold_waves##SUFFIX(value, wave_id(), scratch);                   \
-    return wave_id() == 0 ? value : (T)OPERATION(earlier, value);                            \
-  }                                                                                          \
-  WAVE_OVERLOAD T group_scan_exclusive##SUFFIX(T value, T init, __local ulong* scratch) {     \
+#define WAVECL_GROUP_FOLDS(SUFFIX, T, OPERATION)                                                         \
+  WAVECL_ITEM_FOLD(SUFFIX, T, OPERATION)                                                                 \
+  /* The fold of the first `waves` waves' totals, each of which is in its wave's last lane. */           \
+  WAVE_OVERLOAD T wavecl_fold_waves##SUFFIX(T total, uint waves, __local ulong* scratch) {               \
+    __local T* totals = (__local T*)scratch;                                                             \
+    if (wave_lane() == wave_size() - 1) totals[wave_id()] = total;                                       \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                        \
+    total = totals[0];                                                                                   \
+    for (uint wave = 1; wave < wave_count(); ++wave) {                                                   \
+      if (wave < waves) total = OPERATION(total, totals[wave]);                                          \
+    }                                                                                                    \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                        \
+    return total;                                                                                        \
+  }                                                                                                      \
+  WAVE_OVERLOAD T group_reduce##SUFFIX(T value, __local ulong* scratch) {                                \
+    WAVECL_IF_SEVERAL_ROWS(return wavecl_fold_items##SUFFIX(value, group_size() - 1, scratch))           \
+    return wavecl_fold_waves##SUFFIX(wave_reduce##SUFFIX(value, scratch), wave_count(), scratch);        \
+  }                                                                                                      \
+  WAVE_OVERLOAD T group_scan_inclusive##SUFFIX(T value, __local ulong* scratch) {                        \
+    WAVECL_IF_SEVERAL_ROWS(return wavecl_fold_items##SUFFIX(value, group_item(), scratch))               \
+    value = wave_scan_inclusive##SUFFIX(value, scratch);                                                 \
+    const T earlier = wavecl_fold_waves##SUFFIX(value, wave_id(), scratch);                              \
+    return wave_id() == 0 ? value : (T)OPERATION(earlier, value);                                        \
+  }                                                                                                      \
+  WAVE_OVERLOAD T group_scan_exclusive##SUFFIX(T value, T init, __local ulong* scratch) {                \
     WAVECL_IF_SEVERAL_ROWS(value = wavecl_fold_items##SUFFIX(value, max(group_item(), 1U) - 1, scratch); \
-                           return group_item() == 0 ? init : (T)OPERATION(init, value))       \
-    value = wave_scan_inclusive##SUFFIX(value, scratch);                                      \
-    const T before = wave_shuffle(value, max(wave_lane(), 1U) - 1, scratch);                 \
-    const T earlier = wavecl_fold_waves##SUFFIX(value, wave_id(), scratch);                   \
-    if (wave_id() != 0) init = OPERATION(init, earlier);                                     \
-    return wave_lane() == 0 ? init : (T)OPERATION(init, before);                             \
+                           return group_item() == 0 ? init : (T)OPERATION(init, value))                  \
+    value = wave_scan_inclusive##SUFFIX(value, scratch);                                                 \
+    const T before = wave_shuffle(value, max(wave_lane(), 1U) - 1, scratch);                             \
+    const T earlier = wavecl_fold_waves##SUFFIX(value, wave_id(), scratch);                              \
+    if (wave_id() != 0) init = OPERATION(init, earlier);                                                 \
+    return wave_lane() == 0 ? init : (T)OPERATION(init, before);                                         \
   }
 
 #define WAVECL_GROUP_MOVES(T, BITS)                                             \

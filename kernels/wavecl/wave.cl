@@ -89,12 +89,12 @@ WAVE_FUNCTION ulong wave_match(uint value, __local ulong* scratch) { return wave
 // associative operation, a function or macro of two operands. Lower lanes are always on its left.
 #define WAVE_DEFINE(NAME, T, OPERATION) WAVECL_WAVE_DEFINE(_##NAME, T, OPERATION)
 // The name is pasted at once, since a driver may define `min` and `max` as macros.
-#define WAVECL_WAVE_DEFINE(SUFFIX, T, OPERATION)                                              \
+#define WAVECL_WAVE_DEFINE(SUFFIX, T, OPERATION)                                         \
   WAVECL_WAVE_FOLDS(SUFFIX, T, OPERATION)                                                \
   WAVE_OVERLOAD T wave_scan_exclusive##SUFFIX(T value, T init, __local ulong* scratch) { \
-    const T through = wave_scan_inclusive##SUFFIX(value, scratch);                      \
-    const T before = wave_shuffle(through, max(wave_lane(), 1U) - 1, scratch);         \
-    return wave_lane() == 0 ? init : (T)OPERATION(init, before);                       \
+    const T through = wave_scan_inclusive##SUFFIX(value, scratch);                       \
+    const T before = wave_shuffle(through, max(wave_lane(), 1U) - 1, scratch);           \
+    return wave_lane() == 0 ? init : (T)OPERATION(init, before);                         \
   }
 
 #ifdef cl_khr_fp64
@@ -102,7 +102,7 @@ WAVE_FUNCTION ulong wave_match(uint value, __local ulong* scratch) { return wave
 #else
 #define WAVECL_FLOAT_TYPES(X) X(float, uint)
 #endif
-#define WAVECL_INTEGER_TYPES(X) \
+#define WAVECL_INTEGER_TYPES(X)                                     \
   X(char, uchar) X(uchar, uchar) X(short, ushort) X(ushort, ushort) \
   X(int, uint) X(uint, uint) X(long, ulong) X(ulong, ulong)
 

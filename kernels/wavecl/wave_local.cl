@@ -30,27 +30,27 @@ WAVE_FUNCTION ulong wave_match_bits(uint value, uint bits, __local ulong* scratc
   return wavecl_lanes_with(low, low, scratch);
 }
 
-#define WAVECL_WAVE_FOLDS(SUFFIX, T, OPERATION)                                                                \
-  WAVE_OVERLOAD T wave_reduce##SUFFIX(T value, __local ulong* scratch) {                                      \
-    __local T* lanes = (__local T*)scratch + wave_id() * WAVE_WIDTH;                                         \
-    lanes[wave_lane()] = value;                                                                              \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                            \
-    if (wave_lane() == 0) {                                                                                  \
-      for (uint step = 1; step < wave_size(); step *= 2) {                                                   \
+#define WAVECL_WAVE_FOLDS(SUFFIX, T, OPERATION)                                                                  \
+  WAVE_OVERLOAD T wave_reduce##SUFFIX(T value, __local ulong* scratch) {                                         \
+    __local T* lanes = (__local T*)scratch + wave_id() * WAVE_WIDTH;                                             \
+    lanes[wave_lane()] = value;                                                                                  \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                                \
+    if (wave_lane() == 0) {                                                                                      \
+      for (uint step = 1; step < wave_size(); step *= 2) {                                                       \
         for (uint i = 0; i + step < wave_size(); i += 2 * step) lanes[i] = OPERATION(lanes[i], lanes[i + step]); \
-      }                                                                                                      \
-    }                                                                                                        \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                            \
-    value = lanes[0];                                                                                        \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                            \
-    return value;                                                                                            \
-  }                                                                                                          \
-  WAVE_OVERLOAD T wave_scan_inclusive##SUFFIX(T value, __local ulong* scratch) {                              \
-    __local T* lanes = (__local T*)scratch + wave_id() * WAVE_WIDTH;                                         \
-    lanes[wave_lane()] = value;                                                                              \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                            \
-    value = lanes[0];                                                                                        \
-    for (uint i = 1; i <= wave_lane(); ++i) value = OPERATION(value, lanes[i]);                              \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                            \
-    return value;                                                                                            \
+      }                                                                                                          \
+    }                                                                                                            \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                                \
+    value = lanes[0];                                                                                            \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                                \
+    return value;                                                                                                \
+  }                                                                                                              \
+  WAVE_OVERLOAD T wave_scan_inclusive##SUFFIX(T value, __local ulong* scratch) {                                 \
+    __local T* lanes = (__local T*)scratch + wave_id() * WAVE_WIDTH;                                             \
+    lanes[wave_lane()] = value;                                                                                  \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                                \
+    value = lanes[0];                                                                                            \
+    for (uint i = 1; i <= wave_lane(); ++i) value = OPERATION(value, lanes[i]);                                  \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                                \
+    return value;                                                                                                \
   }

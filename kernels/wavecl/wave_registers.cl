@@ -77,18 +77,18 @@ WAVE_FUNCTION ulong wave_match_bits(uint value, uint bits, __local ulong* scratc
   return peers;
 }
 
-#define WAVECL_WAVE_FOLDS(SUFFIX, T, OPERATION)                                   \
+#define WAVECL_WAVE_FOLDS(SUFFIX, T, OPERATION)                                  \
   WAVE_OVERLOAD T wave_reduce##SUFFIX(T value, __local ulong* scratch) {         \
-    WAVE_UNROLL for (uint step = 1; step < WAVE_WIDTH; step *= 2) {             \
-      const T right = wave_shuffle(value, wave_lane() + step, scratch);         \
-      if (wave_lane() + step < wave_size()) value = OPERATION(value, right);    \
-    }                                                                           \
-    return wave_shuffle(value, 0, scratch);                                     \
-  }                                                                             \
+    WAVE_UNROLL for (uint step = 1; step < WAVE_WIDTH; step *= 2) {              \
+      const T right = wave_shuffle(value, wave_lane() + step, scratch);          \
+      if (wave_lane() + step < wave_size()) value = OPERATION(value, right);     \
+    }                                                                            \
+    return wave_shuffle(value, 0, scratch);                                      \
+  }                                                                              \
   WAVE_OVERLOAD T wave_scan_inclusive##SUFFIX(T value, __local ulong* scratch) { \
-    WAVE_UNROLL for (uint step = 1; step < WAVE_WIDTH; step *= 2) {             \
-      const T left = wave_shuffle(value, wave_lane() - step, scratch);          \
-      if (wave_lane() >= step) value = OPERATION(left, value);                  \
-    }                                                                           \
-    return value;                                                               \
+    WAVE_UNROLL for (uint step = 1; step < WAVE_WIDTH; step *= 2) {              \
+      const T left = wave_shuffle(value, wave_lane() - step, scratch);           \
+      if (wave_lane() >= step) value = OPERATION(left, value);                   \
+    }                                                                            \
+    return value;                                                                \
   }

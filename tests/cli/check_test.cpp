@@ -104,6 +104,15 @@ TEST_SUITE("check") {
     CHECK(report("banks_clean")["local_accesses"][0]["ways"] == 1);
   }
 
+  TEST_CASE("an inlined function may return a struct and take restrict pointers") {
+    const TempDir dir;
+    dir.write("k.cl", R"(typedef struct { float v[8]; } Row;
+      static __attribute__((always_inline)) Row row_at(global const float* restrict in) { return (Row){{in[0], in[1]}}; }
+      kernel void k(global const float* in, global float* out) { out[get_global_id(0)] = row_at(in + 3).v[1]; })");
+    const auto report = command(dir, "check %/k.cl k --global 32 in=random:4 out=zeros:32 --json").json();
+    CHECK((report["faults"].size() == 1 && report["faults"][0]["kind"] == "out_of_bounds"));
+  }
+
   TEST_CASE("a million work-items are sampled, the last group among them") {
     const TempDir dir;
     dir.write("k.cl", saxpy_source);

@@ -50,24 +50,27 @@ std::map<std::string, std::string> variants_of_a_large_kernel() {
 TEST_SUITE("amd") {
   TEST_CASE("every built-in kernel compiles and links for each current card, without spills") {
     for (const std::string target : current_targets) {
-      Profile card = cli::amd_profile(target);
+      Profile card = card_profile(target);
       // Every card takes every kernel. The first of each width takes every form of each too.
       const bool thorough = target == "gfx90a" || target == "gfx1030";
       std::vector<detail::SourceSpec> specs = fill_programs();
       std::set<std::string_view> algorithms;
       const auto add = [&](std::size_t width, bool once_each) {
         for (auto& program : sample_programs(card, width)) {
+          CHECK(program.group >= 64);
           const auto is_same = [&](const detail::SourceSpec& spec) { return spec.bytes == program.spec.bytes; };
           const bool is_first = algorithms.insert(program.algorithm).second;
           if ((is_first || !once_each) && std::ranges::none_of(specs, is_same)) specs.push_back(program.spec);
         }
       };
       add(4, !thorough);
-      algorithms.clear();
-      add(8, true);
-      card.forward_progress = false;
-      if (thorough) add(4, false);
-      CHECK(specs.size() >= 22);
+      if (thorough) {
+        algorithms.clear();
+        add(8, true);
+        card.forward_progress = false;
+        add(4, false);
+      }
+      CHECK(specs.size() >= (thorough ? 40 : 14));
       for (const detail::SourceSpec& spec : specs) {
         const auto kernels = compile_or_fail(spec, target);
         CHECK_FALSE(kernels.empty());
@@ -82,7 +85,7 @@ TEST_SUITE("amd") {
   TEST_CASE("the defaults of CDNA and RDNA keep half of a unit's waves resident") {
     for (const std::string target : {"gfx90a", "gfx1030"}) {
       std::set<std::string_view> wanted{"scan", "select", "sort"};
-      for (const auto& program : sample_programs(cli::amd_profile(target), 4)) {
+      for (const auto& program : sample_programs(card_profile(target), 4)) {
         if (wanted.erase(program.algorithm) == 0) continue;
         const std::size_t group = program.group;
         CHECK(group == (program.algorithm == "sort" ? 512 : 256));

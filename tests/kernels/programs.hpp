@@ -5,6 +5,15 @@
 
 namespace testing {
 
+/// A card of this architecture, with its own wave back end.
+inline Profile card_profile(const std::string& architecture) {
+  const bool nvidia = architecture.starts_with("sm_");
+  Profile card = cpu_context(nvidia ? "nvidia" : architecture.starts_with("gfx9") ? "amd-cdna" : "amd-rdna").profile();
+  card.architecture = architecture;
+  card.wave_backend = nvidia ? WaveBackend::ptx : WaveBackend::amdgcn;
+  return card;
+}
+
 /// The programs that the algorithms' samples make on a card, each once, for numbers of this width.
 inline std::vector<detail::Rehearsal::Program> sample_programs(const Profile& card, std::size_t width) {
   const Context ctx({.device = "cpu", .emulate = "", .tune = "off"});

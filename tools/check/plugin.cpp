@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/Support/CommandLine.h>
 #include <oclgrind/Context.h>
 #include <oclgrind/Kernel.h>
 #include <oclgrind/KernelInvocation.h>
@@ -341,11 +342,19 @@ std::map<const oclgrind::Context*, Checker>& checkers() {
   return *all;
 }
 
+/// Where LLVM inlines a function that returns a struct or takes a `restrict` pointer, it leaves a hint for its
+/// optimiser. Oclgrind takes that for an undefined function, and refuses the kernel.
+void leave_out_aliasing_hints() {
+  llvm::cl::Option* hints = llvm::cl::getRegisteredOptions().lookup("use-noalias-intrinsic-during-inlining");
+  if (hints) static_cast<llvm::cl::opt<bool>*>(hints)->setValue(false);
+}
+
 }  // namespace
 }  // namespace wavecl::check
 
 // NOLINTBEGIN(readability-identifier-naming): Oclgrind looks for these names.
 extern "C" void initializePlugins(oclgrind::Context* context) {
+  wavecl::check::leave_out_aliasing_hints();
   context->registerPlugin(&wavecl::check::checkers().try_emplace(context, context).first->second);
 }
 

@@ -35,6 +35,18 @@
 #endif
 #define TILE_EACH(k, count) TILE_UNROLL for (uint k = 0; k < (count); ++k)
 
+// Like a vector, it may be read from memory of any type.
+typedef uint __attribute__((may_alias)) WaveclWord;
+
+// Hides where an array's values came from. NVIDIA's compiler would keep their sources, or all that it had derived from
+// them, in registers as well.
+#ifdef WAVECL_WAVE_PTX
+#define WAVECL_FORGET(array, count) \
+  TILE_EACH(wavecl_k, sizeof *(array) == 4 ? (count) : 0) __asm__ volatile("" : "+r"(((WaveclWord*)(array))[wavecl_k]))
+#else
+#define WAVECL_FORGET(array, count)
+#endif
+
 #define WAVECL_PASTE(a, b) a##b
 #define WAVECL_JOIN(a, b) WAVECL_PASTE(a, b)
 
@@ -48,13 +60,24 @@ TILE_FUNCTION uint tile_clip(ulong first, ulong n, uint most) {
 }
 TILE_FUNCTION uint tile_valid(ulong first, ulong n) { return tile_clip(first, n, TILE_SIZE); }
 
+// Whether `own + offset` is below `valid`, and the nearest position that is. Both keep the constant `offset` apart, or
+// a compiler would hold every item's position in a register of its own.
+TILE_FUNCTION bool wavecl_tile_has(uint own, uint offset, uint valid) {
+  return valid == TILE_SIZE || (int)offset < (int)(valid - own);
+}
+TILE_FUNCTION uint wavecl_tile_nearest(uint own, uint offset, uint valid) {
+  return own + (uint)min((int)offset, (int)(valid - 1 - own));
+}
+
 // Where in the tile a work-item's item number k lies. The lanes of a wave take turns over its share, a pack at a time,
 // so that every access is both wide and coalesced.
 TILE_FUNCTION uint wavecl_tile_offset(uint k) { return k / TILE_PACK * TILE_LANES * TILE_PACK + k % TILE_PACK; }
 TILE_FUNCTION uint tile_position(uint k) {
   return tile_wave() * TILE_SHARE + tile_lane() * TILE_PACK + wavecl_tile_offset(k);
 }
-TILE_FUNCTION bool tile_has(uint k, uint valid) { return valid == TILE_SIZE || tile_position(k) < valid; }
+TILE_FUNCTION bool tile_has(uint k, uint valid) {
+  return wavecl_tile_has(tile_position(0), wavecl_tile_offset(k), valid);
+}
 // The work-items that hold any of the first `valid` elements. They are the first of the group.
 TILE_FUNCTION uint tile_owners(uint valid) {
   return valid / TILE_SHARE * TILE_LANES + min((valid % TILE_SHARE + TILE_PACK - 1) / TILE_PACK, (uint)TILE_LANES);
@@ -63,7 +86,7 @@ TILE_FUNCTION uint tile_owners(uint valid) {
 // The striped layout, in which the lanes take turns an element at a time. Ballots then see the elements in order.
 TILE_FUNCTION uint tile_striped_position(uint k) { return tile_wave() * TILE_SHARE + tile_lane() + k * TILE_LANES; }
 TILE_FUNCTION bool tile_striped_has(uint k, uint valid) {
-  return valid == TILE_SIZE || tile_striped_position(k) < valid;
+  return wavecl_tile_has(tile_striped_position(0), k * TILE_LANES, valid);
 }
 
 #endif

@@ -6,33 +6,37 @@
 
 #include <wavecl/tile/pointers.cl>
 
-#define TILE_LOAD(items, source, first, valid)                                                             \
-  do {                                                                                                     \
-    WAVECL_NEEDS_WHOLE_PACKS; \
-    const ulong wavecl_first = (first);                                                                    \
-    const uint wavecl_valid = (valid);                                                                     \
-    if (wavecl_valid == TILE_SIZE && tile_is_aligned(source, wavecl_first)) {                              \
-      TILE_EACH(wavecl_k, TILE_PACKS) {                                                                    \
-        tile_get_pack(source, wavecl_first + tile_position(0) + wavecl_tile_offset(wavecl_k * TILE_PACK),  \
-                      (items) + wavecl_k * TILE_PACK);                                                     \
-      }                                                                                                    \
-    } else {                                                                                               \
-      TILE_EACH(wavecl_k, TILE_ITEMS)                                                                      \
-        (items)[wavecl_k] = tile_get(source, wavecl_first + min(tile_position(wavecl_k), wavecl_valid - 1)); \
-    }                                                                                                      \
+#define TILE_LOAD(items, source, first, valid)                                                              \
+  do {                                                                                                      \
+    WAVECL_NEEDS_WHOLE_PACKS;                                                                               \
+    const ulong wavecl_first = (first);                                                                     \
+    const uint wavecl_valid = (valid), wavecl_own = tile_position(0);                                       \
+    if (wavecl_valid == TILE_SIZE && tile_is_aligned(source, wavecl_first)) {                               \
+      TILE_EACH(wavecl_k, TILE_PACKS) {                                                                     \
+        tile_get_pack(source, wavecl_first + wavecl_own + wavecl_tile_offset(wavecl_k * TILE_PACK),         \
+                      (items) + wavecl_k * TILE_PACK);                                                      \
+      }                                                                                                     \
+    } else {                                                                                                \
+      TILE_EACH(wavecl_k, TILE_ITEMS) {                                                                     \
+        const uint wavecl_at = wavecl_tile_nearest(wavecl_own, wavecl_tile_offset(wavecl_k), wavecl_valid); \
+        (items)[wavecl_k] = tile_get(source, wavecl_first + wavecl_at);                                     \
+      }                                                                                                     \
+    }                                                                                                       \
   } while (0)
 
-#define TILE_LOAD_STRIPED(items, source, first, valid)                                                     \
-  do {                                                                                                     \
-    const ulong wavecl_first = (first);                                                                    \
-    const uint wavecl_valid = (valid);                                                                     \
-    if (wavecl_valid == TILE_SIZE) {                                                                       \
-      TILE_EACH(wavecl_k, TILE_ITEMS)                                                                      \
-        (items)[wavecl_k] = tile_get(source, wavecl_first + tile_striped_position(0) + wavecl_k * TILE_LANES); \
-    } else {                                                                                               \
-      TILE_EACH(wavecl_k, TILE_ITEMS)                                                                      \
-        (items)[wavecl_k] = tile_get(source, wavecl_first + min(tile_striped_position(wavecl_k), wavecl_valid - 1)); \
-    }                                                                                                      \
+#define TILE_LOAD_STRIPED(items, source, first, valid)                                               \
+  do {                                                                                               \
+    const ulong wavecl_first = (first);                                                              \
+    const uint wavecl_valid = (valid), wavecl_own = tile_striped_position(0);                        \
+    if (wavecl_valid == TILE_SIZE) {                                                                 \
+      TILE_EACH(wavecl_k, TILE_ITEMS)                                                                \
+        (items)[wavecl_k] = tile_get(source, wavecl_first + wavecl_own + wavecl_k * TILE_LANES);     \
+    } else {                                                                                         \
+      TILE_EACH(wavecl_k, TILE_ITEMS) {                                                              \
+        const uint wavecl_at = wavecl_tile_nearest(wavecl_own, wavecl_k * TILE_LANES, wavecl_valid); \
+        (items)[wavecl_k] = tile_get(source, wavecl_first + wavecl_at);                              \
+      }                                                                                              \
+    }                                                                                                \
   } while (0)
 
 #endif

@@ -21,42 +21,39 @@
     T elements[TILE_PACK];                         \
   }
 
-#define TILE_POINTERS(T)                                                                           \
-  TILE_OVERLOAD T tile_get(__global const T* source, ulong i) { return source[i]; }                \
-  TILE_OVERLOAD void tile_put(__global T* target, ulong i, T value) { target[i] = value; }         \
-  TILE_OVERLOAD bool tile_is_aligned(__global const T* memory, ulong i) {                          \
-    return (size_t)(memory + i) % WAVECL_PACK_WORD(T) == 0;                                        \
-  }                                                                                                \
-  TILE_OVERLOAD void tile_get_pack(__global const T* source, ulong i, T* pack) {                   \
-    WAVECL_PACK_UNION(T) held;                                                                     \
-    source += i;                                                                                   \
-    if (WAVECL_PACK_WORD(T) == 16) {                                                               \
-      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 16) held.quads[k] = ((__global const uint4*)source)[k];  \
-    } else if (WAVECL_PACK_WORD(T) == 8) {                                                         \
-      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 8) held.pairs[k] = ((__global const uint2*)source)[k];   \
-    } else if (WAVECL_PACK_WORD(T) == 4) {                                                         \
+#define TILE_POINTERS(T)                                                                              \
+  TILE_OVERLOAD T tile_get(__global const T* source, ulong i) { return source[i]; }                   \
+  TILE_OVERLOAD void tile_put(__global T* target, ulong i, T value) { target[i] = value; }            \
+  TILE_OVERLOAD bool tile_is_aligned(__global const T* memory, ulong i) {                             \
+    return (size_t)(memory + i) % WAVECL_PACK_WORD(T) == 0;                                           \
+  }                                                                                                   \
+  TILE_OVERLOAD void tile_get_pack(__global const T* source, ulong i, T* pack) {                      \
+    WAVECL_PACK_UNION(T) held;                                                                        \
+    source += i;                                                                                      \
+    if (WAVECL_PACK_WORD(T) == 16) {                                                                  \
+      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 16) held.quads[k] = ((__global const uint4*)source)[k];     \
+    } else if (WAVECL_PACK_WORD(T) == 8) {                                                            \
+      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 8) held.pairs[k] = ((__global const uint2*)source)[k];      \
+    } else if (WAVECL_PACK_WORD(T) == 4) {                                                            \
       TILE_EACH(k, WAVECL_PACK_BYTES(T) / 4) held.words[k] = ((__global const WaveclWord*)source)[k]; \
-    } else {                                                                                       \
-      TILE_EACH(k, TILE_PACK) held.elements[k] = source[k];                                        \
-    }                                                                                              \
-    TILE_EACH(k, TILE_PACK) pack[k] = held.elements[k];                                            \
-  }                                                                                                \
-  TILE_OVERLOAD void tile_put_pack(__global T* target, ulong i, const T* pack) {                   \
-    WAVECL_PACK_UNION(T) held;                                                                     \
-    target += i;                                                                                   \
-    TILE_EACH(k, TILE_PACK) held.elements[k] = pack[k];                                            \
-    if (WAVECL_PACK_WORD(T) == 16) {                                                               \
-      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 16) ((__global uint4*)target)[k] = held.quads[k];        \
-    } else if (WAVECL_PACK_WORD(T) == 8) {                                                         \
-      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 8) ((__global uint2*)target)[k] = held.pairs[k];         \
-    } else if (WAVECL_PACK_WORD(T) == 4) {                                                         \
-      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 4) ((__global WaveclWord*)target)[k] = held.words[k];    \
-    } else {                                                                                       \
-      TILE_EACH(k, TILE_PACK) target[k] = pack[k];                                                 \
-    }                                                                                              \
+    } else {                                                                                          \
+      TILE_EACH(k, TILE_PACK) held.elements[k] = source[k];                                           \
+    }                                                                                                 \
+    TILE_EACH(k, TILE_PACK) pack[k] = held.elements[k];                                               \
+  }                                                                                                   \
+  TILE_OVERLOAD void tile_put_pack(__global T* target, ulong i, const T* pack) {                      \
+    WAVECL_PACK_UNION(T) held;                                                                        \
+    target += i;                                                                                      \
+    TILE_EACH(k, TILE_PACK) held.elements[k] = pack[k];                                               \
+    if (WAVECL_PACK_WORD(T) == 16) {                                                                  \
+      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 16) ((__global uint4*)target)[k] = held.quads[k];           \
+    } else if (WAVECL_PACK_WORD(T) == 8) {                                                            \
+      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 8) ((__global uint2*)target)[k] = held.pairs[k];            \
+    } else if (WAVECL_PACK_WORD(T) == 4) {                                                            \
+      TILE_EACH(k, WAVECL_PACK_BYTES(T) / 4) ((__global WaveclWord*)target)[k] = held.words[k];       \
+    } else {                                                                                          \
+      TILE_EACH(k, TILE_PACK) target[k] = pack[k];                                                    \
+    }                                                                                                 \
   }
-
-// Like a vector, it may be read from memory of any type.
-typedef uint __attribute__((may_alias)) WaveclWord;
 
 #endif

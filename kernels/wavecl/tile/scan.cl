@@ -105,6 +105,7 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_scan_begin_)(WAVECL_TAKES_CONTEXT TILE
     if (exclusive) {
       TILE_EACH(j, TILE_PACK - 1) pack[TILE_PACK - 1 - j] = pack[TILE_PACK - 2 - j];
       pack[0] = prefix;
+      WAVECL_FORGET(pack, TILE_PACK);
     }
     carry = k == 0 ? total : TILE_COMBINE(carry, total);
   }

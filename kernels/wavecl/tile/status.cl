@@ -21,14 +21,15 @@
 #else
 #define WAVECL_STATUS_ORDER "volatile"
 #endif
-#define WAVECL_STATUS_ACCESS(BITS, TYPE, REGISTER)                                                                    \
-  TILE_OVERLOAD TYPE wavecl_load_status(__global TYPE* word) {                                                        \
-    TYPE value;                                                                                                       \
-    __asm__ volatile("ld." WAVECL_STATUS_ORDER ".global.u" #BITS " %0, [%1];" : "=" REGISTER(value) : "l"((ulong)word)); \
-    return value;                                                                                                     \
-  }                                                                                                                   \
-  TILE_OVERLOAD void wavecl_store_status(__global TYPE* word, TYPE value) {                                           \
-    __asm__ volatile("st." WAVECL_STATUS_ORDER ".global.u" #BITS " [%0], %1;" ::"l"((ulong)word), REGISTER(value));   \
+#define WAVECL_STATUS_ACCESS(BITS, TYPE, REGISTER)                                                                  \
+  TILE_OVERLOAD TYPE wavecl_load_status(__global TYPE* word) {                                                      \
+    TYPE value;                                                                                                     \
+    __asm__ volatile("ld." WAVECL_STATUS_ORDER ".global.u" #BITS " %0, [%1];"                                       \
+                     : "=" REGISTER(value) : "l"((ulong)word));                                                     \
+    return value;                                                                                                   \
+  }                                                                                                                 \
+  TILE_OVERLOAD void wavecl_store_status(__global TYPE* word, TYPE value) {                                         \
+    __asm__ volatile("st." WAVECL_STATUS_ORDER ".global.u" #BITS " [%0], %1;" ::"l"((ulong)word), REGISTER(value)); \
   }
 WAVECL_STATUS_ACCESS(32, uint, "r")
 WAVECL_STATUS_ACCESS(64, ulong, "l")
@@ -49,8 +50,12 @@ TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
 #endif
 TILE_OVERLOAD uint wavecl_load_status(__global uint* word) { return WAVECL_STATUS_LOAD(word, atomic_add); }
 TILE_OVERLOAD ulong wavecl_load_status(__global ulong* word) { return WAVECL_STATUS_LOAD(word, atom_add); }
-TILE_OVERLOAD void wavecl_store_status(__global uint* word, uint value) { WAVECL_STATUS_STORE(word, value, atomic_xchg); }
-TILE_OVERLOAD void wavecl_store_status(__global ulong* word, ulong value) { WAVECL_STATUS_STORE(word, value, atom_xchg); }
+TILE_OVERLOAD void wavecl_store_status(__global uint* word, uint value) {
+  WAVECL_STATUS_STORE(word, value, atomic_xchg);
+}
+TILE_OVERLOAD void wavecl_store_status(__global ulong* word, ulong value) {
+  WAVECL_STATUS_STORE(word, value, atom_xchg);
+}
 TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {}
 
 #endif

@@ -15,7 +15,8 @@ INLINE void fold_strip(const Round* pass, ulong next, uint count, size_t width, 
   for (; i + 4 <= count; i += 4, next += 4 * inner) {
     for (size_t k = 0; k < width; ++k) {
       const T upper = combine(operation, element_of(pass, next + k), element_of(pass, next + k + inner));
-      const T lower = combine(operation, element_of(pass, next + k + 2 * inner), element_of(pass, next + k + 3 * inner));
+      const T lower =
+          combine(operation, element_of(pass, next + k + 2 * inner), element_of(pass, next + k + 3 * inner));
       totals[k] = combine(operation, totals[k], combine(operation, upper, lower));
     }
   }

@@ -31,10 +31,10 @@ INLINE ulong start_of_row(const Round* pass, ulong row, uint* count) {
 
 INLINE void fold_axis(const Round* pass, uint2 layout, local T* totals);
 
-#define ROUND_PARAMETERS \
+#define ROUND_PARAMETERS                                                                                           \
   OPERATION(), OUTPUT(restrict), global T* restrict partials, ulong outer, ulong length, ulong inner, ulong parts, \
   uint span, uint2 layout
-#define ROUND_MEMBERS                                                                                        \
+#define ROUND_MEMBERS                                                                                      \
   .operation = OPERATION_PORT, .partials = partials, .out = OUTPUT_PORT, .outer = outer, .length = length, \
   .inner = inner, .parts = parts, .span = span
 

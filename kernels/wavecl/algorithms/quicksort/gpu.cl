@@ -69,7 +69,7 @@ INLINE void classify(Order order, const T* keys, uint valid, global const T* piv
   EACH(k, ITEMS) {
     uint c = places[k] - (1U << bits);
     if (repeated && shared->repeats[c]) c += !strictly_before(order, keys[k], pivots[c]);
-    if (tile_striped_position(k) < valid) places[k] = atomic_inc(shared->counts + c) * MOST_CLASSES + c;
+    if (tile_striped_has(k, valid)) places[k] = atomic_inc(shared->counts + c) * MOST_CLASSES + c;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -98,7 +98,7 @@ INLINE void scatter(const T* keys, const uint* places, uint valid, const uint* c
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(k, ITEMS) {
-    if (!out || tile_striped_position(k) >= valid) continue;
+    if (!out || !tile_striped_has(k, valid)) continue;
     const uint i = shared->counts[places[k] % MOST_CLASSES] + places[k] / MOST_CLASSES;
     shared->stage[i] = keys[k];
     shared->staged_class[i] = places[k] % MOST_CLASSES;

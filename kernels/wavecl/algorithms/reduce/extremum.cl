@@ -18,10 +18,10 @@ WAVECL_INTEGER_RANK(uint, uint, 0)
 WAVECL_INTEGER_RANK(ulong, long, LONG_MIN)
 WAVECL_INTEGER_RANK(ulong, ulong, 0)
 
-#define WAVECL_FLOAT_RANK(RANK, TYPE)                                                \
-  WAVECL_RANK(RANK, TYPE) {                                                          \
-    const RANK sign = (RANK)1 << (8 * sizeof x - 1);                                 \
-    const RANK magnitude = as_##RANK(x) & ~sign;                                     \
+#define WAVECL_FLOAT_RANK(RANK, TYPE)                                                                    \
+  WAVECL_RANK(RANK, TYPE) {                                                                              \
+    const RANK sign = (RANK)1 << (8 * sizeof x - 1);                                                     \
+    const RANK magnitude = as_##RANK(x) & ~sign;                                                         \
     return x != x ? ~(RANK)0 : (as_##RANK(x) >= sign) != greatest ? sign - magnitude : sign + magnitude; \
   }
 WAVECL_FLOAT_RANK(uint, float)

@@ -1,5 +1,5 @@
-// For a short window, a group puts a tile's blocks and their sums in local memory, with those that follow the tile as far
-// as a window reaches. Each work-item then adds up the whole blocks of its own windows, and finishes them.
+// For a short window, a group puts a tile's blocks and their sums in local memory, with those that follow the tile as
+// far as a window reaches. Each work-item then adds up the whole blocks of its own windows, and finishes them.
 #include <wavecl/algorithms/sliding/blocks.cl>
 
 #define HALO (SHORT_WINDOW / 4 + 2)

@@ -61,7 +61,8 @@ KERNEL count_tiles(global const T* keys, ulong n, T flip, uint pass, global INDE
   for (uint d = tile_item(); d < DIGITS; d += GROUP) own[d] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   const ulong first = (ulong)get_group_id(0) * TILE_SIZE;
-  for (uint i = tile_item(); i < tile_valid(first, n); i += GROUP) atomic_inc(own + digit_of(keys[first + i], flip, pass));
+  for (uint i = tile_item(); i < tile_valid(first, n); i += GROUP)
+    atomic_inc(own + digit_of(keys[first + i], flip, pass));
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint d = tile_item(); d < DIGITS; d += GROUP) counts[(ulong)d * get_num_groups(0) + get_group_id(0)] = own[d];
 }

@@ -58,9 +58,6 @@ typedef struct {
 } Tile;
 
 #ifdef WAVECL_WAVE_PTX
-// Hides an array's values from the compiler, which would keep all that it had derived from them in registers.
-#define FORGET(array) EACH(k, ITEMS) if (sizeof array[k] == 4) __asm__ volatile("" : "+r"(*(uint*)&array[k]))
-
 // Starts a tile's values on their way to the cache, while the registers are still full of keys.
 INLINE void prefetch_values(Tile tile) {
   const uint pieces = PAIRS && tile.valid == TILE_SIZE ? TILE_SIZE * sizeof(V) / 64 : 0;
@@ -70,7 +67,6 @@ INLINE void prefetch_values(Tile tile) {
   }
 }
 #else
-#define FORGET(array)
 INLINE void prefetch_values(Tile tile) {}
 #endif
 
@@ -127,7 +123,8 @@ INLINE void find_shifts(Tile tile, const uint* counts, uint start) {
 #if LOOK_BACK
     global INDEX* words = tile.status + digit;
     const INDEX prefix = tile.number == 0 ? tile.starts[digit] : tile_walk_back_digit(words, DIGITS, tile.number);
-    if (tile.number != 0) tile_publish_digit(words + (ulong)tile.number * DIGITS, TILE_WHOLE_PREFIX, prefix + counts[q]);
+    if (tile.number != 0)
+      tile_publish_digit(words + (ulong)tile.number * DIGITS, TILE_WHOLE_PREFIX, prefix + counts[q]);
 #else
     const INDEX prefix = tile.status[(ulong)digit * get_num_groups(0) + tile.number];
 #endif
@@ -167,10 +164,10 @@ INLINE void correct_entries(Tile tile, ENTRY* entries) {
   if (redone) take_entries(tile, entries);
 }
 
-#define WRITE_RUNS(out, digit, item)                                                        \
-  FORGET(entries);                                                                          \
-  EACH(k, ITEMS) {                                                                          \
-    const uint i = k * GROUP + tile_item();                                                 \
+#define WRITE_RUNS(out, digit, item)                                                           \
+  WAVECL_FORGET(entries, ITEMS);                                                               \
+  EACH(k, ITEMS) {                                                                             \
+    const uint i = k * GROUP + tile_item();                                                    \
     if (tile.valid == TILE_SIZE || i < tile.valid) out[tile.shared->shifts[digit] + i] = item; \
   }
 
@@ -205,7 +202,7 @@ INLINE void sort_tile(Tile tile, global T* keys_out, global V* values_out) {
   count_and_publish(tile, keys, counts);
   const uint start = tile_rank_aim(&tile.shared->ranks, counts, !OPTIMISTIC, tile.scratch);
   barrier(CLK_LOCAL_MEM_FENCE);
-  FORGET(keys);
+  WAVECL_FORGET(keys, ITEMS);
   prefetch_values(tile);
   stage_entries(tile, keys);
   find_shifts(tile, counts, start);

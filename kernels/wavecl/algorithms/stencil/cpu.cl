@@ -61,7 +61,8 @@ KERNEL stencil(INPUT(restrict), OUTPUT(restrict), GRID_PARAMETERS, uint x_bits) 
       rows.sources[r] = INPUT_PORT;
       rows.starts[r] = folded(y + r - RADIUS_Y, height, boundary) * width;
     }
-    weigh_row(&rows, grid, y, max(first - y * width, 0L), min(end - y * width, width), OUTPUT_PORT, (y - out_top) * width);
+    weigh_row(&rows, grid, y, max(first - y * width, 0L), min(end - y * width, width), OUTPUT_PORT,
+              (y - out_top) * width);
   }
 }
 
@@ -87,7 +88,8 @@ KERNEL stencil_steps(INPUT(), OUTPUT(), GRID_PARAMETERS, long band, long steps, 
         rows.sources[r] = step == 0 ? INPUT_PORT + folded(from, height, WRAP) * width : RING_ROW(step - 1, from);
         rows.starts[r] = 0;
       }
-      weigh_row(&rows, grid, y, 0, width, step == steps - 1 ? OUTPUT_PORT + (y - out_top) * width : RING_ROW(step, y), 0);
+      weigh_row(&rows, grid, y, 0, width,
+                step == steps - 1 ? OUTPUT_PORT + (y - out_top) * width : RING_ROW(step, y), 0);
     }
   }
 }

@@ -1,0 +1,63 @@
+// The algorithms' kernels through the OpenCL compiler of NVIDIA's driver, which needs no card. WAVECL_TEST_NVVM names
+// the library that holds it.
+
+#include <dlfcn.h>
+
+#include "kernels/programs.hpp"
+#include "program/compiler.hpp"
+
+using namespace testing;
+
+namespace {
+
+struct NvidiaOutput {
+  std::string log;
+  std::string ptx;  ///< Empty if the source does not compile.
+};
+
+NvidiaOutput compile_for_nvidia(const detail::SourceSpec& spec, const Profile& card) {
+  static void* const library = dlopen(environment("WAVECL_TEST_NVVM").c_str(), RTLD_NOW);
+  REQUIRE_MESSAGE(library, "WAVECL_TEST_NVVM must name libnvidia-nvvm.so");
+  using Compile = int(const char**, unsigned, const std::size_t*, const char*, char**, char**);
+  const auto compile = reinterpret_cast<Compile*>(dlsym(library, "NvCliCompileProgram"));
+  REQUIRE((compile != nullptr));
+  const std::string source = detail::source_as_written({spec, detail::device_defines(card)}).text;
+  const std::string options = "-nv-m64 -cl-nv-cstd=CL1.2 -cl-nv-arch " + card.architecture;
+  const char* start = source.c_str();
+  const std::size_t length = source.size();
+  char* log = nullptr;
+  char* ptx = nullptr;
+  const bool compiled = compile(&start, 1, &length, options.c_str(), &log, &ptx) == 0;
+  return {log ? log : "", compiled ? ptx : ""};
+}
+
+/// PTX declares what it could not keep in registers as a "depot".
+bool uses_private_memory(const std::string& ptx) { return contains(ptx, "__local_depot"); }
+
+}  // namespace
+
+TEST_SUITE("nvidia") {
+  TEST_CASE("every built-in kernel compiles for Hopper, with nothing undefined and its arrays in registers") {
+    const Profile card = card_profile("sm_90");
+    std::vector<detail::SourceSpec> specs = fill_programs();
+    for (const auto& program : sample_programs(card, 4)) specs.push_back(program.spec);
+    CHECK(specs.size() >= 25);
+    for (const detail::SourceSpec& spec : specs) {
+      const NvidiaOutput output = compile_for_nvidia(spec, card);
+      INFO(spec.bytes, output.log);
+      CHECK(contains(output.ptx, ".entry"));
+      CHECK_FALSE(contains(output.ptx, ".extern .func"));
+      CHECK_FALSE(uses_private_memory(output.ptx));
+    }
+  }
+
+  TEST_CASE("NVIDIA's compiler shows an error, an undefined function and an array in memory") {
+    const auto ptx_of = [](const std::string& body) {
+      const std::string source = "int absent(void); kernel void k(global int* a) {" + body + "}";
+      return compile_for_nvidia({"k.cl", {}, source, {}}, card_profile("sm_90")).ptx;
+    };
+    CHECK(ptx_of("*a = b;").empty());
+    CHECK(contains(ptx_of("*a = absent();"), ".extern .func"));
+    CHECK(uses_private_memory(ptx_of("int v[900]; for (int i = 0; i < 900; ++i) v[a[i]] = i; *a = v[a[1]];")));
+  }
+}
