@@ -38,6 +38,9 @@ inline const Context& shared_context() {
 /// The CPU device, as itself or as a card, whatever the environment says.
 inline Context cpu_context(const std::string& emulate = "") { return Context({.device = "cpu", .emulate = emulate}); }
 
+/// Whether this is the long run of `tools/dev matrix`.
+inline bool whole_matrix() { return !environment("WAVECL_TEST_MATRIX").empty(); }
+
 /// Whether the device is a simulator, on which only small sizes end in time.
 inline bool simulated() { return shared_context().profile().platform == "Oclgrind"; }
 inline bool real_gpu() {

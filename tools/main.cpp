@@ -105,10 +105,13 @@ void add_commands(CLI::App& app, Options& options) {
   CLI::App* bench = add_command(app, options, "bench", "Measure the device and WaveCL beside their peers",
                                 "wavecl bench limits scan sort --size '1<<24'");
   bench->add_option("names", options.names,
-                    "adapt, processes, limits, algorithms or one of them, groups, edges, starts, launches, runtime, "
-                    "predictions, tuner, inputs, or all");
-  add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms")->delimiter(',');
-  bench->add_option("--chart", options.chart, "Draw the algorithms' results")->type_name("FILE.svg");
+                    "adapt, processes, limits, algorithms or one of them, calls, groups, edges, starts, launches, "
+                    "runtime, predictions, tuner, inputs, all of those, or matrix");
+  add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms and the matrix")->delimiter(',');
+  add_repeated(*bench, "--only", options.only, "WORD",
+               "The algorithms, types or distributions of the matrix to measure")
+      ->delimiter(',');
+  bench->add_option("--chart", options.chart, "Draw the algorithms' results, or the matrix")->type_name("FILE.svg");
 
   CLI::App* selftest = add_command(app, options, "selftest", "Check that WaveCL gives right results on a device",
                                    "wavecl selftest --device amd --json > report.json");

@@ -5,6 +5,8 @@
 #ifndef WAVECL_WAVE_CL
 #define WAVECL_WAVE_CL
 
+#include <wavecl/unroll.cl>
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -13,10 +15,6 @@
 
 #if defined(WAVECL_WAVE_PTX) || defined(WAVECL_WAVE_AMDGCN)
 #define WAVE_NATIVE 1
-#define WAVE_UNROLL _Pragma("unroll")
-#else
-// Unrolling a loop around barriers makes a CPU compiler's time explode.
-#define WAVE_UNROLL _Pragma("nounroll")
 #endif
 
 // In a group of two or three dimensions, a sub-group may be a tile of it or a part of a row. PoCL's are always

@@ -110,9 +110,9 @@ TEST_SUITE("command") {
     CHECK(folders_after("a", "9") == 1);
     CHECK(folders_after("b", "9") == 2);
     CHECK(folders_after("b", "9") == 2);
-    // With no binary to take, PoCL's cache is of use.
-    CHECK(folders_after("c", "0") == 3);
-    CHECK(folders_after("c", "0") == 3);
+    // With no binary to take, PoCL's cache is of use. Each process adds only the kernel that starts the code generator.
+    CHECK(folders_after("c", "0") == 4);
+    CHECK(folders_after("c", "0") == 5);
   }
 
   TEST_CASE("tune follows parameters and constraints, and exchanges T4 files") {
@@ -145,6 +145,13 @@ TEST_SUITE("command") {
     const auto report = command(dir, "bench reduce scan --size 5000 --json --chart %/c.svg").json();
     CHECK((report["rows"].size() == 2 && report["rows"][1]["share_of_copy"] > 0));
     CHECK(contains(slurp(dir.path / "c.svg"), "scan, 5000"));
+  }
+
+  TEST_CASE("the matrix refuses words that it does not know, and cells that it does not have") {
+    const TempDir dir;
+    CHECK(contains(command(dir, "bench matrix --only int7").err, "uint8, uint16"));
+    CHECK(contains(command(dir, "bench scan --only float").err, "with `matrix`"));
+    CHECK(contains(command(dir, "bench matrix --only scan,sorted").err, "only sort and sort_by_key"));
   }
 }
 

@@ -51,8 +51,8 @@ TEST_SUITE("amd") {
   TEST_CASE("every built-in kernel compiles and links for each current card, without spills") {
     for (const std::string target : current_targets) {
       Profile card = card_profile(target);
-      // Every card takes every kernel. The first of each width takes every form of each too.
-      const bool thorough = target == "gfx90a" || target == "gfx1030";
+      // Every card takes every algorithm. One takes every form of each too.
+      const bool thorough = target == "gfx90a" || whole_matrix();
       std::vector<detail::SourceSpec> specs = fill_programs();
       std::set<std::string_view> algorithms;
       const auto add = [&](std::size_t width, bool once_each) {
@@ -99,8 +99,12 @@ TEST_SUITE("amd") {
   }
 
   TEST_CASE("a variant of a large kernel is that kernel alone, and compiles with and without optimisation") {
+    std::size_t turn = 0;
     for (const auto& variant : variants_of_a_large_kernel()) {
+      // The cards take turns, in an order that gives each family both variants.
+      ++turn;
       for (const std::string target : current_targets) {
+        if (++turn % 2 == 0 && !whole_matrix()) continue;
         INFO(variant.first, " for ", target);
         const auto optimised = compile_or_fail({"k.cl", {}, variant.second, {}}, target);
         CHECK((optimised.contains("k") && !optimised.contains("other") && optimised.at("k").spilled == 0));

@@ -31,6 +31,9 @@ NvidiaOutput compile_for_nvidia(const detail::SourceSpec& spec, const Profile& c
   return {log ? log : "", compiled ? ptx : ""};
 }
 
+/// The kernels inline all that they use, so a call that is left is to something undefined.
+bool calls_a_function(const std::string& ptx) { return contains(ptx, "call.uni"); }
+
 /// PTX declares what it could not keep in registers as a "depot".
 bool uses_private_memory(const std::string& ptx) { return contains(ptx, "__local_depot"); }
 
@@ -46,7 +49,7 @@ TEST_SUITE("nvidia") {
       const NvidiaOutput output = compile_for_nvidia(spec, card);
       INFO(spec.bytes, output.log);
       CHECK(contains(output.ptx, ".entry"));
-      CHECK_FALSE(contains(output.ptx, ".extern .func"));
+      CHECK_FALSE(calls_a_function(output.ptx));
       CHECK_FALSE(uses_private_memory(output.ptx));
     }
   }
@@ -57,7 +60,7 @@ TEST_SUITE("nvidia") {
       return compile_for_nvidia({"k.cl", {}, source, {}}, card_profile("sm_90")).ptx;
     };
     CHECK(ptx_of("*a = b;").empty());
-    CHECK(contains(ptx_of("*a = absent();"), ".extern .func"));
+    CHECK(calls_a_function(ptx_of("*a = absent();")));
     CHECK(uses_private_memory(ptx_of("int v[900]; for (int i = 0; i < 900; ++i) v[a[i]] = i; *a = v[a[1]];")));
   }
 }

@@ -259,7 +259,9 @@ TEST_SUITE("host") {
     }
     check_error([] { from_t4("[1, 2]"); }, {"T4"});
   }
+}
 
+TEST_SUITE("retune") {
   TEST_CASE("algorithms take parameters by device, then architecture, vendor and default, and can be retuned") {
     const TempDir dir;
     const Context ctx({.device = "cpu", .emulate = "amd-cdna", .cache_dir = dir.path});

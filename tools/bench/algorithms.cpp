@@ -1,10 +1,8 @@
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "bench/harness.hpp"
-#include "cli/process.hpp"
 #include "tooling.hpp"
 
 namespace wavecl::bench {
@@ -30,9 +28,8 @@ std::vector<Contender> peers_for(const Bench& bench, std::string_view sample, co
   std::vector<Contender> peers;
   for (const std::string name : {"cub", "standard", "boost"}) {
     // Boost.Compute's sorts and selections take minutes on the largest inputs.
-    const auto module = name == "boost" && d.n > 1 << 24 ? std::nullopt : cli::find_module("peer-" + name);
-    void* library = module ? dlopen(module->c_str(), RTLD_NOW | RTLD_NODELETE) : nullptr;
-    auto* const make = library ? reinterpret_cast<decltype(&wavecl_peer)>(dlsym(library, "wavecl_peer")) : nullptr;
+    if (name == "boost" && d.n > 1 << 24) continue;
+    auto* const make = reinterpret_cast<decltype(&wavecl_peer)>(find_peer(name, "wavecl_peer"));
     Contender peer;
     if (make) make(&job, &peer);
     if (peer.run) peers.push_back(std::move(peer));

@@ -6,6 +6,16 @@
 
 namespace wavecl::bench {
 
+std::string svg_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string(1, c);
+  return escaped;
+}
+
+std::string size_label(std::size_t n) {
+  return std::has_single_bit(n) ? fmt::format("2^{}", std::countr_zero(n)) : std::to_string(n);
+}
+
 std::string draw_chart(const std::vector<Row>& rows, const std::string& device) {
   constexpr double left = 230;
   constexpr double span = 330;
@@ -22,22 +32,18 @@ std::string draw_chart(const std::vector<Row>& rows, const std::string& device) 
     if (!row.share_of_copy) continue;
     // Without a peer library, the measure is the device's copy bandwidth.
     const bool has_peer = !row.peers.empty();
-    bars.push_back({fmt::format("{}, {}", row.name,
-                                std::has_single_bit(row.size) ? fmt::format("2^{}", std::countr_zero(row.size))
-                                                              : std::to_string(row.size)),
+    bars.push_back({fmt::format("{}, {}", row.name, size_label(row.size)),
                     has_peer ? row.peers[0].second / row.value : *row.share_of_copy,
                     has_peer ? row.peers[0].first : "copy bandwidth"});
     longest = std::max(longest, bars.back().ratio);
   }
-  std::string title = device;
-  std::erase_if(title, [](char c) { return c == '<' || c == '>' || c == '&'; });
   const std::size_t bottom = top + pitch * bars.size();
   std::string svg = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="780" height="{}" font-family="sans-serif" font-size="13">
 <rect width="100%" height="100%" fill="white"/>
 <text x="10" y="24" font-size="15" font-weight="bold">WaveCL's speed over its peer's, on {}</text>
 )",
-      bottom + 30, title);
+      bottom + 30, svg_text(device));
   for (std::size_t i = 0; i < bars.size(); ++i) {
     const double length = span * bars[i].ratio / longest;
     const std::size_t y = top + pitch * i;

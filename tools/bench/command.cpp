@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bench/harness.hpp"
+#include "bench/matrix.hpp"
 #include "cli/expression.hpp"
 #include "cli/invocation.hpp"
 #include "cli/usage.hpp"
@@ -10,6 +10,10 @@
 
 namespace wavecl::cli {
 namespace {
+
+/// What `run_apart` asks of a process.
+constexpr std::array hidden_benchmarks{"one-start",      "one-plain-start",           "one-first-sort",
+                                       "one-first-scan", "one-run-of-matrix_product", "one-run-of-tiled_product"};
 
 nlohmann::json row_json(const bench::Row& row) {
   nlohmann::json result{{"name", row.name}, {"size", row.size}, {"value", row.value},
@@ -29,18 +33,17 @@ int bench_command(const Options& options) {
       {"inputs", measure_inputs},           {"starts", measure_starts}, {"limits", measure_limits},
       {"predictions", measure_predictions}, {"groups", measure_groups}, {"edges", measure_edges},
       {"runtime", measure_runtime},         {"tuner", measure_tuner},   {"adapt", measure_adapting},
-      {"processes", measure_processes}};
+      {"processes", measure_processes},     {"calls", measure_calls}};
   const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
   const auto wanted = [&](const std::string& name) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
   };
   std::vector<std::string> algorithms = algorithm_names();
-  std::vector<std::string> known{"all", "algorithms", "launches"};
+  std::vector<std::string> known{"all", "algorithms", "launches", "matrix"};
   for (const auto& part : parts) known.push_back(part.first);
   known.insert(known.end(), algorithms.begin(), algorithms.end());
   for (const std::string& name : names) {
-    if (std::ranges::count(known, name) == 0 && name != "one-start" && name != "one-plain-start" &&
-        name != "one-run-of-matrix_product" && name != "one-run-of-tiled_product")
+    if (std::ranges::count(known, name) == 0 && std::ranges::count(hidden_benchmarks, name) == 0)
       throw UsageError(fmt::format("There is no benchmark '{}'. Use one of {}.", name, fmt::join(known, ", ")));
   }
   std::erase_if(algorithms, [&](const std::string& name) { return !wanted(name) && !wanted("algorithms"); });
@@ -51,6 +54,15 @@ int bench_command(const Options& options) {
       throw UsageError(fmt::format("--size {}: pass from 64 to 2^31 - 1 elements.", text));
   }
 
+  // It needs a peer, so `all` leaves it out.
+  const bool has_matrix = std::ranges::count(names, "matrix") != 0;
+  const MatrixChoice choice{sizes, options.only};
+  for (const std::string& word : options.only) {
+    if (!has_matrix || std::ranges::count(matrix_words(), word) == 0)
+      throw UsageError(
+          fmt::format("--only {}: pass it with `matrix`, and use {}.", word, fmt::join(matrix_words(), ", ")));
+  }
+
   Bench bench(options.device, options.json);
   const Profile& profile = bench.ctx.profile();
   if (sizes.empty())
@@ -58,6 +70,8 @@ int bench_command(const Options& options) {
         std::bit_floor(std::min<std::size_t>(bench.on_cpu() ? 1 << 24 : 1 << 28, profile.global_bytes / 64)));
   if (constexpr std::string_view run = "one-run-of-"; names[0].starts_with(run)) {
     measure_one_run(bench, names[0].substr(run.size()), sizes[0]);
+  } else if (constexpr std::string_view first = "one-first-"; names[0].starts_with(first)) {
+    measure_one_first_call(bench, names[0].substr(first.size()), sizes[0]);
   } else if (names[0].starts_with("one-")) {
     measure_one_start(bench, names[0] != "one-start", sizes[0]);
   }
@@ -66,7 +80,9 @@ int bench_command(const Options& options) {
     if (wanted(name)) measure(bench);
   }
   for (std::size_t i = 0; i < sizes.size() && !algorithms.empty(); ++i) measure_algorithms(bench, algorithms, sizes[i]);
-  if (!options.chart.empty()) tooling::replace_file(options.chart, draw_chart(bench.rows, profile.name));
+  const std::string chart =
+      has_matrix ? draw_heat_map(measure_matrix(bench, choice), profile.name) : draw_chart(bench.rows, profile.name);
+  if (!options.chart.empty()) tooling::replace_file(options.chart, chart);
   nlohmann::json report{{"device", profile.name}, {"driver", profile.driver}, {"rows", nlohmann::json::array()}};
   for (const Row& row : bench.rows) report["rows"].push_back(row_json(row));
   if (options.json) print_json(report);

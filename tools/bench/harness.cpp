@@ -1,5 +1,6 @@
 #include "bench/harness.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -58,7 +59,7 @@ void Bench::compare(Row row, const std::vector<Contender>& contenders, std::size
 }
 
 void Bench::add(Row row) {
-  std::string line = fmt::format("{:<24} {:>10} {:>10.4g} {:<7}", row.name, row.size ? std::to_string(row.size) : "",
+  std::string line = fmt::format("{:<32} {:>10} {:>10.4g} {:<7}", row.name, row.size ? std::to_string(row.size) : "",
                                  row.value, row.unit);
   if (row.share_of_copy) line += fmt::format(" {:>4.0f}% of copy", 100 * *row.share_of_copy);
   for (const auto& [peer, value] : row.peers)
@@ -116,6 +117,12 @@ std::string run_apart(const Bench& bench, const std::string& name, std::size_t s
   if (cli::run_process(spawn) != 0)
     throw Error("A process of the benchmark failed: " + tooling::read_file(spawn.errors, SIZE_MAX));
   return tooling::read_file(spawn.output, SIZE_MAX);
+}
+
+void* find_peer(const std::string& peer, const char* function) {
+  const auto module = cli::find_module("peer-" + peer);
+  void* library = module ? dlopen(module->c_str(), RTLD_NOW | RTLD_NODELETE) : nullptr;
+  return library ? dlsym(library, function) : nullptr;
 }
 
 void verify(bool right, std::string_view what) {

@@ -54,6 +54,9 @@ class Bench {
 std::string run_apart(const Bench& bench, const std::string& name, std::size_t size,
                       const std::filesystem::path& caches, std::map<std::string, std::string> variables = {});
 
+/// The function of this name in a peer's module; null if either is missing.
+void* find_peer(const std::string& peer, const char* function);
+
 /// Throws `Error` unless an output was right.
 void verify(bool right, std::string_view what);
 
@@ -79,8 +82,16 @@ void measure_adapting(Bench& bench);
 void measure_processes(Bench& bench);
 /// What each process of `measure_processes` does.
 void measure_one_run(Bench& bench, std::string_view kernel, std::size_t launches);
+void measure_calls(Bench& bench);
+/// What each process of `measure_calls` does.
+void measure_one_first_call(Bench& bench, std::string_view algorithm, std::size_t n);
 std::vector<std::string> algorithm_names();
 void measure_algorithms(Bench& bench, const std::vector<std::string>& names, std::size_t n);
+
+/// Text as an SVG element can hold it.
+std::string svg_text(std::string_view text);
+/// "2^20" for a power of two.
+std::string size_label(std::size_t n);
 
 /// The algorithms' speed over their first peer's, as SVG.
 std::string draw_chart(const std::vector<Row>& rows, const std::string& device);

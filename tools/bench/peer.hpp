@@ -16,8 +16,8 @@ using Words = std::vector<std::uint32_t>;
 
 /// One way to do a piece of work.
 struct Contender {
-  std::string name;
-  std::function<void()> run;        ///< May return before the work is done.
+  std::string name{};
+  std::function<void()> run{};      ///< May return before the work is done.
   std::function<void()> finish{};   ///< Waits for it.
   std::function<void()> reset{};    ///< Restores an input that `run` destroys. Not timed.
   std::function<Words()> result{};  ///< The output, as 32-bit words.

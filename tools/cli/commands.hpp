@@ -56,6 +56,7 @@ struct Options {
   // bench and selftest
   std::vector<std::string> names;
   std::vector<std::string> sizes;
+  std::vector<std::string> only;
   std::string chart;
   double limit = 300;
   bool in_process = false;

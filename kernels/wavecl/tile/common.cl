@@ -3,6 +3,8 @@
 #ifndef WAVECL_TILE_COMMON_CL
 #define WAVECL_TILE_COMMON_CL
 
+#include <wavecl/unroll.cl>
+
 #if !defined(TILE_GROUP) || !defined(TILE_ITEMS)
 #error Define TILE_GROUP and TILE_ITEMS before including the tile layer.
 #endif
@@ -27,11 +29,10 @@
 #define TILE_FUNCTION static inline __attribute__((always_inline))
 #define TILE_OVERLOAD TILE_FUNCTION __attribute__((overloadable))
 
-// Unrolling keeps a work-item's arrays in registers on a GPU. Where a CPU plays a group, it only costs compile time.
-#if defined(WAVECL_WAVE_PTX) || defined(WAVECL_WAVE_AMDGCN) || TILE_GROUP == 1
+#if TILE_GROUP == 1
 #define TILE_UNROLL _Pragma("unroll")
 #else
-#define TILE_UNROLL _Pragma("nounroll")
+#define TILE_UNROLL WAVE_UNROLL
 #endif
 #define TILE_EACH(k, count) TILE_UNROLL for (uint k = 0; k < (count); ++k)
 

@@ -21,6 +21,7 @@
 #define WAVECL_NAMED(stem) WAVECL_JOIN(stem, TILE_NAME)
 
 // Sets `target` to another lane's `value`, a word at a time. Only for the back ends that exchange registers.
+// The loop is always unrolled: PoCL 7 vectorises it wrongly otherwise.
 #define WAVECL_SHUFFLE(target, value, lane)                                                       \
   do {                                                                                            \
     union {                                                                                       \
@@ -28,7 +29,7 @@
       TILE_TYPE whole;                                                                            \
     } wavecl_moved = {{0}};                                                                       \
     wavecl_moved.whole = (value);                                                                 \
-    TILE_EACH(wavecl_k, (sizeof(TILE_TYPE) + 3) / 4)                                              \
+    _Pragma("unroll") for (uint wavecl_k = 0; wavecl_k < (sizeof(TILE_TYPE) + 3) / 4; ++wavecl_k) \
       wavecl_moved.words[wavecl_k] = wavecl_shuffle32(wavecl_moved.words[wavecl_k], lane);        \
     target = wavecl_moved.whole;                                                                  \
   } while (0)

@@ -5,32 +5,12 @@
 #include <cub/cub.cuh>
 #include <map>
 #include <numeric>
-#include <stdexcept>
 
-#include "bench/peer.hpp"
+#include "bench/peers/cuda_memory.hpp"
 
 namespace {
 
-using wavecl::bench::Words;
-
-void require(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
-}
-
-template <class T>
-std::shared_ptr<T> allocate(std::size_t count, const void* contents = nullptr) {
-  T* pointer = nullptr;
-  require(cudaMalloc(&pointer, count * sizeof(T)));
-  require(contents ? cudaMemcpy(pointer, contents, count * sizeof(T), cudaMemcpyHostToDevice)
-                   : cudaMemset(pointer, 0xDB, count * sizeof(T)));
-  return {pointer, cudaFree};
-}
-
-Words fetch(const std::uint32_t* pointer, std::size_t count) {
-  Words words(count);
-  require(cudaMemcpy(words.data(), pointer, count * sizeof(std::uint32_t), cudaMemcpyDeviceToHost));
-  return words;
-}
+using namespace wavecl::bench;
 
 struct IsEven {
   __device__ bool operator()(std::uint32_t x) const { return x % 2 == 0; }
@@ -60,8 +40,6 @@ struct AsBounds {
 struct Join {
   __device__ Bounds operator()(Bounds a, Bounds b) const { return {fminf(a.low, b.low), fmaxf(a.high, b.high)}; }
 };
-
-using Call = std::function<cudaError_t(void*, std::size_t&)>;
 
 /// A call on the job's floats, or none.
 Call call_on_reals(const wavecl::bench::PeerJob& job, const std::shared_ptr<std::uint32_t>& out,
@@ -103,9 +81,7 @@ Call call_on_reals(const wavecl::bench::PeerJob& job, const std::shared_ptr<std:
 }  // namespace
 
 void wavecl_peer(const wavecl::bench::PeerJob* job, wavecl::bench::Contender* contender) {
-  cudaDeviceProp properties{};
-  if (job->on_cpu || cudaGetDeviceProperties(&properties, 0) != cudaSuccess || job->device_name != properties.name)
-    return;
+  if (job->on_cpu || !is_cuda_device(job->device_name)) return;
   const std::string& name = job->algorithm;
   const int n = static_cast<int>(job->input.size());
   const bool pairs = name == "sort_by_key";
@@ -144,12 +120,7 @@ void wavecl_peer(const wavecl::bench::PeerJob* job, wavecl::bench::Contender* co
     call = call_on_reals(*job, out, count);
   }
   if (!call) return;
-  std::size_t bytes = 0;
-  require(call(nullptr, bytes));
-  const auto scratch = allocate<char>(bytes + 1);
-  contender->name = "CUB";
-  contender->run = [=]() mutable { require(call(scratch.get(), bytes)); };
-  contender->finish = [] { require(cudaDeviceSynchronize()); };
+  *contender = cub_contender(call);
   const std::map<std::string, std::size_t> short_results{{"reduce", 1}, {"reduce_float", 1}, {"sum_of_squares", 1},
                                                          {"dot", 1},    {"count", 1},        {"min_and_max", 2}};
   contender->result = [=] {

@@ -9,8 +9,8 @@ KERNEL reverse(INPUT(), OUTPUT(), ulong n) {
   const uint valid = tile_valid(front, n / 2);
   const ulong back = n - front - valid;
 
-  T low[ITEMS], high[ITEMS];
   if (valid != 0) {
+    T low[ITEMS], high[ITEMS];
     TILE_LOAD_STRIPED(low, in, front, valid);
     TILE_LOAD_STRIPED(high, in, back, valid);
     EACH(k, ITEMS) {
@@ -21,10 +21,9 @@ KERNEL reverse(INPUT(), OUTPUT(), ulong n) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   EACH(k, ITEMS) {
     if (!tile_striped_has(k, valid)) continue;
-    low[k] = backs[valid - 1 - tile_striped_position(k)];
-    high[k] = fronts[valid - 1 - tile_striped_position(k)];
+    const uint i = tile_striped_position(k);
+    tile_put(out, front + i, backs[valid - 1 - i]);
+    tile_put(out, back + i, fronts[valid - 1 - i]);
   }
-  TILE_STORE_STRIPED(low, out, front, valid);
-  TILE_STORE_STRIPED(high, out, back, valid);
   if (front == 0 && tile_item() == 0 && n % 2 != 0) tile_put(out, n / 2, tile_get(in, n / 2));
 }

@@ -1,0 +1,57 @@
+#pragma once
+
+// One cell of the matrix, as WaveCL and its peers are both asked to run it. nvcc reads this as C++17.
+
+#include <cstring>
+#include <string_view>
+
+#include "bench/peer.hpp"
+
+namespace wavecl::bench {
+
+/// The results are: of "reduce" and "sum_of_squares", one element, which wraps; of "argmax", the first position, in 64
+/// bits; of "scan", every inclusive sum; of "copy_if", the elements that `IsKept` takes; of "sort" and "quicksort", the
+/// keys; and of "sort_by_key", its values, which start as each key's position in 32 bits.
+struct Cell {
+  std::string_view algorithm;
+  std::string_view type;
+  std::size_t n = 0;
+  const void* input = nullptr;  ///< On the host. It outlives the contenders.
+  std::string device_name;
+  bool on_cpu = false;
+};
+
+/// Calls `visit` with a value of the type of this name.
+template <class Visit>
+void with_type(std::string_view type, const Visit& visit) {
+  if (type == "uint8") visit(std::uint8_t{});
+  if (type == "uint16") visit(std::uint16_t{});
+  if (type == "uint32") visit(std::uint32_t{});
+  if (type == "float") visit(float{});
+  if (type == "uint64") visit(std::uint64_t{});
+  if (type == "double") visit(double{});
+}
+
+/// Even integers, and negative floats.
+struct IsKept {
+  template <class T>
+  constexpr bool operator()(T x) const {
+    if constexpr (std::is_integral_v<T>) {
+      return x % 2 == 0;
+    } else {
+      return x < 0;
+    }
+  }
+};
+
+/// Zeros fill the last word.
+inline Words words_of(const void* data, std::size_t bytes) {
+  Words words((bytes + 3) / 4);
+  if (bytes != 0) std::memcpy(words.data(), data, bytes);
+  return words;
+}
+
+}  // namespace wavecl::bench
+
+/// Adds the peer's ways to run the cell, if it has any. The sorts work in place, and have a `reset`.
+extern "C" void wavecl_cell_peers(const wavecl::bench::Cell* cell, std::vector<wavecl::bench::Contender>* peers);

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "bench/harness.hpp"
+
+namespace wavecl::bench {
+
+/// WaveCL's speed over its first peer's, for one algorithm and distribution, type and size.
+struct MatrixRatio {
+  std::string work;
+  std::string type;
+  std::size_t size = 0;
+  double ratio = 0;
+};
+
+struct Matrix {
+  std::string peer;
+  std::vector<MatrixRatio> cells;
+
+  double geometric_mean() const;
+  const MatrixRatio& worst() const;
+};
+
+/// Which cells to measure. Of algorithms, types and distributions, `only` keeps those that it names, or all of a kind
+/// of which it names none. Without `sizes`, the device's usual ones are taken.
+struct MatrixChoice {
+  std::vector<std::size_t> sizes;
+  std::vector<std::string> only;
+};
+
+/// The words that `MatrixChoice::only` can hold.
+std::vector<std::string> matrix_words();
+
+/// Adds a row for each cell, one for the geometric mean and one for the worst. Throws `Error` if there is no peer, or
+/// if an output differs from a peer's.
+Matrix measure_matrix(Bench& bench, const MatrixChoice& choice);
+
+/// As SVG.
+std::string draw_heat_map(const Matrix& matrix, const std::string& device);
+
+}  // namespace wavecl::bench
