@@ -30,6 +30,8 @@ TEST_SUITE("algorithms") {
         const auto in = ctx.buffer(values);
         CHECK(reduce(ctx, in, minimum) == std::ranges::min(values));
         CHECK(argmax(ctx, in) == static_cast<std::size_t>(std::ranges::max_element(values) - values.begin()));
+        const auto tied = small_values<T>(n, 100 + 900 * (sizeof(T) > 1));
+        CHECK(argmax(ctx, ctx.buffer(tied)) == static_cast<std::size_t>(std::ranges::max_element(tied) - tied.begin()));
       }
     });
     CHECK(argmin(ctx, ctx.buffer(std::vector{NAN, 3.0F, -1.0F, NAN, -1.0F})) == 2);

@@ -37,6 +37,23 @@ std::vector<std::vector<int>> patterned_inputs(std::size_t n) {
   return inputs;
 }
 
+/// A few clusters, of very different widths and shares, and each sorted or not. They are interleaved or one by one.
+std::vector<std::uint64_t> clustered_keys(std::mt19937_64& random, std::size_t n) {
+  std::vector<std::uint64_t> keys;
+  while (keys.size() < n) {
+    const std::size_t first = keys.size();
+    const std::uint64_t centre = random() % 2 == 0 || first == 0 ? random() : keys[random() % first];
+    const std::uint64_t spread = random() % 5 == 0 ? 0 : UINT64_MAX >> random() % 64;
+    const bool sparse = random() % 3 == 0;
+    keys.resize(std::min(n, first + 1 + (random() % n >> random() % 3)));
+    for (std::size_t i = first; i < keys.size(); ++i)
+      keys[i] = centre ^ (random() >> (sparse ? random() % 64 : 0) & spread);
+    if (random() % 3 == 0) std::sort(keys.begin() + first, keys.end());
+  }
+  if (random() % 2 == 0) std::ranges::shuffle(keys, random);
+  return keys;
+}
+
 std::size_t long_length() { return simulated() ? 700 : real_gpu() ? 3'000'017 : 70'001; }
 
 }  // namespace
@@ -68,6 +85,33 @@ TEST_SUITE("algorithms") {
                    : check_sort_by_key(ctx, keys, values, descending, std::greater{});
       }
     });
+  }
+
+  TEST_CASE("clustered keys are sorted stably, however their buckets come out on a CPU") {
+    if (shared_context().profile().kind != DeviceKind::cpu) return;
+    const Context& ctx = shared_context();
+    std::mt19937_64 random(1);
+    for (int round = 0; round < (whole_matrix() ? 1000 : 40); ++round) {
+      CAPTURE(round);
+      const auto keys = clustered_keys(random, 1 + random() % (round % 4 == 0 ? 3000 : 400'000));
+      const auto values = random_values<std::uint32_t>(keys.size());
+      if (round % 2 == 0) {
+        check_sort_by_key(ctx, keys, values, ascending, std::less{});
+      } else {
+        std::vector<float> reals(keys.size());
+        std::ranges::transform(keys, reals.begin(),
+                               [](std::uint64_t key) { return std::bit_cast<float>(static_cast<std::uint32_t>(key)); });
+        check_sort_by_key(ctx, reals, values, descending,
+                          [](float a, float b) { return !std::isnan(b) && (std::isnan(a) || a > b); });
+      }
+    }
+    // Sorted but for one fall, which lies between two work-items' parts.
+    for (const std::size_t fall : {32'767, 32'768, 32'769, 99'999}) {
+      std::vector<std::uint64_t> keys(100'000);
+      std::iota(keys.begin(), keys.end(), 0);
+      std::rotate(keys.begin(), keys.end() - fall, keys.end());
+      check_sort_by_key(ctx, keys, random_values<std::uint32_t>(keys.size()), ascending, std::less{});
+    }
   }
 
   TEST_CASE("both zeros are one key, NaN sorts last, and values may be structs") {

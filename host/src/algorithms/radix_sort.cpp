@@ -29,9 +29,8 @@ class RadixSort {
   }
 
   Event run() {
-    Event last = strategy_.on_cpu()                 ? by_chunks()
-                 : target_of(ctx_).forward_progress ? by_look_back()
-                                                    : by_counted_tiles();
+    if (strategy_.on_cpu()) return by_buckets();
+    Event last = target_of(ctx_).forward_progress ? by_look_back() : by_counted_tiles();
     if (passes_ % 2 == 0) return last;
     return ctx_.copy(keys_[0], keys_[1], after(ctx_.copy(values_[0], values_[1])));
   }
@@ -94,19 +93,44 @@ class RadixSort {
     return last;
   }
 
-  Event by_chunks() const {
-    if (n_ <= strategy_.items()) {
-      return strategy_.launch("sort_whole", 1, read_write(keys_[0]), write(keys_[1]), read_write(values_[0]),
-                              write(values_[1]), n_, flip_, order_);
-    }
-    const std::size_t span = std::max(strategy_.items(), divide_up(n_, 4 * target_of(ctx_).compute_units));
+  Event sort_buckets(const AnyBuffer& buckets, std::size_t count, bool is_home) const {
+    return strategy_.launch("sort_buckets", count, read(buckets), n_, flip_, read_write(keys_[0]),
+                            read_write(values_[0]), read_write(keys_[1]), read_write(values_[1]),
+                            std::uint32_t{is_home}, order_);
+  }
+
+  Event by_buckets() const {
+    if (n_ <= strategy_.items()) return sort_buckets({}, 1, true);
+    constexpr std::size_t bucket_bytes = 128 << 10;
+    constexpr std::size_t most_buckets = 1024;
+    constexpr std::size_t run_bytes = 16;
+    constexpr std::size_t survey_bytes = 24;
+    const std::size_t span = std::max(strategy_.items() / 2, divide_up(n_, 4 * target_of(ctx_).compute_units));
     const std::size_t chunks = divide_up(n_, span);
-    const AnyBuffer counts = ctx_.buffer(index_, chunks * digits);
+    const std::size_t wanted = (keys_[0].size_bytes() + values_[0].size_bytes()) / bucket_bytes;
+    const std::size_t slots = divide_up(std::clamp<std::size_t>(wanted, 256, most_buckets), chunks);
+    const std::size_t bin_bits = std::clamp<std::size_t>(std::bit_width(span) - 6, 8, 14);
+    const AnyBuffer surveys = ctx_.buffer(Type{}, chunks * survey_bytes);
+    const AnyBuffer buckets = ctx_.buffer(Type{}, chunks * slots * run_bytes);
+    const AnyBuffer counts = ctx_.buffer(index_, chunks << bin_bits);
+    const AnyBuffer leaders = ctx_.buffer<std::uint16_t>(chunks << bin_bits);
+    // The first round moves the keys out to the spare arrays, and the second moves its long runs back.
+    const AnyBuffer long_runs = ctx_.buffer(Type{}, chunks * run_bytes);
     Event last;
-    for (std::size_t pass = 0; pass < passes_; ++pass) {
-      strategy_.launch("count_tiles", chunks, read(keys_[pass % 2]), n_, span, flip_, pass, write(counts), order_);
-      scan_counts(counts);
-      last = launch_pass(chunks, pass, span, flip_, pass, read(counts));
+    for (const std::size_t from : {0, 1}) {
+      const AnyBuffer runs = from == 0 ? AnyBuffer{} : long_runs;
+      const AnyBuffer next_runs = from == 0 ? long_runs : AnyBuffer{};
+      const auto step = [&](std::string_view kernel, const auto&... rest) {
+        strategy_.launch(kernel, chunks, read(runs), n_, span, flip_, rest..., order_);
+      };
+      step("survey", read(keys_[from]), write(surveys), slots, write(buckets), write(next_runs));
+      step("count_bins", read(keys_[from]), read(surveys), bin_bits, write(counts));
+      step("plan_buckets", read(surveys), bin_bits, read_write(counts), write(leaders), slots, read_write(buckets),
+           read_write(next_runs));
+      step("distribute", read(keys_[from]), read(values_[from]), read_write(keys_[1 - from]),
+           read_write(values_[1 - from]), std::uint32_t{from == 0}, read(surveys), bin_bits, read_write(counts),
+           read(leaders));
+      last = sort_buckets(buckets, chunks * slots, from == 1);
     }
     return last;
   }

@@ -124,14 +124,19 @@ const Descriptor& reduce_algorithm() {
 }
 
 Event fold_into(const Context& ctx, std::string_view call, const Source& in, const Port& operation, const Port& out,
-                const After& order) {
+                const After& order, bool finds_least) {
   const Port input = Port::input(call, in);
   const ElementType& element = input.element();
   const AnyBuffer& target = out.main_buffer();
   operation.check_overlap(call, target, false);
   const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
-  const Strategy strategy(
-      ctx, {call, reduce_algorithm(), {&input, &operation, &out}, {{"T", element}}, {}, local_bytes, true});
+  const Strategy strategy(ctx, {call,
+                                reduce_algorithm(),
+                                {&input, &operation, &out},
+                                {{"T", element}},
+                                {{"FINDS_LEAST", finds_least}},
+                                local_bytes,
+                                true});
 
   // A few tiles take one group longer than many would, but less than another launch.
   const std::size_t tiles = strategy.tiles(in.size);
@@ -167,7 +172,7 @@ Event extremum(const Context& ctx, const Source& in, const AnyBuffer& result, bo
                                 std::array{code("#include <wavecl/algorithms/reduce/extremum.cl>")});
   const Options least = wide ? Options("(a.x < b.x) | ((a.x == b.x) & (a.y < b.y)) ? a : b") : Options(minimum);
   return fold_into(ctx, call, keys, operation_port(call, least, key, {}),
-                   Port::converting(key, wide ? "x.y" : "(uint)x", element_of<std::uint64_t>(), target), order);
+                   Port::converting(key, wide ? "x.y" : "(uint)x", element_of<std::uint64_t>(), target), order, wide);
 }
 
 }  // namespace wavecl::detail

@@ -49,8 +49,12 @@ void wavecl_peer(const wavecl::bench::PeerJob* job, wavecl::bench::Contender* co
       {"reduce", [](Arrays& a) { a.give(std::reduce(par, a.in.begin(), a.in.end())); }},
       {"reduce_float", [](Arrays& a) { a.give(std::reduce(par, a.reals.begin(), a.reals.end())); }},
       {"sum_of_squares", [](Arrays& a) { a.give(a.fold(0.0F, std::plus(), [](float x) { return x * x; })); }},
+      // In floats, its long serial sums are off by more than the check allows.
       {"dot",
-       [](Arrays& a) { a.give(std::transform_reduce(par, a.reals.begin(), a.reals.end(), a.mirrored.begin(), 0.0F)); }},
+       [](Arrays& a) {
+         a.give(
+             static_cast<float>(std::transform_reduce(par, a.reals.begin(), a.reals.end(), a.mirrored.begin(), 0.0)));
+       }},
       {"count", [](Arrays& a) { a.give(a.fold(0U, std::plus(), [](float x) { return x > 0.5F ? 1U : 0U; })); }},
       {"min_and_max",
        [](Arrays& a) {

@@ -1,13 +1,35 @@
 // Each work-item folds `rounds` chunks to one value, and one more folds those as a tree.
 #include <wavecl/algorithms/reduce/run.cl>
 
+#if FINDS_LEAST
+// Pairs of a rank and a position do not fit a CPU's vectors, but ranks alone do. So this finds the first block that
+// holds the least rank, and folds only that.
+INLINE T fold_chunk(Operation operation, Input in, ulong first, size_t count) {
+  const size_t block = 256;
+  size_t best = 0;
+  ulong best_rank = ULONG_MAX;
+  for (size_t start = 0; start < count; start += block) {
+    ulong least = ULONG_MAX;
+    for (size_t i = start; i < min(start + block, count); ++i) {
+      const ulong rank = tile_get(in, first + i).x;
+      least = rank < least ? rank : least;
+    }
+    best = least < best_rank ? start : best;
+    best_rank = min(least, best_rank);
+  }
+  return fold_run(operation, in, first + best, min(block, count - best));
+}
+#else
+#define fold_chunk fold_run
+#endif
+
 // With null `partials` there is one work-item, which gives the result.
 KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, uint rounds, global T* restrict partials) {
   const Operation operation = OPERATION_PORT;
   const ulong start = get_group_id(0) * rounds * ITEMS;
   T total = operation.start;
   for (ulong first = start; first < min(start + (ulong)rounds * ITEMS, n); first += ITEMS) {
-    const T own = fold_run(operation, INPUT_PORT, first, tile_valid(first, n));
+    const T own = fold_chunk(operation, INPUT_PORT, first, tile_valid(first, n));
     total = first == start ? own : combine(operation, total, own);
   }
   if (partials) partials[get_group_id(0)] = total;

@@ -1,58 +1,131 @@
-// A stable radix sort in which each work-item counts, and then scatters, one chunk of `span` keys.
-#include <wavecl/algorithms/sort/key.cl>
+// A stable sort that splits the keys by value into buckets that fit a core's cache, and then sorts each bucket alone.
+//
+// A round of splitting has four steps. `survey` finds the range of the keys, and whether they are sorted already.
+// `count_bins` cuts that range into equal bins and counts them. `plan_buckets` joins neighbouring bins into buckets of
+// about equal length, and `distribute` moves each key to its bucket in the other array.
+//
+// A bucket that is too long to leave to one core is split again in the next round. So a round works on any number of
+// long runs. The work-item with number g helps with the one that holds position g * span, which `runs[g]` names. A null
+// `runs` stands for the whole array.
+#include <wavecl/algorithms/sort/serial.cl>
 
-INLINE void count_run(global const T* keys, ulong first, ulong end, T flip, uint pass, INDEX* counts) {
-  // Two tables, so that a run of equal digits does not wait on one counter.
-  INDEX odd[DIGITS];
-  for (uint d = 0; d < DIGITS; ++d) counts[d] = odd[d] = 0;
-  ulong i = first;
-  for (; i + 2 <= end; i += 2) {
-    ++counts[digit_of(keys[i], flip, pass)];
-    ++odd[digit_of(keys[i + 1], flip, pass)];
+#define ROUND_PARAMETERS global const Run* runs, ulong n, ulong span, T flip
+#define OWN_JOB job_of(runs, n, span)
+
+typedef struct {
+  Run run;
+  Run helpers;  // The work-items that share the run.
+  Run own;      // This one's part of it.
+} Job;
+
+INLINE Run helpers_of(Run run, ulong span) { return (Run){(run.first + span - 1) / span, (run.end + span - 1) / span}; }
+
+INLINE Job job_of(global const Run* runs, ulong n, ulong span) {
+  const ulong g = get_group_id(0);
+  const Run run = runs ? runs[g] : (Run){0, n};
+  const Run helpers = helpers_of(run, span);
+  return (Job){run, helpers, {g == helpers.first ? run.first : g * span, min((g + 1) * span, run.end)}};
+}
+
+// Gives the digit that is a key's bin. Returns false if there is no run, or if it is sorted.
+INLINE bool find_bins(Job job, global const Survey* surveys, uint bin_bits, T flip, Digit* bin) {
+  Survey all = {ULONG_MAX, 0, false};
+  for (ulong g = job.helpers.first; g < job.helpers.end; ++g) {
+    all = (Survey){min(all.low, surveys[g].low), max(all.high, surveys[g].high),
+                   all.is_unsorted | surveys[g].is_unsorted};
   }
-  if (i < end) ++counts[digit_of(keys[i], flip, pass)];
-  for (uint d = 0; d < DIGITS; ++d) counts[d] += odd[d];
+  *bin = (Digit){flip, all.low, max(bit_width(all.high - all.low), bin_bits) - bin_bits, ~(WORD)0};
+  return all.is_unsorted;
 }
 
-INLINE void scatter_run(global const T* keys, global T* keys_out, global const V* values, global V* values_out,
-                        ulong first, ulong end, T flip, uint pass, INDEX* cursors) {
-  for (ulong i = first; i < end; ++i) {
-    const T key = keys[i];
-    const INDEX target = cursors[digit_of(key, flip, pass)]++;
-    keys_out[target] = key;
-    if (PAIRS) values_out[target] = values[i];
-  }
+// It also clears what `plan_buckets` fills in: `slots` buckets for each work-item, and the next round's runs.
+KERNEL survey(ROUND_PARAMETERS, global const T* keys, global Survey* surveys, uint slots, global Run* buckets,
+              global Run* next_runs) {
+  const Job job = OWN_JOB;
+  const ulong g = get_group_id(0);
+  for (uint slot = 0; slot < slots; ++slot) buckets[g * slots + slot] = (Run){0, 0};
+  if (next_runs) next_runs[g] = (Run){0, 0};
+  // Its first key is compared with the last of the helper before.
+  const Run overlapping = {max(job.own.first, job.run.first + 1) - 1, job.own.end};
+  if (job.run.end != 0) surveys[g] = survey_of(keys, overlapping, flip);
 }
 
-// counts[digit][chunk], whose exclusive scan is where each chunk's run of each digit goes.
-KERNEL count_tiles(global const T* keys, ulong n, ulong span, T flip, uint pass, global INDEX* counts) {
-  const ulong first = get_group_id(0) * span;
-  INDEX own[DIGITS];
-  count_run(keys, first, min(first + span, n), flip, pass, own);
-  for (uint d = 0; d < DIGITS; ++d) counts[d * get_num_groups(0) + get_group_id(0)] = own[d];
+// counts[work-item][bin].
+KERNEL count_bins(ROUND_PARAMETERS, global const T* restrict keys, global const Survey* surveys, uint bin_bits,
+                  global INDEX* restrict counts) {
+  const Job job = OWN_JOB;
+  Digit bin;
+  if (!find_bins(job, surveys, bin_bits, flip, &bin)) return;
+  counts += get_group_id(0) << bin_bits;
+  for (uint d = 0; d < 1U << bin_bits; ++d) counts[d] = 0;
+  EACH_DIGIT(keys, job.own, bin, ++counts[d])
 }
 
-KERNEL sort_pass(global const T* keys, global T* keys_out, global const V* values, global V* values_out, ulong n,
-                 ulong span, T flip, uint pass, global const INDEX* starts) {
-  const ulong first = get_group_id(0) * span;
-  INDEX cursors[DIGITS];
-  for (uint d = 0; d < DIGITS; ++d) cursors[d] = starts[d * get_num_groups(0) + get_group_id(0)];
-  scatter_run(keys, keys_out, values, values_out, first, min(first + span, n), flip, pass, cursors);
-}
-
-// Every pass of a short array, in one launch.
-KERNEL sort_whole(global T* keys, global T* spare_keys, global V* values, global V* spare_values, ulong n, T flip) {
-  for (uint pass = 0; pass < PASSES; ++pass) {
-    const bool forth = pass % 2 == 0;
-    INDEX cursors[DIGITS];
-    count_run(forth ? keys : spare_keys, 0, n, flip, pass, cursors);
-    INDEX start = 0;
-    for (uint d = 0; d < DIGITS; ++d) {
-      const INDEX count = cursors[d];
-      cursors[d] = start;
-      start += count;
+// The first helper of a run plans for all. A bin joins the bucket in whose even share of the run its middle lies. Each
+// helper's count of a bucket's first bin becomes its cursor for the bucket, and `leaders` names that bin for every bin.
+KERNEL plan_buckets(ROUND_PARAMETERS, global const Survey* surveys, uint bin_bits, global INDEX* counts,
+                    global ushort* leaders, uint slots, global Run* buckets, global Run* next_runs) {
+  const Job job = OWN_JOB;
+  Digit bin;
+  if (get_group_id(0) != job.helpers.first || !find_bins(job, surveys, bin_bits, flip, &bin)) return;
+  const ulong helpers = job.helpers.end - job.helpers.first, bins = 1 << bin_bits;
+  const ulong share = (job.run.end - job.run.first) / (helpers * slots) + 1;
+  counts += job.helpers.first * bins;
+  leaders += job.helpers.first * bins;
+  buckets += job.helpers.first * slots;
+  Run bucket = {job.run.first, job.run.first};
+  for (ulong d = 0; d < bins; bucket.first = bucket.end) {
+    const ulong leader = d;
+    ulong limit = ULONG_MAX;
+    for (; d < bins; leaders[d++] = leader) {
+      ulong count = 0;
+      for (ulong h = 0; h < helpers; ++h) count += counts[h * bins + d];
+      if (count == 0) continue;
+      const ulong middle = bucket.end + count / 2 - job.run.first;
+      if (middle >= limit) break;
+      if (limit == ULONG_MAX) limit = (middle / share + 1) * share;
+      bucket.end += count;
     }
-    scatter_run(forth ? keys : spare_keys, forth ? spare_keys : keys, forth ? values : spare_values,
-                forth ? spare_values : values, 0, n, flip, pass, cursors);
+    ulong cursor = bucket.first;
+    for (ulong h = 0; h < helpers; ++h) {
+      const ulong start = cursor;
+      for (ulong member = leader; member < d; ++member) cursor += counts[h * bins + member];
+      counts[h * bins + leader] = start;
+    }
+    if (next_runs && bucket.end - bucket.first > 2 * span) {
+      const Run next = helpers_of(bucket, span);
+      for (ulong g = next.first; g < next.end; ++g) next_runs[g] = bucket;
+    } else {
+      *buckets++ = bucket;
+    }
   }
+}
+
+// A run that is sorted has no buckets. Unless it `is_home`, it is copied there.
+KERNEL distribute(ROUND_PARAMETERS, global T* restrict keys, global V* restrict values, global T* restrict keys_out,
+                  global V* restrict values_out, uint is_home, global const Survey* surveys, uint bin_bits,
+                  global INDEX* restrict counts, global const ushort* restrict leaders) {
+  const Job job = OWN_JOB;
+  const Arrays from = {keys, values}, to = {keys_out, values_out};
+  Digit bin;
+  if (!find_bins(job, surveys, bin_bits, flip, &bin)) {
+    if (!is_home) copy_run(from, to, job.own);
+    return;
+  }
+  counts += get_group_id(0) << bin_bits;
+  leaders += job.helpers.first << bin_bits;
+  EACH_DIGIT(keys, job.own, bin, {
+    const ulong target = counts[leaders[d]]++;
+    move_element(from, i, to, target);
+    // There are too many buckets for the processor to follow them by itself.
+    PREFETCH(to.keys + target, LINE);
+    if (PAIRS) PREFETCH(to.values + target, LINE);
+  })
+}
+
+// One work-item for each bucket. With null `buckets`, one sorts the whole array.
+KERNEL sort_buckets(global const Run* buckets, ulong n, T flip, global T* keys, global V* values, global T* spare_keys,
+                    global V* spare_values, uint is_home) {
+  const Run bucket = buckets ? buckets[get_group_id(0)] : (Run){0, n};
+  sort_run((Arrays){keys, values}, (Arrays){spare_keys, spare_values}, is_home, bucket, flip);
 }
