@@ -6,7 +6,7 @@ using namespace testing;
 
 namespace {
 
-constexpr std::size_t tile_length = 64 * 6;
+constexpr std::size_t tile_length = std::size_t{64} * 6;
 
 const char* const tile_source = R"(
 #define TILE_GROUP 64
