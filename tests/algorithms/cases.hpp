@@ -42,15 +42,26 @@ inline Configuration parameters_of(const Context& ctx, std::string_view name) {
   return (*found)->parameters(detail::tunings_of(ctx), ctx.profile());
 }
 
-/// Lengths around a wave, around one, two and many of the algorithm's tiles, and at random.
-inline std::vector<std::size_t> lengths(std::string_view algorithm, std::size_t element_bytes) {
+/// The length of an algorithm's tiles of 4-byte elements, unless the device's limits shrink them.
+inline std::size_t tile_length(std::string_view algorithm) {
   const Context& ctx = shared_context();
   const Configuration parameters = parameters_of(ctx, algorithm);
   const auto value = [&](const char* name) { return static_cast<std::size_t>(parameters.at(name)); };
-  const std::size_t tile =
-      ctx.profile().kind == DeviceKind::cpu
-          ? value("CHUNK")
-          : std::min(value("GROUP"), std::max<std::size_t>(ctx.profile().max_group_size, 64)) * value("ITEMS");
+  if (ctx.profile().kind == DeviceKind::cpu) return value("CHUNK");
+  return std::min(value("GROUP"), std::max<std::size_t>(ctx.profile().max_group_size, 64)) * value("ITEMS");
+}
+
+/// Fewer than `lengths`, for a test that runs many cases at each. The last is the longest.
+inline std::vector<std::size_t> few_lengths(std::string_view algorithm) {
+  const std::size_t tile = tile_length(algorithm);
+  if (simulated()) return {tile + 5};
+  if (real_gpu()) return {0, 1, 65, tile - 1, tile, tile + 1, 5 * tile, 100'003, 5'000'011};
+  return {0, 1, 65, tile, tile + 1, (tile > 30'000 ? 3 : 9) * tile - 7};
+}
+
+/// Lengths around a wave, around one, two and many of the algorithm's tiles, and at random.
+inline std::vector<std::size_t> lengths(std::string_view algorithm, std::size_t element_bytes) {
+  const std::size_t tile = tile_length(algorithm);
   if (simulated()) return {1, 77, tile + 5};
   std::set<std::size_t> sizes{0, 1, 2, 3, 31, 32, 33, 63, 64, 65, 255, 257};
   // Wide elements and tight limits shrink the tile, by steps of a group.
@@ -60,6 +71,31 @@ inline std::vector<std::size_t> lengths(std::string_view algorithm, std::size_t 
   for (const std::uint32_t size : small_values<std::uint32_t>(3, real_gpu() ? 3'000'000 : 150'000, tile))
     sizes.insert(size);
   return {sizes.begin(), sizes.end()};
+}
+
+/// A poisoned view, with poison around it that shows a stray write.
+template <class T>
+struct Fenced {
+  static constexpr std::size_t margin = 64;
+
+  explicit Fenced(std::size_t n)
+      : whole(poisoned<T>(shared_context(), n + 2 * margin)), inside(whole.view(margin, n)) {}
+  bool is_intact() const {
+    const auto is_poison = [&](std::size_t first) {
+      return compare(whole.view(first, margin).read(), poison<T>(margin)) == "same";
+    };
+    return is_poison(0) && is_poison(margin + inside.size());
+  }
+
+  Buffer<T> whole;
+  Buffer<T> inside;
+};
+
+template <class T>
+std::vector<T> gathered(const std::vector<T>& values, const std::vector<std::uint32_t>& positions) {
+  std::vector<T> result(positions.size());
+  std::ranges::transform(positions, result.begin(), [&](std::uint32_t position) { return values[position]; });
+  return result;
 }
 
 /// Wraps as the device does.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The parallel algorithms. docs/algorithms.md has their order, reproducibility and scratch memory.
+// The basic parallel algorithms; keyed.hpp and sorted.hpp have more. docs/algorithms.md has their order,
+// reproducibility and scratch memory.
 //
 // Each joins the data flow like a launch, and blocks only if it returns a value. Optional arguments come last, and
 // `after(...)` is always one of them. Bad input throws `ArgumentError`, or `BuildError` for an expression, before any
@@ -18,6 +19,7 @@
 
 #include <wavecl/context.hpp>
 #include <wavecl/expressions.hpp>
+#include <wavecl/segments.hpp>
 
 namespace wavecl {
 
@@ -100,6 +102,7 @@ struct Options {
   std::optional<HostValue> start;   ///< A start value of the element's own type.
   std::vector<Binding> bindings;
   std::optional<Rows> rows;
+  std::optional<Segments> segments;
   bool descending = false;
   bool reproducible = false;
   bool unordered = false;
@@ -132,6 +135,10 @@ struct Options {
     require_one(rows.has_value(), "ranges of rows");
     rows = value;
   }
+  void add(const Segments& value) {
+    require_one(segments.has_value(), "descriptions of segments");
+    segments = value;
+  }
   void add(SortOrder value) {
     require_one(has_order_ && descending != (value == SortOrder::descending), "sort orders");
     has_order_ = true;
@@ -159,7 +166,16 @@ template <class T>
 concept ScanOption = OptionOf<T, Operation, std::string_view, Reproducible, Binding>;
 
 template <class T>
+concept SegmentedScanOption = ScanOption<T> || std::same_as<T, Segments>;
+
+template <class T>
 concept Real = std::floating_point<T> || is_half<T>;
+
+/// Where a count of results goes: to a buffer, or else to the host, which then waits.
+struct Count {
+  const AnyBuffer* buffer = nullptr;
+  std::size_t* waited = nullptr;
+};
 
 /// The options of a scan that has a start value.
 template <class T, class... Rest>
@@ -268,13 +284,14 @@ Event reverse(const Context& ctx, const Input<T>& in, const Buffer<T>& out, cons
 }
 
 /// `out[i]` is the fold of `in[0]` to `in[i]`, and `out` may be `in`. Optional: `sum` (the default), `minimum`,
-/// `maximum` or an associative expression, which need not be commutative; and `reproducible`.
-template <Expressible T, detail::ScanOption... Rest>
+/// `maximum` or an associative expression, which need not be commutative; `reproducible`; and `Segments`, to start
+/// again in each.
+template <Expressible T, detail::SegmentedScanOption... Rest>
 Event inclusive_scan(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Rest&... rest) {
   return detail::scan(ctx, detail::input_of(in), out, false, detail::Options(rest...));
 }
 /// `out[i]` is the fold of `init` and `in[0]` to `in[i - 1]`. Otherwise as `inclusive_scan`.
-template <Expressible T, detail::ScanOption... Rest>
+template <Expressible T, detail::SegmentedScanOption... Rest>
 Event exclusive_scan(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::type_identity_t<T> init,
                      const Rest&... rest) {
   return detail::scan(ctx, detail::input_of(in), out, true, detail::options_from(init, rest...));
@@ -312,13 +329,14 @@ Event partition_into(const Context& ctx, const Input<T>& in, const Buffer<T>& ou
   return detail::select(ctx, detail::input_of(in), out, &count, nullptr, predicate, true, detail::Options(rest...));
 }
 
-/// A stable radix sort. Both zeros are equal, and NaN is greater than every number. Optional: `descending`.
-template <Ordered K, detail::OptionOf<SortOrder>... Rest>
+/// A stable radix sort. Both zeros are equal, and NaN is greater than every number. Optional: `descending`; and
+/// `by_offsets` or `by_length`, to sort each segment apart.
+template <Ordered K, detail::OptionOf<SortOrder, Segments>... Rest>
 Event sort(const Context& ctx, const Buffer<K>& keys, const Rest&... rest) {
   return detail::radix_sort(ctx, keys, nullptr, detail::Options(rest...));
 }
 /// As `sort`, and each value moves with its key.
-template <Ordered K, Element V, detail::OptionOf<SortOrder>... Rest>
+template <Ordered K, Element V, detail::OptionOf<SortOrder, Segments>... Rest>
 Event sort_by_key(const Context& ctx, const Buffer<K>& keys, const Buffer<V>& values, const Rest&... rest) {
   return detail::radix_sort(ctx, keys, &values, detail::Options(rest...));
 }

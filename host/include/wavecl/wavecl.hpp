@@ -2,6 +2,8 @@
 
 #include <wavecl/algorithms.hpp>
 #include <wavecl/context.hpp>
+#include <wavecl/keyed.hpp>
 #include <wavecl/native.hpp>
 #include <wavecl/occupancy.hpp>
+#include <wavecl/sorted.hpp>
 #include <wavecl/tune.hpp>

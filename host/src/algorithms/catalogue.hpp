@@ -18,6 +18,17 @@ const Descriptor& sort_by_key_algorithm();
 const Descriptor& quicksort_algorithm();
 const Descriptor& sliding_algorithm();
 const Descriptor& stencil_algorithm();
+const Descriptor& unique_algorithm();
+const Descriptor& reduce_segments_algorithm();
+const Descriptor& reduce_by_key_algorithm();
+const Descriptor& scan_segments_algorithm();
+const Descriptor& sort_segments_algorithm();
+const Descriptor& histogram_algorithm();
+const Descriptor& scatter_algorithm();
+const Descriptor& search_algorithm();
+const Descriptor& merge_algorithm();
+const Descriptor& sets_algorithm();
+const Descriptor& top_k_algorithm();
 
 /// The fold of an input that is not empty, to an output of one element. `finds_least` promises that the elements are
 /// `ulong2`, and that the operation picks the one with the least `x`, and among equals the first.
@@ -27,5 +38,20 @@ Event fold_into(const Context& ctx, std::string_view call, const Source& in, con
 /// `scan`, to an output that may keep the precision of the sums, and from a start value other than that in the options.
 Event scan_from(const Context& ctx, const Source& in, const Source& out, bool exclusive,
                 const std::optional<HostValue>& start, const Options& options);
+/// Lets a CPU's scan use vectors, if the operation is built in and its elements are numbers.
+void add_vector_operation(Recipe& recipe, const Options& options);
+
+/// The `flip` of sort/key.cl.
+std::uint64_t key_flip(const Type& key, bool descending);
+
+/// These take `options.segments`.
+Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive,
+                    const std::optional<HostValue>& start, const Options& options);
+Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options);
+
+/// `reduce_segments`, in the name of `call`. An empty segment gives `nothing`, and the others start from it if it
+/// `is_start`.
+Event fold_segments(const Context& ctx, std::string_view call, const Source& in, const Segments& segments,
+                    const AnyBuffer& out, const HostValue& nothing, bool is_start, const Options& options);
 
 }  // namespace wavecl::detail

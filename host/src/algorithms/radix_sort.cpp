@@ -23,10 +23,8 @@ class RadixSort {
         input_(Port::input("sort", plain_source({unsigned_type(passes_)}, keys))),
         strategy_(ctx, recipe(keys.type(), values)),
         keys_{keys.as(Type{}), ctx.buffer(Type{}, keys.size_bytes())},
-        values_{values ? values->as(Type{}) : AnyBuffer{}, ctx.buffer(Type{}, values ? values->size_bytes() : 0)} {
-    const std::uint64_t all = UINT64_MAX >> (64 - 8 * passes_);
-    flip_ = (keys.type().is_signed_integer() ? all / 2 + 1 : 0) ^ (options.descending ? all : 0);
-  }
+        values_{values ? values->as(Type{}) : AnyBuffer{}, ctx.buffer(Type{}, values ? values->size_bytes() : 0)},
+        flip_(key_flip(keys.type(), options.descending)) {}
 
   Event run() {
     if (strategy_.on_cpu()) return by_buckets();
@@ -232,14 +230,17 @@ const Descriptor& sort_by_key_algorithm() {
   return *descriptor;
 }
 
+std::uint64_t key_flip(const Type& key, bool descending) {
+  const std::uint64_t all = UINT64_MAX >> (64 - 8 * key.size);
+  return (key.is_signed_integer() ? all / 2 + 1 : 0) ^ (descending ? all : 0);
+}
+
 Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options) {
-  if (values && values->size() != keys.size()) {
-    throw ArgumentError(fmt::format("sort_by_key: there are {} keys and {} values. Pass views of the same length.",
-                                    keys.size(), values->size()));
-  }
+  if (values) check_same_length("sort_by_key", "keys", keys.size(), "values", values->size());
   if (values && keys.overlaps(*values))
     throw ArgumentError("sort_by_key: the keys overlap the values. Pass separate buffers.");
   if (values) check_usable(ctx, "sort_by_key", *values);
+  if (options.segments) return sort_segments(ctx, keys, values, options);
   return keys.size() < 2 ? nothing_after(options.order) : RadixSort(ctx, keys, values, options).run();
 }
 

@@ -35,6 +35,13 @@ const Descriptor& scan_algorithm() {
   return *descriptor;
 }
 
+void add_vector_operation(Recipe& recipe, const Options& options) {
+  const ElementType& element = recipe.types.front().element;
+  if (options.text || !element.type.is_number()) return;
+  recipe.defines.emplace_back(
+      "COMBINE_16", operation_text(options.operation, {vector_type(element.type.scalar, 16), element.is_bool}));
+}
+
 Event scan_from(const Context& ctx, const Source& in, const Source& out, bool exclusive,
                 const std::optional<HostValue>& start, const Options& options) {
   const std::string_view call = exclusive ? "exclusive_scan" : "inclusive_scan";
@@ -56,9 +63,7 @@ Event scan_from(const Context& ctx, const Source& in, const Source& out, bool ex
                 {{"T", element}},
                 {{"EXCLUSIVE", exclusive}, {"LOOK_BACK", look_back}},
                 local_bytes};
-  if (!options.text && element.type.is_number())
-    recipe.defines.emplace_back(
-        "COMBINE_16", operation_text(options.operation, {vector_type(element.type.scalar, 16), element.is_bool}));
+  add_vector_operation(recipe, options);
   const Strategy strategy(ctx, recipe);
 
   const std::size_t tiles = strategy.tiles(in.size);
@@ -79,6 +84,7 @@ Event scan_from(const Context& ctx, const Source& in, const Source& out, bool ex
 
 Event scan(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive, const Options& options) {
   const auto start = given_start(exclusive ? "exclusive_scan" : "inclusive_scan", options, in.element);
+  if (options.segments) return scan_segments(ctx, in, out, exclusive, start, options);
   return scan_from(ctx, in, plain_source(in.element, out), exclusive, start, options);
 }
 

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include "algorithms/catalogue.hpp"
-#include "support/internals.hpp"
+#include "algorithms/core/operation.hpp"
+#include "algorithms/core/tally.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -67,9 +68,24 @@ Sample positions_sample() {
           .words_moved = 1.5};
 }
 
-const Descriptor* describe_selection(std::string_view name, std::vector<Sample> samples) {
+Sample unique_sample() {
+  return {.name = "unique",
+          .run =
+              [](const Workspace& w) {
+                unique_into(w.ctx, lazy<std::uint32_t>(w.words(), "x % 3"), w.out.as<std::uint32_t>(), w.count);
+                return w.out;
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                const auto key = [&](std::size_t i) { return w.numbers[i] % 3; };
+                return selection_fault<Rejected::nowhere>(
+                    w, got, [&](std::size_t i) { return i == 0 || key(i) != key(i - 1); }, key);
+              }};
+}
+
+const Descriptor* describe_selection(std::string_view name, std::string_view folder, std::vector<Sample> samples) {
   return new Descriptor{.name = name,
-                        .folder = "select",
+                        .folder = folder,
                         .knobs = {group_knob({128, 256, 384, 512}), items_knob(16, {16, 20, 28, 32, 44}), chunk_knob()},
                         .samples = std::move(samples),
                         .pack = 4,
@@ -77,68 +93,72 @@ const Descriptor* describe_selection(std::string_view name, std::vector<Sample> 
                         .looks_back = true};
 }
 
+/// `marked` are the ports that give each element of `in`, and whether to keep it.
+Event select_marked(const Context& ctx, const Descriptor& algorithm, const Source& in,
+                    const std::vector<const Port*>& marked, Tally& tally, Rejected rejected, const After& order) {
+  if (in.size == 0) return tally.none(order);
+  // The rejected side of a stable partition starts at the total, which one pass cannot know.
+  const bool look_back = tally.may_look_back() && rejected != Rejected::in_order;
+  // copy_if leaves the end of its output as it was, so that must be present.
+  const Port output =
+      Port::output(in.element, tally.output(0), rejected == Rejected::nowhere ? Access::read_write : Access::write);
+  const ElementType element = computed(in.element);
+  Recipe recipe{tally.call(),
+                algorithm,
+                marked,
+                {{"T", element}, {"K", element}},
+                {{"REJECTED", static_cast<int>(rejected)}, {"LOOK_BACK", look_back}},
+                [&](std::size_t group, std::size_t items) { return group * items * element.type.size; }};
+  recipe.ports.push_back(&output);
+  const Strategy strategy(ctx, recipe);
+  const std::size_t tiles = strategy.tiles(in.size);
+  const AnyBuffer state =
+      tally.start(look_back && !strategy.on_cpu(), tiles, order, [&](const AnyBuffer& counts, const After& chain) {
+        strategy.launch("count_tiles", tiles, marked, in.size, write(counts), chain);
+      });
+  return tally.finish(strategy.launch("select_tiles", tiles, marked, output.only(0, tally.room()), in.size,
+                                      read_write(state), write(tally.total()), order));
+}
+
 }  // namespace
 
 const Descriptor& select_algorithm() {
   static const auto* const descriptor =
-      describe_selection("select", {even_sample<Rejected::nowhere>("copy_if"), positions_sample(),
-                                    even_sample<Rejected::any_order>("partition_unordered")});
+      describe_selection("select", "select",
+                         {even_sample<Rejected::nowhere>("copy_if"), positions_sample(),
+                          even_sample<Rejected::any_order>("partition_unordered")});
   return *descriptor;
 }
 
 const Descriptor& partition_algorithm() {
-  static const auto* const descriptor = describe_selection("partition", {even_sample<Rejected::in_order>("partition")});
+  static const auto* const descriptor =
+      describe_selection("partition", "select", {even_sample<Rejected::in_order>("partition")});
+  return *descriptor;
+}
+
+const Descriptor& unique_algorithm() {
+  static const auto* const descriptor = describe_selection("unique", "unique", {unique_sample()});
   return *descriptor;
 }
 
 Event select(const Context& ctx, const Source& in, const AnyBuffer& out, const AnyBuffer* count, std::size_t* waited,
              std::string_view predicate, bool partition, const Options& options) {
   const std::string_view call = partition ? "partition" : "copy_if";
-  const std::size_t n = in.size;
-  const bool counts_first = !partition && !count && out.size() < n;
-  AnyBuffer target = counts_first ? out : output_view(call, out, n);
-  const AnyBuffer result = count ? output_view(call, *count, 1) : AnyBuffer{};
   const Port input = Port::marked(call, make_lazy(call, element_of<bool>(), 0, {in}, predicate, options.bindings));
-  input.check_overlap(call, target, false);
-  if (result.overlaps(target))
-    throw ArgumentError(fmt::format("{}: the count overlaps the output. Pass separate buffers.", call));
-  check_usable(ctx, call, result);
-  if (n == 0) return count ? ctx.fill(result.as<std::uint64_t>(), 0, options.order) : nothing_after(options.order);
-
-  // The rejected side of a stable partition starts at the total, which one pass cannot know.
   const Rejected rejected = !partition          ? Rejected::nowhere
                             : options.unordered ? Rejected::any_order
                                                 : Rejected::in_order;
-  const bool look_back = target_of(ctx).forward_progress && rejected != Rejected::in_order && !counts_first;
-  // copy_if leaves the end of its output as it was, so that must be present.
-  const Port output = Port::output(in.element, target, partition ? Access::write : Access::read_write);
-  const auto local_bytes = [&](std::size_t group, std::size_t items) {
-    return group * items * input.element().type.size;
-  };
-  const Strategy strategy(ctx, {call,
-                                rejected == Rejected::in_order ? partition_algorithm() : select_algorithm(),
-                                {&input, &output},
-                                {{"T", input.element()}},
-                                {{"REJECTED", static_cast<int>(rejected)}, {"LOOK_BACK", look_back}},
-                                local_bytes});
-  const std::size_t tiles = strategy.tiles(n);
-  const auto chain = [&] { return in_chain(ctx, input.main_buffer(), target, options.order); };
-  Buffer<std::uint64_t> state;
-  if (!look_back || strategy.on_cpu()) {
-    state = ctx.buffer<std::uint64_t>(tiles);
-    strategy.launch("count_tiles", tiles, input, n, write(state), chain());
-    if (tiles > 1) inclusive_scan(ctx, state, state);
-  } else if (tiles > 1) {
-    state = look_back_state(ctx, tiles, chain());
-  }
-  if (counts_first) target = output_view(call, out, state.view(tiles - 1, 1).read()[0]);
+  if (partition) output_view(call, out, in.size);
+  Tally tally(ctx, call, {count, waited}, {&input}, {out}, in.size);
+  return select_marked(ctx, rejected == Rejected::in_order ? partition_algorithm() : select_algorithm(), in, {&input},
+                       tally, rejected, options.order);
+}
 
-  const bool direct = count && Internals::offset(result) == 0 && !input.overlaps(result);
-  const Buffer<std::uint64_t> total = direct ? result.as<std::uint64_t>() : ctx.buffer<std::uint64_t>(1);
-  Event event = strategy.launch("select_tiles", tiles, input, output.only(0, target.size()), n, read_write(state),
-                                write(total), options.order);
-  if (waited) *waited = total.read()[0];
-  return count && !direct ? ctx.copy(result, total) : event;
+Event unique(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, const Options& options) {
+  const Port keys = Port::input("unique", in).named("Keys");
+  const Port equality = equality_port("unique", options, in.element);
+  Tally tally(ctx, "unique", count, {&keys, &equality}, {out}, in.size);
+  return select_marked(ctx, unique_algorithm(), in, {&keys, &equality}, tally, Rejected::nowhere, options.order);
 }
 
 }  // namespace wavecl::detail

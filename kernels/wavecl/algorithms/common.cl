@@ -8,6 +8,9 @@
 //   Output     is written like one, with tile_put and TILE_STORE.
 //   Operation  gives combine(operation, a, b), and a `start` value if it `has_start`.
 //   Order      gives before(order, a, b).
+//   Equality   gives same(equality, a, b).
+//
+// An algorithm with more inputs or outputs gives them names of their own, such as OutKeys with OUT_KEYS(restrict).
 #ifndef WAVECL_COMMON_CL
 #define WAVECL_COMMON_CL
 

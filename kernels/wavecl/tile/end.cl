@@ -6,3 +6,6 @@
 #undef TILE_BEFORE
 #undef TILE_COUNTS
 #undef TILE_WINDOW
+#undef TILE_FIRST
+#undef TILE_SECOND
+#undef TILE_POSITION

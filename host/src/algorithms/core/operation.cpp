@@ -12,6 +12,27 @@ namespace {
 
 constexpr std::size_t most_folded_bytes = 512;
 
+void check_no_bindings(std::string_view call, const Options& options) {
+  if (options.bindings.empty()) return;
+  throw ArgumentError(
+      fmt::format("{}: it was given let, each or code, but no expression to use them. To use them on the elements, "
+                  "pass them to lazy.",
+                  call));
+}
+
+/// A test of `a` and `b`: the caller's, or else `usual`, which is empty if these elements have none.
+std::shared_ptr<const Formula> comparison_of(std::string_view call, const Options& options, const ElementType& element,
+                                             std::string_view usual, std::string_view example) {
+  if (!options.text && usual.empty()) {
+    throw ArgumentError(
+        fmt::format("{}: it cannot compare elements of {} by itself. Pass an expression such as \"{}\".", call,
+                    shown_name(element), example));
+  }
+  if (!options.text) check_no_bindings(call, options);
+  return make_pair_formula(call, element_of<bool>(), computed(element), options.text ? *options.text : usual,
+                           options.bindings, !options.text);
+}
+
 void check_operation(std::string_view call, const Options& options, const ElementType& element) {
   if (element.type.size > most_folded_bytes) {
     throw ArgumentError(fmt::format("{}: {} has {} bytes, and at most {} can be folded. Fold its parts one at a time.",
@@ -22,12 +43,7 @@ void check_operation(std::string_view call, const Options& options, const Elemen
     throw ArgumentError(fmt::format("{}: the struct {} has no {}. Pass an expression that combines `a` and `b`.", call,
                                     shown_name(element), to_string(options.operation)));
   }
-  if (!options.bindings.empty()) {
-    throw ArgumentError(
-        fmt::format("{}: it was given let, each or code, but no expression to use them. To use them on the elements, "
-                    "pass them to lazy.",
-                    call));
-  }
+  check_no_bindings(call, options);
 }
 
 Argument identity_number(Operation operation, const ElementType& element) {
@@ -64,7 +80,11 @@ std::optional<HostValue> reduce_start(std::string_view call, const Options& opti
 
 HostValue fold_of_nothing(std::string_view call, const Options& options, const ElementType& element) {
   std::optional<HostValue> start = reduce_start(call, options, element);
-  return start ? *start : broadcast(identity_number(options.operation, element), element).value();
+  return start ? *start : identity_of(options.operation, element);
+}
+
+HostValue identity_of(Operation operation, const ElementType& element) {
+  return broadcast(identity_number(operation, element), element).value();
 }
 
 std::string operation_text(Operation operation, const ElementType& element) {
@@ -77,11 +97,30 @@ std::string operation_text(Operation operation, const ElementType& element) {
 }
 
 Port operation_port(std::string_view call, const Options& options, const ElementType& element,
-                    const std::optional<HostValue>& start) {
+                    const std::optional<HostValue>& start, bool folds_start) {
   check_operation(call, options, element);
   const ElementType operand = computed(element);
   const std::string text = options.text ? *options.text : operation_text(options.operation, operand);
-  return Port::operation(make_pair_formula(call, operand, operand, text, options.bindings, !options.text), start);
+  return Port::operation(make_pair_formula(call, operand, operand, text, options.bindings, !options.text), start,
+                         folds_start);
+}
+
+Port order_port(std::string_view call, const Options& options, const ElementType& element) {
+  if (options.text && options.descending)
+    throw ArgumentError(fmt::format("{}: it was given both a comparison and `descending`. Pass one of them.", call));
+  const char* rising = element.type.is_float() ? "!(a >= b) & (a == a)" : "a < b";
+  const char* falling = element.type.is_float() ? "!(b >= a) & (b == b)" : "b < a";
+  const bool has_order = !is_struct(element) && element.type.width == 1;
+  return Port::order(comparison_of(call, options, element,
+                                   !has_order           ? ""
+                                   : options.descending ? falling
+                                                        : rising,
+                                   "a.x < b.x"));
+}
+
+Port equality_port(std::string_view call, const Options& options, const ElementType& element) {
+  const char* usual = is_struct(element) ? "" : element.type.width == 1 ? "a == b" : "all(a == b)";
+  return Port::equality(comparison_of(call, options, element, usual, "a.x == b.x"));
 }
 
 }  // namespace wavecl::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// The operation and the start value of a reduce or a scan, from a call's options. These throw `ArgumentError`.
+// Operations, start values and comparisons, from a call's options. These throw `ArgumentError`.
 
 #include "algorithms/core/port.hpp"
 
@@ -14,7 +14,14 @@ std::optional<HostValue> reduce_start(std::string_view call, const Options& opti
 HostValue fold_of_nothing(std::string_view call, const Options& options, const ElementType& element);
 
 Port operation_port(std::string_view call, const Options& options, const ElementType& element,
-                    const std::optional<HostValue>& start);
+                    const std::optional<HostValue>& start, bool folds_start = true);
+/// The identity of a built-in operation.
+HostValue identity_of(Operation operation, const ElementType& element);
+
+/// The caller's comparison, or else the order in which `sort` puts these elements.
+Port order_port(std::string_view call, const Options& options, const ElementType& element);
+/// The caller's test of equality, or else `==` in every lane.
+Port equality_port(std::string_view call, const Options& options, const ElementType& element);
 
 /// A built-in operation on `a` and `b` of this type.
 std::string operation_text(Operation operation, const ElementType& element);

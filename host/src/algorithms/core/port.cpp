@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "algorithms/core/elements.hpp"
 #include "support/internals.hpp"
@@ -69,13 +70,34 @@ Port Port::order(std::shared_ptr<const Formula> formula) {
   return port;
 }
 
-Port Port::operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start) {
+Port Port::equality(std::shared_ptr<const Formula> formula) {
+  Port port = order(std::move(formula));
+  port.role_ = Role::equality;
+  return port;
+}
+
+Port Port::named(std::string_view name) && {
+  name_ = name;
+  return std::move(*this);
+}
+
+Port Port::untiled() && {
+  is_tiled_ = false;
+  return std::move(*this);
+}
+
+std::string_view Port::name() const {
+  constexpr std::array<std::string_view, 6> roles{"Input", "Input", "Output", "Operation", "Order", "Equality"};
+  return name_.empty() ? roles.at(static_cast<std::size_t>(role_)) : name_;
+}
+
+Port Port::operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start, bool folds_start) {
   Port port = order(std::move(formula));
   port.role_ = Role::operation;
   const std::string bytes = start ? computed(*start).bytes : std::string(port.element_.type.size, '\0');
   port.fields_.push_back({Field::Kind::value, port.element_, {}, bytes, "start"});
   port.fields_.push_back(
-      {Field::Kind::value, element_of<bool>(), {}, host_value(start.has_value()).bytes, "has_start"});
+      {Field::Kind::value, element_of<bool>(), {}, host_value(start.has_value() && folds_start).bytes, "has_start"});
   return port;
 }
 
@@ -128,7 +150,7 @@ void Port::add_arguments(std::vector<Argument>& arguments, std::size_t first, st
 }
 
 void Port::append_key(std::string& key) const {
-  key.append(1, '|').append(1, static_cast<char>('a' + static_cast<int>(role_))).append(conversion_);
+  key.append(1, '|').append(1, static_cast<char>('a' + static_cast<int>(role_))).append(name_).append(conversion_);
   detail::append_key(key, element_);
   for (const Field& field : fields_) detail::append_key(key, field.element);
   for (const Step& step : steps_) {
@@ -152,7 +174,7 @@ std::size_t Port::bytes_moved() const {
 std::size_t Port::widest_element() const {
   std::size_t bytes = 0;
   for (const Field& field : fields_) bytes = std::max(bytes, is_at_position(field) ? field.element.type.size : 0);
-  return bytes;
+  return is_tiled_ ? bytes : 0;
 }
 
 const AnyBuffer& Port::main_buffer() const {

@@ -11,7 +11,7 @@ namespace wavecl::detail {
 /// them. A port is some parameters of the kernel, its fields, and the functions that the program gets for using them.
 class Port {
  public:
-  enum class Role : std::uint8_t { input, marked, output, operation, order };
+  enum class Role : std::uint8_t { input, marked, output, operation, order, equality };
 
   struct Field {
     enum class Kind : std::uint8_t { elements, table, value, output };
@@ -36,9 +36,17 @@ class Port {
   /// An output that stores `conversion`, an expression in `x`, which has the type `from`.
   static Port converting(const ElementType& from, std::string_view conversion, const ElementType& element,
                          const AnyBuffer& buffer);
-  static Port operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start);
+  /// Unless it `folds_start`, kernels get the start value but do not fold it in.
+  static Port operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start,
+                        bool folds_start = true);
   /// A comparison of elements as they are stored.
   static Port order(std::shared_ptr<const Formula> formula);
+  static Port equality(std::shared_ptr<const Formula> formula);
+
+  /// The port under another type's name than its role's, such as "OutKeys".
+  Port named(std::string_view name) &&;
+  /// The port, for one that kernels do not load or store by tiles. Its elements then have no say in a tile's shape.
+  Port untiled() &&;
 
   /// A port of which one launch touches only these elements. With a `count` of 0 it gets null pointers.
   struct Part {
@@ -51,6 +59,7 @@ class Port {
   void append_key(std::string& key) const;
 
   Role role() const { return role_; }
+  std::string_view name() const;
   /// What a kernel gets from it or gives it. A half is computed with as a float.
   const ElementType& element() const { return element_; }
   const std::vector<Field>& fields() const { return fields_; }
@@ -80,7 +89,9 @@ class Port {
   std::vector<Step> steps_;
   std::shared_ptr<const Formula> formula_;  ///< It owns those of all the steps.
   std::string_view conversion_;
+  std::string_view name_;
   Access access_ = Access::read;
+  bool is_tiled_ = true;
 };
 
 }  // namespace wavecl::detail

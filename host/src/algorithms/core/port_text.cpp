@@ -11,19 +11,32 @@ std::string as_computed(const ElementType& element, const std::string& stored) {
   return is_f16(element) ? fmt::format("wavecl_from_half({})", stored) : stored;
 }
 
+/// "OUT_KEYS" for "OutKeys".
+std::string macro_for(std::string_view name) {
+  std::string macro;
+  for (const char c : name) {
+    if (c <= 'Z' && !macro.empty()) macro += '_';
+    macro += static_cast<char>(c <= 'Z' ? c : c - 'a' + 'A');
+  }
+  return macro;
+}
+
 class PortWriter {
  public:
   PortWriter(const Port& port, const FormulaNames& functions)
       : port_(port),
         functions_(functions),
+        name_(port.name()),
         type_(port.role() == Port::Role::order ? stored_name(port.element()) : computed_name(port.element())) {}
 
   std::string text() {
+    declare(name_, macro_for(name_));
     switch (port_.role()) {
-      case Port::Role::output: declare("Output", "OUTPUT"), write_output(); break;
-      case Port::Role::operation: declare("Operation", "OPERATION"), write_pair("Operation", type_, "combine"); break;
-      case Port::Role::order: declare("Order", "ORDER"), write_pair("Order", "bool", "before"); break;
-      default: declare("Input", "INPUT"), write_input();
+      case Port::Role::output: write_output(); break;
+      case Port::Role::operation: write_pair(type_, "combine"); break;
+      case Port::Role::order: write_pair("bool", "before"); break;
+      case Port::Role::equality: write_pair("bool", "same"); break;
+      default: write_input();
     }
     return std::move(text_);
   }
@@ -100,8 +113,8 @@ class PortWriter {
     return fmt::format("{}({})", functions_.at(step.formula), fmt::join(arguments, ", "));
   }
 
-  void write_pair(std::string_view port, std::string_view result, std::string_view function) {
-    line("INLINE {0} {1}({2} port, {3} a, {3} b) {{ return {4}; }}", result, function, port, type_,
+  void write_pair(std::string_view result, std::string_view function) {
+    line("INLINE {0} {1}({2} port, {3} a, {3} b) {{ return {4}; }}", result, function, name_, type_,
          call(port_.steps().back()));
   }
 
@@ -125,7 +138,7 @@ class PortWriter {
     const bool marks = port_.role() == Port::Role::marked;
     const std::string result = marks ? "Marked" : type_;
     if (marks) line("typedef struct {{ {} value; uint keep; }} Marked;", type_);
-    line("INLINE {} evaluate(Input port, ulong i{}) {{", result, parameters);
+    line("TILE_OVERLOAD {} evaluate({} port, ulong i{}) {{", result, name_, parameters);
     for (std::size_t k = 0; k < port_.steps().size(); ++k) {
       const Port::Step& step = port_.steps()[k];
       const ElementType& element = step.formula ? step.formula->result : port_.fields()[step.uses[0]].element;
@@ -134,25 +147,27 @@ class PortWriter {
     }
     const std::string last = fmt::format("step{}", port_.steps().size() - 1);
     line("  return {};\n}}", marks ? fmt::format("(Marked){{step{}, {}}}", port_.steps().back().uses[0], last) : last);
-    line("TILE_OVERLOAD {} tile_get(Input port, ulong i) {{ return evaluate(port, i{}); }}", result, elements);
-    line("TILE_OVERLOAD bool tile_is_aligned(Input port, ulong i) {{ return {}; }}", aligned);
-    line("TILE_OVERLOAD void tile_get_pack(Input port, ulong i, {}* pack) {{\n{}", result, packs);
+    line("TILE_OVERLOAD {} tile_get({} port, ulong i) {{ return evaluate(port, i{}); }}", result, name_, elements);
+    line("TILE_OVERLOAD bool tile_is_aligned({} port, ulong i) {{ return {}; }}", name_, aligned);
+    line("TILE_OVERLOAD void tile_get_pack({} port, ulong i, {}* pack) {{\n{}", name_, result, packs);
     line("  EACH(k, PACK) pack[k] = evaluate(port, i + k{});\n}}", pack_elements);
   }
 
   void write_output() {
     if (port_.is_pointer()) return;
     const std::string stored = stored_name(port_.fields()[0].element);
-    line("INLINE {} as_stored({} x) {{ return {}; }}", stored, type_, port_.conversion());
-    line("TILE_OVERLOAD void tile_put(Output port, ulong i, {} x) {{ port.field0[i] = as_stored(x); }}", type_);
-    line("TILE_OVERLOAD bool tile_is_aligned(Output port, ulong i) {{ return tile_is_aligned(port.field0, i); }}");
-    line("TILE_OVERLOAD void tile_put_pack(Output port, ulong i, const {}* pack) {{", type_);
-    line("  {} stored[PACK];\n  EACH(k, PACK) stored[k] = as_stored(pack[k]);", stored);
+    line("TILE_OVERLOAD {} as_stored({} port, {} x) {{ return {}; }}", stored, name_, type_, port_.conversion());
+    line("TILE_OVERLOAD void tile_put({} port, ulong i, {} x) {{ port.field0[i] = as_stored(port, x); }}", name_,
+         type_);
+    line("TILE_OVERLOAD bool tile_is_aligned({} port, ulong i) {{ return tile_is_aligned(port.field0, i); }}", name_);
+    line("TILE_OVERLOAD void tile_put_pack({} port, ulong i, const {}* pack) {{", name_, type_);
+    line("  {} stored[PACK];\n  EACH(k, PACK) stored[k] = as_stored(port, pack[k]);", stored);
     line("  tile_put_pack(port.field0, i, stored);\n}}");
   }
 
   const Port& port_;
   const FormulaNames& functions_;
+  std::string_view name_;
   std::string type_;
   std::string text_;
 };

@@ -186,6 +186,10 @@ void ProgramText::add_formula(const Formula& formula) {
   if (!names.is_closed()) unclosed_ = expression;
   warn_of_work_items(call_, formula, names);
 
+  for (const char* name : {"random_bits4", "random_uniform4", "random_normal4", "random_philox"}) {
+    if (names.mentions(name) && !names.declares(name) && names.includes().empty()) add("#include <wavecl/random.cl>");
+  }
+
   std::vector<std::pair<std::string, std::string>> parameters;
   for (const Binding& binding : formula.bindings) {
     if (binding.kind != Binding::Kind::code) {

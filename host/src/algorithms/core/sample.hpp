@@ -8,6 +8,8 @@
 #include <vector>
 
 #include <wavecl/algorithms.hpp>
+#include <wavecl/keyed.hpp>
+#include <wavecl/sorted.hpp>
 
 namespace wavecl::detail {
 
@@ -76,6 +78,8 @@ struct Workspace {
 
   /// A float from 0 to 1 for each of the numbers.
   float real(std::size_t i) const { return static_cast<float>(numbers[i] >> 8 & 0xFFFFFF) * 0x1p-24F; }
+  /// The input, if its numbers have 4 bytes.
+  Buffer<std::uint32_t> words() const { return in.buffer.as<std::uint32_t>(); }
   /// The elements also form a grid.
   std::size_t rows() const { return n / columns; }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "launch/launcher.hpp"
 #include "support/internals.hpp"
 #include "support/text.hpp"
@@ -12,6 +14,31 @@ AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t c
   if (out.size() >= count) return out.view(0, count);
   throw ArgumentError(fmt::format("{}: the output has {} elements, and {} are needed. Pass a longer buffer.", call,
                                   grouped(out.size()), grouped(count)));
+}
+
+void check_same_length(std::string_view call, std::string_view first, std::size_t first_size, std::string_view second,
+                       std::size_t second_size) {
+  if (first_size == second_size) return;
+  throw ArgumentError(fmt::format("{}: there are {} {} and {} {}. Pass views of the same length.", call, first_size,
+                                  first, second_size, second));
+}
+
+void check_apart(std::string_view call, const std::vector<const Port*>& ports,
+                 std::initializer_list<AnyBuffer> outputs) {
+  for (const AnyBuffer& out : outputs) {
+    for (const Port* port : ports) {
+      if (port->role() != Port::Role::output) port->check_overlap(call, out, false);
+    }
+    if (std::any_of(outputs.begin(), &out, [&](const AnyBuffer& other) { return other.overlaps(out); }))
+      throw ArgumentError(fmt::format("{}: two of its outputs overlap. Pass separate buffers.", call));
+  }
+}
+
+void check_range(std::string_view call, const AnyBuffer& out, std::size_t greatest) {
+  if (greatest <= UINT64_MAX >> (64 - 8 * out.type().size + (out.type().is_signed_integer() ? 1 : 0))) return;
+  throw ArgumentError(
+      fmt::format("{}: a result can be as great as {}, which does not fit {}. Pass a buffer of a wider type.", call,
+                  grouped(greatest), out.type().name()));
 }
 
 void check_usable(const Context& ctx, std::string_view call, const AnyBuffer& buffer) {
@@ -35,6 +62,10 @@ Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words, con
   state.set_name("look-back state");
   ctx.fill(state, 0, order);
   return state;
+}
+
+bool searches_first(const Context& ctx, const Strategy& strategy, std::size_t tiles) {
+  return !strategy.on_cpu() && tiles > 8 * target_of(ctx).compute_units;
 }
 
 Event fill_with(const Context& ctx, const AnyBuffer& target, const HostValue& value, const After& order) {

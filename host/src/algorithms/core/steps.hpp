@@ -12,6 +12,15 @@ namespace wavecl::detail {
 /// The first `count` elements of an output. Throws `ArgumentError` if it has fewer.
 AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t count);
 
+/// Throws `ArgumentError` unless two inputs, such as "keys" and "values", are equally long.
+void check_same_length(std::string_view call, std::string_view first, std::size_t first_size, std::string_view second,
+                       std::size_t second_size);
+/// Throws `ArgumentError` if any of the ports reads one of the outputs, or if those overlap each other.
+void check_apart(std::string_view call, const std::vector<const Port*>& ports,
+                 std::initializer_list<AnyBuffer> outputs);
+/// Throws `ArgumentError` unless the integers of `out` can hold the number `greatest`.
+void check_range(std::string_view call, const AnyBuffer& out, std::size_t greatest);
+
 /// Throws `ArgumentError` for a buffer that no launch would take.
 void check_usable(const Context& ctx, std::string_view call, const AnyBuffer& buffer);
 
@@ -24,6 +33,9 @@ AnyBuffer scratch_for(const Context& ctx, const ElementType& element, std::size_
 
 /// Zeroed state for look_back.cl, with a word for the tile counter in front.
 Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words, const After& order);
+
+/// Whether so many tiles should have their binary searches made by a launch beforehand.
+bool searches_first(const Context& ctx, const Strategy& strategy, std::size_t tiles);
 
 Event fill_with(const Context& ctx, const AnyBuffer& target, const HostValue& value, const After& order);
 

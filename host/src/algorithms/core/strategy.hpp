@@ -74,7 +74,8 @@ class Strategy {
   }
   const Kernel& kernel(std::string_view name) const;
 
-  /// A port among the arguments stands for its fields, and an `After` may be the last.
+  /// A port among the arguments stands for its fields, as does anything else with `add_arguments`. An `After` may be
+  /// the last.
   template <class... Args>
   Event launch(std::string_view name, std::size_t groups, const Args&... args) const {
     Arguments arguments;
@@ -88,12 +89,18 @@ class Strategy {
     std::vector<Argument> list;
     const After* order = nullptr;
 
-    void add(const Port& port) { port.add_arguments(list); }
+    void add(const std::vector<const Port*>& ports) {
+      for (const Port* port : ports) add(*port);
+    }
     void add(const Port::Part& part) { part.port.add_arguments(list, part.first, part.count); }
     void add(const After& events) { order = &events; }
     template <class T>
     void add(const T& argument) {
-      list.emplace_back(argument);
+      if constexpr (requires { argument.add_arguments(list); }) {
+        argument.add_arguments(list);
+      } else {
+        list.emplace_back(argument);
+      }
     }
   };
   Event launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const;

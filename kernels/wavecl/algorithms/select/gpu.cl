@@ -3,38 +3,16 @@
 // both runs out once the tile knows how many earlier elements were kept.
 //
 // REJECTED says where the others go: 0 nowhere, 1 backwards from the end, 2 in order after all kept ones.
-// With LOOK_BACK, one pass. Otherwise `count_tiles` runs first, and `state` holds the inclusive scan of its results.
+#include <wavecl/algorithms/tally.cl>
 #include <wavecl/tile/rank.cl>
 
 typedef struct {
   T stage[TILE_SIZE];
   uint counts[TILE_WAVES];
-  ulong earlier;
-  uint tile;
+  Tally tally;
 } Shared;
 
-#if LOOK_BACK
-
-#define TILE_NAME kept
-#define TILE_TYPE ulong
-#define TILE_COMBINE WAVECL_ADD
-#define TILE_COUNTS
-#include <wavecl/tile/look_back.cl>
-
-INLINE uint own_tile(global ulong* state, local Shared* shared) { return tile_claim(state, &shared->tile); }
-
-INLINE ulong kept_before(global ulong* state, uint tile, uint in_tile, local Shared* shared) {
-  const ulong earlier = tile_look_back_kept(state, tile, in_tile, &shared->earlier);
-  return tile == 0 ? 0 : earlier;
-}
-
-#else
-
-INLINE uint own_tile(global ulong* state, local Shared* shared) { return get_group_id(0); }
-
-INLINE ulong kept_before(global ulong* state, uint tile, uint in_tile, local Shared* shared) {
-  return tile == 0 ? 0 : state[tile - 1];
-}
+#if !LOOK_BACK
 
 KERNEL count_tiles(INPUT(restrict), ulong n, global ulong* restrict counts) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
@@ -89,7 +67,7 @@ INLINE void write_run(local const T* run, const int direction, uint count, Outpu
 KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* state, global ulong* total) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
-  const uint tile = own_tile(state, &shared);
+  const uint tile = own_tile(state, &shared.tally);
   const ulong first = (ulong)tile * TILE_SIZE;
   const uint valid = tile_valid(first, n);
   local T* packed = shared.stage + tile_wave() * TILE_SHARE;
@@ -102,7 +80,7 @@ KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* st
 #endif
   uint earlier_waves;
   const uint in_tile = total_waves(kept, &earlier_waves, &shared);
-  const ulong earlier_tiles = kept_before(state, tile, in_tile, &shared);
+  const ulong earlier_tiles = results_before(state, tile, in_tile, &shared.tally);
 
   const ulong before = earlier_tiles + earlier_waves;
   const ulong others_before = first + tile_wave() * TILE_SHARE - before;

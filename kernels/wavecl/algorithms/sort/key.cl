@@ -1,6 +1,9 @@
 // Keys as unsigned numbers in sort order. T is the unsigned type of the key's size, and `flip` is XORed last: the sign
 // bit for signed integers, and all bits to descend. With FLOAT_KEYS, both zeros are equal and NaN is the greatest.
 
+#ifndef WAVECL_SORT_KEY_CL
+#define WAVECL_SORT_KEY_CL
+
 #define DIGITS 256
 #define PASSES sizeof(T)
 
@@ -9,6 +12,11 @@
 #else
 #define WORD uint
 #endif
+
+typedef struct {
+  global T* keys;
+  global V* values;
+} Arrays;
 
 INLINE WORD ordered(T key, T flip) {
 #if FLOAT_KEYS
@@ -21,3 +29,5 @@ INLINE WORD ordered(T key, T flip) {
 }
 
 INLINE uint digit_of(T key, T flip, uint pass) { return (uint)(ordered(key, flip) >> (8 * pass)) & (DIGITS - 1); }
+
+#endif

@@ -4,6 +4,7 @@
 // few of those, from the lowest digit up. About as many bits as their number has leave most keys in their places. Keys
 // that agree in all those bits, the ties, then lie together, and each run of ties that is out of order is sorted next.
 #include <wavecl/algorithms/sort/key.cl>
+#include <wavecl/algorithms/spans.cl>
 
 #define MOST_BITS 9               // Of a digit.
 #define EXCHANGES 4               // Steps of exchange_neighbours.
@@ -11,22 +12,6 @@
 #define BLOCK 128                 // Digits are computed a block at a time, in vectors.
 #define LINE 64                   // The bytes of a cache line.
 #define CACHED_BYTES (768 << 10)  // What a core's own cache holds, with room for a copy.
-
-// Starts to fetch what lies so many bytes after a pointer into the second-level cache. The address need not be valid.
-#if defined(__x86_64__) || defined(__aarch64__)
-#define PREFETCH(pointer, bytes) __builtin_prefetch((const void*)((size_t)(pointer) + (bytes)), 0, 2)
-#else
-#define PREFETCH(pointer, bytes) (void)0
-#endif
-
-typedef struct {
-  global T* keys;
-  global V* values;
-} Arrays;
-
-typedef struct {
-  ulong first, end;
-} Run;
 
 typedef struct {
   ulong low, high, is_unsorted;
@@ -40,7 +25,6 @@ typedef struct {
   WORD mask;
 } Digit;
 
-INLINE uint bit_width(ulong x) { return 64 - (uint)clz(x); }
 INLINE WORD digit_at(Digit digit, T key) { return (ordered(key, digit.flip) - digit.low) >> digit.shift & digit.mask; }
 
 // The run has at least one key.

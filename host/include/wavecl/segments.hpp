@@ -1,0 +1,52 @@
+#pragma once
+
+// The ways to cut an input into consecutive segments. docs/segments.md is the manual.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include <wavecl/error.hpp>
+#include <wavecl/expressions.hpp>
+
+namespace wavecl {
+
+/// An integer that names a bin or a position.
+template <class T>
+concept Index = Number<T> && std::integral<T>;
+
+/// A key whose equality needs no expression: a number, a half, `bool` or a vector.
+template <class T>
+concept Comparable = Expressible<T> && !DeclaredStruct<T>;
+
+/// What `by_key`, `by_offsets` and `by_length` give. It keeps its buffers alive.
+struct Segments {
+  enum class Kind { keys, offsets, length };
+  Kind kind;
+  detail::Source source;
+  std::size_t length = 0;
+};
+
+/// Each run of equal keys is a segment. There is a key for each element.
+template <Comparable K>
+Segments by_key(const Input<K>& keys) {
+  return {Segments::Kind::keys, detail::input_of(keys)};
+}
+
+/// Segment `s` goes from `starts[s]` up to `starts[s + 1]`, and may be empty. So there is one more offset than
+/// segments. They must not decrease. Elements before the first or from the last on are in no segment, and are left
+/// alone.
+template <Index I>
+Segments by_offsets(const Input<I>& starts) {
+  return {Segments::Kind::offsets, detail::input_of(starts)};
+}
+
+/// Segments of this many elements. The last may have fewer. Throws `ArgumentError` for a length below 1.
+template <std::integral Length>
+Segments by_length(Length length) {
+  if (length < 1) throw ArgumentError("by_length: the length is " + std::to_string(length) + ". Pass 1 or more.");
+  return {Segments::Kind::length, {}, static_cast<std::size_t>(length)};
+}
+
+}  // namespace wavecl

@@ -1,0 +1,130 @@
+#pragma once
+
+// The algorithms on sorted inputs, and `top_k`. docs/sorted.md is the manual, and what algorithms.hpp says of every
+// algorithm holds here too.
+//
+// Inputs are in the order that `sort` gives. For another, pass `descending`, or a comparison such as `"a.id < b.id"`.
+
+#include <wavecl/algorithms.hpp>
+
+namespace wavecl {
+namespace detail {
+
+enum class SetOperation { set_union, set_intersection, set_difference };
+
+/// The values that go with the keys of a merge.
+struct MergedValues {
+  Source first;
+  Source second;
+  AnyBuffer out;
+};
+
+WAVECL_API Event search(const Context& ctx, const Source& sorted, const Source& queries, const AnyBuffer& positions,
+                        bool upper, const Options& options);
+WAVECL_API Event merge(const Context& ctx, const Source& first, const Source& second, const AnyBuffer& out,
+                       const MergedValues* values, const Options& options);
+WAVECL_API Event combine_sets(const Context& ctx, SetOperation operation, const Source& first, const Source& second,
+                              const AnyBuffer& out, Count count, const Options& options);
+WAVECL_API Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer& values,
+                       const AnyBuffer& positions, const Options& options);
+
+template <class T>
+concept OrderOption = OptionOf<T, SortOrder, std::string_view, Binding>;
+
+}  // namespace detail
+
+/// `positions[i]` is the number of elements of `sorted` that come before `queries[i]`.
+template <Expressible T, Index P, detail::OrderOption... Rest>
+Event lower_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
+                  const Rest&... rest) {
+  return detail::search(ctx, detail::input_of(sorted), detail::input_of(queries), positions, false,
+                        detail::Options(rest...));
+}
+/// As `lower_bound`, counting those that are equal to it too.
+template <Expressible T, Index P, detail::OrderOption... Rest>
+Event upper_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
+                  const Rest&... rest) {
+  return detail::search(ctx, detail::input_of(sorted), detail::input_of(queries), positions, true,
+                        detail::Options(rest...));
+}
+
+/// All the elements of both inputs, sorted. Among equals, those of `first` come first.
+template <Expressible T, detail::OrderOption... Rest>
+Event merge(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
+            const Rest&... rest) {
+  return detail::merge(ctx, detail::input_of(first), detail::input_of(second), out, nullptr, detail::Options(rest...));
+}
+/// As `merge`, and each value moves with its key.
+template <Expressible K, Element V, detail::OrderOption... Rest>
+Event merge_by_key(const Context& ctx, const Input<K>& first_keys, const Input<K>& second_keys,
+                   const Input<V>& first_values, const Input<V>& second_values, const Buffer<K>& out_keys,
+                   const Buffer<V>& out_values, const Rest&... rest) {
+  const detail::MergedValues values{detail::input_of(first_values), detail::input_of(second_values), out_values};
+  return detail::merge(ctx, detail::input_of(first_keys), detail::input_of(second_keys), out_keys, &values,
+                       detail::Options(rest...));
+}
+
+// The set operations treat repeated elements as the standard library's do. Each returns the length of its result, and
+// leaves the rest of `out` as it is. An `out` that is too short for the longest result costs a counting pass, and must
+// hold this one. The `_into` twins leave the length in `count[0]`, and need room for the longest.
+
+/// The elements that are in either input. The longest result is as long as both together.
+template <Expressible T, detail::OrderOption... Rest>
+std::size_t set_union(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
+                      const Rest&... rest) {
+  std::size_t count = 0;
+  detail::combine_sets(ctx, detail::SetOperation::set_union, detail::input_of(first), detail::input_of(second), out,
+                       {nullptr, &count}, detail::Options(rest...));
+  return count;
+}
+template <Expressible T, detail::OrderOption... Rest>
+Event set_union_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
+                     const Buffer<std::uint64_t>& count, const Rest&... rest) {
+  return detail::combine_sets(ctx, detail::SetOperation::set_union, detail::input_of(first), detail::input_of(second),
+                              out, {&count}, detail::Options(rest...));
+}
+
+/// The elements of `first` that are in `second`. The longest result is as long as the shorter input.
+template <Expressible T, detail::OrderOption... Rest>
+std::size_t set_intersection(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
+                             const Rest&... rest) {
+  std::size_t count = 0;
+  detail::combine_sets(ctx, detail::SetOperation::set_intersection, detail::input_of(first), detail::input_of(second),
+                       out, {nullptr, &count}, detail::Options(rest...));
+  return count;
+}
+template <Expressible T, detail::OrderOption... Rest>
+Event set_intersection_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
+                            const Buffer<std::uint64_t>& count, const Rest&... rest) {
+  return detail::combine_sets(ctx, detail::SetOperation::set_intersection, detail::input_of(first),
+                              detail::input_of(second), out, {&count}, detail::Options(rest...));
+}
+
+/// The elements of `first` that are not in `second`. The longest result is as long as `first`.
+template <Expressible T, detail::OrderOption... Rest>
+std::size_t set_difference(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
+                           const Rest&... rest) {
+  std::size_t count = 0;
+  detail::combine_sets(ctx, detail::SetOperation::set_difference, detail::input_of(first), detail::input_of(second),
+                       out, {nullptr, &count}, detail::Options(rest...));
+  return count;
+}
+template <Expressible T, detail::OrderOption... Rest>
+Event set_difference_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
+                          const Buffer<std::uint64_t>& count, const Rest&... rest) {
+  return detail::combine_sets(ctx, detail::SetOperation::set_difference, detail::input_of(first),
+                              detail::input_of(second), out, {&count}, detail::Options(rest...));
+}
+
+/// The `k` greatest elements of any input and their positions: the first `k` of a stable descending sort. Optional:
+/// `ascending`, for the least.
+template <Ordered T, Index P, detail::OptionOf<SortOrder>... Rest>
+Event top_k(const Context& ctx, const Input<T>& in, std::size_t k, const Buffer<T>& values, const Buffer<P>& positions,
+            const Rest&... rest) {
+  detail::Options options(descending);
+  if constexpr ((std::same_as<Rest, SortOrder> || ...)) options = detail::Options();
+  (options.add(rest), ...);
+  return detail::top_k(ctx, detail::input_of(in), k, values, positions, options);
+}
+
+}  // namespace wavecl

@@ -1,0 +1,102 @@
+#include "algorithms/cuts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "algorithms/core/operation.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+/// A tile's marks hold an offset's number in 32 bits.
+constexpr std::size_t most_segments = UINT32_MAX - 2;
+
+}  // namespace
+
+Cuts::Cuts(std::string_view call, const Segments& segments, std::size_t n)
+    : n_(n), length_(std::min(segments.length, std::max<std::size_t>(n, 1))) {
+  if (segments.kind == Segments::Kind::keys) {
+    check_same_length(call, "keys", segments.source.size, "values", n);
+    port_ = Port::input(call, segments.source).named("Keys");
+    equality_ = equality_port(call, Options(), segments.source.element);
+    return;
+  }
+  const Source offsets = length_ == 0 ? segments.source
+                                      : input_of(lazy<std::uint64_t>(divide_up(n, length_) + 1, "i * length",
+                                                                     let("length", std::uint64_t{length_})));
+  offsets_ = offsets.size;
+  if (offsets_ == 0)
+    throw ArgumentError(fmt::format("{}: there are no offsets. Pass one more than there are segments.", call));
+  if (offsets_ - 1 > most_segments) {
+    throw ArgumentError(
+        fmt::format("{}: there are {} segments, and it takes at most {}. Pass a part of them at a time.", call,
+                    grouped(offsets_ - 1), grouped(most_segments)));
+  }
+  port_ = Port::input(call, offsets).named("Offsets").untiled();
+}
+
+std::vector<const Port*> Cuts::ports() const {
+  if (equality_) return {&*port_, &*equality_};
+  return {&*port_};
+}
+
+void Cuts::add_to(Recipe& recipe) const {
+  for (const Port* port : ports()) recipe.ports.push_back(port);
+  recipe.defines.emplace_back("BY_KEY", equality_.has_value());
+  if (equality_) recipe.types.push_back({"K", port_->element()});
+}
+
+std::size_t Cuts::most_tiles(const Strategy& strategy) const {
+  if (length_ == 0) return strategy.tiles(n_);
+  if (strategy.tile() % length_ == 0) return 1;
+  return std::min(strategy.tiles(length_) + (length_ % strategy.tile() == 0 ? 0 : 1), strategy.tiles(n_));
+}
+
+void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, const After& order, bool revisited) {
+  const std::size_t tiles = strategy.tiles(n_);
+  if (equality_ || length_ != 0 || strategy.on_cpu() || !(revisited || searches_first(ctx, strategy, tiles))) return;
+  const AnyBuffer found = ctx.buffer<std::uint64_t>(tiles + 1);
+  strategy.launch("find_bounds", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found), order);
+  bounds_ = found;
+}
+
+void Cuts::add_arguments(std::vector<Argument>& arguments) const {
+  port_->add_arguments(arguments);
+  if (equality_) {
+    equality_->add_arguments(arguments);
+  } else {
+    arguments.emplace_back(offsets_);
+    arguments.emplace_back(read(bounds_));
+  }
+  arguments.emplace_back(n_);
+}
+
+Records::Records(const Context& ctx, const ElementType& element, std::size_t tiles) {
+  if (tiles == 0) return;
+  folds = scratch_for(ctx, element, 2 * tiles);
+  notes = scratch_for(ctx, element_of<std::uint64_t>(), 2 * tiles);
+}
+
+void Records::add_arguments(std::vector<Argument>& arguments) const {
+  arguments.emplace_back(read_write(folds));
+  arguments.emplace_back(read_write(notes));
+}
+
+std::size_t flagged_local_bytes(const ElementType& element, std::size_t group, std::size_t items) {
+  return group * (4 * items + element.type.size + std::max<std::size_t>(alignment_of(element), 4));
+}
+
+SampleSegments::SampleSegments(const Workspace& work) : starts{0} {
+  for (std::size_t s = 0; starts.back() < work.n && starts.size() < work.n - 1; ++s)
+    starts.push_back(static_cast<std::uint32_t>(std::min(starts.back() + s % 100 * (s % 100), work.n)));
+  starts.back() = static_cast<std::uint32_t>(work.n);
+}
+
+void SampleSegments::prepare(const Workspace& work) {
+  const SampleSegments segments(work);
+  work.ctx.copy(work.extra.view(0, segments.starts.size()), work.ctx.buffer(segments.starts));
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "algorithms/catalogue.hpp"
+
+namespace wavecl::detail {
+
+/// The host's side of kernels/wavecl/algorithms/segments/cuts.cl. Among a launch's arguments it stands for `CUTS`.
+class Cuts {
+ public:
+  /// The segments of `n` elements. Throws `ArgumentError` if they cannot be that.
+  Cuts(std::string_view call, const Segments& segments, std::size_t n);
+
+  /// Not known for keys.
+  std::size_t segments() const { return offsets_ - 1; }
+  std::vector<const Port*> ports() const;
+  /// Adds its ports, types and defines.
+  void add_to(Recipe& recipe) const;
+  /// The most tiles that one segment can have elements in.
+  std::size_t most_tiles(const Strategy& strategy) const;
+
+  /// Launches the search for each tile's first offset, where that pays. If the tiles will be `revisited`, it always
+  /// does.
+  void find_bounds(const Context& ctx, const Strategy& strategy, const After& order, bool revisited = false);
+  void add_arguments(std::vector<Argument>& arguments) const;
+
+ private:
+  std::size_t n_;
+  std::size_t length_;
+  std::size_t offsets_ = 0;
+  std::optional<Port> port_;
+  std::optional<Port> equality_;
+  AnyBuffer bounds_;
+};
+
+/// The `RECORDS` of segments/records.cl, which are null for no tiles.
+struct Records {
+  Records(const Context& ctx, const ElementType& element, std::size_t tiles);
+  void add_arguments(std::vector<Argument>& arguments) const;
+
+  AnyBuffer folds;
+  AnyBuffer notes;
+};
+
+/// The local memory of a tile with its marks, for a scan of Flagged elements.
+std::size_t flagged_local_bytes(const ElementType& element, std::size_t group, std::size_t items);
+
+/// The segments of the samples. Their lengths run through 0, 1, 4, 9 and so on, up to 99 * 99, again and again.
+struct SampleSegments {
+  explicit SampleSegments(const Workspace& work);
+
+  std::size_t size() const { return starts.size() - 1; }
+  /// For `Sample::prepare`. It leaves the offsets in `Workspace::extra`.
+  static void prepare(const Workspace& work);
+  Segments prepared(const Workspace& work) const { return by_offsets(work.extra.view(0, starts.size())); }
+
+  std::vector<std::uint32_t> starts;
+};
+
+}  // namespace wavecl::detail

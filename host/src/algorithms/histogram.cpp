@@ -1,0 +1,164 @@
+// histogram and reduce_by_index.
+
+#include <algorithm>
+
+#include "algorithms/catalogue.hpp"
+#include "algorithms/core/operation.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+/// Half of the elements fall into bin 1, and the others anywhere.
+std::size_t sample_bin(const Workspace& w, std::size_t i, std::size_t bins) {
+  return w.numbers[i] % 2 == 0 ? 1 : w.numbers[i] / 2 % bins;
+}
+Lazy<std::uint32_t> sample_bins(const Workspace& w, std::size_t bins) {
+  return lazy<std::uint32_t>(w.words(), "x % 2 == 0 ? 1 : x / 2 % bins", let("bins", static_cast<std::uint32_t>(bins)));
+}
+
+std::vector<Sample> histogram_samples() {
+  return {{.name = "histogram",
+           .run =
+               [](const Workspace& w) {
+                 return wavecl::histogram(w.ctx, sample_bins(w, w.columns),
+                                          w.out.as<std::uint32_t>().view(0, w.columns)),
+                        w.out;
+               },
+           .fault =
+               [](const Workspace& w, const Numbers& got) {
+                 std::vector<std::size_t> counts(w.columns);
+                 for (std::size_t i = 0; i < w.n; ++i) ++counts[sample_bin(w, i, w.columns)];
+                 return got.difference(w.columns, [&](std::size_t bin) { return counts[bin]; });
+               }},
+          {.name = "reduce_by_index of floats, into many bins",
+           .run =
+               [](const Workspace& w) {
+                 return wavecl::reduce_by_index(w.ctx, sample_bins(w, w.n), w.reals, w.out.as<float>()), w.out;
+               },
+           .fault =
+               [](const Workspace& w, const Numbers& got) {
+                 std::vector<double> sums(w.n);
+                 for (std::size_t i = 0; i < w.n; ++i) sums[sample_bin(w, i, w.n)] += w.real(i);
+                 return got.real_difference(w.n, 1e-2, [&](std::size_t bin) { return sums[bin]; });
+               }}};
+}
+
+/// The function of OpenCL C that does the operation atomically; empty if there is none.
+std::string_view atomic_function(Operation operation, const Type& type) {
+  if (!type.is_integer()) return "";
+  if (type.size == 8) return operation == sum ? "atom_add" : "";
+  return operation == sum ? "atomic_add" : operation == minimum ? "atomic_min" : "atomic_max";
+}
+
+class BinFolds {
+ public:
+  BinFolds(const Context& ctx, std::string_view call, const Source& bins, const Source& values, const AnyBuffer& out,
+           const Options& options)
+      : ctx_(ctx),
+        call_(call),
+        bins_(bins),
+        values_(values),
+        out_(out),
+        options_(options),
+        nothing_(fold_of_nothing(call, options, values.element)),
+        input_(Port::input(call, values)),
+        places_(Port::input(call, bins).named("Bins")),
+        operation_(operation_port(call, options, values.element,
+                                  options.text ? nothing_ : identity_of(options.operation, values.element))) {
+    check_same_length(call, "bins", bins.size, "values", values.size);
+    check_apart(call, {&input_, &places_, &operation_}, {out});
+  }
+
+  Event run() const {
+    if (out_.empty()) return nothing_after(options_.order);
+    if (values_.size == 0) return fill_with(ctx_, out_, nothing_, options_.order);
+    const Profile& target = target_of(ctx_);
+    const Type& type = values_.element.type;
+    // A device on which tiles may wait for each other has atomics of 64 bits.
+    const bool has_atomics = !options_.text && type.is_number() && !is_struct(values_.element) &&
+                             (type.size == 4 || (type.size == 8 && target.forward_progress)) &&
+                             !(options_.reproducible && type.is_float() && options_.operation == sum);
+    const bool is_direct = target.kind == DeviceKind::cpu ? !is_f16(values_.element) : has_atomics;
+    return is_direct ? directly() : by_sorting();
+  }
+
+ private:
+  Event directly() const {
+    const ElementType& element = values_.element;
+    const std::size_t bytes = element.type.size;
+    const Port output = Port::output(element, out_, Access::read_write);
+    Recipe recipe{call_,
+                  histogram_algorithm(),
+                  {&input_, &places_, &operation_, &output},
+                  {{"T", element}, {"BIN", bins_.element}, {"BITS", bits_of_size(bytes == 8 ? 8 : 4)}},
+                  {{"VALUE_BYTES", bytes}, {"ADDS_FLOATS", element.type.is_float() && options_.operation == sum}},
+                  [&](std::size_t group, std::size_t items) { return group * items * (2 * bytes + 1); }};
+    const std::string_view atomic = atomic_function(options_.operation, element.type);
+    if (!atomic.empty()) recipe.defines.emplace_back("ATOMIC", std::string(atomic));
+    const Strategy strategy(ctx_, recipe);
+
+    fill_with(ctx_, out_, nothing_, in_chain(ctx_, places_.main_buffer(), out_, options_.order));
+    const std::size_t n = values_.size;
+    const std::size_t bins = out_.size();
+    const std::size_t units = target_of(ctx_).compute_units;
+    const auto fold_bins = [&](std::size_t groups) {
+      return strategy.launch("fold_bins", groups, input_, places_, operation_, output, n, bins);
+    };
+    if (!strategy.on_cpu()) return fold_bins(std::min(strategy.tiles(n), units * 1024 / strategy.group()));
+    const std::size_t tables = n / std::max(strategy.items(), 16 * bins);
+    if (options_.text || tables < 2) return fold_bins(std::min({units, bins, strategy.tiles(n)}));
+    const std::size_t stride = bins + divide_up(128, bytes);
+    const AnyBuffer partials = scratch_for(ctx_, element, tables * stride);
+    strategy.launch("fill_tables", tables, input_, places_, operation_, n, bins, stride, write(partials),
+                    options_.order);
+    return strategy.launch("join_tables", divide_up(bins, 4096), operation_, output, bins, tables, stride,
+                           read(partials));
+  }
+
+  /// A stable sort by bin makes each bin a segment. Those that are dropped go last.
+  Event by_sorting() const {
+    const std::size_t n = values_.size;
+    const ElementType key{unsigned_type(out_.size() >> 16 == 0 ? 2 : out_.size() >> 32 == 0 ? 4 : 8)};
+    const Source keys = plain_source(key, ctx_.buffer(key.type, n));
+    const Source sorted = plain_source(values_.element, ctx_.buffer(values_.element.type, n));
+    const auto starts = ctx_.buffer<std::uint64_t>(out_.size() + 1);
+    const std::array limit{let("limit", std::uint64_t{out_.size()})};
+    store(ctx_, make_lazy(call_, key, 0, {bins_}, "min((ulong)x, limit)", limit), keys.buffer, options_.order);
+    store(ctx_, values_, sorted.buffer, options_.order);
+    radix_sort(ctx_, keys.buffer, &sorted.buffer, Options());
+    search(ctx_, keys, make_lazy(call_, key, starts.size(), {}, "i", {}), starts, false, Options());
+    return fold_segments(ctx_, call_, sorted, by_offsets(starts), out_, nothing_, true, options_);
+  }
+
+  const Context& ctx_;
+  std::string_view call_;
+  const Source& bins_;
+  const Source& values_;
+  const AnyBuffer& out_;
+  const Options& options_;
+  HostValue nothing_;
+  Port input_;
+  Port places_;
+  Port operation_;
+};
+
+}  // namespace
+
+const Descriptor& histogram_algorithm() {
+  static const auto* const descriptor = new Descriptor{
+      "histogram", "histogram", {group_knob(), items_knob(16, {8, 16, 20}), chunk_knob()}, histogram_samples(), 4};
+  return *descriptor;
+}
+
+Event histogram(const Context& ctx, const Source& bins, const AnyBuffer& counts, const After& order) {
+  check_range("histogram", counts, bins.size);
+  const Source ones = make_lazy("histogram", {unsigned_type(counts.type().size)}, bins.size, {}, "1", {});
+  return BinFolds(ctx, "histogram", bins, ones, counts.as(ones.element.type), Options(order)).run();
+}
+
+Event reduce_by_index(const Context& ctx, const Source& bins, const Source& values, const AnyBuffer& out,
+                      const Options& options) {
+  return BinFolds(ctx, "reduce_by_index", bins, values, out, options).run();
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,197 @@
+// The merges and the set operations.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "algorithms/catalogue.hpp"
+#include "algorithms/core/operation.hpp"
+#include "algorithms/core/tally.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+/// The host's side of kernels/wavecl/algorithms/merge/inputs.cl. Among a launch's arguments it stands for `INPUTS`.
+class SortedInputs {
+ public:
+  SortedInputs(std::string_view call, const Source& first, const Source& second, const Options& options)
+      : call_(call),
+        first_(Port::input(call, first).named("First")),
+        second_(Port::input(call, second).named("Second")),
+        order_(order_port(call, options, first.element)),
+        lengths_{first.size, second.size} {}
+
+  std::size_t size() const { return lengths_[0] + lengths_[1]; }
+  std::vector<const Port*> ports() const { return {&first_, &second_, &order_}; }
+
+  Strategy strategy(const Context& ctx, const Descriptor& algorithm, std::vector<const Port*> more,
+                    std::vector<Define> defines) const {
+    more.insert(more.begin(), {&first_, &second_, &order_});
+    const auto local_bytes = [&](std::size_t group, std::size_t items) {
+      return group * items * (first_.element().type.size + 2) + 2 * alignment_of(first_.element());
+    };
+    return {ctx, {call_, algorithm, std::move(more), {{"T", first_.element()}}, std::move(defines), local_bytes}};
+  }
+
+  /// Launches the search for where each tile starts, where that pays.
+  void find_splits(const Context& ctx, const Strategy& strategy, std::size_t tiles, const AnyBuffer& out,
+                   const After& order) {
+    if (!searches_first(ctx, strategy, tiles)) return;
+    const AnyBuffer found = scratch_for(ctx, element_of<cl_ulong2>(), tiles + 1);
+    strategy.launch("find_splits", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found),
+                    in_chain(ctx, first_.main_buffer(), out, order));
+    splits_ = found;
+  }
+
+  void add_arguments(std::vector<Argument>& arguments) const {
+    for (const Port* port : {&first_, &second_, &order_}) port->add_arguments(arguments);
+    for (const std::size_t length : lengths_) arguments.emplace_back(length);
+    arguments.emplace_back(read(splits_));
+  }
+
+ private:
+  std::string_view call_;
+  Port first_;
+  Port second_;
+  Port order_;
+  std::array<std::size_t, 2> lengths_;
+  AnyBuffer splits_;
+};
+
+/// The samples' two inputs are the parts of `Workspace::extra`. Each rises unevenly, and repeats many of its numbers.
+struct SampleHalves {
+  explicit SampleHalves(const Workspace& w) : middle(w.n / 3), numbers(w.n) {
+    for (std::size_t i = 0; i < w.n; ++i)
+      numbers[i] = static_cast<std::uint32_t>((i == 0 || i == middle ? 0 : numbers[i - 1]) +
+                                              w.numbers[i] % (i < middle ? 5 : 3));
+  }
+  static void prepare(const Workspace& w) { w.ctx.copy(w.extra, w.ctx.buffer(SampleHalves(w).numbers)); }
+  static Buffer<std::uint32_t> first(const Workspace& w) { return w.extra.view(0, w.n / 3); }
+  static Buffer<std::uint32_t> second(const Workspace& w) { return w.extra.view(w.n / 3, w.n - w.n / 3); }
+
+  std::size_t middle;
+  std::vector<std::uint32_t> numbers;
+};
+
+Sample merge_sample() {
+  return {.name = "merge",
+          .run =
+              [](const Workspace& w) {
+                return wavecl::merge(w.ctx, SampleHalves::first(w), SampleHalves::second(w), w.out.as<std::uint32_t>()),
+                       w.out;
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                SampleHalves halves(w);
+                std::ranges::sort(halves.numbers);
+                return got.difference(w.n, [&](std::size_t i) { return halves.numbers[i]; });
+              },
+          .prepare = SampleHalves::prepare};
+}
+
+Sample union_sample() {
+  return {.name = "set_union",
+          .run =
+              [](const Workspace& w) {
+                return set_union_into(w.ctx, SampleHalves::first(w), SampleHalves::second(w), w.out.as<std::uint32_t>(),
+                                      w.count),
+                       w.out;
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                const SampleHalves halves(w);
+                const std::uint32_t* all = halves.numbers.data();
+                std::vector<std::uint32_t> both;
+                std::set_union(all, all + halves.middle, all + halves.middle, all + w.n, std::back_inserter(both));
+                if (w.count.read()[0] != both.size()) return fmt::format("the count is not {}", both.size());
+                return got.difference(w.n,
+                                      [&](std::size_t i) { return i < both.size() ? both[i] : Workspace::poison; });
+              },
+          .prepare = SampleHalves::prepare};
+}
+
+/// An odd number of items keeps the work-items' shares in different banks of local memory.
+const Descriptor* describe_merge(std::string_view name, Sample sample, bool looks_back) {
+  return new Descriptor{.name = name,
+                        .folder = name,
+                        .knobs = {group_knob(), items_knob(15, {7, 11, 15, 19, 23}), chunk_knob()},
+                        .samples = {sample},
+                        .pack = 1,
+                        .looks_back = looks_back};
+}
+
+}  // namespace
+
+const Descriptor& merge_algorithm() {
+  static const auto* const descriptor = describe_merge("merge", merge_sample(), false);
+  return *descriptor;
+}
+
+const Descriptor& sets_algorithm() {
+  static const auto* const descriptor = describe_merge("sets", union_sample(), true);
+  return *descriptor;
+}
+
+Event merge(const Context& ctx, const Source& first, const Source& second, const AnyBuffer& out,
+            const MergedValues* values, const Options& options) {
+  const std::string_view call = values ? "merge_by_key" : "merge";
+  SortedInputs inputs(call, first, second, options);
+  const AnyBuffer target = output_view(call, out, inputs.size());
+  std::vector<Port> others{Port::output(first.element, target)};
+  if (values) {
+    check_same_length(call, "first keys", first.size, "first values", values->first.size);
+    check_same_length(call, "second keys", second.size, "second values", values->second.size);
+    others.push_back(Port::input(call, values->first).named("FirstValues").untiled());
+    others.push_back(Port::input(call, values->second).named("SecondValues").untiled());
+    others.push_back(Port::output(values->first.element, output_view(call, values->out, inputs.size()))
+                         .named("OutValues")
+                         .untiled());
+  }
+  std::vector<const Port*> more(others.size());
+  std::ranges::transform(others, more.begin(), [](const Port& port) { return &port; });
+  for (const auto& ports : {inputs.ports(), more})
+    check_apart(call, ports, {target, values ? others.back().main_buffer() : AnyBuffer{}});
+  if (inputs.size() == 0) return nothing_after(options.order);
+
+  const Strategy strategy =
+      inputs.strategy(ctx, merge_algorithm(), more, {{"MATCHES", false}, {"PAIRS", values != nullptr}});
+  const std::size_t tiles = strategy.tiles(inputs.size());
+  inputs.find_splits(ctx, strategy, tiles, target, options.order);
+  return strategy.launch("merge", tiles, inputs, more, options.order);
+}
+
+Event combine_sets(const Context& ctx, SetOperation operation, const Source& first, const Source& second,
+                   const AnyBuffer& out, Count count, const Options& options) {
+  // The bits of `keeps` in sets/rule.cl.
+  constexpr unsigned only_first = 2;
+  constexpr unsigned only_second = 4;
+  constexpr unsigned in_both = 8;
+  struct Rule {
+    std::string_view call;
+    unsigned keeps;
+    std::size_t most;
+  };
+  const Rule rule = std::array<Rule, 3>{
+      {{"set_union", only_first | only_second | in_both, first.size + second.size},
+       {"set_intersection", in_both, std::min(first.size, second.size)},
+       {"set_difference", only_first,
+        first.size}}}.at(static_cast<std::size_t>(operation));
+  SortedInputs inputs(rule.call, first, second, options);
+  Tally tally(ctx, rule.call, count, inputs.ports(), {out}, rule.most);
+  if (rule.most == 0) return tally.none(options.order);
+
+  const Port output = Port::output(first.element, tally.output(0), Access::read_write);
+  const Strategy strategy =
+      inputs.strategy(ctx, sets_algorithm(), {&output}, {{"MATCHES", true}, {"LOOK_BACK", tally.may_look_back()}});
+  const std::size_t tiles = divide_up(inputs.size(), strategy.tile() - 1);
+  inputs.find_splits(ctx, strategy, tiles, tally.output(0), options.order);
+  const AnyBuffer state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
+                                      [&](const AnyBuffer& counts, const After& chain) {
+                                        strategy.launch("walk", tiles, inputs, output.only(0, 0), rule.keeps, 0,
+                                                        write(counts), nullptr, chain);
+                                      });
+  return tally.finish(strategy.launch("walk", tiles, inputs, output.only(0, tally.room()), rule.keeps, tally.room(),
+                                      read_write(state), write(tally.total()), options.order));
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,142 @@
+// reduce_segments and reduce_by_key.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "algorithms/core/operation.hpp"
+#include "algorithms/core/tally.hpp"
+#include "algorithms/cuts.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+/// What is wrong with the sums of the numbers between these offsets.
+std::string segment_sums_fault(const Workspace& w, const Numbers& got, const std::vector<std::uint32_t>& starts) {
+  return got.difference(starts.size() - 1, [&](std::size_t s) {
+    std::uint64_t total = 0;
+    for (std::size_t i = starts[s]; i < starts[s + 1]; ++i) total += w.numbers[i];
+    return total;
+  });
+}
+
+Sample segment_sums_sample() {
+  return {.name = "reduce_segments",
+          .run =
+              [](const Workspace& w) {
+                return reduce_segments(w.ctx, w.in, SampleSegments(w).prepared(w), w.out, Options()), w.out;
+              },
+          .fault = [](const Workspace& w,
+                      const Numbers& got) { return segment_sums_fault(w, got, SampleSegments(w).starts); },
+          .any_width = true,
+          .prepare = SampleSegments::prepare};
+}
+
+Sample run_sums_sample() {
+  return {.name = "reduce_by_key",
+          .run =
+              [](const Workspace& w) {
+                reduce_by_key_into(w.ctx, lazy<std::uint32_t>(w.words(), "x % 16 == 0"), w.words(), w.extra,
+                                   w.out.as<std::uint32_t>(), w.count);
+                return w.out;
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                const auto key = [&](std::size_t i) { return w.numbers[i] % 16 == 0; };
+                std::vector<std::uint32_t> starts{0};
+                for (std::uint32_t i = 1; i <= w.n; ++i) {
+                  if (i == w.n || key(i) != key(i - 1)) starts.push_back(i);
+                }
+                const std::size_t runs = starts.size() - 1;
+                if (w.count.read()[0] != runs) return fmt::format("the count is not {}", runs);
+                const std::string fault =
+                    Numbers::read(w.extra).difference(runs, [&](std::size_t s) { return key(starts[s]); });
+                return fault.empty() ? segment_sums_fault(w, got, starts) : fault;
+              }};
+}
+
+const Descriptor* describe_segment_folds(std::string_view name, Sample sample, bool looks_back) {
+  return new Descriptor{.name = name,
+                        .folder = "segments/reduce",
+                        .knobs = {group_knob(), items_knob(16, {8, 12, 16, 24}), chunk_knob()},
+                        .samples = {sample},
+                        .looks_back = looks_back};
+}
+
+Strategy segment_folds_strategy(const Context& ctx, Recipe recipe, const Cuts& cuts, bool look_back) {
+  const ElementType element = recipe.types.front().element;
+  recipe.defines = {{"SCANS", false}, {"LOOK_BACK", look_back}};
+  recipe.local_bytes = [&](std::size_t group, std::size_t items) { return flagged_local_bytes(element, group, items); };
+  cuts.add_to(recipe);
+  return {ctx, recipe};
+}
+
+}  // namespace
+
+const Descriptor& reduce_segments_algorithm() {
+  static const auto* const descriptor = describe_segment_folds("reduce_segments", segment_sums_sample(), false);
+  return *descriptor;
+}
+
+const Descriptor& reduce_by_key_algorithm() {
+  static const auto* const descriptor = describe_segment_folds("reduce_by_key", run_sums_sample(), true);
+  return *descriptor;
+}
+
+Event fold_segments(const Context& ctx, std::string_view call, const Source& in, const Segments& segments,
+                    const AnyBuffer& out, const HostValue& nothing, bool is_start, const Options& options) {
+  Cuts cuts(call, segments, in.size);
+  const AnyBuffer target = output_view(call, out, cuts.segments());
+  const Port input = Port::input(call, in);
+  const Port operation = operation_port(call, options, in.element, nothing, is_start);
+  check_apart(call, {&input, &operation, cuts.ports().front()}, {target});
+  if (target.empty()) return nothing_after(options.order);
+  if (in.size == 0) return fill_with(ctx, target, nothing, options.order);
+
+  const Port output = Port::output(in.element, target, Access::read_write);
+  const Strategy strategy = segment_folds_strategy(
+      ctx, {call, reduce_segments_algorithm(), {&input, &operation, &output}, {{"T", input.element()}}}, cuts, false);
+  const std::size_t tiles = strategy.tiles(in.size);
+  const Records records(ctx, input.element(), cuts.most_tiles(strategy) > 1 ? tiles : 0);
+  cuts.find_bounds(ctx, strategy, in_chain(ctx, input.main_buffer(), target, options.order));
+  const std::size_t groups = strategy.on_cpu() ? tiles : std::max(tiles, strategy.tiles(target.size()));
+  Event last = strategy.launch("reduce_segments", groups, input, operation, output, cuts, records, options.order);
+  return records.folds.empty() ? last : strategy.launch("join_tiles", 1, operation, output, tiles, records);
+}
+
+Event reduce_segments(const Context& ctx, const Source& in, const Segments& segments, const AnyBuffer& out,
+                      const Options& options) {
+  const std::string_view call = "reduce_segments";
+  if (segments.kind == Segments::Kind::keys)
+    throw ArgumentError("reduce_segments: the number of segments by key is not known beforehand. Call reduce_by_key.");
+  return fold_segments(ctx, call, in, segments, out, fold_of_nothing(call, options, in.element),
+                       reduce_start(call, options, in.element).has_value(), options);
+}
+
+Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values, const AnyBuffer& out_keys,
+                    const AnyBuffer& out, Count count, const Options& options) {
+  const std::string_view call = "reduce_by_key";
+  const Cuts cuts(call, {Segments::Kind::keys, keys}, values.size);
+  const Port input = Port::input(call, values);
+  const Port operation = operation_port(call, options, values.element, reduce_start(call, options, values.element));
+  Tally tally(ctx, call, count, {&input, &operation, cuts.ports().front()}, {out, out_keys}, values.size);
+  if (values.size == 0) return tally.none(options.order);
+
+  const Port output = Port::output(values.element, tally.output(0), Access::read_write);
+  const Port firsts = Port::output(keys.element, tally.output(1), Access::read_write).named("OutKeys");
+  const Strategy strategy = segment_folds_strategy(
+      ctx, {call, reduce_by_key_algorithm(), {&input, &operation, &output, &firsts}, {{"T", input.element()}}}, cuts,
+      tally.may_look_back());
+  const std::size_t tiles = strategy.tiles(values.size);
+  const Records records(ctx, input.element(), tiles > 1 ? tiles : 0);
+  const AnyBuffer state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
+                                      [&](const AnyBuffer& counts, const After& chain) {
+                                        strategy.launch("count_tiles", tiles, cuts, write(counts), chain);
+                                      });
+  const Port::Part results = output.only(0, tally.room());
+  const Event last = strategy.launch("reduce_runs", tiles, input, operation, results, firsts.only(0, tally.room()),
+                                     cuts, records, read_write(state), write(tally.total()), options.order);
+  return tally.finish(tiles == 1 ? last : strategy.launch("join_tiles", 1, operation, results, tiles, records));
+}
+
+}  // namespace wavecl::detail

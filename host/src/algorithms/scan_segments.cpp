@@ -1,0 +1,92 @@
+#include <algorithm>
+
+#include "algorithms/core/operation.hpp"
+#include "algorithms/cuts.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+std::vector<Sample> segmented_scan_samples() {
+  return {{.name = "scan by offsets",
+           .run =
+               [](const Workspace& w) {
+                 return scan(w.ctx, w.in, w.out, false, Options(SampleSegments(w).prepared(w))), w.out;
+               },
+           .fault =
+               [](const Workspace& w, const Numbers& got) {
+                 const SampleSegments segments(w);
+                 return got.difference(w.n, [&](std::size_t i) {
+                   return w.numbers[i] + (std::ranges::binary_search(segments.starts, i) ? 0 : got[i - 1]);
+                 });
+               },
+           .any_width = true,
+           .prepare = SampleSegments::prepare},
+          {.name = "exclusive_scan by key",
+           .run =
+               [](const Workspace& w) {
+                 const Options options(3, by_key(lazy<std::uint32_t>(w.words(), "x % 64 == 0")));
+                 return scan(w.ctx, w.in, w.out, true, options), w.out;
+               },
+           .fault =
+               [](const Workspace& w, const Numbers& got) {
+                 const auto key = [&](std::size_t i) { return w.numbers[i] % 64 == 0; };
+                 return got.difference(w.n, [&](std::size_t i) {
+                   return i == 0 || key(i) != key(i - 1) ? 3 : w.numbers[i - 1] + got[i - 1];
+                 });
+               }}};
+}
+
+}  // namespace
+
+const Descriptor& scan_segments_algorithm() {
+  static const auto* const descriptor =
+      new Descriptor{.name = "scan_segments",
+                     .folder = "segments/scan",
+                     .knobs = {group_knob(), items_knob(16, {12, 16, 24, 32}), chunk_knob()},
+                     .samples = segmented_scan_samples(),
+                     .looks_back = true};
+  return *descriptor;
+}
+
+Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive,
+                    const std::optional<HostValue>& start, const Options& options) {
+  const std::string_view call = exclusive ? "exclusive_scan" : "inclusive_scan";
+  Cuts cuts(call, *options.segments, in.size);
+  const AnyBuffer target = output_view(call, out, in.size);
+  const Port input = Port::input(call, in);
+  const Port operation = operation_port(call, options, in.element, start);
+  input.check_overlap(call, target, true);
+  check_apart(call, {&operation, cuts.ports().front()}, {target});
+  if (in.size == 0) return nothing_after(options.order);
+
+  const ElementType& element = input.element();
+  const bool may_look_back = target_of(ctx).forward_progress && (!options.reproducible || element.type.is_integer());
+  // Offsets may leave elements out.
+  const bool covers = options.segments->kind != Segments::Kind::offsets;
+  const Port output = Port::output(in.element, target, covers ? Access::write : Access::read_write);
+  Recipe recipe{call,
+                scan_segments_algorithm(),
+                {&input, &operation, &output},
+                {{"T", element}},
+                {{"SCANS", true}, {"EXCLUSIVE", exclusive}, {"LOOK_BACK", may_look_back}},
+                [&](std::size_t group, std::size_t items) { return flagged_local_bytes(element, group, items); }};
+  add_vector_operation(recipe, options);
+  cuts.add_to(recipe);
+  const Strategy strategy(ctx, recipe);
+
+  const std::size_t tiles = strategy.tiles(in.size);
+  const bool looks_back = may_look_back && !strategy.on_cpu();
+  const After chain = in_chain(ctx, input.main_buffer(), target, options.order);
+  cuts.find_bounds(ctx, strategy, chain);
+  const Records records(ctx, element, !looks_back && cuts.most_tiles(strategy) > 1 ? tiles : 0);
+  if (!records.folds.empty()) {
+    strategy.launch("total_tiles", tiles, input, operation, cuts, records, chain);
+    strategy.launch("join_tiles", 1, operation, output.only(0, 0), tiles, records);
+  }
+  const std::size_t flagged_words = divide_up(element.type.size + std::max<std::size_t>(alignment_of(element), 4), 4);
+  const AnyBuffer state = looks_back && tiles > 1 ? look_back_state(ctx, tiles * flagged_words, chain) : AnyBuffer{};
+  return strategy.launch("scan", tiles, input, operation, output, cuts, read(records.folds), read_write(state),
+                         options.order);
+}
+
+}  // namespace wavecl::detail

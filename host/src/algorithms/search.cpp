@@ -1,0 +1,56 @@
+// lower_bound and upper_bound.
+
+#include <algorithm>
+
+#include "algorithms/catalogue.hpp"
+#include "algorithms/core/operation.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+/// Among the multiples of 7, each twice.
+Sample search_sample() {
+  return {.name = "lower_bound",
+          .run =
+              [](const Workspace& w) {
+                const auto queries = lazy<std::uint32_t>(w.words(), "x % limit", let("limit", std::uint64_t{4 * w.n}));
+                return lower_bound(w.ctx, w.extra, queries, w.out.as<std::uint32_t>()), w.out;
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                return got.difference(
+                    w.n, [&](std::size_t i) { return std::min(divide_up(w.numbers[i] % (4 * w.n), 7) * 2, w.n); });
+              },
+          .prepare = [](const Workspace& w) { wavecl::store(w.ctx, lazy<std::uint32_t>(w.n, "i / 2 * 7"), w.extra); }};
+}
+
+}  // namespace
+
+const Descriptor& search_algorithm() {
+  static const auto* const descriptor = new Descriptor{
+      "search", "search", {group_knob(), items_knob(2, {1, 2, 4, 8}), chunk_knob(4096)}, {search_sample()}, 1};
+  return *descriptor;
+}
+
+Event search(const Context& ctx, const Source& sorted, const Source& queries, const AnyBuffer& positions, bool upper,
+             const Options& options) {
+  const std::string_view call = upper ? "upper_bound" : "lower_bound";
+  const AnyBuffer target = output_view(call, positions, queries.size);
+  check_range(call, positions, sorted.size);
+  const Port input = Port::input(call, queries);
+  const Port table = Port::input(call, sorted).named("Sorted");
+  const Port order = order_port(call, options, sorted.element);
+  check_apart(call, {&input, &table, &order}, {target});
+  if (queries.size == 0) return nothing_after(options.order);
+  const Port output =
+      Port::output({unsigned_type(target.type().size)}, target.as(unsigned_type(target.type().size))).untiled();
+  const Strategy strategy(ctx, {call,
+                                search_algorithm(),
+                                {&input, &table, &order, &output},
+                                {{"T", input.element()}},
+                                {{"UPPER", upper}, {"WIDE", sorted.size >> 32 != 0}}});
+  return strategy.launch("search", strategy.tiles(queries.size), input, table, order, output, queries.size, sorted.size,
+                         options.order);
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "algorithms/cuts.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+Sample segmented_sort_sample() {
+  return {.name = "sort by offsets",
+          .run =
+              [](const Workspace& w) {
+                return radix_sort(w.ctx, w.out, nullptr, Options(SampleSegments(w).prepared(w))), w.out;
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                const SampleSegments segments(w);
+                std::vector<std::uint64_t> keys(w.n);
+                for (std::size_t i = 0; i < w.n; ++i) keys[i] = w.numbers[i];
+                for (std::size_t s = 0; s < segments.size(); ++s)
+                  std::sort(keys.data() + segments.starts[s], keys.data() + segments.starts[s + 1]);
+                return got.difference(w.n, [&](std::size_t i) { return keys[i]; });
+              },
+          .any_width = true,
+          .prepare = [](const Workspace& w) { copy_in_to_out(w), SampleSegments::prepare(w); },
+          .in_place = true};
+}
+
+}  // namespace
+
+const Descriptor& sort_segments_algorithm() {
+  static const auto* const descriptor =
+      new Descriptor{.name = "sort_segments",
+                     .folder = "segments/sort",
+                     .knobs = {group_knob(), items_knob(8, {4, 8, 16}), chunk_knob(131072)},
+                     .samples = {segmented_sort_sample()},
+                     .pack = 4};
+  return *descriptor;
+}
+
+Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options) {
+  const std::string_view call = values ? "sort_by_key" : "sort";
+  if (options.segments->kind == Segments::Kind::keys) {
+    throw ArgumentError(fmt::format(
+        "{}: it takes by_offsets or by_length, but not by_key. Get the offsets of the runs with lower_bound.", call));
+  }
+  const std::size_t n = keys.size();
+  const Type& key = keys.type();
+  const AnyBuffer own_keys = keys.as(Type{});
+  const AnyBuffer own_values = values ? values->as(Type{}) : AnyBuffer{};
+  Cuts cuts(call, *options.segments, n);
+  check_apart(call, cuts.ports(), {own_keys, own_values});
+  check_usable(ctx, call, keys);
+  if (n < 2) return nothing_after(options.order);
+
+  Recipe recipe{
+      call,
+      sort_segments_algorithm(),
+      {},
+      {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(values ? values->type().size : 1)}},
+      {{"KEY_BYTES", key.size}, {"FLOAT_KEYS", key.is_float()}, {"PAIRS", values != nullptr}, {"WIDE", n >> 32 != 0}},
+      [&](std::size_t group, std::size_t items) { return group * (items * (key.size == 8 ? 17 : 9) + 4); }};
+  cuts.add_to(recipe);
+  const Strategy strategy(ctx, recipe);
+
+  const std::size_t tiles = strategy.tiles(n);
+  const std::size_t passes = std::bit_width(cuts.most_tiles(strategy) - 1);
+  const bool has_spares = passes != 0 || strategy.on_cpu();
+  const AnyBuffer spare_keys = ctx.buffer(Type{}, has_spares ? own_keys.size() : 0);
+  const AnyBuffer spare_values = ctx.buffer(Type{}, has_spares ? own_values.size() : 0);
+  const After chain = in_chain(ctx, own_keys, own_keys, options.order);
+  const AnyBuffer most_merges =
+      passes == 0 || strategy.on_cpu() ? AnyBuffer{} : look_back_state(ctx, 0, chain).as(Type{});
+  cuts.find_bounds(ctx, strategy, chain, passes != 0);
+  const auto step = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
+    return strategy.launch(kernel, groups, cuts, key_flip(key, options.descending), read_write(own_keys),
+                           read_write(own_values), read_write(spare_keys), read_write(spare_values), rest...,
+                           options.order);
+  };
+  Event last = step("sort_tiles", tiles, read_write(most_merges));
+  const std::size_t groups = strategy.on_cpu() ? tiles : std::min(tiles, 32 * target_of(ctx).compute_units);
+  for (std::size_t pass = 0; pass < passes; ++pass) last = step("merge_pieces", groups, pass, read(most_merges));
+  return last;
+}
+
+}  // namespace wavecl::detail

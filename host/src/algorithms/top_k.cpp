@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "algorithms/catalogue.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+Sample top_k_sample() {
+  return {.name = "top_k",
+          .run =
+              [](const Workspace& w) {
+                return top_k(w.ctx, w.in, w.columns, w.out, w.extra, Options(descending)), AnyBuffer(w.extra);
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                std::vector<std::size_t> best(w.n);
+                std::iota(best.begin(), best.end(), 0);
+                std::partial_sort(best.data(), best.data() + w.columns, best.data() + w.n,
+                                  [&](std::size_t a, std::size_t b) {
+                                    return std::pair(w.numbers[b], a) < std::pair(w.numbers[a], b);
+                                  });
+                const std::string fault =
+                    Numbers::read(w.out).difference(w.columns, [&](std::size_t i) { return w.numbers[best[i]]; });
+                return fault.empty() ? got.difference(w.columns, [&](std::size_t i) { return best[i]; }) : fault;
+              },
+          .any_width = true};
+}
+
+}  // namespace
+
+const Descriptor& top_k_algorithm() {
+  static const auto* const descriptor = new Descriptor{
+      .name = "top_k",
+      .folder = "top_k",
+      .knobs = {group_knob(), items_knob(16, {8, 16, 32}), {"CHUNK", 1024, 256, 1 << 20, {256, 1024, 4096}}},
+      .samples = {top_k_sample()},
+      .pack = 4,
+      .looks_back = true};
+  return *descriptor;
+}
+
+Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer& values, const AnyBuffer& positions,
+            const Options& options) {
+  const std::string_view call = "top_k";
+  const std::size_t n = in.size;
+  if (k > n) {
+    throw ArgumentError(
+        fmt::format("top_k: k is {}, and the input has {} elements. Pass at most that many.", grouped(k), grouped(n)));
+  }
+  const AnyBuffer best = output_view(call, values, k);
+  const AnyBuffer where = output_view(call, positions, k).as(unsigned_type(positions.type().size));
+  const Port input = Port::input(call, in);
+  check_apart(call, {&input}, {best, where});
+  if (k == 0) return nothing_after(options.order);
+  check_range(call, positions, n - 1);
+
+  const Type& type = input.element().type;
+  const std::size_t digit_bits = type.size < 4 ? 8 : 11;
+  const std::size_t passes = divide_up(8 * type.size, digit_bits);
+  const Port output = Port::output(in.element, best);
+  const Port places_out = Port::output({where.type()}, where).named("Positions").untiled();
+  const Strategy strategy(ctx, {call,
+                                top_k_algorithm(),
+                                {&input, &output, &places_out},
+                                {{"T", {unsigned_type(type.size)}}, {"V", input.element()}},
+                                {{"KEY_BYTES", type.size},
+                                 {"FLOAT_KEYS", type.is_float()},
+                                 {"WIDE", n >> 32 != 0},
+                                 {"DIGIT_BITS", digit_bits},
+                                 {"SEARCH_PASSES", passes}},
+                                [&](std::size_t, std::size_t) { return std::size_t{4} << digit_bits; }});
+
+  const std::uint64_t flip = key_flip(type, options.descending);
+  const std::size_t tiles = strategy.tiles(n);
+  // A group counts its elements in 32 bits.
+  const std::size_t few_groups = std::min(std::max(8 * target_of(ctx).compute_units, n >> 30), tiles);
+  const std::size_t groups = strategy.on_cpu() ? few_groups : tiles;
+  const AnyBuffer bests = scratch_for(ctx, input.element(), tiles);
+  const AnyBuffer search = scratch_for(ctx, element_of<std::uint64_t>(), 3);
+  const AnyBuffer counts = scratch_for(ctx, element_of<std::uint64_t>(), std::size_t{1} << digit_bits);
+  const auto places = ctx.buffer<std::uint64_t>(2 * tiles);
+  const auto over_tiles = [&](std::string_view kernel, std::size_t count, const auto&... rest) {
+    strategy.launch(kernel, count, input, n, flip, tiles, read(bests), read(search), rest...);
+  };
+  strategy.launch("find_bests", groups, input, n, flip, tiles, write(bests),
+                  in_chain(ctx, input.main_buffer(), best, options.order));
+  strategy.launch("start_search", 1, tiles, read(bests), k, write(search), write(counts));
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    over_tiles("count_classes", few_groups, read_write(counts));
+    strategy.launch("narrow_search", 1, read_write(search), read_write(counts));
+  }
+  over_tiles("count_winners", groups, write(places));
+  inclusive_scan(ctx, places, places);
+  Event last = strategy.launch("write_winners", groups, input, n, flip, tiles, read(bests), read(search), read(places),
+                               k, output, places_out);
+  return k == 1 ? last : radix_sort(ctx, best, &where, Options(options.descending ? descending : ascending));
+}
+
+}  // namespace wavecl::detail

@@ -1,0 +1,55 @@
+// The two inputs of a merge or a set operation, and each tile's part of them. With MATCHES, equal elements stay in pairs,
+// so a part may be one element longer than the stride.
+#include <wavecl/algorithms/merge/path.cl>
+
+#define STRIDE (TILE_SIZE - MATCHES)
+
+typedef struct {
+  First first;
+  Second second;
+  Order order;
+  Split lengths;
+  global const Split* splits;  // Where each tile starts, if find_splits has run.
+} Inputs;
+
+#define INPUTS \
+  FIRST(restrict), SECOND(restrict), ORDER(), ulong first_length, ulong second_length, global const Split* restrict splits
+#define INPUTS_PORT ((Inputs){FIRST_PORT, SECOND_PORT, ORDER_PORT, {first_length, second_length}, splits})
+
+INLINE Split start_of(Inputs in, ulong tile) {
+  if (in.splits) return in.splits[tile];
+  const ulong done = min(tile * STRIDE, in.lengths.first + in.lengths.second);
+#if MATCHES
+  return tile_match_split_whole(in.order, in.first, in.second, in.lengths, done);
+#else
+  return tile_merge_split_whole(in.order, in.first, in.second, in.lengths, done);
+#endif
+}
+
+#if GROUP > 1
+
+// A search is a chain of loads, for which a whole group would wait. So for a long input all are made beforehand.
+KERNEL find_splits(INPUTS, ulong count, global Split* restrict found) {
+  if (get_global_id(0) < count) found[get_global_id(0)] = start_of(INPUTS_PORT, get_global_id(0));
+}
+
+INLINE Part own_part(Inputs in, ulong tile, local Stage* stage) {
+  if (tile_item() < 2) stage->ends[tile_item()] = start_of(in, tile + tile_item());
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return part_between(stage->ends[0], stage->ends[1]);
+}
+
+#else
+
+INLINE Part own_part(Inputs in, ulong tile) { return part_between(start_of(in, tile), start_of(in, tile + 1)); }
+
+#endif
+
+#if PAIRS
+#define VALUES , FIRST_VALUES(restrict), SECOND_VALUES(restrict), OUT_VALUES(restrict)
+#define MOVE_VALUE(target, takes_second, i, j) \
+  tile_put(OUT_VALUES_PORT, target, (takes_second) ? tile_get(SECOND_VALUES_PORT, j) : tile_get(FIRST_VALUES_PORT, i))
+#else
+#define VALUES
+#define MOVE_VALUE(target, takes_second, i, j) (void)0
+#endif

@@ -1,0 +1,84 @@
+// Where an input of n elements is cut into segments: with BY_KEY between runs of equal keys, and otherwise at offsets.
+//
+// Tiles take equal shares of the elements wherever the cuts fall, so no mix of lengths leaves one group with more work
+// than the others. Offsets are trusted in nothing: each is held to n, and a search among them ends whatever they are.
+#include <wavecl/algorithms/spans.cl>
+#include <wavecl/tile/search.cl>
+
+#if BY_KEY
+
+#include <wavecl/algorithms/runs.cl>
+
+typedef struct {
+  Runs runs;
+  ulong n;
+} Cuts;
+#define CUTS RUNS(restrict), ulong n
+#define CUTS_PORT ((Cuts){RUNS_PORT, n})
+
+INLINE bool is_cut_at(Cuts cuts, ulong i) { return i == 0 || i == cuts.n || key_changes(cuts.runs, i); }
+
+INLINE Run covered(Cuts cuts) { return (Run){0, cuts.n}; }
+
+#else
+
+typedef struct {
+  Offsets offsets;
+  ulong count;                 // Of offsets.
+  global const ulong* bounds;  // Each tile's first_offset_of, if find_bounds has run.
+  ulong n;
+} Cuts;
+#define CUTS OFFSETS(restrict), ulong offset_count, global const ulong* restrict bounds, ulong n
+#define CUTS_PORT ((Cuts){OFFSETS_PORT, offset_count, bounds, n})
+
+INLINE ulong offset_at(Cuts cuts, ulong j) { return min((ulong)tile_get(cuts.offsets, j), cuts.n); }
+
+// The elements that are in any segment.
+INLINE Run covered(Cuts cuts) { return (Run){offset_at(cuts, 0), offset_at(cuts, cuts.count - 1)}; }
+
+// The number of the first offset that is at least `position`.
+INLINE ulong first_offset_from(Cuts cuts, ulong position) {
+  TILE_SEARCH(ulong, found, j, 0, cuts.count, offset_at(cuts, j) < position)
+  return found;
+}
+
+INLINE ulong first_offset_of(Cuts cuts, ulong tile) {
+  return cuts.bounds ? cuts.bounds[tile] : first_offset_from(cuts, min(tile * TILE_SIZE, cuts.n));
+}
+
+// The segment that has elements both in this tile and in the one before. If there is none, it ends at 0.
+INLINE Run segment_into(Cuts cuts, ulong tile) {
+  const ulong j = first_offset_of(cuts, tile);
+  if (j == 0 || j == cuts.count) return (Run){0, 0};
+  const Run segment = {offset_at(cuts, j - 1), offset_at(cuts, j)};
+  return segment.first < tile * TILE_SIZE && tile * TILE_SIZE < segment.end ? segment : (Run){0, 0};
+}
+
+// How a CPU steps through the pieces into which the offsets cut a chunk, in order and empty ones included.
+typedef struct {
+  ulong first, end;
+  bool is_closed;  // Its segment ends with it.
+  ulong next;      // The number of the offset after that segment's.
+  ulong stop, chunk_end;
+} Piece;
+
+INLINE Piece before_pieces(Cuts cuts, Run chunk) {
+  const ulong next = chunk.first == 0 ? 0 : first_offset_from(cuts, chunk.first + 1);
+  return (Piece){chunk.first, chunk.first, true, next, first_offset_from(cuts, chunk.end + 1), chunk.end};
+}
+
+INLINE bool next_piece(Cuts cuts, Piece* piece) {
+  if (piece->next == 0) piece->end = clamp(offset_at(cuts, piece->next++), piece->end, piece->chunk_end);
+  if (piece->next > piece->stop || piece->next == cuts.count) return false;
+  piece->is_closed = piece->next < piece->stop;
+  piece->first = piece->end;
+  piece->end = piece->is_closed ? clamp(offset_at(cuts, piece->next), piece->first, piece->chunk_end) : piece->chunk_end;
+  ++piece->next;
+  return true;
+}
+
+INLINE ulong segment_of(Piece piece) { return piece.next - 2; }
+
+#endif
+
+INLINE Run tile_run(Cuts cuts, ulong tile) { return (Run){tile * TILE_SIZE, min((tile + 1) * TILE_SIZE, cuts.n)}; }

@@ -1,0 +1,25 @@
+// See merges.cl. A work-item sorts the pieces of its chunk one after another.
+#include <wavecl/algorithms/segments/cuts.cl>
+#include <wavecl/algorithms/segments/sort/merges.cl>
+#include <wavecl/algorithms/sort/serial.cl>
+
+KERNEL sort_tiles(SORT_PARAMETERS, global uint* most_merges) {
+  const Cuts cuts = CUTS_PORT;
+  const Run chunk = tile_run(cuts, get_group_id(0));
+  const Run entering = crossing(cuts, get_group_id(0), 0), leaving = crossing(cuts, get_group_id(0), 1);
+  for (Piece piece = before_pieces(cuts, chunk); next_piece(cuts, &piece);) {
+    const Run segment = piece.first < entering.end ? entering : piece.first >= leaving.first ? leaving : (Run){0, 0};
+    const bool goes_away = merges_of(segment) % 2 != 0;
+    if (piece.end - piece.first > !goes_away) sort_run(goes_away ? SPARE : HOME, goes_away ? HOME : SPARE, !goes_away, (Run){piece.first, piece.end}, flip);
+  }
+}
+
+KERNEL merge_pieces(SORT_PARAMETERS, uint pass, global const uint* most_merges) {
+  for (uint side = 0; side < 2; ++side) {
+    const Run segment = crossing(CUTS_PORT, get_group_id(0), side);
+    if (pass >= merges_of(segment)) continue;
+    const Merge merge = merge_of(segment, get_group_id(0), pass, HOME, SPARE);
+    const Part part = part_between(split_at(merge, flip, merge.own.first), split_at(merge, flip, merge.own.end));
+    MERGE_SERIALLY(flip, first_of(merge), second_of(merge), part, put_merged(merge, k, key, takes_second, i, j));
+  }
+}

@@ -1,0 +1,24 @@
+// Small helpers for algorithms that cut their input into ranges.
+#ifndef WAVECL_SPANS_CL
+#define WAVECL_SPANS_CL
+
+typedef struct {
+  ulong first, end;
+} Run;
+
+INLINE uint bit_width(ulong x) { return 64 - (uint)clz(x); }
+
+// This group's share of `count` things.
+INLINE Run own_share(ulong count) {
+  const ulong each = (count + get_num_groups(0) - 1) / get_num_groups(0);
+  return (Run){min(get_group_id(0) * each, count), min((get_group_id(0) + 1) * each, count)};
+}
+
+// Starts to fetch what lies so many bytes after a pointer into a CPU's second-level cache. The address need not be valid.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PREFETCH(pointer, bytes) __builtin_prefetch((const void*)((size_t)(pointer) + (bytes)), 0, 2)
+#else
+#define PREFETCH(pointer, bytes) (void)0
+#endif
+
+#endif

@@ -1,0 +1,33 @@
+// How a GPU's tile learns its number, and how many results the earlier tiles give. With LOOK_BACK it asks them, in one
+// pass. Otherwise the tiles have counted their results first, and `state` holds the inclusive scan of those counts.
+
+typedef struct {
+  ulong earlier;
+  uint tile;
+} Tally;
+
+#if LOOK_BACK
+
+#define TILE_NAME kept
+#define TILE_TYPE ulong
+#define TILE_COMBINE WAVECL_ADD
+#define TILE_COUNTS
+#include <wavecl/tile/look_back.cl>
+#include <wavecl/tile/end.cl>
+
+INLINE uint own_tile(global ulong* state, local Tally* tally) { return tile_claim(state, &tally->tile); }
+
+INLINE ulong results_before(global ulong* state, uint tile, uint in_tile, local Tally* tally) {
+  const ulong earlier = tile_look_back_kept(state, tile, in_tile, &tally->earlier);
+  return tile == 0 ? 0 : earlier;
+}
+
+#else
+
+INLINE uint own_tile(global ulong* state, local Tally* tally) { return get_group_id(0); }
+
+INLINE ulong results_before(global ulong* state, uint tile, uint in_tile, local Tally* tally) {
+  return tile == 0 ? 0 : state[tile - 1];
+}
+
+#endif

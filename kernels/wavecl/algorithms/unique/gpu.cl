@@ -1,0 +1,2 @@
+#include <wavecl/algorithms/unique/input.cl>
+#include <wavecl/algorithms/select/gpu.cl>
