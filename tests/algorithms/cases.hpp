@@ -56,7 +56,10 @@ inline std::vector<std::size_t> few_lengths(std::string_view algorithm) {
   const std::size_t tile = tile_length(algorithm);
   if (simulated()) return {tile + 5};
   if (real_gpu()) return {0, 1, 65, tile - 1, tile, tile + 1, 5 * tile, 100'003, 5'000'011};
-  return {0, 1, 65, tile, tile + 1, (tile > 30'000 ? 3 : 9) * tile - 7};
+  // An emulated card searches by a launch of its own from 8 tiles a compute unit on.
+  const std::size_t many =
+      tile > 30'000 ? 3 : 8 * std::min<std::size_t>(shared_context().profile().compute_units, 4) + 3;
+  return {0, 1, 65, tile, tile + 1, many * tile - 7};
 }
 
 /// Lengths around a wave, around one, two and many of the algorithm's tiles, and at random.

@@ -214,6 +214,22 @@ TEST_SUITE("keyed-once") {
     for (int run = 0; run < (real_gpu() ? 50 : 1); ++run) CHECK_SAME(results(), first);
   }
 
+  TEST_CASE("segments are joined across more tiles than a tile has elements") {
+    const Context ctx({.device = "cpu", .emulate = "nvidia", .tune = "off"});
+    detail::Tuning tiny = detail::Tunings::algorithm_key(ctx.profile(), "reduce_segments");
+    tiny.parameters = {{"GROUP", 32}, {"ITEMS", 4}};
+    detail::tunings_of(ctx).add(tiny, false);
+    const Starts starts{0, 100, 16'384, 16'385, 50'000, 50'003};
+    const auto values = random_values<std::uint32_t>(starts.back());
+    std::vector<std::uint32_t> sums(starts.size() - 1);
+    for (std::size_t s = 0; s < sums.size(); ++s)
+      sums[s] = std::reduce(values.data() + starts[s], values.data() + starts[s + 1]);
+    const auto out = poisoned<std::uint32_t>(ctx, sums.size());
+    reduce_segments(ctx, ctx.buffer(values), by_offsets(ctx.buffer(starts)), out);
+    CHECK(parameters_of(ctx, "reduce_segments").at("GROUP") == 32);
+    CHECK_SAME(out.read(), sums);
+  }
+
   TEST_CASE("a sort by length takes a view, and puts NaN last") {
     const Context& ctx = shared_context();
     const auto keys = ctx.buffer(std::vector<float>{9, NAN, 0.0F, -0.0F, 5, -1, 2, 8, 7, 0});

@@ -151,7 +151,8 @@ TEST_SUITE("command") {
     const TempDir dir;
     CHECK(contains(command(dir, "bench matrix --only int7").err, "uint8, uint16"));
     CHECK(contains(command(dir, "bench scan --only float").err, "with `matrix`"));
-    CHECK(contains(command(dir, "bench matrix --only scan,sorted").err, "only sort and sort_by_key"));
+    CHECK(contains(command(dir, "bench matrix --only scan,sorted").err, "no such cell"));
+    CHECK(contains(command(dir, "bench keyed-matrix --only sorted").err, "power-law"));
   }
 }
 

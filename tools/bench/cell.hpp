@@ -19,7 +19,19 @@ struct Cell {
   const void* input = nullptr;  ///< On the host. It outlives the contenders.
   std::string device_name;
   bool on_cpu = false;
+  const Words* indices = nullptr;
+  std::size_t count = 0;
 };
+
+// In the keyed matrix, every fold is a sum and every scan is inclusive.
+// - "reduce_segments", "scan_segments" and "sort_segments" have `count` segments, whose offsets are the `indices`.
+// - "reduce_by_key", "scan_by_key" and "unique" have the `indices` as their keys, in `count` runs. The first gives its
+// sums.
+// - "histogram" and "reduce_by_index" have them as their bins, of which there are `count`, and "scatter" as its
+// positions.
+// - "merge", "set_union" and "set_intersection" take the two halves of the input, and "lower_bound" looks for the
+// second
+//   half in the first. "top_k" finds `count` values with their positions, and gives the values.
 
 /// Calls `visit` with a value of the type of this name.
 template <class Visit>
@@ -55,3 +67,5 @@ inline Words words_of(const void* data, std::size_t bytes) {
 
 /// Adds the peer's ways to run the cell, if it has any. The sorts work in place, and have a `reset`.
 extern "C" void wavecl_cell_peers(const wavecl::bench::Cell* cell, std::vector<wavecl::bench::Contender>* peers);
+/// The same for the keyed matrix.
+extern "C" void wavecl_keyed_peers(const wavecl::bench::Cell* cell, std::vector<wavecl::bench::Contender>* peers);

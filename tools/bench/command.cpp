@@ -39,7 +39,7 @@ int bench_command(const Options& options) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
   };
   std::vector<std::string> algorithms = algorithm_names();
-  std::vector<std::string> known{"all", "algorithms", "launches", "matrix"};
+  std::vector<std::string> known{"all", "algorithms", "launches", "matrix", "keyed-matrix"};
   for (const auto& part : parts) known.push_back(part.first);
   known.insert(known.end(), algorithms.begin(), algorithms.end());
   for (const std::string& name : names) {
@@ -54,13 +54,16 @@ int bench_command(const Options& options) {
       throw UsageError(fmt::format("--size {}: pass from 64 to 2^31 - 1 elements.", text));
   }
 
-  // It needs a peer, so `all` leaves it out.
+  // They need a peer, so `all` leaves them out.
   const bool has_matrix = std::ranges::count(names, "matrix") != 0;
+  const bool has_keyed = std::ranges::count(names, "keyed-matrix") != 0;
+  if (has_matrix && has_keyed) throw UsageError("Each matrix has its own words and chart. Run one at a time.");
   const MatrixChoice choice{sizes, options.only};
+  const std::vector<std::string> words = has_keyed ? keyed_matrix_words() : matrix_words();
   for (const std::string& word : options.only) {
-    if (!has_matrix || std::ranges::count(matrix_words(), word) == 0)
+    if (!(has_matrix || has_keyed) || std::ranges::count(words, word) == 0)
       throw UsageError(
-          fmt::format("--only {}: pass it with `matrix`, and use {}.", word, fmt::join(matrix_words(), ", ")));
+          fmt::format("--only {}: pass it with `matrix` or `keyed-matrix`, and use {}.", word, fmt::join(words, ", ")));
   }
 
   Bench bench(options.device, options.json);
@@ -80,8 +83,9 @@ int bench_command(const Options& options) {
     if (wanted(name)) measure(bench);
   }
   for (std::size_t i = 0; i < sizes.size() && !algorithms.empty(); ++i) measure_algorithms(bench, algorithms, sizes[i]);
-  const std::string chart =
-      has_matrix ? draw_heat_map(measure_matrix(bench, choice), profile.name) : draw_chart(bench.rows, profile.name);
+  const std::string chart = has_matrix  ? draw_heat_map(measure_matrix(bench, choice), profile.name)
+                            : has_keyed ? draw_heat_map(measure_keyed_matrix(bench, choice), profile.name)
+                                        : draw_chart(bench.rows, profile.name);
   if (!options.chart.empty()) tooling::replace_file(options.chart, chart);
   nlohmann::json report{{"device", profile.name}, {"driver", profile.driver}, {"rows", nlohmann::json::array()}};
   for (const Row& row : bench.rows) report["rows"].push_back(row_json(row));

@@ -35,7 +35,7 @@ std::string colour_of(double ratio) {
 }  // namespace
 
 std::string draw_heat_map(const Matrix& matrix, const std::string& device) {
-  constexpr std::size_t left = 170;
+  constexpr std::size_t left = 190;
   constexpr std::size_t top = 50;
   constexpr std::size_t cell_width = 52;
   constexpr std::size_t cell_height = 17;

@@ -25,14 +25,20 @@ struct Matrix {
 struct MatrixChoice {
   std::vector<std::size_t> sizes;
   std::vector<std::string> only;
+
+  bool wants(std::string_view word, std::span<const std::string_view> kind) const;
+  std::vector<std::size_t> sizes_on(const Bench& bench, std::vector<std::size_t> usual) const;
 };
 
 /// The words that `MatrixChoice::only` can hold.
 std::vector<std::string> matrix_words();
+std::vector<std::string> keyed_matrix_words();
 
 /// Adds a row for each cell, one for the geometric mean and one for the worst. Throws `Error` if there is no peer, or
 /// if an output differs from a peer's.
 Matrix measure_matrix(Bench& bench, const MatrixChoice& choice);
+/// The same for the algorithms of keyed.hpp and sorted.hpp, and for scans and sorts of segments.
+Matrix measure_keyed_matrix(Bench& bench, const MatrixChoice& choice);
 
 /// As SVG.
 std::string draw_heat_map(const Matrix& matrix, const std::string& device);
