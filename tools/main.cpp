@@ -108,8 +108,7 @@ void add_commands(CLI::App& app, Options& options) {
                     "adapt, processes, limits, algorithms or one of them, calls, groups, edges, starts, launches, "
                     "runtime, predictions, tuner, inputs, all of those, matrix or keyed-matrix");
   add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms and the matrix")->delimiter(',');
-  add_repeated(*bench, "--only", options.only, "WORD",
-               "The algorithms, types or distributions of a matrix to measure")
+  add_repeated(*bench, "--only", options.only, "WORD", "The algorithms, types or distributions of a matrix to measure")
       ->delimiter(',');
   bench->add_option("--chart", options.chart, "Draw the algorithms' results, or the matrix")->type_name("FILE.svg");
 

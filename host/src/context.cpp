@@ -43,6 +43,7 @@ Runtime::Runtime(DeviceList opened, const ContextOptions& options, std::optional
               tunings.uses_stored()),
       launcher(programs, memory, tunings, adapter) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could make its warning throw.
 Runtime::~Runtime() {
   if (forked) return;
   engine->quiesce();

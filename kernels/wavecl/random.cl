@@ -1,5 +1,6 @@
 // Random numbers with no state: Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Each seed and counter give their
-// own four numbers, and the same bits on every device. They are not for cryptography. docs/expressions.md is the manual.
+// own four numbers, and the same bits on every device. They are not for cryptography. docs/expressions.md is the
+// manual.
 #ifndef WAVECL_RANDOM_CL
 #define WAVECL_RANDOM_CL
 

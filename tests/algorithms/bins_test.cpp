@@ -33,7 +33,7 @@ std::vector<T> folds_by_bin(const std::vector<std::int32_t>& bins, const std::ve
   return folds;
 }
 
-WAVECL_STRUCT(Extent, int low, high;);
+WAVECL_STRUCT(Reach, int low, high;);
 
 }  // namespace
 
@@ -88,13 +88,13 @@ TEST_SUITE("keyed-once") {
   TEST_CASE("reduce_by_index takes structs with an expression, and gives empty bins the start value") {
     const Context& ctx = shared_context();
     for_bins([&](const std::vector<std::int32_t>& bins, std::size_t count) {
-      std::vector<Extent> values;
+      std::vector<Reach> values;
       for (const int x : random_values<int>(bins.size())) values.push_back({x, x});
-      const auto out = poisoned<Extent>(ctx, count);
-      reduce_by_index(ctx, ctx.buffer(bins), ctx.buffer(values), out,
-                      "(Extent){min(a.low, b.low), max(a.high, b.high)}", Extent{9, -9});
-      CHECK_SAME(out.read(), folds_by_bin(bins, values, count, Extent{9, -9}, [](Extent a, Extent b) {
-                   return Extent{std::min(a.low, b.low), std::max(a.high, b.high)};
+      const auto out = poisoned<Reach>(ctx, count);
+      reduce_by_index(ctx, ctx.buffer(bins), ctx.buffer(values), out, "(Reach){min(a.low, b.low), max(a.high, b.high)}",
+                      Reach{9, -9});
+      CHECK_SAME(out.read(), folds_by_bin(bins, values, count, Reach{9, -9}, [](Reach a, Reach b) {
+                   return Reach{std::min(a.low, b.low), std::max(a.high, b.high)};
                  }));
     });
   }

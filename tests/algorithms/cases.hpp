@@ -43,7 +43,7 @@ inline Configuration parameters_of(const Context& ctx, std::string_view name) {
 }
 
 /// The length of an algorithm's tiles of 4-byte elements, unless the device's limits shrink them.
-inline std::size_t tile_length(std::string_view algorithm) {
+inline std::size_t algorithm_tile(std::string_view algorithm) {
   const Context& ctx = shared_context();
   const Configuration parameters = parameters_of(ctx, algorithm);
   const auto value = [&](const char* name) { return static_cast<std::size_t>(parameters.at(name)); };
@@ -53,7 +53,7 @@ inline std::size_t tile_length(std::string_view algorithm) {
 
 /// Fewer than `lengths`, for a test that runs many cases at each. The last is the longest.
 inline std::vector<std::size_t> few_lengths(std::string_view algorithm) {
-  const std::size_t tile = tile_length(algorithm);
+  const std::size_t tile = algorithm_tile(algorithm);
   if (simulated()) return {tile + 5};
   if (real_gpu()) return {0, 1, 65, tile - 1, tile, tile + 1, 5 * tile, 100'003, 5'000'011};
   // An emulated card searches by a launch of its own from 8 tiles a compute unit on.
@@ -64,7 +64,7 @@ inline std::vector<std::size_t> few_lengths(std::string_view algorithm) {
 
 /// Lengths around a wave, around one, two and many of the algorithm's tiles, and at random.
 inline std::vector<std::size_t> lengths(std::string_view algorithm, std::size_t element_bytes) {
-  const std::size_t tile = tile_length(algorithm);
+  const std::size_t tile = algorithm_tile(algorithm);
   if (simulated()) return {1, 77, tile + 5};
   std::set<std::size_t> sizes{0, 1, 2, 3, 31, 32, 33, 63, 64, 65, 255, 257};
   // Wide elements and tight limits shrink the tile, by steps of a group.

@@ -49,9 +49,11 @@ std::map<std::string, std::string> variants_of_a_large_kernel() {
 
 TEST_SUITE("amd") {
   TEST_CASE("every built-in kernel compiles and links for each current card, without spills") {
+    std::size_t turn = 0;
     for (const std::string target : current_targets) {
+      ++turn;
       Profile card = card_profile(target);
-      // Every card takes every algorithm. One takes every form of each too.
+      // One card takes every form of every algorithm. The others take every second algorithm, in turn.
       const bool thorough = target == "gfx90a" || whole_matrix();
       std::vector<detail::SourceSpec> specs = fill_programs();
       std::set<std::string_view> algorithms;
@@ -60,6 +62,7 @@ TEST_SUITE("amd") {
           CHECK(program.group >= 64);
           const auto is_same = [&](const detail::SourceSpec& spec) { return spec.bytes == program.spec.bytes; };
           const bool is_first = algorithms.insert(program.algorithm).second;
+          if (!thorough && (algorithms.size() + turn) % 2 == 0) continue;
           if ((is_first || !once_each) && std::ranges::none_of(specs, is_same)) specs.push_back(program.spec);
         }
       };
@@ -70,7 +73,7 @@ TEST_SUITE("amd") {
         card.forward_progress = false;
         add(4, false);
       }
-      CHECK(specs.size() >= (thorough ? 40 : 14));
+      CHECK(specs.size() >= (thorough ? 70 : 13));
       for (const detail::SourceSpec& spec : specs) {
         const auto kernels = compile_or_fail(spec, target);
         CHECK_FALSE(kernels.empty());

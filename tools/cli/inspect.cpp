@@ -43,6 +43,7 @@ nlohmann::json kernel_json(const Signature& kernel) {
 
 void print_kernel(const Signature& kernel) {
   std::vector<std::string> parameters;
+  parameters.reserve(kernel.parameters.size());
   for (const Parameter& p : kernel.parameters) parameters.push_back(p.declared + " " + p.name);
   fmt::print("{}({})\n  {}:{}, {}{}, {} bytes of local memory, {} registers\n", kernel.name,
              fmt::join(parameters, ", "), kernel.file, kernel.line, to_string(kernel.kernel_class),

@@ -60,6 +60,7 @@ void check_ordering(const Context& ctx) {
   const Kernel kernel = launch_kernel(ctx, "mix_in");
   std::vector<std::vector<std::uint32_t>> model;
   std::vector<Buffer<std::uint32_t>> buffers;
+  buffers.reserve(8);
   for (std::size_t i = 0; i < 8; ++i)
     buffers.push_back(ctx.buffer(model.emplace_back(random_numbers<std::uint32_t>(n, 0, i))));
   const auto mix_in = [](std::span<const std::uint32_t> in, std::span<std::uint32_t> out, std::uint32_t k) {

@@ -35,7 +35,7 @@ Event reduce_segments(const Context& ctx, const Input<T>& in, const Segments& se
 /// For each run of equal keys, writes its first key and the fold of its values. Returns the number of runs, and leaves
 /// the rest of the outputs as it is. Outputs shorter than the inputs cost a counting pass, and must hold the result.
 /// Optional arguments as for `reduce`.
-template <Comparable K, Expressible T, detail::ReduceOption<T>... Rest>
+template <detail::Comparable K, Expressible T, detail::ReduceOption<T>... Rest>
 std::size_t reduce_by_key(const Context& ctx, const Input<K>& keys, const Input<T>& values, const Buffer<K>& out_keys,
                           const Buffer<T>& out, const Rest&... rest) {
   std::size_t count = 0;
@@ -44,7 +44,7 @@ std::size_t reduce_by_key(const Context& ctx, const Input<K>& keys, const Input<
   return count;
 }
 /// As `reduce_by_key`, leaving the number in `count[0]`. The outputs must be as long as the inputs.
-template <Comparable K, Expressible T, detail::ReduceOption<T>... Rest>
+template <detail::Comparable K, Expressible T, detail::ReduceOption<T>... Rest>
 Event reduce_by_key_into(const Context& ctx, const Input<K>& keys, const Input<T>& values, const Buffer<K>& out_keys,
                          const Buffer<T>& out, const Buffer<std::uint64_t>& count, const Rest&... rest) {
   return detail::reduce_by_key(ctx, detail::input_of(keys), detail::input_of(values), out_keys, out, {&count},
@@ -67,21 +67,21 @@ Event unique_into(const Context& ctx, const Input<T>& in, const Buffer<T>& out, 
 }
 
 /// `counts[b]` becomes how often `b` occurs in `bins`. Bins outside `counts` are dropped.
-template <Index B, Index C>
+template <detail::Index B, detail::Index C>
 Event histogram(const Context& ctx, const Input<B>& bins, const Buffer<C>& counts, const After& order = {}) {
   return detail::histogram(ctx, detail::input_of(bins), counts, order);
 }
 
 /// `out[b]` becomes the fold of the values whose bin is `b`. Bins may come in any order, and those outside `out` are
 /// dropped. Optional: the arguments of `reduce`, and `reproducible`.
-template <Index B, Expressible T, detail::BinOption<T>... Rest>
+template <detail::Index B, Expressible T, detail::BinOption<T>... Rest>
 Event reduce_by_index(const Context& ctx, const Input<B>& bins, const Input<T>& values, const Buffer<T>& out,
                       const Rest&... rest) {
   return detail::reduce_by_index(ctx, detail::input_of(bins), detail::input_of(values), out, detail::Options(rest...));
 }
 
 /// `out[positions[i]]` becomes `in[i]`, and the rest of `out` is left as it is. Positions outside `out` are dropped.
-template <Element T, Index P>
+template <Element T, detail::Index P>
 Event scatter(const Context& ctx, const Input<T>& in, const Input<P>& positions, const Buffer<T>& out,
               const After& order = {}) {
   return detail::scatter(ctx, detail::input_of(in), detail::input_of(positions), out, order);

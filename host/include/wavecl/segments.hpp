@@ -11,6 +11,7 @@
 #include <wavecl/expressions.hpp>
 
 namespace wavecl {
+namespace detail {
 
 /// An integer that names a bin or a position.
 template <class T>
@@ -19,6 +20,8 @@ concept Index = Number<T> && std::integral<T>;
 /// A key whose equality needs no expression: a number, a half, `bool` or a vector.
 template <class T>
 concept Comparable = Expressible<T> && !DeclaredStruct<T>;
+
+}  // namespace detail
 
 /// What `by_key`, `by_offsets` and `by_length` give. It keeps its buffers alive.
 struct Segments {
@@ -29,7 +32,7 @@ struct Segments {
 };
 
 /// Each run of equal keys is a segment. There is a key for each element.
-template <Comparable K>
+template <detail::Comparable K>
 Segments by_key(const Input<K>& keys) {
   return {Segments::Kind::keys, detail::input_of(keys)};
 }
@@ -37,7 +40,7 @@ Segments by_key(const Input<K>& keys) {
 /// Segment `s` goes from `starts[s]` up to `starts[s + 1]`, and may be empty. So there is one more offset than
 /// segments. They must not decrease. Elements before the first or from the last on are in no segment, and are left
 /// alone.
-template <Index I>
+template <detail::Index I>
 Segments by_offsets(const Input<I>& starts) {
   return {Segments::Kind::offsets, detail::input_of(starts)};
 }

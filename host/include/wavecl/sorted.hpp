@@ -34,14 +34,14 @@ concept OrderOption = OptionOf<T, SortOrder, std::string_view, Binding>;
 }  // namespace detail
 
 /// `positions[i]` is the number of elements of `sorted` that come before `queries[i]`.
-template <Expressible T, Index P, detail::OrderOption... Rest>
+template <Expressible T, detail::Index P, detail::OrderOption... Rest>
 Event lower_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
                   const Rest&... rest) {
   return detail::search(ctx, detail::input_of(sorted), detail::input_of(queries), positions, false,
                         detail::Options(rest...));
 }
 /// As `lower_bound`, counting those that are equal to it too.
-template <Expressible T, Index P, detail::OrderOption... Rest>
+template <Expressible T, detail::Index P, detail::OrderOption... Rest>
 Event upper_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
                   const Rest&... rest) {
   return detail::search(ctx, detail::input_of(sorted), detail::input_of(queries), positions, true,
@@ -118,7 +118,7 @@ Event set_difference_into(const Context& ctx, const Input<T>& first, const Input
 
 /// The `k` greatest elements of any input and their positions: the first `k` of a stable descending sort. Optional:
 /// `ascending`, for the least.
-template <Ordered T, Index P, detail::OptionOf<SortOrder>... Rest>
+template <Ordered T, detail::Index P, detail::OptionOf<SortOrder>... Rest>
 Event top_k(const Context& ctx, const Input<T>& in, std::size_t k, const Buffer<T>& values, const Buffer<P>& positions,
             const Rest&... rest) {
   detail::Options options(descending);

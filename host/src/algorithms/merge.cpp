@@ -184,13 +184,14 @@ Event combine_sets(const Context& ctx, SetOperation operation, const Source& fir
   const Strategy strategy =
       inputs.strategy(ctx, sets_algorithm(), {&output}, {{"MATCHES", true}, {"LOOK_BACK", tally.may_look_back()}});
   const std::size_t tiles = divide_up(inputs.size(), strategy.tile() - 1);
+  const std::size_t groups = strategy.on_cpu() ? divide_up(tiles, 2) : tiles;
   inputs.find_splits(ctx, strategy, tiles, tally.output(0), options.order);
   const AnyBuffer state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
                                       [&](const AnyBuffer& counts, const After& chain) {
-                                        strategy.launch("walk", tiles, inputs, output.only(0, 0), rule.keeps, 0,
+                                        strategy.launch("walk", groups, inputs, output.only(0, 0), rule.keeps, 0,
                                                         write(counts), nullptr, chain);
                                       });
-  return tally.finish(strategy.launch("walk", tiles, inputs, output.only(0, tally.room()), rule.keeps, tally.room(),
+  return tally.finish(strategy.launch("walk", groups, inputs, output.only(0, tally.room()), rule.keeps, tally.room(),
                                       read_write(state), write(tally.total()), options.order));
 }
 

@@ -65,6 +65,7 @@ inline bool needs_stated_group(const Variant& variant, const Size3& group, const
 /// For a variant that masks this many dimensions of the range.
 inline std::vector<Bound> ends_of(const Range& range, std::size_t dimensions) {
   std::vector<Bound> ends;
+  ends.reserve(dimensions);
   for (std::size_t d = 0; d < dimensions; ++d) ends.push_back(bound_word(range.origin()[d] + range.size()[d]));
   return ends;
 }

@@ -97,8 +97,8 @@ std::optional<NamedType> resolve_type(Parameter& parameter, const KnownTypes& kn
   }
   const bool starred = declared.ends_with('*');
   declared.remove_suffix(starred ? 1 : 0);
-  const NamedType name{std::string(trim(declared.substr(0, declared.find('[')))),
-                       parameter.kind != ParameterKind::value && !starred};
+  NamedType name{std::string(trim(declared.substr(0, declared.find('[')))),
+                 parameter.kind != ParameterKind::value && !starred};
   const auto found = known.find(name);
   std::optional<Type> type = found != known.end() ? found->second : builtin_type(name.name);
   if (!type) return name;

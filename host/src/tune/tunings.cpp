@@ -197,6 +197,7 @@ std::vector<Tuning> Tunings::all() {
   const std::lock_guard lock(mutex_);
   load_once();
   std::vector<Tuning> list;
+  list.reserve(results_.size());
   for (const auto& [key, tuning] : results_) list.push_back(tuning);
   return list;
 }

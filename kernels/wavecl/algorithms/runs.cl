@@ -2,6 +2,8 @@
 #ifndef WAVECL_RUNS_CL
 #define WAVECL_RUNS_CL
 
+#include <wavecl/algorithms/spans.cl>
+
 typedef struct {
   Keys keys;
   Equality equality;
@@ -33,5 +35,30 @@ TILE_OVERLOAD void tile_get_pack(Runs runs, ulong i, Head* pack) {
   tile_get_pack(runs.keys, i, keys + 1);
   EACH(k, PACK) pack[k] = (Head){keys[k + 1], (k == 0 && i == 0) | !same(runs.equality, keys[k], keys[k + 1])};
 }
+
+#if GROUP == 1
+
+// A CPU compares so many keys at once.
+#define BLOCK 64
+
+// How many of the keys differ from the one before. The run does not start at 0.
+INLINE uint changes_in(Runs runs, Run run) {
+  uint count = 0;
+  for (ulong i = run.first; i < run.end; ++i) count += key_changes(runs, i);
+  return count;
+}
+
+// The first position in the run, which does not start at 0, whose key differs from the one before; or else its end.
+INLINE ulong first_change(Runs runs, Run run) {
+  while (run.first + BLOCK <= run.end && changes_in(runs, (Run){run.first, run.first + BLOCK}) == 0) run.first += BLOCK;
+  while (run.first < run.end && !key_changes(runs, run.first)) ++run.first;
+  return run.first;
+}
+
+INLINE ulong heads_in(Runs runs, Run run) {
+  return (run.first == 0) + changes_in(runs, (Run){max(run.first, 1UL), run.end});
+}
+
+#endif
 
 #endif

@@ -14,7 +14,11 @@ INLINE Run own_share(ulong count) {
   return (Run){min(get_group_id(0) * each, count), min((get_group_id(0) + 1) * each, count)};
 }
 
-// Starts to fetch what lies so many bytes after a pointer into a CPU's second-level cache. The address need not be valid.
+// For a loop whose few steps would cost less than setting up vectors.
+#define SHORT_LOOP _Pragma("clang loop vectorize(disable) interleave(disable) unroll(disable)")
+
+// Starts to fetch what lies so many bytes after a pointer into a CPU's second-level cache. The address need not be
+// valid.
 #if defined(__x86_64__) || defined(__aarch64__)
 #define PREFETCH(pointer, bytes) __builtin_prefetch((const void*)((size_t)(pointer) + (bytes)), 0, 2)
 #else

@@ -1,6 +1,7 @@
-// Cuts the merge of two sorted arrays into parts that can be merged apart (Odeh, Green, Mwassi, Shmueli and Birk, 2012).
-// A template: see template.cl. TILE_BEFORE(a, b) is the order, TILE_FIRST and TILE_SECOND are the types of the two
-// arrays, which tile_get must take, and TILE_POSITION is that of a position. One work-item can make each call alone.
+// Cuts the merge of two sorted arrays into parts that can be merged apart (Odeh, Green, Mwassi, Shmueli and Birk,
+// 2012). A template: see template.cl. TILE_BEFORE(a, b) is the order, TILE_FIRST and TILE_SECOND are the types of the
+// two arrays, which tile_get must take, and TILE_POSITION is that of a position. One work-item can make each call
+// alone.
 //
 // If the arrays are not sorted, a split means nothing, but it still lies within both.
 #include <wavecl/tile/search.cl>

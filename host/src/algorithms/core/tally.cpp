@@ -35,7 +35,7 @@ AnyBuffer Tally::start(bool look_back, std::size_t tiles, const After& order,
   if (look_back && tiles == 1) return {};
   const After chain = in_chain(ctx_, input_, outputs_.front(), order);
   if (look_back) return look_back_state(ctx_, tiles, chain);
-  const auto counts = ctx_.buffer<std::uint64_t>(tiles);
+  auto counts = ctx_.buffer<std::uint64_t>(tiles);
   count_tiles(counts, chain);
   if (tiles > 1) inclusive_scan(ctx_, counts, counts);
   if (counts_first_) {

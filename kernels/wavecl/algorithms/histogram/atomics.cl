@@ -18,14 +18,14 @@
 #define DEFINE_FOLD(name, SPACE) \
   INLINE void name(Operation operation, SPACE T* target, T value) { ATOMIC(target, value); }
 #else
-#define DEFINE_FOLD(name, SPACE)                                                                             \
-  INLINE void name(Operation operation, SPACE T* target, T value) {                                          \
-    for (BITS expected = AS_BITS(operation.start);;) {                                                       \
-      const BITS folded = AS_BITS(combine(operation, AS_VALUE(expected), value));                            \
-      const BITS found = SWAP_IF_EQUAL((volatile SPACE BITS*)target, expected, folded);                      \
-      if (found == expected) return;                                                                         \
-      expected = found;                                                                                      \
-    }                                                                                                        \
+#define DEFINE_FOLD(name, SPACE)                                                        \
+  INLINE void name(Operation operation, SPACE T* target, T value) {                     \
+    for (BITS expected = AS_BITS(operation.start);;) {                                  \
+      const BITS folded = AS_BITS(combine(operation, AS_VALUE(expected), value));       \
+      const BITS found = SWAP_IF_EQUAL((volatile SPACE BITS*)target, expected, folded); \
+      if (found == expected) return;                                                    \
+      expected = found;                                                                 \
+    }                                                                                   \
   }
 #endif
 DEFINE_FOLD(fold_locally, local)

@@ -1,9 +1,9 @@
 // histogram and reduce_by_index, for a built-in operation, whose identity is its `start`. The output has been filled.
 //
 // Atomics on one address take turns, so values are folded as near as possible. A work-item keeps a fold while its bin
-// stays the same, and then adds that to its group's table in local memory, which is added to the output at the end.
-// Few bins get several copies in the table. If the bins do not fit, a slot goes to the first bin that asks for it, which
-// is likely a frequent one, and the others go straight to the output.
+// stays the same, and then adds that to its group's table in local memory, which is added to the output at the end. Few
+// bins get several copies in the table. If the bins do not fit, a slot goes to the first bin that asks for it, which is
+// likely a frequent one, and the others go straight to the output.
 #include <wavecl/algorithms/histogram/atomics.cl>
 
 #define SLOTS (2 * TILE_SIZE)
@@ -67,7 +67,8 @@ INLINE void empty_table(Table table) {
   for (uint i = tile_item(); i < (table.copies ? (uint)table.bins : CACHED); i += GROUP) {
     const uint copies = max(table.copies, 1U);
     T total = table.operation.start;
-    for (uint c = 0; c < copies; ++c) total = combine(table.operation, total, table.slots[i * copies + ((c + i) & (copies - 1))]);
+    for (uint c = 0; c < copies; ++c)
+      total = combine(table.operation, total, table.slots[i * copies + ((c + i) & (copies - 1))]);
     if (AS_BITS(total) == AS_BITS(table.operation.start)) continue;
     fold_globally(table.operation, table.out + (table.copies ? i : (ulong)(table.owners[i] - 1) * CACHED + i), total);
   }

@@ -1,5 +1,5 @@
-// The two inputs of a merge or a set operation, and each tile's part of them. With MATCHES, equal elements stay in pairs,
-// so a part may be one element longer than the stride.
+// The two inputs of a merge or a set operation, and each tile's part of them. With MATCHES, equal elements stay in
+// pairs, so a part may be one element longer than the stride.
 #include <wavecl/algorithms/merge/path.cl>
 
 #define STRIDE (TILE_SIZE - MATCHES)
@@ -12,8 +12,9 @@ typedef struct {
   global const Split* splits;  // Where each tile starts, if find_splits has run.
 } Inputs;
 
-#define INPUTS \
-  FIRST(restrict), SECOND(restrict), ORDER(), ulong first_length, ulong second_length, global const Split* restrict splits
+#define INPUTS                                                                         \
+  FIRST(restrict), SECOND(restrict), ORDER(), ulong first_length, ulong second_length, \
+      global const Split* restrict splits
 #define INPUTS_PORT ((Inputs){FIRST_PORT, SECOND_PORT, ORDER_PORT, {first_length, second_length}, splits})
 
 INLINE Split start_of(Inputs in, ulong tile) {

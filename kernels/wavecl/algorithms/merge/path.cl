@@ -16,7 +16,8 @@ typedef struct {
   uint first, second;
 } Part;
 
-// What lies between two splits. Even if the inputs are not sorted, it lies within them and has at most TILE_SIZE elements.
+// What lies between two splits. Even if the inputs are not sorted, it lies within them and has at most TILE_SIZE
+// elements.
 INLINE Part part_between(Split start, Split end) {
   const uint count = tile_valid(start.first + start.second, end.first + end.second);
   const uint first = tile_clip(start.first, end.first, count);
@@ -76,28 +77,34 @@ INLINE void merge_staged(Order order, Part part, local Stage* stage) {
 
 #endif
 
-// Runs `statement` for each result `k` of a part, in order, and without a branch on the data. The result is `key`, which
-// is element `j` of the second input if it `takes_second`, and else element `i` of the first.
-#define MERGE_SERIALLY(order, first_input, second_input, part, statement)                          \
-  do {                                                                                             \
-    ulong i = (part).start.first, j = (part).start.second, k = 0;                                  \
-    const ulong first_end = i + (part).first, second_end = j + (part).second;                      \
-    for (ulong steps; (steps = min(first_end - i, second_end - j)) != 0;) {                        \
-      for (const ulong stop = k + steps; k < stop; ++k) {                                          \
-        const T a = tile_get(first_input, i), b = tile_get(second_input, j);                       \
-        const bool takes_second = before(order, b, a);                                             \
-        const T key = takes_second ? b : a;                                                        \
-        statement;                                                                                 \
-        i += !takes_second;                                                                        \
-        j += takes_second;                                                                         \
-      }                                                                                            \
-    }                                                                                              \
-    for (const bool takes_second = false; i < first_end; ++i, ++k) {                               \
-      const T key = tile_get(first_input, i);                                                      \
-      statement;                                                                                   \
-    }                                                                                              \
-    for (const bool takes_second = true; j < second_end; ++j, ++k) {                               \
-      const T key = tile_get(second_input, j);                                                     \
-      statement;                                                                                   \
-    }                                                                                              \
+// A CPU has no conditional move for floating-point numbers, and would branch.
+INLINE T either(T a, T b, bool takes_b) {
+  const volatile T both[2] = {a, b};
+  return both[takes_b];
+}
+
+// Runs `statement` for each result `k` of a part, in order, and without a branch on the data. The result is `key`,
+// which is element `j` of the second input if it `takes_second`, and else element `i` of the first.
+#define MERGE_SERIALLY(order, first_input, second_input, part, statement)     \
+  do {                                                                        \
+    ulong i = (part).start.first, j = (part).start.second, k = 0;             \
+    const ulong first_end = i + (part).first, second_end = j + (part).second; \
+    for (ulong steps; (steps = min(first_end - i, second_end - j)) != 0;) {   \
+      for (const ulong stop = k + steps; k < stop; ++k) {                     \
+        const T a = tile_get(first_input, i), b = tile_get(second_input, j);  \
+        const bool takes_second = before(order, b, a);                        \
+        const T key = either(a, b, takes_second);                             \
+        statement;                                                            \
+        i += !takes_second;                                                   \
+        j += takes_second;                                                    \
+      }                                                                       \
+    }                                                                         \
+    for (const bool takes_second = false; i < first_end; ++i, ++k) {          \
+      const T key = tile_get(first_input, i);                                 \
+      statement;                                                              \
+    }                                                                         \
+    for (const bool takes_second = true; j < second_end; ++j, ++k) {          \
+      const T key = tile_get(second_input, j);                                \
+      statement;                                                              \
+    }                                                                         \
   } while (0)

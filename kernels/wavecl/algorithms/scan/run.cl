@@ -27,7 +27,8 @@ INLINE T16 scan16(T16 v) {
 }
 #endif
 
-INLINE void scan_run(Operation operation, Input in, Output out, ulong i, ulong end, T carry) {
+// Returns the carry for the next element.
+INLINE T scan_run(Operation operation, Input in, Output out, ulong i, ulong end, T carry) {
 #ifdef COMBINE_16
   T16 carries = carry;
   for (; i + 16 <= end; i += 16) {
@@ -43,4 +44,5 @@ INLINE void scan_run(Operation operation, Input in, Output out, ulong i, ulong e
     tile_put(out, i, EXCLUSIVE ? carry : through);
     carry = through;
   }
+  return carry;
 }

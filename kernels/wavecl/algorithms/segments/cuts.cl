@@ -57,27 +57,29 @@ INLINE Run segment_into(Cuts cuts, ulong tile) {
 // How a CPU steps through the pieces into which the offsets cut a chunk, in order and empty ones included.
 typedef struct {
   ulong first, end;
-  bool is_closed;  // Its segment ends with it.
-  ulong next;      // The number of the offset after that segment's.
+  ulong next;  // The number of the offset at which the next piece's segment ends.
+  ulong open;  // That of the first offset past the chunk.
   ulong stop, chunk_end;
 } Piece;
 
 INLINE Piece before_pieces(Cuts cuts, Run chunk) {
-  const ulong next = chunk.first == 0 ? 0 : first_offset_from(cuts, chunk.first + 1);
-  return (Piece){chunk.first, chunk.first, true, next, first_offset_from(cuts, chunk.end + 1), chunk.end};
+  const ulong next = chunk.first == 0 ? 1 : max(first_offset_from(cuts, chunk.first + 1), 1UL);
+  const ulong open = first_offset_from(cuts, chunk.end + 1);
+  const ulong start = clamp(offset_at(cuts, next - 1), chunk.first, chunk.end);
+  return (Piece){start, start, next, open, min(open + 1, cuts.count), chunk.end};
 }
 
 INLINE bool next_piece(Cuts cuts, Piece* piece) {
-  if (piece->next == 0) piece->end = clamp(offset_at(cuts, piece->next++), piece->end, piece->chunk_end);
-  if (piece->next > piece->stop || piece->next == cuts.count) return false;
-  piece->is_closed = piece->next < piece->stop;
+  if (piece->next >= piece->stop) return false;
+  const ulong offset = tile_get(cuts.offsets, piece->next++);
   piece->first = piece->end;
-  piece->end = piece->is_closed ? clamp(offset_at(cuts, piece->next), piece->first, piece->chunk_end) : piece->chunk_end;
-  ++piece->next;
+  piece->end = offset - piece->first <= piece->chunk_end - piece->first ? offset : piece->chunk_end;
   return true;
 }
 
 INLINE ulong segment_of(Piece piece) { return piece.next - 2; }
+// Whether its segment ends with it.
+INLINE bool is_closed(Piece piece) { return piece.next <= piece.open; }
 
 #endif
 

@@ -55,7 +55,8 @@ INLINE Edges find_marks(Cuts cuts, ulong tile, uint valid, uint* marks, local Ma
   for (uint i = tile_item(); i <= TILE_SIZE; i += GROUP) shared->marks[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   const Run offsets = {shared->bounds[0], min(shared->bounds[1] + 1, cuts.count)};
-  if (offsets.end <= offsets.first + 16 * TILE_SIZE) mark_each_offset(cuts, offsets, tile * TILE_SIZE, valid, shared->marks);
+  if (offsets.end <= offsets.first + 16 * TILE_SIZE)
+    mark_each_offset(cuts, offsets, tile * TILE_SIZE, valid, shared->marks);
   else mark_each_element(cuts, offsets, tile * TILE_SIZE, valid, shared->marks);
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(k, ITEMS) marks[k] = shared->marks[tile_position(k)];

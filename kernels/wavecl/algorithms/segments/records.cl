@@ -1,12 +1,12 @@
-// What a tile leaves of the segments that cross its ends. `join_tiles` then folds, for each tile, the parts that earlier
-// tiles have of the segment that enters it, always in the same order.
+// What a tile leaves of the segments that cross its ends. `join_tiles` then folds, for each tile, the parts that
+// earlier tiles have of the segment that enters it, always in the same order.
 #include <wavecl/algorithms/fold.cl>
 #include <wavecl/tile/end.cl>
 
 #define NO_SEGMENT ULONG_MAX
 
 typedef struct {
-  T lead;  // For a reduction, the fold of the entering segment's elements in this tile. For a scan, of the earlier ones.
+  T lead;  // The fold of the entering segment's elements: for a reduction in this tile, and for a scan before it.
   T open;  // The fold of the elements from the tile's last cut on, or of all if it has none.
 } Folds;
 
@@ -28,7 +28,8 @@ INLINE Flagged combine_flagged(Operation operation, Flagged a, Flagged b) {
   return (Flagged){b.cuts ? b.value : combine(operation, a.value, b.value), SCANS ? a.cuts | b.cuts : a.cuts + b.cuts};
 }
 
-INLINE void carry_into(Operation operation, Output out, global Folds* folds, global const Notes* notes, ulong tile, T carry) {
+INLINE void carry_into(Operation operation, Output out, global Folds* folds, global const Notes* notes, ulong tile,
+                       T carry) {
   if (SCANS) {
     folds[tile].lead = carry;
   } else if (notes[tile].lead_segment != NO_SEGMENT) {

@@ -1,7 +1,8 @@
 // The k best elements, found without sorting the others. Each element, a V, has a rank, which is least for the best.
 //
 // The search is for the k-th least rank. Each pass counts the ranks that it may still be in 2^DIGIT_BITS equal classes,
-// and keeps the class that holds it. All lesser ranks win, and so do the first of the equal ones, as far as there is room.
+// and keeps the class that holds it. All lesser ranks win, and so do the first of the equal ones, as far as there is
+// room.
 //
 // Only `find_bests` has to read everything. It notes the least rank in each tile. The k-th least of those is an upper
 // bound to start from, and a tile whose best is above the bound is never read again.
@@ -18,8 +19,9 @@ typedef struct {
 } Search;
 
 #define TILES_PARAMETERS INPUT(restrict), ulong n, T flip, ulong tiles, global const T* restrict bests
-#define EACH_OWN_TILE(tile) \
-  _Pragma("nounroll") for (ulong tile = own_share(tiles).first, end_tile = own_share(tiles).end; tile < end_tile; ++tile)
+#define EACH_OWN_TILE(tile)                                                    \
+  const Run share = own_share(tiles);                                          \
+  _Pragma("nounroll") for (ulong tile = share.first; tile < share.end; ++tile)
 
 INLINE uint shift_of(Search search) { return max(bit_width(search.high - search.low), (uint)DIGIT_BITS) - DIGIT_BITS; }
 
@@ -34,24 +36,27 @@ INLINE void count_rank(Search search, WORD rank, local uint* counts) {
 }
 
 // Leaves in `*next` the search within the class that holds the rank sought. One work-item writes it.
-#define NARROW(search, counts, next)                                                           \
-  do {                                                                                         \
-    const uint from = min(tile_item() * CLASSES_EACH, (uint)CLASSES), to = min(from + CLASSES_EACH, (uint)CLASSES); \
-    ulong own = 0;                                                                             \
-    for (uint c = from; c < to; ++c) own += (counts)[c];                                       \
-    ulong before = sum_before(own, scratch);                                                   \
-    for (uint c = from; c < to; before += (counts)[c++]) {                                     \
-      if (before >= (search).wanted || before + (counts)[c] < (search).wanted) continue;       \
-      const ulong low = (search).low + ((ulong)c << shift_of(search));                         \
-      *(next) = (Search){low, low + min((search).high - low, (1UL << shift_of(search)) - 1), (search).wanted - before}; \
-    }                                                                                          \
-    SYNC;                                                                                      \
+#define NARROW(search, counts, next)                                                     \
+  do {                                                                                   \
+    const uint from = min(tile_item() * CLASSES_EACH, (uint)CLASSES);                    \
+    const uint to = min(from + CLASSES_EACH, (uint)CLASSES);                             \
+    ulong own = 0;                                                                       \
+    for (uint c = from; c < to; ++c) own += (counts)[c];                                 \
+    ulong before = sum_before(own, scratch);                                             \
+    for (uint c = from; c < to; before += (counts)[c++]) {                               \
+      if (before >= (search).wanted || before + (counts)[c] < (search).wanted) continue; \
+      const ulong low = (search).low + ((ulong)c << shift_of(search));                   \
+      const ulong width = min((search).high - low, (1UL << shift_of(search)) - 1);       \
+      *(next) = (Search){low, low + width, (search).wanted - before};                    \
+    }                                                                                    \
+    SYNC;                                                                                \
   } while (0)
 
 KERNEL find_bests(INPUT(restrict), ulong n, T flip, ulong tiles, global T* restrict bests) {
   SCRATCH;
   EACH_OWN_TILE(tile) {
-    const WORD best = least_of_all(best_of(INPUT_PORT, tile * TILE_SIZE, tile_valid(tile * TILE_SIZE, n), flip), scratch);
+    const WORD best =
+        least_of_all(best_of(INPUT_PORT, tile * TILE_SIZE, tile_valid(tile * TILE_SIZE, n), flip), scratch);
     if (tile_item() == 0) bests[tile] = best;
   }
 }
@@ -86,7 +91,8 @@ KERNEL count_classes(TILES_PARAMETERS, global const Search* restrict current, gl
     if (bests[tile] > search.high) continue;
     const uint valid = tile_valid(tile * TILE_SIZE, n);
 #pragma unroll 4
-    for (uint i = tile_item(); i < valid; i += GROUP) count_rank(search, rank_of(tile_get(INPUT_PORT, tile * TILE_SIZE + i), flip), counts);
+    for (uint i = tile_item(); i < valid; i += GROUP)
+      count_rank(search, rank_of(tile_get(INPUT_PORT, tile * TILE_SIZE + i), flip), counts);
   }
   SYNC;
   for (uint c = tile_item(); c < CLASSES; c += GROUP) {
@@ -132,8 +138,8 @@ KERNEL count_winners(TILES_PARAMETERS, global const Search* restrict search, glo
   }
 }
 
-KERNEL write_winners(TILES_PARAMETERS, global const Search* restrict search, global const ulong* restrict places, ulong k,
-                     OUTPUT(restrict), POSITIONS(restrict)) {
+KERNEL write_winners(TILES_PARAMETERS, global const Search* restrict search, global const ulong* restrict places,
+                     ulong k, OUTPUT(restrict), POSITIONS(restrict)) {
   SCRATCH;
   const WORD last = search->low;
   EACH_OWN_TILE(tile) {

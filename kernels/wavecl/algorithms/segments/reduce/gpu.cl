@@ -1,5 +1,5 @@
-// reduce_segments, or with BY_KEY reduce_by_key. A group scans its tile, restarting at each cut. The exclusive result at
-// a cut is then the fold of the segment that ends there, and is written out at once. Only a segment that began in an
+// reduce_segments, or with BY_KEY reduce_by_key. A group scans its tile, restarting at each cut. The exclusive result
+// at a cut is then the fold of the segment that ends there, and is written out at once. Only a segment that began in an
 // earlier tile has to wait for `join_tiles`. With null `folds` there is no such segment.
 //
 // A segment's number comes from its offset's, or with BY_KEY from a count of the cuts before it.
@@ -40,7 +40,8 @@ INLINE void end_segments(Operation operation, Output out, Tile tile, const uint*
                          Flagged total) {
   EACH(k, ITEMS) {
     const uint i = tile_position(k);
-    end_segment(operation, out, tile, i == 0 || i > tile.valid ? 0 : i == tile.valid ? tile.edges.closing : marks[k], items[k]);
+    const uint mark = i == 0 || i > tile.valid ? 0 : i == tile.valid ? tile.edges.closing : marks[k];
+    end_segment(operation, out, tile, mark, items[k]);
   }
   if (tile_item() != 0) return;
   if (tile.valid == TILE_SIZE) end_segment(operation, out, tile, tile.edges.closing, total);
@@ -50,19 +51,19 @@ INLINE void end_segments(Operation operation, Output out, Tile tile, const uint*
 }
 
 // The first phases of both kernels.
-#define SCAN_TILE(tile_number)                                                           \
-  local Marks shared;                                                                    \
-  local TileScan_flagged scratch;                                                        \
-  const Operation operation = OPERATION_PORT;                                            \
-  Tile tile = {.number = (tile_number), .folds = folds, .notes = notes};                 \
-  tile.valid = tile_valid(tile.number * TILE_SIZE, n);                                   \
-  T values[ITEMS];                                                                       \
-  uint marks[ITEMS];                                                                     \
-  Flagged items[ITEMS];                                                                  \
-  TILE_LOAD(values, INPUT_PORT, tile.number * TILE_SIZE, tile.valid);                    \
-  tile.edges = find_marks(CUTS_PORT, tile.number, tile.valid, marks, &shared);           \
-  tile.is_entered = folds && tile.number != 0 && tile.edges.opening == 0;                \
-  if (folds && tile_item() == 0) notes[tile.number].lead_segment = NO_SEGMENT;           \
+#define SCAN_TILE(tile_number)                                                     \
+  local Marks shared;                                                              \
+  local TileScan_flagged scratch;                                                  \
+  const Operation operation = OPERATION_PORT;                                      \
+  Tile tile = {.number = (tile_number), .folds = folds, .notes = notes};           \
+  tile.valid = tile_valid(tile.number * TILE_SIZE, n);                             \
+  T values[ITEMS];                                                                 \
+  uint marks[ITEMS];                                                               \
+  Flagged items[ITEMS];                                                            \
+  TILE_LOAD(values, INPUT_PORT, tile.number * TILE_SIZE, tile.valid);              \
+  tile.edges = find_marks(CUTS_PORT, tile.number, tile.valid, marks, &shared);     \
+  tile.is_entered = folds && tile.number != 0 && tile.edges.opening == 0;          \
+  if (folds && tile_item() == 0) notes[tile.number].lead_segment = NO_SEGMENT;     \
   const Flagged whole = scan_tile(operation, tile, values, marks, items, &scratch)
 
 #if BY_KEY
@@ -82,8 +83,8 @@ KERNEL count_tiles(CUTS, global ulong* restrict counts) {
 }
 #endif
 
-KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS, global ulong* state,
-                   global ulong* total) {
+KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS,
+                   global ulong* state, global ulong* total) {
   local Tally tally;
   SCAN_TILE(own_tile(state, &tally));
   const uint runs = whole.cuts - (TILE_SIZE - tile.valid) - tile.is_entered;
@@ -93,7 +94,8 @@ KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(rest
   end_segments(operation, OUTPUT_PORT, tile, marks, items, whole);
   EACH(k, ITEMS) {
     if (!marks[k] || !tile_has(k, tile.valid)) continue;
-    tile_put(OUT_KEYS_PORT, tile.first_segment + items[k].cuts, tile_get(KEYS_PORT, tile.number * TILE_SIZE + tile_position(k)));
+    const K key = tile_get(KEYS_PORT, tile.number * TILE_SIZE + tile_position(k));
+    tile_put(OUT_KEYS_PORT, tile.first_segment + items[k].cuts, key);
   }
   if (tile_item() == 0 && tile.number == get_num_groups(0) - 1) *total = earlier + runs;
 }

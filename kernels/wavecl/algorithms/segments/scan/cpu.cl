@@ -3,21 +3,18 @@
 #include <wavecl/algorithms/segments/cuts.cl>
 #include <wavecl/algorithms/segments/records.cl>
 
-#if BY_KEY
-
-#define BLOCK 64
-
-INLINE bool is_one_run(Runs runs, ulong first) {
-  uint changes = 0;
-  for (ulong i = first; i < first + BLOCK; ++i) changes |= key_changes(runs, i);
-  return !changes;
+// Out of line, so that the loop over short segments keeps its registers.
+static __attribute__((noinline)) void scan_long(Operation operation, Input in, Output out, Run run, T carry) {
+  scan_run(operation, in, out, run.first, run.end, carry);
 }
+
+#if BY_KEY
 
 // Where the run that goes on into the next chunk starts, or a position before this chunk.
 INLINE ulong open_start(Cuts cuts, ulong tile) {
   const Run chunk = tile_run(cuts, tile);
   ulong i = chunk.end - 1;
-  while (i >= chunk.first + BLOCK && is_one_run(cuts.runs, i - BLOCK + 1)) i -= BLOCK;
+  while (i >= chunk.first + BLOCK && changes_in(cuts.runs, (Run){i - BLOCK + 1, i + 1}) == 0) i -= BLOCK;
   while (i >= chunk.first && !is_cut_at(cuts, i)) --i;
   return i;
 }
@@ -30,6 +27,14 @@ INLINE ulong open_start(Cuts cuts, ulong tile) {
 }
 
 #endif
+
+// Returns the carry for the next element.
+INLINE T scan_one(Operation operation, Input in, Output out, ulong i, T carry, bool is_cut) {
+  const T own = tile_get(in, i), before = EXCLUSIVE && is_cut ? operation.start : carry;
+  const T joined = combine(operation, before, own), through = !EXCLUSIVE && is_cut ? own : joined;
+  tile_put(out, i, EXCLUSIVE ? before : through);
+  return through;
+}
 
 KERNEL total_tiles(INPUT(restrict), OPERATION(), CUTS, RECORDS) {
   const ulong tile = get_group_id(0);
@@ -48,21 +53,26 @@ KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, global const Folds* folds, glo
   const Run chunk = tile_run(cuts, tile);
   T carry = folds && tile != 0 ? from_start(operation, folds[tile].lead) : operation.start;
 #if BY_KEY
-  for (ulong i = chunk.first; i < chunk.end; ++i) {
-    const bool is_cut = tile_get(cuts.runs, i).keep;
-    const T own = tile_get(in, i), before = EXCLUSIVE && is_cut ? operation.start : carry;
-    const T joined = combine(operation, before, own);
-    carry = !EXCLUSIVE && is_cut ? own : joined;
-    tile_put(out, i, EXCLUSIVE ? before : carry);
+  for (ulong first = chunk.first; first < chunk.end; first += BLOCK) {
+    const Run block = {first, min(first + BLOCK, chunk.end)};
+    if (first != 0 && changes_in(cuts.runs, block) == 0) {
+      carry = scan_run(operation, in, out, block.first, block.end, carry);
+      continue;
+    }
+    for (ulong i = block.first; i < block.end; ++i)
+      carry = scan_one(operation, in, out, i, carry, tile_get(cuts.runs, i).keep);
   }
 #else
-  const bool is_entered = folds && segment_into(cuts, tile).end != 0;
+  const ulong entered = folds && segment_into(cuts, tile).end != 0 ? chunk.first : ULONG_MAX;
   for (Piece piece = before_pieces(cuts, chunk); next_piece(cuts, &piece);) {
     if (piece.first == piece.end) continue;
-    const bool is_cut = !is_entered || piece.first != chunk.first;
-    if (is_cut) carry = EXCLUSIVE ? operation.start : tile_get(in, piece.first);
-    if (is_cut && !EXCLUSIVE) tile_put(out, piece.first, carry);
-    scan_run(operation, in, out, piece.first + (is_cut && !EXCLUSIVE), piece.end, carry);
+    carry = scan_one(operation, in, out, piece.first, carry, piece.first != entered);
+    if (piece.end - piece.first > 16) {
+      scan_long(operation, in, out, (Run){piece.first + 1, piece.end}, carry);
+      continue;
+    }
+    SHORT_LOOP for (ulong i = piece.first + 1; i < piece.end; ++i)
+      carry = scan_one(operation, in, out, i, carry, false);
   }
 #endif
 }

@@ -3,7 +3,8 @@
 #include <wavecl/algorithms/segments/marks.cl>
 #include <wavecl/algorithms/segments/records.cl>
 
-INLINE void load_flagged(Input in, Cuts cuts, ulong tile, uint valid, uint* marks, Flagged* items, local Marks* shared) {
+INLINE void load_flagged(Input in, Cuts cuts, ulong tile, uint valid, uint* marks, Flagged* items,
+                         local Marks* shared) {
   T values[ITEMS];
   TILE_LOAD(values, in, tile * TILE_SIZE, valid);
   find_marks(cuts, tile, valid, marks, shared);

@@ -10,7 +10,9 @@ KERNEL sort_tiles(SORT_PARAMETERS, global uint* most_merges) {
   for (Piece piece = before_pieces(cuts, chunk); next_piece(cuts, &piece);) {
     const Run segment = piece.first < entering.end ? entering : piece.first >= leaving.first ? leaving : (Run){0, 0};
     const bool goes_away = merges_of(segment) % 2 != 0;
-    if (piece.end - piece.first > !goes_away) sort_run(goes_away ? SPARE : HOME, goes_away ? HOME : SPARE, !goes_away, (Run){piece.first, piece.end}, flip);
+    const Run run = {piece.first, piece.end};
+    if (run.end - run.first > !goes_away)
+      sort_run(goes_away ? SPARE : HOME, goes_away ? HOME : SPARE, !goes_away, run, flip);
   }
 }
 

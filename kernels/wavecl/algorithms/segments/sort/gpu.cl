@@ -8,7 +8,9 @@ typedef struct {
   ulong high;
   uint low;
 } Entry;
-INLINE Entry entry_of(uint segment, WORD key, uint i) { return (Entry){(ulong)segment << 48 | key >> 16, (uint)key << 16 | i}; }
+INLINE Entry entry_of(uint segment, WORD key, uint i) {
+  return (Entry){(ulong)segment << 48 | key >> 16, (uint)key << 16 | i};
+}
 INLINE uint origin_of(Entry entry) { return entry.low & 0xFFFF; }
 INLINE bool precedes(Entry a, Entry b) { return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low)); }
 #else
@@ -46,21 +48,28 @@ INLINE void stage_entries(Cuts cuts, ulong tile, uint valid, global const T* key
   uint segments[ITEMS];
   TILE_LOAD(own, keys, first, valid);
   find_marks(cuts, tile, valid, segments, &shared->stage.marks);
-  EACH(k, ITEMS) segments[k] = segments[k] || first + tile_position(k) < cover.first || first + tile_position(k) >= cover.end;
+  EACH(k, ITEMS) {
+    const ulong i = first + tile_position(k);
+    segments[k] = segments[k] || i < cover.first || i >= cover.end;
+  }
   tile_scan_inclusive_cuts(segments, &shared->scan);
-  EACH(k, ITEMS)
-    shared->stage.entries[TILE_PADDED(tile_position(k))] = entry_of(segments[k], ordered(own[k], flip), tile_position(k));
+  EACH(k, ITEMS) {
+    const uint i = tile_position(k);
+    shared->stage.entries[TILE_PADDED(i)] = entry_of(segments[k], ordered(own[k], flip), i);
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE bool is_unsorted(local const Entry* entries, uint valid, local ulong* scratch) {
   bool falls = false;
-  for (uint i = tile_item() + 1; i < valid; i += GROUP) falls |= precedes(entries[TILE_PADDED(i)], entries[TILE_PADDED(i - 1)]);
+  for (uint i = tile_item() + 1; i < valid; i += GROUP)
+    falls |= precedes(entries[TILE_PADDED(i)], entries[TILE_PADDED(i - 1)]);
   return group_any(falls, scratch);
 }
 
 // The elements of the segments in `away` go to the spare arrays.
-INLINE void move_sorted(local const Entry* entries, ulong first, uint valid, Arrays home, Arrays spare, const Run* away) {
+INLINE void move_sorted(local const Entry* entries, ulong first, uint valid, Arrays home, Arrays spare,
+                        const Run* away) {
   T keys[ITEMS];
   V values[ITEMS];
   EACH(k, ITEMS) {
@@ -98,7 +107,8 @@ KERNEL sort_tiles(SORT_PARAMETERS, global uint* most_merges) {
 }
 
 INLINE void merge_piece(Merge merge, T flip, local Stage* stage) {
-  if (tile_item() < 2) stage->ends[tile_item()] = split_at(merge, flip, tile_item() == 0 ? merge.own.first : merge.own.end);
+  if (tile_item() < 2)
+    stage->ends[tile_item()] = split_at(merge, flip, tile_item() == 0 ? merge.own.first : merge.own.end);
   barrier(CLK_LOCAL_MEM_FENCE);
   const Part part = part_between(stage->ends[0], stage->ends[1]);
   stage_part(first_of(merge), second_of(merge), part, stage);

@@ -19,7 +19,8 @@ INLINE uint merges_of(Run segment) {
   return segment.end == 0 ? 0 : bit_width((segment.end - 1) / TILE_SIZE - segment.first / TILE_SIZE);
 }
 
-// On side 0 the segment that enters a tile, and on side 1 one that starts in it and leaves. If there is none, it ends at 0.
+// On side 0 the segment that enters a tile, and on side 1 one that starts in it and leaves. If there is none, it ends
+// at 0.
 INLINE Run crossing(Cuts cuts, ulong tile, uint side) {
   const Run segment = segment_into(cuts, tile + side);
   return side == 0 || segment.first >= tile * TILE_SIZE ? segment : (Run){0, 0};
@@ -56,5 +57,6 @@ INLINE Split split_at(Merge merge, T flip, ulong position) {
 // `i` counts from the start of the first stretch, and `j` from that of the second.
 INLINE void put_merged(Merge merge, ulong k, T key, bool takes_second, ulong i, ulong j) {
   merge.to.keys[merge.own.first + k] = key;
-  if (PAIRS) merge.to.values[merge.own.first + k] = merge.from.values[merge.base + (takes_second ? merge.lengths.first + j : i)];
+  if (PAIRS)
+    merge.to.values[merge.own.first + k] = merge.from.values[merge.base + (takes_second ? merge.lengths.first + j : i)];
 }
