@@ -141,6 +141,7 @@ TEST_SUITE("oracle") {
     dir.write("header.h", "#ifndef HEADER\n#define HEADER\nfirst A F(B)\n#endif\n");
     const std::size_t count = detail::parse_number<std::size_t>(environment("WAVECL_TEST_SOURCES")).value_or(400);
     std::vector<std::string> files;
+    files.reserve(count);
     for (std::size_t seed = 0; seed < count; ++seed)
       files.push_back(dir.write(fmt::format("{}.cl", seed), "@\n" + MacroSoup(seed).source()));
     const ClangRun clang = run_clang(std::vector<std::string>{"-E", "-P", "-cl-no-stdinc"} + files);

@@ -183,7 +183,7 @@ class WAVECL_API Context {
   Event host_task(const Args&... args) const {
     return with_callable(args..., [this](const After& order, auto task, const auto&... uses) {
       const std::array<Argument, sizeof...(uses)> list{Argument(uses)...};
-      auto call = [task](std::span<const std::span<std::byte>> memory) mutable {
+      auto call = [task = std::move(task)](std::span<const std::span<std::byte>> memory) mutable {
         [[maybe_unused]] auto next = memory.begin();
         std::apply(task, std::tuple{retype<decltype(detail::host_span(uses))>(*next++)...});
       };

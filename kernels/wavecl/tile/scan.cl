@@ -108,6 +108,10 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_scan_begin_)(WAVECL_TAKES_CONTEXT TILE
       WAVECL_FORGET(pack, TILE_PACK);
     }
     carry = k == 0 ? total : TILE_COMBINE(carry, total);
+#ifndef WAVE_NATIVE
+    // PoCL's optimiser can merge the test of the lane with the loop's, and then sends all lanes the way of the first.
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
   }
   if (tile_lane() == 0) scratch->totals[tile_wave()] = carry;
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

@@ -118,6 +118,8 @@ INLINE void merge_piece(Merge merge, T flip, local Stage* stage) {
     put_merged(merge, k, stage->keys[origin], origin >= part.first, part.start.first + origin,
                part.start.second + (origin - part.first));
   }
+  // PoCL's optimiser miscompiles a branch with barriers that ends in a loop whose length differs among work-items.
+  barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // The host cannot know how many passes are needed, so it launches few groups, and one that is not costs little.
