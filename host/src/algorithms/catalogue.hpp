@@ -31,7 +31,7 @@ const Descriptor& sets_algorithm();
 const Descriptor& top_k_algorithm();
 
 /// The fold of an input that is not empty, to an output of one element. `finds_least` promises that the elements are
-/// `ulong2`, and that the operation picks the one with the least `x`, and among equals the first.
+/// a rank and then a position, in a `ulong2` or in the halves of a `ulong`, and that the operation picks the least.
 Event fold_into(const Context& ctx, std::string_view call, const Source& in, const Port& operation, const Port& out,
                 const After& order, bool finds_least = false);
 

@@ -134,7 +134,7 @@ Event fold_into(const Context& ctx, std::string_view call, const Source& in, con
                                 reduce_algorithm(),
                                 {&input, &operation, &out},
                                 {{"T", element}},
-                                {{"FINDS_LEAST", finds_least}},
+                                {{"FINDS_LEAST", finds_least ? element.type.size : 0}},
                                 local_bytes,
                                 true});
 
@@ -168,11 +168,11 @@ Event extremum(const Context& ctx, const Source& in, const AnyBuffer& result, bo
   const bool wide = in.element.type.size > 4 || in.size >> 32 != 0;
   const ElementType key = wide ? element_of<cl_ulong2>() : element_of<std::uint64_t>();
   const std::string rank = fmt::format("(ulong)wavecl_rank(x, {})", greatest);
-  const Source keys = make_lazy(call, key, 0, {in}, wide ? "(ulong2)(" + rank + ", i)" : rank + " << 32 | i",
+  const Source keys = make_lazy(call, key, 0, {in}, wide ? "(ulong2)(" + rank + ", i)" : rank + " << 32 | (uint)i",
                                 std::array{code("#include <wavecl/algorithms/reduce/extremum.cl>")});
   const Options least = wide ? Options("(a.x < b.x) | ((a.x == b.x) & (a.y < b.y)) ? a : b") : Options(minimum);
   return fold_into(ctx, call, keys, operation_port(call, least, key, {}),
-                   Port::converting(key, wide ? "x.y" : "(uint)x", element_of<std::uint64_t>(), target), order, wide);
+                   Port::converting(key, wide ? "x.y" : "(uint)x", element_of<std::uint64_t>(), target), order, true);
 }
 
 }  // namespace wavecl::detail

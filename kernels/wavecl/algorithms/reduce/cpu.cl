@@ -2,16 +2,24 @@
 #include <wavecl/algorithms/reduce/run.cl>
 
 #if FINDS_LEAST
-// Pairs of a rank and a position do not fit a CPU's vectors, but ranks alone do. So this finds the first block that
-// holds the least rank, and folds only that.
+#if FINDS_LEAST == 8
+#define RANK uint
+#define RANK_OF(key) (uint)((key) >> 32)
+#else
+#define RANK ulong
+#define RANK_OF(key) (key).x
+#endif
+
+// Pairs of a rank and a position suit a CPU's vectors badly, but ranks alone do well. So this finds the first block
+// that holds the least rank, and folds only that.
 INLINE T fold_chunk(Operation operation, Input in, ulong first, size_t count) {
   const size_t block = 256;
   size_t best = 0;
-  ulong best_rank = ULONG_MAX;
+  RANK best_rank = ~(RANK)0;
   for (size_t start = 0; start < count; start += block) {
-    ulong least = ULONG_MAX;
+    RANK least = ~(RANK)0;
     for (size_t i = start; i < min(start + block, count); ++i) {
-      const ulong rank = tile_get(in, first + i).x;
+      const RANK rank = RANK_OF(tile_get(in, first + i));
       least = rank < least ? rank : least;
     }
     best = least < best_rank ? start : best;
