@@ -52,8 +52,9 @@ void wavecl_peer(const wavecl::bench::PeerJob* job, wavecl::bench::Contender* co
       // In floats, its long serial sums are off by more than the check allows.
       {"dot",
        [](Arrays& a) {
-         a.give(
-             static_cast<float>(std::transform_reduce(par, a.reals.begin(), a.reals.end(), a.mirrored.begin(), 0.0)));
+         // Without the operations, libstdc++ would add in the inputs' type, and lose the sum's last digits.
+         a.give(static_cast<float>(std::transform_reduce(par, a.reals.begin(), a.reals.end(), a.mirrored.begin(), 0.0,
+                                                         std::plus<double>(), std::multiplies<float>())));
        }},
       {"count", [](Arrays& a) { a.give(a.fold(0U, std::plus(), [](float x) { return x > 0.5F ? 1U : 0U; })); }},
       {"min_and_max",

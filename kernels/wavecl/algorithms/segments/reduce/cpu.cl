@@ -83,23 +83,20 @@ KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, REC
   const Cuts cuts = CUTS_PORT;
   const ulong tile = get_group_id(0);
   const Run chunk = tile_run(cuts, tile);
-  const bool is_entered = folds && segment_into(cuts, tile).end != 0;
   Folds own = {tile_get(INPUT_PORT, chunk.first), tile_get(INPUT_PORT, chunk.first)};
   Notes note = {NO_SEGMENT, true};
-  for (Piece piece = before_pieces(cuts, chunk); next_piece(cuts, &piece);) {
-    if (piece.first == piece.end) {
-      if (is_closed(piece)) tile_put(OUTPUT_PORT, segment_of(piece), operation.start);
-      continue;
-    }
-    own.open = fold_of(operation, INPUT_PORT, (Run){piece.first, piece.end});
-    if (is_entered && piece.first == chunk.first) {
-      own.lead = own.open;
-      note.lead_segment = is_closed(piece) ? segment_of(piece) : NO_SEGMENT;
-      note.is_cut = piece.end != chunk.end;
-    } else if (is_closed(piece)) {
-      tile_put(OUTPUT_PORT, segment_of(piece), from_start(operation, own.open));
-    }
+  Piece piece = before_pieces(cuts, chunk);
+  if (folds && segment_into(cuts, tile).end != 0 && next_piece(cuts, &piece) && piece.first != piece.end) {
+    own.lead = own.open = fold_long(operation, INPUT_PORT, (Run){piece.first, piece.end});
+    note = (Notes){is_closed(piece) ? segment_of(piece) : NO_SEGMENT, piece.end != chunk.end};
   }
+  piece.stop = min(piece.stop, piece.open);
+  while (next_piece(cuts, &piece)) {
+    const Run run = {piece.first, piece.end};
+    tile_put(OUTPUT_PORT, segment_of(piece),
+             run.first == run.end ? operation.start : from_start(operation, fold_of(operation, INPUT_PORT, run)));
+  }
+  if (piece.end != chunk.end) own.open = fold_long(operation, INPUT_PORT, (Run){piece.end, chunk.end});
   if (!folds) return;
   folds[tile] = own;
   notes[tile] = note;
