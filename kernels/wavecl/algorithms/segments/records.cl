@@ -15,7 +15,8 @@ typedef struct {
   ulong is_cut;        // Whether a cut lies before any element of this tile.
 } Notes;
 
-#define RECORDS global Folds* restrict folds, global Notes* restrict notes
+// Not `restrict`, which would let a compiler move one work-item's note past the barrier before another's.
+#define RECORDS global Folds* folds, global Notes* notes
 
 // A fold from the last cut on, and the number of cuts, or for a scan whether there are any. Folding these restarts at
 // each cut and is associative, so an ordinary scan of them is a scan of each segment.
