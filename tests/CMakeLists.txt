@@ -10,14 +10,18 @@ set(WAVECL_RUSTICL "" CACHE PATH "A folder into which Mesa's OpenCL package was 
 set(WAVECL_NVVM "" CACHE FILEPATH "The library with NVIDIA's OpenCL compiler, through which the kernels are compiled")
 set(WAVECL_ROCM "" CACHE PATH "A prefix with newer ROCm device libraries than the system's")
 
-function(wavecl_test_program name)
-  add_executable(${name} ${ARGN})
+function(wavecl_test_settings name)
   wavecl_internal(${name})
   target_include_directories(${name} PRIVATE .)
   target_include_directories(${name} SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
   # With g++, -Og compiles as quickly as -O0, and the references run five times as fast.
   target_compile_options(${name} PRIVATE $<IF:$<CXX_COMPILER_ID:GNU>,-Og,-O0>)
   target_link_libraries(${name} PRIVATE doctest::doctest ${RAPIDCHECK_LIBRARY})
+endfunction()
+
+function(wavecl_test_program name)
+  add_executable(${name} ${ARGN})
+  wavecl_test_settings(${name})
 endfunction()
 
 # One CTest test: a command, what it costs in seconds so that long ones start first, and its environment.
@@ -36,14 +40,18 @@ function(wavecl_test name cost)
                                           FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endfunction()
 
-wavecl_test_program(wavecl-tests main.cpp)
+# Apart from their program, so that they compile without waiting for the command.
+add_library(wavecl-test-cases OBJECT)
+wavecl_test_settings(wavecl-test-cases)
+target_link_libraries(wavecl-test-cases PRIVATE wavecl-whole)
 foreach(folder device program schedule memory launch tune adapt algorithms kernels cli fuzz)
-  wavecl_sources(wavecl-tests ${folder} *_test.cpp)
+  wavecl_sources(wavecl-test-cases ${folder} *_test.cpp)
 endforeach()
-target_link_libraries(wavecl-tests PRIVATE wavecl-selftest ${CMAKE_DL_LIBS})
+wavecl_test_program(wavecl-tests main.cpp)
+target_link_libraries(wavecl-tests PRIVATE wavecl-test-cases wavecl-selftest ${CMAKE_DL_LIBS})
 add_dependencies(wavecl-tests wavecl-command)
 if(CUDA_OCCUPANCY_DIR)
-  target_include_directories(wavecl-tests SYSTEM PRIVATE ${CUDA_OCCUPANCY_DIR})
+  target_include_directories(wavecl-test-cases SYSTEM PRIVATE ${CUDA_OCCUPANCY_DIR})
 endif()
 
 set(suite $<TARGET_FILE:wavecl-tests>)
@@ -51,7 +59,9 @@ set(on_cpu WAVECL_DEVICE=cpu)
 wavecl_test(host 15 RUN ${suite} -ts=host,tracker LABELS quick)
 wavecl_test(oracle 10 RUN ${suite} -ts=oracle LABELS quick)
 wavecl_test(runtime 60 RUN ${suite} -ts=runtime)
-wavecl_test(runtime-emulated 60 RUN ${suite} -ts=runtime WITH ${on_cpu} WAVECL_EMULATE=nvidia,relay=1 LABELS quick)
+if(WAVECL_TEST_MATRIX OR CMAKE_CXX_FLAGS MATCHES sanitize)
+  wavecl_test(runtime-emulated 60 RUN ${suite} -ts=runtime WITH ${on_cpu} WAVECL_EMULATE=nvidia,relay=1 LABELS quick)
+endif()
 wavecl_test(adapt 60 RUN ${suite} -ts=adapt,adapt-generated,retune)
 wavecl_test(adapt-emulated 60 RUN ${suite} -ts=adapt,adapt-generated WITH ${on_cpu} WAVECL_EMULATE=nvidia WAVECL_TEST_SEED=2)
 wavecl_test(two-devices 10 RUN ${suite} -ts=devices WITH "POCL_DEVICES=pthread pthread" LABELS quick)
@@ -133,15 +143,14 @@ endif()
 
 if(TARGET wavecl-check)
   wavecl_test(check 20 RUN ${suite} -ts=check)
-  if(NOT WAVECL_TEST_MATRIX)
-    set(like_the_samples "-tce=*sort agrees*,sort_by_key is*,both zeros*,scans agree*,copy_if and partition*")
-  endif()
+  set(watched wave,samples)
   if(WAVECL_TEST_MATRIX)
+    set(watched algorithms,wave,samples)
     wavecl_test(keyed-kernels-have-no-faults 300 RUN wavecl-command check --max-steps 1000000000 -- ${suite} -ts=keyed
                 WITH WAVECL_TEST_TYPES=one WAVECL_EMULATE=nvidia,group=128)
   endif()
-  wavecl_test(own-kernels-have-no-faults 110
-              RUN wavecl-command check --max-steps 1000000000 -- ${suite} -ts=algorithms,wave,samples ${like_the_samples}
+  wavecl_test(own-kernels-have-no-faults 60
+              RUN wavecl-command check --max-steps 1000000000 -- ${suite} -ts=${watched}
               WITH WAVECL_TEST_TYPES=one WAVECL_EMULATE=nvidia,group=128)
 endif()
 

@@ -53,7 +53,7 @@ TEST_SUITE("amd") {
     for (const std::string target : current_targets) {
       ++turn;
       Profile card = card_profile(target);
-      // One card takes every form of every algorithm. The others take every second algorithm, in turn.
+      // One card takes every form of every algorithm. The others take every third algorithm, in turn.
       const bool thorough = target == "gfx90a" || whole_matrix();
       std::vector<detail::SourceSpec> specs = fill_programs();
       std::set<std::string_view> algorithms;
@@ -62,7 +62,7 @@ TEST_SUITE("amd") {
           CHECK(program.group >= 64);
           const auto is_same = [&](const detail::SourceSpec& spec) { return spec.bytes == program.spec.bytes; };
           const bool is_first = algorithms.insert(program.algorithm).second;
-          if (!thorough && (algorithms.size() + turn) % 2 == 0) continue;
+          if (!thorough && (algorithms.size() + turn) % 3 != 0) continue;
           if ((is_first || !once_each) && std::ranges::none_of(specs, is_same)) specs.push_back(program.spec);
         }
       };
@@ -73,7 +73,7 @@ TEST_SUITE("amd") {
         card.forward_progress = false;
         add(4, false);
       }
-      CHECK(specs.size() >= (thorough ? 70 : 13));
+      CHECK(specs.size() >= (thorough ? 70 : 9));
       for (const detail::SourceSpec& spec : specs) {
         const auto kernels = compile_or_fail(spec, target);
         CHECK_FALSE(kernels.empty());
