@@ -149,12 +149,7 @@ void measure_keyed_work(Bench& bench, Matrix& matrix, const MatrixChoice& choice
 
 }  // namespace
 
-std::vector<std::string> keyed_matrix_words() {
-  std::vector<std::string> words(keyed_algorithms.begin(), keyed_algorithms.end());
-  words.insert(words.end(), keyed_types.begin(), keyed_types.end());
-  words.insert(words.end(), keyed_mixes.begin(), keyed_mixes.end());
-  return words;
-}
+std::vector<std::string> keyed_matrix_words() { return all_words({keyed_algorithms, keyed_types, keyed_mixes}); }
 
 Matrix measure_keyed_matrix(Bench& bench, const MatrixChoice& choice) {
   Matrix matrix;

@@ -113,12 +113,7 @@ class MatrixRun {
 
 }  // namespace
 
-std::vector<std::string> matrix_words() {
-  std::vector<std::string> words(matrix_algorithms.begin(), matrix_algorithms.end());
-  words.insert(words.end(), matrix_types.begin(), matrix_types.end());
-  words.insert(words.end(), distributions.begin(), distributions.end());
-  return words;
-}
+std::vector<std::string> matrix_words() { return all_words({matrix_algorithms, matrix_types, distributions}); }
 
 Matrix measure_matrix(Bench& bench, const MatrixChoice& choice) {
   Matrix matrix = MatrixRun(bench, choice).run();

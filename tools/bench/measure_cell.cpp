@@ -49,6 +49,12 @@ std::vector<std::size_t> MatrixChoice::sizes_on(const Bench& bench, std::vector<
   return usual;
 }
 
+std::vector<std::string> all_words(std::initializer_list<std::span<const std::string_view>> kinds) {
+  std::vector<std::string> words;
+  for (const auto kind : kinds) words.insert(words.end(), kind.begin(), kind.end());
+  return words;
+}
+
 Words download(const AnyBuffer& buffer) {
   Words words(tooling::divide_up(buffer.size_bytes(), 4));
   buffer.as<std::uint8_t>().read(std::span(reinterpret_cast<std::uint8_t*>(words.data()), buffer.size_bytes()));

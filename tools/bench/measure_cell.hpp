@@ -35,6 +35,9 @@ Buffer<T> make_elements(const Context& ctx, std::size_t n, std::uint32_t distrib
   return buffer;
 }
 
+/// The words of all these kinds, for `MatrixChoice::only`.
+std::vector<std::string> all_words(std::initializer_list<std::span<const std::string_view>> kinds);
+
 Words download(const AnyBuffer& buffer);
 
 /// Races `ours` with the peers that the function of this name gives, compares the outputs, and adds a row and a cell.

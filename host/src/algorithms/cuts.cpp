@@ -84,8 +84,12 @@ void Records::add_arguments(std::vector<Argument>& arguments) const {
   arguments.emplace_back(read_write(notes));
 }
 
+std::size_t flagged_bytes(const ElementType& element) {
+  return element.type.size + std::max<std::size_t>(alignment_of(element), 4);
+}
+
 std::size_t flagged_local_bytes(const ElementType& element, std::size_t group, std::size_t items) {
-  return group * (4 * items + element.type.size + std::max<std::size_t>(alignment_of(element), 4));
+  return group * (4 * items + flagged_bytes(element));
 }
 
 SampleSegments::SampleSegments(const Workspace& work) : starts{0} {

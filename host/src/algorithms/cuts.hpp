@@ -43,6 +43,8 @@ struct Records {
   AnyBuffer notes;
 };
 
+/// At least the size of an element with its count of cuts, the `Flagged` of segments/records.cl.
+std::size_t flagged_bytes(const ElementType& element);
 /// The local memory of a tile with its marks, for a scan of Flagged elements.
 std::size_t flagged_local_bytes(const ElementType& element, std::size_t group, std::size_t items);
 

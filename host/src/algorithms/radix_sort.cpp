@@ -189,7 +189,7 @@ std::vector<Sample> pair_samples() {
            },
        .prepare =
            [](const Workspace& w) {
-             wavecl::transform(w.ctx, w.in.buffer.as<std::uint32_t>(), w.out.as<float>(), "(int)(x % 70000) - 30000");
+             wavecl::transform(w.ctx, w.words(), w.out.as<float>(), "(int)(x % 70000) - 30000");
              number_the_values(w);
            },
        .in_place = true}};

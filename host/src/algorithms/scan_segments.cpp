@@ -83,7 +83,7 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
     strategy.launch("total_tiles", tiles, input, operation, cuts, records, chain);
     strategy.launch("join_tiles", 1, operation, output.only(0, 0), tiles, records);
   }
-  const std::size_t flagged_words = divide_up(element.type.size + std::max<std::size_t>(alignment_of(element), 4), 4);
+  const std::size_t flagged_words = divide_up(flagged_bytes(element), 4);
   const AnyBuffer state = looks_back && tiles > 1 ? look_back_state(ctx, tiles * flagged_words, chain) : AnyBuffer{};
   return strategy.launch("scan", tiles, input, operation, output, cuts, read(records.folds), read_write(state),
                          options.order);

@@ -28,7 +28,7 @@ std::vector<Sample> transform_samples() {
       {.name = "transform of views, with bound names",
        .run =
            [](const Workspace& w) {
-             const auto words = w.in.buffer.as<std::uint32_t>();
+             const auto words = w.words();
              const auto out = w.out.as<std::uint32_t>().view(1, w.n - 2);
              wavecl::transform(w.ctx, words.view(2, w.n - 2), words.view(1, w.n - 2), out, "k * a - b + table[i / 2]",
                                let("k", 3U), let("table", words));

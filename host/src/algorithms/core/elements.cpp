@@ -126,6 +126,10 @@ Type unsigned_type(std::size_t bytes) {
       static_cast<std::size_t>(std::countr_zero(bytes))));
 }
 
+std::uint64_t greatest_of(const Type& integer) {
+  return UINT64_MAX >> (64 - 8 * integer.size + (integer.is_signed_integer() ? 1 : 0));
+}
+
 ElementType bits_of_size(std::size_t bytes) {
   return bytes <= 8 && std::has_single_bit(bytes) ? ElementType{unsigned_type(bytes)} : words_of_size(bytes);
 }

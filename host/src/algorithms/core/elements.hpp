@@ -31,6 +31,8 @@ std::size_t alignment_of(const ElementType& element);
 
 /// The unsigned integer of this size.
 Type unsigned_type(std::size_t bytes);
+/// The greatest value of an integer type.
+std::uint64_t greatest_of(const Type& integer);
 /// An element that is only moved. All types of one size then share a build.
 ElementType bits_of_size(std::size_t bytes);
 /// An opaque element of any size.

@@ -52,7 +52,7 @@ Argument identity_number(Operation operation, const ElementType& element) {
   if (operation == sum) return 0;
   if (element.is_bool) return least;
   if (lane.is_float()) return least ? INFINITY : -INFINITY;
-  const std::uint64_t most = UINT64_MAX >> (64 - 8 * lane.size + (lane.is_signed_integer() ? 1 : 0));
+  const std::uint64_t most = greatest_of(lane);
   if (least) return most;
   return lane.is_signed_integer() ? -static_cast<std::int64_t>(most) - 1 : 0;
 }

@@ -35,7 +35,7 @@ void check_apart(std::string_view call, const std::vector<const Port*>& ports,
 }
 
 void check_range(std::string_view call, const AnyBuffer& out, std::size_t greatest) {
-  if (greatest <= UINT64_MAX >> (64 - 8 * out.type().size + (out.type().is_signed_integer() ? 1 : 0))) return;
+  if (greatest <= greatest_of(out.type())) return;
   throw ArgumentError(
       fmt::format("{}: a result can be as great as {}, which does not fit {}. Pass a buffer of a wider type.", call,
                   grouped(greatest), out.type().name()));
