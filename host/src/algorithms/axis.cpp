@@ -114,8 +114,8 @@ Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out, co
   const Port output = Port::output(in.element, target);
   const ElementType& element = input.element();
   const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
-  const Strategy strategy(ctx,
-                          {call, axis_algorithm(), {&input, &operation, &output}, {{"T", element}}, {}, local_bytes});
+  const Strategy strategy(
+      ctx, {call, axis_algorithm(), in.size, {&input, &operation, &output}, {{"T", element}}, {}, local_bytes});
   for (AnyBuffer earlier;;) {
     const AxisRound round = plan_round(strategy, target_of(ctx), outer, length, inner);
     const bool is_last = round.parts == 1;

@@ -15,6 +15,7 @@ const Descriptor& select_algorithm();
 const Descriptor& partition_algorithm();
 const Descriptor& sort_algorithm();
 const Descriptor& sort_by_key_algorithm();
+const Descriptor& short_sort_algorithm();
 const Descriptor& quicksort_algorithm();
 const Descriptor& sliding_algorithm();
 const Descriptor& stencil_algorithm();

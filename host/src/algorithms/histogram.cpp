@@ -89,6 +89,7 @@ class BinFolds {
     const Port output = Port::output(element, out_, Access::read_write);
     Recipe recipe{call_,
                   histogram_algorithm(),
+                  values_.size,
                   {&input_, &places_, &operation_, &output},
                   {{"T", element}, {"BIN", bins_.element}, {"BITS", bits_of_size(bytes == 8 ? 8 : 4)}},
                   {{"VALUE_BYTES", bytes}, {"ADDS_FLOATS", element.type.is_float() && options_.operation == sum}},

@@ -30,7 +30,8 @@ class SortedInputs {
     const auto local_bytes = [&](std::size_t group, std::size_t items) {
       return group * items * (first_.element().type.size + 2) + 2 * alignment_of(first_.element());
     };
-    return {ctx, {call_, algorithm, std::move(more), {{"T", first_.element()}}, std::move(defines), local_bytes}};
+    return {ctx,
+            {call_, algorithm, size(), std::move(more), {{"T", first_.element()}}, std::move(defines), local_bytes}};
   }
 
   /// Launches the search for where each tile starts, where that pays.
@@ -186,13 +187,13 @@ Event combine_sets(const Context& ctx, SetOperation operation, const Source& fir
   const std::size_t tiles = divide_up(inputs.size(), strategy.tile() - 1);
   const std::size_t groups = strategy.on_cpu() ? divide_up(tiles, 2) : tiles;
   inputs.find_splits(ctx, strategy, tiles, tally.output(0), options.order);
-  const AnyBuffer state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
+  const TileState state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
                                       [&](const AnyBuffer& counts, const After& chain) {
                                         strategy.launch("walk", groups, inputs, output.only(0, 0), rule.keeps, 0,
-                                                        write(counts), nullptr, chain);
+                                                        TileState{counts, Access::write}, nullptr, chain);
                                       });
   return tally.finish(strategy.launch("walk", groups, inputs, output.only(0, tally.room()), rule.keeps, tally.room(),
-                                      read_write(state), write(tally.total()), options.order));
+                                      state, write(tally.total()), options.order));
 }
 
 }  // namespace wavecl::detail

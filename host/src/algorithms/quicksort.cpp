@@ -33,9 +33,10 @@ Event quicksort_on_cpu(const Context& ctx, const Strategy& strategy, const Port&
 
 Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port& before, const AnyBuffer& keys,
                        std::size_t capacity, const Type& index, const After& order) {
-  // Sequences end at a quarter of what fits in local memory, or less, so that very few outgrow it.
+  // Sequences end at a fraction of what fits in local memory, so that very few outgrow it.
   const std::size_t n = keys.size();
-  std::size_t bits_left = n <= capacity ? 0 : std::bit_width((n - 1) / (capacity / 4));
+  std::size_t bits_left =
+      n <= capacity ? 0 : std::bit_width((n - 1) / std::max<std::size_t>(capacity / strategy.parameter("SLACK"), 1));
   const std::size_t widest = std::min<std::size_t>(most_class_bits, std::bit_width(capacity) - 4);
   std::size_t levels = divide_up(bits_left, widest);
   std::array<AnyBuffer, 2> data{keys, ctx.buffer(keys.type(), levels > 0 ? n : 0)};
@@ -50,18 +51,16 @@ Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port&
     const AnyBuffer class_starts = ctx.buffer<std::uint64_t>(classes + 1);
     const AnyBuffer class_settled = ctx.buffer<std::uint8_t>(classes);
     strategy.launch("pick_pivots", sequences, before, read(first ? keys : data[levels % 2]), n, read(starts), bits,
-                    std::min(capacity, std::size_t{32} << bits), write(pivots), write(counters), order);
-    // The last level must end in `keys`.
-    if (first && levels % 2 != 0) ctx.copy(data[1], keys, order);
+                    std::min(capacity, strategy.parameter("SAMPLES") << bits), write(pivots), write(counters), order);
     const std::size_t groups_each = divide_up(strategy.tiles(n / sequences), n >> 24 ? 2 : 1) + (first ? 0 : 1);
-    const auto partition = [&](const Argument& targets, const Argument& out) {
-      strategy.launch("partition", sequences * groups_each, before, read(data[levels % 2]), n, read(starts),
-                      read(settled), read(pivots), bits, groups_each, read_write(counters), targets, out);
+    const auto partition = [&](const AnyBuffer& in, const auto&... rest) {
+      strategy.launch("partition", sequences * groups_each, before, read(in), n, read(starts), read(settled),
+                      read(pivots), bits, groups_each, read_write(counters), rest...);
     };
-    partition(nullptr, nullptr);
-    strategy.launch("start_classes", classes / strategy.group() + 1, before, n, read(starts), read(settled),
-                    read(pivots), bits, classes, read(counters), write(class_starts), write(class_settled));
-    partition(read(class_starts), read_write(data[1 - levels % 2]));
+    // The last level must end in `keys`.
+    const bool copies = first && levels % 2 != 0;
+    partition(copies ? keys : data[levels % 2], write(copies ? data[1] : AnyBuffer{}), nullptr, nullptr, nullptr);
+    partition(data[levels % 2], nullptr, read_write(data[1 - levels % 2]), write(class_starts), write(class_settled));
     if (levels % 2 == 0) {
       const std::size_t copiers = divide_up(8 * target_of(ctx).compute_units, sequences);
       strategy.launch("settle", sequences * copiers, read(data[1]), read(settled), bits, copiers, read(class_starts),
@@ -111,13 +110,16 @@ std::vector<Sample> quicksort_samples() {
 }  // namespace
 
 const Descriptor& quicksort_algorithm() {
-  static const auto* const descriptor =
-      new Descriptor{.name = "quicksort",
-                     .folder = "quicksort",
-                     .knobs = {group_knob({128, 256}), items_knob(8, {8, 12, 16, 24}), chunk_knob()},
-                     .samples = quicksort_samples(),
-                     .pack = 1,
-                     .looks_back = true};
+  static const auto* const descriptor = new Descriptor{.name = "quicksort",
+                                                       .folder = "quicksort",
+                                                       .knobs = {group_knob({128, 256}),
+                                                                 items_knob(8, {8, 12, 16, 24}),
+                                                                 {"SAMPLES", 32, 4, 64},
+                                                                 {"SLACK", 4, 2, 32},
+                                                                 chunk_knob()},
+                                                       .samples = quicksort_samples(),
+                                                       .pack = 1,
+                                                       .looks_back = true};
   return *descriptor;
 }
 
@@ -137,14 +139,17 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view before,
   if (keys.size == 0) return nothing_after(options.order);
 
   const Type index = unsigned_type(keys.size >> 32 ? 8 : 4);
-  const std::size_t capacity = std::bit_floor(
-      std::clamp<std::size_t>(std::min<std::size_t>(target_of(ctx).local_bytes / 2, 16 << 10) / type.size, 64, 4096));
+  // Long inputs need room for many groups at once.
+  const std::size_t room = length_of(target_of(ctx), keys.size) == Length::brief ? 32 << 10 : 16 << 10;
+  const std::size_t capacity =
+      std::bit_floor(std::clamp<std::size_t>(std::min(target_of(ctx).local_bytes * 3 / 4, room) / type.size, 64, 4096));
   const auto local_bytes = [&](std::size_t group, std::size_t items) {
     return std::max((group * items + most_classes) * (type.size + 1) + most_classes * (4 + index.size),
                     capacity * type.size * 33 / 32);
   };
   const Strategy strategy(ctx, {"quicksort",
                                 quicksort_algorithm(),
+                                keys.size,
                                 {&order},
                                 {{"T", element}},
                                 {{"CAPACITY", capacity}, {"WIDE", index.size == 8}},

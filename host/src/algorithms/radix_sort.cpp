@@ -11,6 +11,38 @@ namespace {
 
 constexpr std::size_t digits = 256;
 
+/// The local memory of rank.cl's `TileCursors`. Its `TileCounts` take twice as much.
+std::size_t cursor_bytes(const Context& ctx, std::size_t group) {
+  return digits * 4 * divide_up(group, 2 * target_of(ctx).wave_width);
+}
+
+std::vector<Define> key_defines(const Type& key, bool pairs) {
+  return {{"KEY_BYTES", key.size}, {"FLOAT_KEYS", key.is_float()}, {"PAIRS", pairs}};
+}
+
+/// Sorts in one launch, if the keys fit one tile.
+std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
+                                const Options& options) {
+  constexpr std::size_t longest = 4096;
+  constexpr std::size_t widest_value = 16;
+  const Type& key = keys.type();
+  const std::size_t value_bytes = values ? values->type().size : 1;
+  if (keys.size() > longest || value_bytes > widest_value || target_of(ctx).kind == DeviceKind::cpu) return {};
+  const Strategy strategy(
+      ctx,
+      {values ? "sort_by_key" : "sort",
+       short_sort_algorithm(),
+       SIZE_MAX,
+       {},
+       {{"PLACE", element_of<std::uint32_t>()}, {"T", {unsigned_type(key.size)}}, {"V", bits_of_size(value_bytes)}},
+       key_defines(key, values != nullptr),
+       [&](std::size_t group, std::size_t items) { return 3 * (cursor_bytes(ctx, group) + group * items); }});
+  if (strategy.on_cpu() || keys.size() > strategy.tile()) return {};
+  return strategy.launch("sort_tile", 1, read_write(keys.as(Type{})),
+                         read_write(values ? values->as(Type{}) : AnyBuffer{}), keys.size(),
+                         key_flip(key, options.descending), options.order);
+}
+
 class RadixSort {
  public:
   RadixSort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options)
@@ -20,17 +52,15 @@ class RadixSort {
         passes_(keys.type().size),
         // A status word gives two of its bits to flags.
         index_(unsigned_type(n_ >> 30 ? 8 : 4)),
-        input_(Port::input("sort", plain_source({unsigned_type(passes_)}, keys))),
         strategy_(ctx, recipe(keys.type(), values)),
-        keys_{keys.as(Type{}), ctx.buffer(Type{}, keys.size_bytes())},
+        only_counts_(passes_ == 1 && !values && !strategy_.on_cpu() && target_of(ctx).forward_progress),
+        keys_{keys.as(Type{}), ctx.buffer(Type{}, only_counts_ ? 0 : keys.size_bytes())},
         values_{values ? values->as(Type{}) : AnyBuffer{}, ctx.buffer(Type{}, values ? values->size_bytes() : 0)},
         flip_(key_flip(keys.type(), options.descending)) {}
 
   Event run() {
     if (strategy_.on_cpu()) return by_buckets();
-    Event last = target_of(ctx_).forward_progress ? by_look_back() : by_counted_tiles();
-    if (passes_ % 2 == 0) return last;
-    return ctx_.copy(keys_[0], keys_[1], after(ctx_.copy(values_[0], values_[1])));
+    return target_of(ctx_).forward_progress ? by_look_back() : by_counted_tiles();
   }
 
  private:
@@ -39,18 +69,17 @@ class RadixSort {
     const auto local_bytes = [=, this](std::size_t group, std::size_t items) {
       const std::size_t entry = values ? 4 : 0;
       const std::size_t tile = group * items * std::max({key.size, value_bytes, entry});
-      return std::max<std::size_t>(tile + digits * (4 * divide_up(group, 2 * target_of(ctx_).wave_width) + index_.size),
-                                   16 << 10);
+      const std::size_t cursors = cursor_bytes(ctx_, group);
+      return std::max<std::size_t>(std::max(tile, 2 * cursors) + cursors + digits * index_.size, 16 << 10);
     };
+    std::vector<Define> defines = key_defines(key, values != nullptr);
+    defines.insert(defines.end(), {{"WIDE", index_.size == 8}, {"LOOK_BACK", target_of(ctx_).forward_progress}});
     return {values ? "sort_by_key" : "sort",
             values ? sort_by_key_algorithm() : sort_algorithm(),
-            {&input_},
-            {{"T", input_.element()}, {"V", bits_of_size(std::max<std::size_t>(value_bytes, 1))}},
-            {{"KEY_BYTES", key.size},
-             {"FLOAT_KEYS", key.is_float()},
-             {"PAIRS", values != nullptr},
-             {"WIDE", index_.size == 8},
-             {"LOOK_BACK", target_of(ctx_).forward_progress}},
+            n_,
+            {},
+            {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(std::max<std::size_t>(value_bytes, 1))}},
+            std::move(defines),
             local_bytes};
   }
 
@@ -59,23 +88,21 @@ class RadixSort {
   }
 
   template <class... Rest>
-  Event launch_pass(std::size_t groups, std::size_t pass, const Rest&... rest) const {
-    const std::size_t from = pass % 2;
-    return strategy_.launch("sort_pass", groups, read(keys_[from]), write(keys_[1 - from]), read(values_[from]),
-                            write(values_[1 - from]), n_, rest..., order_);
+  Event launch_pass(std::size_t pass, const Rest&... rest) const {
+    return strategy_.launch("sort_pass", strategy_.tiles(n_), read_write(keys_[0]), read_write(keys_[1]),
+                            read_write(values_[0]), read_write(values_[1]), n_, flip_, pass, rest...);
   }
 
   Event by_look_back() const {
-    const std::size_t tiles = strategy_.tiles(n_);
-    const AnyBuffer histogram =
-        look_back_state(ctx_, passes_ * (digits + 1), in_chain(ctx_, keys_[0], keys_[0], order_)).as(index_);
-    const AnyBuffer status = ctx_.buffer(index_, std::min<std::size_t>(passes_, 2) * tiles * digits);
+    const std::size_t words = only_counts_ ? 0 : strategy_.tiles(n_) * digits;
+    const AnyBuffer plan = ctx_.buffer(Type{}, (1 + passes_ * digits) * index_.size);
+    const AnyBuffer status = ctx_.buffer(index_, std::min<std::size_t>(passes_, 2) * words);
     const std::size_t resident = target_of(ctx_).compute_units * 1024 / strategy_.group();
-    strategy_.launch("count_digits", std::min(divide_up(n_, 16 * strategy_.group()), resident), input_, n_, flip_,
-                     read_write(histogram), write(status), tiles * digits, order_);
-    Event last = strategy_.launch("start_digits", passes_, read_write(histogram));
-    for (std::size_t pass = 0; pass < passes_; ++pass)
-      last = launch_pass(tiles, pass, flip_, pass, read_write(histogram), read_write(status));
+    const std::size_t groups = std::clamp<std::size_t>(n_ / (16 * strategy_.group()), 1, resident);
+    Event last = strategy_.launch("make_plan", groups, read(keys_[0]), write(keys_[1]), read(values_[0]),
+                                  write(values_[1]), n_, flip_, write(plan), write(status), words, slate, order_);
+    if (only_counts_) return strategy_.launch("write_bytes", groups, read_write(keys_[0]), n_, flip_, read(plan));
+    for (std::size_t pass = 0; pass < passes_; ++pass) last = launch_pass(pass, read(plan), read_write(status), slate);
     return last;
   }
 
@@ -86,9 +113,9 @@ class RadixSort {
     for (std::size_t pass = 0; pass < passes_; ++pass) {
       strategy_.launch("count_tiles", tiles, read(keys_[pass % 2]), n_, flip_, pass, write(counts), order_);
       scan_counts(counts);
-      last = launch_pass(tiles, pass, flip_, pass, nullptr, read(counts));
+      last = launch_pass(pass, nullptr, read(counts), TileState{});
     }
-    return last;
+    return passes_ % 2 == 0 ? last : ctx_.copy(keys_[0], keys_[1], after(ctx_.copy(values_[0], values_[1])));
   }
 
   Event sort_buckets(const AnyBuffer& buckets, std::size_t count, bool is_home) const {
@@ -138,8 +165,8 @@ class RadixSort {
   std::size_t n_;
   std::size_t passes_;
   Type index_;
-  Port input_;
   Strategy strategy_;
+  bool only_counts_;  ///< See sort/bytes.cl.
   std::array<AnyBuffer, 2> keys_;
   std::array<AnyBuffer, 2> values_;
   std::uint64_t flip_;
@@ -155,7 +182,7 @@ std::string stability_fault(const Workspace& w, const Numbers& positions, const 
     if (std::max(left, right) >= w.n || std::pair(key(left), left) >= std::pair(key(right), right))
       return fmt::format("value {} is out of order", i);
   }
-  Numbers all{4, w.n, std::vector<std::uint32_t>(w.n)};
+  Numbers all{4, positions.size, std::vector<std::uint32_t>(positions.size)};
   std::iota(all.words.begin(), all.words.end(), 0);
   return positions.fingerprint() == all.fingerprint() ? "" : "its values are not those of the input";
 }
@@ -202,6 +229,7 @@ const Descriptor* describe_sort(std::string_view name, std::vector<Sample> sampl
                                   items_knob(12, {12, 16, 19, 26, 32, 42}),
                                   {"WINDOW", 4, 1, 32, {2, 4}},
                                   {"OPTIMISTIC", 0, 0, 2},
+                                  {"TRIAL", 0, 0, 9},
                                   chunk_knob()},
                         .samples = std::move(samples),
                         .pack = 4,
@@ -230,6 +258,28 @@ const Descriptor& sort_by_key_algorithm() {
   return *descriptor;
 }
 
+const Descriptor& short_sort_algorithm() {
+  static const auto* const descriptor = new Descriptor{
+      .name = "short_sort",
+      .folder = "short_sort",
+      .knobs = {{"GROUP", 256, 32, 1024}, {"ITEMS", 16, 1, 128}, {"OPTIMISTIC", 0, 0, 2}, {"CHUNK", 256, 256, 256}},
+      .samples = {{.name = "sort_by_key of one tile",
+                   .run =
+                       [](const Workspace& w) {
+                         const auto values = w.extra.view(0, std::min<std::size_t>(w.n, 1999));
+                         return radix_sort(w.ctx, w.out.view(0, values.size()), &values, Options()), AnyBuffer(values);
+                       },
+                   .fault =
+                       [](const Workspace& w, const Numbers& got) {
+                         return stability_fault(w, got, [&](std::size_t i) { return w.numbers[i]; });
+                       },
+                   .any_width = true,
+                   .prepare = [](const Workspace& w) { copy_in_to_out(w), number_the_values(w); },
+                   .in_place = true}},
+      .pack = 1};
+  return *descriptor;
+}
+
 std::uint64_t key_flip(const Type& key, bool descending) {
   const std::uint64_t all = UINT64_MAX >> (64 - 8 * key.size);
   return (key.is_signed_integer() ? all / 2 + 1 : 0) ^ (descending ? all : 0);
@@ -239,9 +289,12 @@ Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* val
   if (values) check_same_length("sort_by_key", "keys", keys.size(), "values", values->size());
   if (values && keys.overlaps(*values))
     throw ArgumentError("sort_by_key: the keys overlap the values. Pass separate buffers.");
+  check_usable(ctx, values ? "sort_by_key" : "sort", keys);
   if (values) check_usable(ctx, "sort_by_key", *values);
   if (options.segments) return sort_segments(ctx, keys, values, options);
-  return keys.size() < 2 ? nothing_after(options.order) : RadixSort(ctx, keys, values, options).run();
+  if (keys.size() < 2) return nothing_after(options.order);
+  if (const std::optional<Event> done = sort_short(ctx, keys, values, options)) return *done;
+  return RadixSort(ctx, keys, values, options).run();
 }
 
 }  // namespace wavecl::detail

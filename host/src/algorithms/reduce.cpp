@@ -129,26 +129,36 @@ Event fold_into(const Context& ctx, std::string_view call, const Source& in, con
   const ElementType& element = input.element();
   const AnyBuffer& target = out.main_buffer();
   operation.check_overlap(call, target, false);
+  // Two launches keep the result apart from an input that it overlaps.
+  const bool overlaps = input.overlaps(target);
+  const bool look_back = target_of(ctx).forward_progress && !overlaps;
   const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
   const Strategy strategy(ctx, {call,
                                 reduce_algorithm(),
+                                in.size,
                                 {&input, &operation, &out},
                                 {{"T", element}},
-                                {{"FINDS_LEAST", finds_least ? element.type.size : 0}},
+                                {{"FINDS_LEAST", finds_least ? element.type.size : 0}, {"LOOK_BACK", look_back}},
                                 local_bytes,
                                 true});
 
   // A few tiles take one group longer than many would, but less than another launch.
+  const bool is_one_launch = look_back && !strategy.on_cpu();
   const std::size_t tiles = strategy.tiles(in.size);
   const std::size_t enough_groups = 8 * target_of(ctx).compute_units;
-  const std::size_t rounds =
-      tiles <= 4 ? tiles : std::clamp<std::size_t>(tiles / enough_groups, 1, strategy.parameter("ROUNDS"));
+  const std::size_t rounds = tiles <= (is_one_launch ? 2 : 4)
+                                 ? tiles
+                                 : std::clamp<std::size_t>(tiles / enough_groups, 1, strategy.parameter("ROUNDS"));
   const std::size_t groups = divide_up(tiles, rounds);
-  if (groups == 1 && !input.overlaps(target))
-    return strategy.launch("reduce", 1, input, operation, out, in.size, rounds, nullptr, order);
+  if (is_one_launch || (groups == 1 && !overlaps)) {
+    const TileState partials = groups == 1 ? TileState{}
+                                           : look_back_state(ctx, groups * divide_up(element.type.size, 4),
+                                                             input.main_buffer(), target, order);
+    return strategy.launch("reduce", groups, input, operation, out, in.size, rounds, partials, order);
+  }
   const AnyBuffer partials = scratch_for(ctx, element, groups);
-  strategy.launch("reduce", groups, input, operation, out.only(0, 0), in.size, rounds, write(partials),
-                  in_chain(ctx, input.main_buffer(), target, order));
+  strategy.launch("reduce", groups, input, operation, out.only(0, 0), in.size, rounds,
+                  TileState{partials, Access::write}, in_chain(ctx, input.main_buffer(), target, order));
   return strategy.launch("finish", 1, operation, out, groups, read_write(partials));
 }
 

@@ -95,7 +95,8 @@ Event fold_segments(const Context& ctx, std::string_view call, const Source& in,
 
   const Port output = Port::output(in.element, target, Access::read_write);
   const Strategy strategy = segment_folds_strategy(
-      ctx, {call, reduce_segments_algorithm(), {&input, &operation, &output}, {{"T", input.element()}}}, cuts, false);
+      ctx, {call, reduce_segments_algorithm(), in.size, {&input, &operation, &output}, {{"T", input.element()}}}, cuts,
+      false);
   const std::size_t tiles = strategy.tiles(in.size);
   const Records records(ctx, input.element(), cuts.most_tiles(strategy) > 1 ? tiles : 0);
   cuts.find_bounds(ctx, strategy, in_chain(ctx, input.main_buffer(), target, options.order));
@@ -125,17 +126,18 @@ Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values
   const Port output = Port::output(values.element, tally.output(0), Access::read_write);
   const Port firsts = Port::output(keys.element, tally.output(1), Access::read_write).named("OutKeys");
   const Strategy strategy = segment_folds_strategy(
-      ctx, {call, reduce_by_key_algorithm(), {&input, &operation, &output, &firsts}, {{"T", input.element()}}}, cuts,
-      tally.may_look_back());
+      ctx,
+      {call, reduce_by_key_algorithm(), values.size, {&input, &operation, &output, &firsts}, {{"T", input.element()}}},
+      cuts, tally.may_look_back());
   const std::size_t tiles = strategy.tiles(values.size);
   const Records records(ctx, input.element(), tiles > 1 ? tiles : 0);
-  const AnyBuffer state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
+  const TileState state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
                                       [&](const AnyBuffer& counts, const After& chain) {
                                         strategy.launch("count_tiles", tiles, cuts, write(counts), chain);
                                       });
   const Port::Part results = output.only(0, tally.room());
   const Event last = strategy.launch("reduce_runs", tiles, input, operation, results, firsts.only(0, tally.room()),
-                                     cuts, records, read_write(state), write(tally.total()), options.order);
+                                     cuts, records, state, write(tally.total()), options.order);
   return tally.finish(tiles == 1 ? last : strategy.launch("join_tiles", 1, operation, results, tiles, records));
 }
 

@@ -41,7 +41,8 @@ TuneResult retune(const Context& ctx, const Workspace& work, const Descriptor& a
   const Sample& sample = algorithm.samples.front();
   Tunings& stored = tunings_of(ctx);
   if (options.parameters.empty()) options.parameters = space_of(algorithm, profile);
-  const Configuration current = algorithm.parameters(stored, profile);
+  const Length length = length_of(profile, work.n);
+  const Configuration current = algorithm.parameters(stored, profile, length);
   std::vector<Trial> space = combinations(options);
   Trial reference = space.front();
   for (auto& [name, value] : reference.parameters) value = current.contains(name) ? current.at(name) : value;
@@ -50,7 +51,7 @@ TuneResult retune(const Context& ctx, const Workspace& work, const Descriptor& a
 
   // One space may be given for several algorithms, each of which takes the parameters that it has.
   const auto tuning_for = [&](const Trial& trial) {
-    Tuning tuning = Tunings::algorithm_key(profile, algorithm.name);
+    Tuning tuning = Tunings::algorithm_key(profile, algorithm.name_for(length));
     tuning.parameters = current;
     for (auto& [name, value] : tuning.parameters)
       value = trial.parameters.contains(name) ? trial.parameters.at(name) : value;

@@ -44,7 +44,7 @@ Event reverse(const Context& ctx, const Source& in, const AnyBuffer& out, const 
     return 2 * group * items * input.element().type.size;
   };
   const Strategy strategy(
-      ctx, {"reverse", reverse_algorithm(), {&input, &output}, {{"T", input.element()}}, {}, local_bytes});
+      ctx, {"reverse", reverse_algorithm(), in.size, {&input, &output}, {{"T", input.element()}}, {}, local_bytes});
   return strategy.launch("reverse", strategy.tiles((in.size + 1) / 2), input, output, in.size, order);
 }
 

@@ -52,13 +52,13 @@ Event scan_from(const Context& ctx, const Source& in, const Source& out, bool ex
   operation.check_overlap(call, target, false);
   if (in.size == 0) return nothing_after(options.order);
 
-  // How far a tile looks back varies from run to run, and with it the order in which floats are added.
   const ElementType& element = input.element();
-  const bool look_back = target_of(ctx).forward_progress && (!options.reproducible || element.type.is_integer());
+  const bool look_back = scan_looks_back(ctx, element, options);
   const Port output = Port::output(out.element, target);
   const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
   Recipe recipe{call,
                 scan_algorithm(),
+                in.size,
                 {&input, &operation, &output},
                 {{"T", element}},
                 {{"EXCLUSIVE", exclusive}, {"LOOK_BACK", look_back}},
@@ -67,19 +67,17 @@ Event scan_from(const Context& ctx, const Source& in, const Source& out, bool ex
   const Strategy strategy(ctx, recipe);
 
   const std::size_t tiles = strategy.tiles(in.size);
-  AnyBuffer state;
-  if (tiles > 1) {
-    const After chain = in_chain(ctx, input.main_buffer(), target, options.order);
-    if (look_back) {
-      state = look_back_state(ctx, tiles * divide_up(element.type.size, 4), chain);
-    } else {
-      state = scratch_for(ctx, element, tiles);
-      strategy.launch("total_tiles", tiles, input, operation, in.size, write(state), chain);
-      const Source totals = plain_source(element, state.as(element.type));
-      scan_from(ctx, totals, totals, false, {}, options);
-    }
+  TileState state;
+  if (tiles > 1 && look_back) {
+    state = look_back_state(ctx, tiles * divide_up(element.type.size, 4), input.main_buffer(), target, options.order);
+  } else if (tiles > 1) {
+    state = {scratch_for(ctx, element, tiles)};
+    strategy.launch("total_tiles", tiles, input, operation, in.size, write(state.buffer),
+                    in_chain(ctx, input.main_buffer(), target, options.order));
+    const Source totals = plain_source(element, state.buffer.as(element.type));
+    scan_from(ctx, totals, totals, false, {}, options);
   }
-  return strategy.launch("scan", tiles, input, operation, output, in.size, read_write(state), options.order);
+  return strategy.launch("scan", tiles, input, operation, output, in.size, state, options.order);
 }
 
 Event scan(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive, const Options& options) {

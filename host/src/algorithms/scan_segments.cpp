@@ -60,12 +60,13 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
   if (in.size == 0) return nothing_after(options.order);
 
   const ElementType& element = input.element();
-  const bool may_look_back = target_of(ctx).forward_progress && (!options.reproducible || element.type.is_integer());
+  const bool may_look_back = scan_looks_back(ctx, element, options);
   // Offsets may leave elements out.
   const bool covers = options.segments->kind != Segments::Kind::offsets;
   const Port output = Port::output(in.element, target, covers ? Access::write : Access::read_write);
   Recipe recipe{call,
                 scan_segments_algorithm(),
+                in.size,
                 {&input, &operation, &output},
                 {{"T", element}},
                 {{"SCANS", true}, {"EXCLUSIVE", exclusive}, {"LOOK_BACK", may_look_back}},
@@ -84,9 +85,10 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
     strategy.launch("join_tiles", 1, operation, output.only(0, 0), tiles, records);
   }
   const std::size_t flagged_words = divide_up(flagged_bytes(element), 4);
-  const AnyBuffer state = looks_back && tiles > 1 ? look_back_state(ctx, tiles * flagged_words, chain) : AnyBuffer{};
-  return strategy.launch("scan", tiles, input, operation, output, cuts, read(records.folds), read_write(state),
-                         options.order);
+  const TileState state = looks_back && tiles > 1
+                              ? look_back_state(ctx, tiles * flagged_words, input.main_buffer(), target, options.order)
+                              : TileState{};
+  return strategy.launch("scan", tiles, input, operation, output, cuts, read(records.folds), state, options.order);
 }
 
 }  // namespace wavecl::detail

@@ -37,7 +37,8 @@ Event scatter(const Context& ctx, const Source& in, const Source& positions, con
   check_apart(call, {&input, &targets}, {out});
   if (in.size == 0 || out.empty()) return nothing_after(order);
   const Port output = Port::output(in.element, out, Access::read_write);
-  const Strategy strategy(ctx, {call, scatter_algorithm(), {&input, &targets, &output}, {{"T", input.element()}}});
+  const Strategy strategy(ctx,
+                          {call, scatter_algorithm(), in.size, {&input, &targets, &output}, {{"T", input.element()}}});
   return strategy.launch("scatter", strategy.tiles(in.size), input, targets, output, in.size, out.size(), order);
 }
 

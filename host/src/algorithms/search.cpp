@@ -46,6 +46,7 @@ Event search(const Context& ctx, const Source& sorted, const Source& queries, co
       Port::output({unsigned_type(target.type().size)}, target.as(unsigned_type(target.type().size))).untiled();
   const Strategy strategy(ctx, {call,
                                 search_algorithm(),
+                                queries.size,
                                 {&input, &table, &order, &output},
                                 {{"T", input.element()}},
                                 {{"UPPER", upper}, {"WIDE", sorted.size >> 32 != 0}}});

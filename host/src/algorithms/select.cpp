@@ -105,6 +105,7 @@ Event select_marked(const Context& ctx, const Descriptor& algorithm, const Sourc
   const ElementType element = computed(in.element);
   Recipe recipe{tally.call(),
                 algorithm,
+                in.size,
                 marked,
                 {{"T", element}, {"K", element}},
                 {{"REJECTED", static_cast<int>(rejected)}, {"LOOK_BACK", look_back}},
@@ -112,12 +113,12 @@ Event select_marked(const Context& ctx, const Descriptor& algorithm, const Sourc
   recipe.ports.push_back(&output);
   const Strategy strategy(ctx, recipe);
   const std::size_t tiles = strategy.tiles(in.size);
-  const AnyBuffer state =
+  const TileState state =
       tally.start(look_back && !strategy.on_cpu(), tiles, order, [&](const AnyBuffer& counts, const After& chain) {
         strategy.launch("count_tiles", tiles, marked, in.size, write(counts), chain);
       });
-  return tally.finish(strategy.launch("select_tiles", tiles, marked, output.only(0, tally.room()), in.size,
-                                      read_write(state), write(tally.total()), order));
+  return tally.finish(strategy.launch("select_tiles", tiles, marked, output.only(0, tally.room()), in.size, state,
+                                      write(tally.total()), order));
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ Event slide(const Context& ctx, std::string_view call, const Source& in, const A
   };
   const Strategy strategy(ctx, {call,
                                 sliding_algorithm(),
+                                in.size,
                                 {&input, &output},
                                 {{"T", element}},
                                 {{"REMAINDER", window % 4}, {"NARROW", window < 4}, {"SHORT_WINDOW", short_window}},

@@ -58,6 +58,7 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   Recipe recipe{
       call,
       sort_segments_algorithm(),
+      n,
       {},
       {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(values ? values->type().size : 1)}},
       {{"KEY_BYTES", key.size}, {"FLOAT_KEYS", key.is_float()}, {"PAIRS", values != nullptr}, {"WIDE", n >> 32 != 0}},
@@ -71,8 +72,8 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   const AnyBuffer spare_keys = ctx.buffer(Type{}, has_spares ? own_keys.size() : 0);
   const AnyBuffer spare_values = ctx.buffer(Type{}, has_spares ? own_values.size() : 0);
   const After chain = in_chain(ctx, own_keys, own_keys, options.order);
-  const AnyBuffer most_merges =
-      passes == 0 || strategy.on_cpu() ? AnyBuffer{} : look_back_state(ctx, 0, chain).as(Type{});
+  const AnyBuffer most_merges = ctx.buffer<std::uint32_t>(passes == 0 || strategy.on_cpu() ? 0 : 1);
+  if (!most_merges.empty()) ctx.fill(most_merges.as<std::uint32_t>(), 0, chain);
   cuts.find_bounds(ctx, strategy, chain, passes != 0);
   const auto step = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
     return strategy.launch(kernel, groups, cuts, key_flip(key, options.descending), read_write(own_keys),

@@ -102,6 +102,7 @@ Event StencilPass::run(const Source& source, const AnyBuffer& target, Rows rows,
   const std::size_t columns = in_packs ? 4 : 1;
   const Strategy strategy(ctx_, {"stencil",
                                  stencil_algorithm(),
+                                 source.size,
                                  {&input, &output},
                                  {{"T", input.element()}},
                                  {{"TAPS(F)", mask_.taps},

@@ -65,6 +65,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
   const Port places_out = Port::output({where.type()}, where).named("Positions").untiled();
   const Strategy strategy(ctx, {call,
                                 top_k_algorithm(),
+                                n,
                                 {&input, &output, &places_out},
                                 {{"T", {unsigned_type(type.size)}}, {"V", input.element()}},
                                 {{"KEY_BYTES", type.size},

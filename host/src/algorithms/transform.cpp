@@ -10,7 +10,7 @@ Event write_out(const Context& ctx, std::string_view call, const Source& in, con
   if (in.size == 0 || (!in.formula && input.overlaps(target))) return nothing_after(order);
   if (!in.formula) return ctx.copy(target, in.buffer, order);
   const Port output = Port::output(in.element, target);
-  const Strategy strategy(ctx, {call, transform_algorithm(), {&input, &output}, {{"T", input.element()}}});
+  const Strategy strategy(ctx, {call, transform_algorithm(), in.size, {&input, &output}, {{"T", input.element()}}});
   return strategy.launch("store", strategy.tiles(in.size), input, output, in.size, order);
 }
 

@@ -21,7 +21,7 @@ struct Bound {
 
   bool operator==(const Bound&) const = default;
 };
-using BoundList = ShortList<Bound, 16>;
+using BoundList = ShortList<Bound, 24>;
 
 inline Bound bound_word(std::uint64_t word, std::uint64_t serial = 0) {
   return {Bound::Form::word, sizeof word, word, serial};

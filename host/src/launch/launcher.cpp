@@ -7,6 +7,7 @@
 #include <forward_list>
 
 #include "launch/fill.hpp"
+#include "launch/slate.hpp"
 #include "launch/views.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
@@ -121,6 +122,7 @@ class Launcher::Dispatch : public DeviceWork {
  public:
   void enqueue(const Slot& slot) const override {
     if (slot.note) *slot.note = prepared->plan.adaptation;
+    if (slate) Slate::bind(slot, bound[*slate], bound[*slate + 1]);
     prepared->pilot ? prepared->pilot->enqueue(slot, passed()) : prepared->route.enqueue(slot, passed().values);
     if (!prepared->has_run.load(std::memory_order_relaxed)) prepared->has_run = true;
   }
@@ -130,6 +132,7 @@ class Launcher::Dispatch : public DeviceWork {
   std::unique_ptr<DeviceWork> detach() override {
     auto copy = std::make_unique<Dispatch>();
     copy->prepared = prepared;
+    copy->slate = slate;
     copy->owner = prepared->shared_from_this();
     for (Bound value : bound) {
       if (value.form == Bound::Form::bytes)
@@ -145,6 +148,7 @@ class Launcher::Dispatch : public DeviceWork {
   std::shared_ptr<const Prepared> owner;
   BoundList bound;
   ShortList<Region, 8> regions;
+  std::optional<std::size_t> slate;
 
  private:
   std::forward_list<std::string> bytes_;
@@ -299,7 +303,8 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
 
   Submission submission(*memory_, info.name, CommandKind::kernel, device, events);
   const Prepared*& prepared = dispatch.prepared = prepare(call, dispatch.owner);
-  if (!prepared) return launch(kernel, device, range, arguments, events, {options.driver_sizes, false});
+  if (!prepared) return launch(kernel, device, range, arguments, events, {options.driver_sizes, false, options.slate});
+  dispatch.slate = options.slate;
   if (options.driver_sizes) {
     const auto unsized = std::make_shared<Prepared>();
     unsized->plan = prepared->plan;

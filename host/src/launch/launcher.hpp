@@ -25,10 +25,12 @@ class TunedSizes {
   std::atomic<std::uint64_t> generation{0};
 };
 
-/// For the tuner and the benchmarks, which must time the kernel as it is.
+/// The first two are for the tuner and the benchmarks, which must time the kernel as it is.
 struct LaunchOptions {
   bool driver_sizes = false;  ///< Leaves the group size to the driver.
   bool by_offset = true;      ///< Otherwise views are passed without a variant.
+  /// This argument and the next are a null pointer and a 0, in whose place the kernel gets its queue's `Slate`.
+  std::optional<std::size_t> slate{};
 };
 
 /// Checks, plans and submits launches. Any thread may use it.

@@ -33,6 +33,7 @@ struct Slot {
   std::size_t queue_number = 0;        ///< Among those of its device. One thread at a time issues to a queue.
   QueueHandle* timed_queue = nullptr;  ///< Where `enqueue_timed` keeps a queue. Null if `queue` records times itself.
   std::string* note = nullptr;         ///< For what a trace says of the command. Null unless there is one.
+  std::shared_ptr<void>* kept = nullptr;  ///< What work may keep with the queue, from one command to the next.
 };
 
 /// Makes one command of what `enqueue` does, and returns events that will tell its time; or null if none can be had.

@@ -203,7 +203,7 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const Re
     request.work->enqueue({queue.handle.get(), static_cast<cl_uint>(waits.size()),
                            waits.empty() ? nullptr : waits.begin(), events ? events->last.out() : nullptr,
                            events ? &events->earlier : nullptr, queue.number, profiling_ ? nullptr : &queue.timed,
-                           recorder_ ? &note : nullptr});
+                           recorder_ ? &note : nullptr, &queue.kept});
     // If this fails, so does the flush before the first wait, which fails the queue.
     if ((flush || placement.marked) && clFlush(queue.handle.get()) == CL_SUCCESS && events) events->flushed = true;
     if (target.quirks.avoids.overlap && !request.foreign) clFinish(queue.handle.get());

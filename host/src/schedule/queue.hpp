@@ -76,8 +76,9 @@ struct Queue {
   std::deque<Link> links;
   std::map<const Queue*, std::uint64_t> followed;                  ///< How far along others this one has waited.
   std::multimap<std::uint64_t, std::shared_ptr<Command>> watched;  ///< Commands whose end releases held ones.
-  QueueHandle handle;  ///< Made by the first thread that issues to it. The scheduler never touches it.
-  QueueHandle timed;   ///< Likewise, for `enqueue_timed`.
+  QueueHandle handle;          ///< Made by the first thread that issues to it. The scheduler never touches it.
+  QueueHandle timed;           ///< Likewise, for `enqueue_timed`.
+  std::shared_ptr<void> kept;  ///< Likewise, for `Slot::kept`.
   /// The first command that the driver refused after a `Relay` had taken it, and why. The queue fails there.
   std::atomic<std::uint64_t> refused_at{UINT64_MAX};
   std::exception_ptr refusal;

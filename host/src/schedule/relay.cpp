@@ -102,7 +102,10 @@ void Relay::serve() {
       const auto& [work, queue, sequence] = entries_[done % entries_.size()];
       if (queue->refused_at != UINT64_MAX) continue;
       try {
-        work->enqueue({.queue = queue->handle.get(), .queue_number = queue->number, .timed_queue = &queue->timed});
+        work->enqueue({.queue = queue->handle.get(),
+                       .queue_number = queue->number,
+                       .timed_queue = &queue->timed,
+                       .kept = &queue->kept});
       } catch (...) {
         queue->refusal = std::current_exception();
         queue->refused_at = sequence;

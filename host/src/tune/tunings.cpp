@@ -149,7 +149,7 @@ std::optional<Configuration> Tunings::find_defines(const Profile& profile, const
   return best ? std::optional(best->parameters) : std::nullopt;
 }
 
-std::vector<Configuration> Tunings::find_algorithm(const Profile& profile, std::string_view name) {
+std::vector<Configuration> Tunings::find_algorithm(const Profile& profile, std::span<const std::string> names) {
   const std::lock_guard lock(mutex_);
   if (shipped_.empty()) shipped_ = parse_tunings(builtin_file("wavecl/tunings.json").value_or(""));
   std::vector<Tuning> known = all();
@@ -157,18 +157,22 @@ std::vector<Configuration> Tunings::find_algorithm(const Profile& profile, std::
   known.insert(known.end(), shipped_.begin(), shipped_.end());
   const std::string_view family = family_of_architecture(profile.architecture);
   const auto generality = [&](const Tuning& t) {
-    return !t.device.empty() ? 0 : !t.architecture.empty() ? 1 + (t.architecture == family) : !t.vendor.empty() ? 3 : 4;
+    const int reach = !t.device.empty()         ? 0
+                      : !t.architecture.empty() ? 1 + (t.architecture == family)
+                      : !t.vendor.empty()       ? 3
+                                                : 4;
+    return std::pair(reach, std::ranges::find(names, t.kernel) - names.begin());
   };
   std::ranges::stable_sort(known.begin(), known.begin() + own, {}, generality);
   std::ranges::stable_sort(known.begin() + own, known.end(), {}, generality);
-  const Tuning key = algorithm_key(profile, name);
+  const Tuning key = algorithm_key(profile, {});
   const auto allows = [](const std::string& wanted, const std::string& actual) {
     return wanted.empty() || wanted == actual;
   };
   std::vector<Configuration> found;
   for (const Tuning& t : known) {
-    if (t.kind == key.kind && t.kernel == name && allows(t.device, key.device) && allows(t.driver, key.driver) &&
-        (allows(t.architecture, profile.architecture) || t.architecture == family) &&
+    if (t.kind == key.kind && std::ranges::count(names, t.kernel) != 0 && allows(t.device, key.device) &&
+        allows(t.driver, key.driver) && (allows(t.architecture, profile.architecture) || t.architecture == family) &&
         allows(t.vendor, profile.vendor)) {
       found.push_back(t.parameters);
     }

@@ -24,9 +24,10 @@ class Tunings : public TunedSizes {
                       std::span<const Argument> arguments, const After& events) override;
 
   std::optional<Configuration> find_defines(const Profile& profile, const Kernel& kernel, const Range& problem);
-  /// The results for a built-in algorithm, the one that counts most first: by device, then architecture and vendor.
-  /// Shipped results come after the user's, and a result may set only some parameters.
-  std::vector<Configuration> find_algorithm(const Profile& profile, std::string_view name);
+  /// The results for a built-in algorithm, the one that counts most first: by device, then architecture and vendor,
+  /// and then in the order of the `names`. Shipped results come after the user's, and a result may set only some
+  /// parameters.
+  std::vector<Configuration> find_algorithm(const Profile& profile, std::span<const std::string> names);
 
   /// Uses a result from now on, and with `persist` writes it to the cache folder.
   void add(const Tuning& tuning, bool persist);

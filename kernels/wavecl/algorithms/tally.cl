@@ -12,13 +12,14 @@ typedef struct {
 #define TILE_TYPE ulong
 #define TILE_COMBINE WAVECL_ADD
 #define TILE_COUNTS
+#define TILE_STAMPED
 #include <wavecl/tile/look_back.cl>
 #include <wavecl/tile/end.cl>
 
 INLINE uint own_tile(global ulong* state, local Tally* tally) { return tile_claim(state, &tally->tile); }
 
-INLINE ulong results_before(global ulong* state, uint tile, uint in_tile, local Tally* tally) {
-  const ulong earlier = tile_look_back_kept(state, tile, in_tile, &tally->earlier);
+INLINE ulong results_before(global ulong* state, uint stamp, uint tile, uint in_tile, local Tally* tally) {
+  const ulong earlier = tile_look_back_kept(state, stamp, tile, in_tile, &tally->earlier);
   return tile == 0 ? 0 : earlier;
 }
 
@@ -26,7 +27,7 @@ INLINE ulong results_before(global ulong* state, uint tile, uint in_tile, local 
 
 INLINE uint own_tile(global ulong* state, local Tally* tally) { return get_group_id(0); }
 
-INLINE ulong results_before(global ulong* state, uint tile, uint in_tile, local Tally* tally) {
+INLINE ulong results_before(global ulong* state, uint stamp, uint tile, uint in_tile, local Tally* tally) {
   return tile == 0 ? 0 : state[tile - 1];
 }
 

@@ -5,6 +5,7 @@
 #undef TILE_COMBINE
 #undef TILE_BEFORE
 #undef TILE_COUNTS
+#undef TILE_STAMPED
 #undef TILE_WINDOW
 #undef TILE_FIRST
 #undef TILE_SECOND

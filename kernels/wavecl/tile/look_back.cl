@@ -5,10 +5,27 @@
 // A flag and what it vouches for share a word, so no fence is needed. A value takes a 64-bit word for every 32 of its
 // bits, and counts once the flags of all agree. With TILE_COUNTS the values are sums of counts, of type uint or ulong,
 // that leave the top two bits free; each is then one word of its own type.
+//
+// With TILE_STAMPED, each function takes a `stamp` of 22 bits after its words, and a word with another stamp counts as
+// pending. So the words need no clearing between launches. Counts are then of type ulong, and below 2^40.
 #include <wavecl/tile/status.cl>
 #include <wavecl/tile/template.cl>
 #if TILE_GROUP > 1
 #include <wavecl/wave.cl>
+#endif
+
+#ifdef TILE_STAMPED
+#define WAVECL_TAKES_STAMP uint stamp,
+#define WAVECL_STAMP stamp,
+#define WAVECL_HEADER(flag) ((ulong)((flag) << 30 | stamp << 8) << 32)
+#define WAVECL_FLAG(word) ((uint)((word) >> 40 & 0x3FFFFF) == stamp ? (uint)((word) >> 62) : TILE_PENDING)
+#define WAVECL_HEADER_BITS 24
+#else
+#define WAVECL_TAKES_STAMP
+#define WAVECL_STAMP
+#define WAVECL_HEADER(flag) ((WAVECL_WORD)(flag) << (8 * sizeof(WAVECL_WORD) - 2))
+#define WAVECL_FLAG(word) (uint)((word) >> (8 * sizeof(WAVECL_WORD) - 2))
+#define WAVECL_HEADER_BITS 2
 #endif
 
 #ifdef TILE_COUNTS
@@ -16,14 +33,15 @@
 #define WAVECL_WORD TILE_TYPE
 #define WAVECL_WORDS 1
 
-TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, uint flag, TILE_TYPE value) {
-  wavecl_store_status(words, (TILE_TYPE)flag << (8 * sizeof value - 2) | value);
+TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP uint flag,
+                                               TILE_TYPE value) {
+  wavecl_store_status(words, WAVECL_HEADER(flag) | value);
 }
 
-TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, TILE_TYPE* value) {
+TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
   const TILE_TYPE word = wavecl_load_status(words);
-  *value = word << 2 >> 2;
-  return (uint)(word >> (8 * sizeof word - 2));
+  *value = word << WAVECL_HEADER_BITS >> WAVECL_HEADER_BITS;
+  return WAVECL_FLAG(word);
 }
 
 #else
@@ -36,19 +54,20 @@ typedef union {
   TILE_TYPE whole;
 } WAVECL_NAMED(WaveclParts_);
 
-TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, uint flag, TILE_TYPE value) {
+TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP uint flag,
+                                               TILE_TYPE value) {
   WAVECL_NAMED(WaveclParts_) held = {{0}};
   held.whole = value;
-  TILE_EACH(k, WAVECL_WORDS) wavecl_store_status(words + k, (ulong)flag << 62 | held.parts[k]);
+  TILE_EACH(k, WAVECL_WORDS) wavecl_store_status(words + k, WAVECL_HEADER(flag) | held.parts[k]);
 }
 
-TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, TILE_TYPE* value) {
+TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
   WAVECL_NAMED(WaveclParts_) held;
   uint common = TILE_OWN_TOTAL | TILE_WHOLE_PREFIX;
   TILE_EACH(k, WAVECL_WORDS) {
     const ulong word = wavecl_load_status(words + k);
     held.parts[k] = (uint)word;
-    common &= (uint)(word >> 62);
+    common &= WAVECL_FLAG(word);
   }
   *value = held.whole;
   return common;
@@ -56,13 +75,19 @@ TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, TILE_
 
 #endif
 
+// Waits until a group that has started publishes a value at `words`.
+TILE_FUNCTION void WAVECL_NAMED(tile_await_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
+  uint patience = 0;
+  while (WAVECL_NAMED(wavecl_peek_)(words, WAVECL_STAMP value) == TILE_PENDING) wavecl_keep_waiting(&patience);
+}
+
 // One work-item's look-back, for a `tile` above 0. Tile t publishes at words + t * stride. Each step reads TILE_WINDOW
 // predecessors, since it takes as long as a GPU needs to start several more tiles.
 #ifndef TILE_WINDOW
 #define TILE_WINDOW 1
 #endif
-TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_walk_back_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words, uint stride,
-                                                      uint tile) {
+TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_walk_back_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words,
+                                                      WAVECL_TAKES_STAMP uint stride, uint tile) {
 #ifdef TILE_COUNTS
   TILE_TYPE prefix = 0;
   bool has_prefix = true;
@@ -75,7 +100,7 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_walk_back_)(WAVECL_TAKES_CONTEXT __glo
     TILE_TYPE values[TILE_WINDOW];
     uint flags[TILE_WINDOW];
     TILE_EACH(k, TILE_WINDOW)
-      flags[k] = WAVECL_NAMED(wavecl_peek_)(words + (ulong)max(next - (int)k, 0) * stride, values + k);
+      flags[k] = WAVECL_NAMED(wavecl_peek_)(words + (ulong)max(next - (int)k, 0) * stride, WAVECL_STAMP values + k);
     bool open = true;
     TILE_EACH(k, TILE_WINDOW) {
       open = open && flags[k] != TILE_PENDING;
@@ -93,8 +118,8 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_walk_back_)(WAVECL_TAKES_CONTEXT __glo
 // The first wave looks at WAVE_WIDTH predecessors at once.
 #define WAVECL_LOOKS_BACK (tile_wave() == 0)
 
-TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words, uint tile,
-                                                           TILE_TYPE filler) {
+TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words,
+                                                           WAVECL_TAKES_STAMP uint tile, TILE_TYPE filler) {
   TILE_TYPE prefix = filler;
   uint patience = 0;
   for (uint end = tile;; end -= WAVE_WIDTH) {
@@ -104,7 +129,8 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT 
     uint first;
     do {
       if (end + tile_lane() >= WAVE_WIDTH)
-        flag = WAVECL_NAMED(wavecl_peek_)(words + (ulong)(end + tile_lane() - WAVE_WIDTH) * WAVECL_WORDS, &value);
+        flag = WAVECL_NAMED(wavecl_peek_)(words + (ulong)(end + tile_lane() - WAVE_WIDTH) * WAVECL_WORDS,
+                                          WAVECL_STAMP &value);
       whole = wave_ballot(flag == TILE_WHOLE_PREFIX, 0);
       first = whole ? 63 - (uint)clz(whole) : 0;
       wavecl_keep_waiting(&patience);
@@ -125,9 +151,9 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT 
 
 #define WAVECL_LOOKS_BACK (tile_item() == 0)
 
-TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words, uint tile,
-                                                           TILE_TYPE filler) {
-  return WAVECL_NAMED(tile_walk_back_)(WAVECL_CONTEXT words, WAVECL_WORDS, tile);
+TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words,
+                                                           WAVECL_TAKES_STAMP uint tile, TILE_TYPE filler) {
+  return WAVECL_NAMED(tile_walk_back_)(WAVECL_CONTEXT words, WAVECL_STAMP WAVECL_WORDS, tile);
 }
 
 #endif
@@ -135,16 +161,18 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT 
 // The whole look-back, for every work-item of the group. Returns the fold of the earlier tiles' totals, which for
 // tile 0 means nothing. `state` starts as zeros: a word for tile_claim, then those of each tile. A single tile needs
 // none, and may pass null.
-TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_look_back_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* state, uint tile,
-                                                      TILE_TYPE total, __local TILE_TYPE* shared) {
+TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_look_back_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* state,
+                                                      WAVECL_TAKES_STAMP uint tile, TILE_TYPE total,
+                                                      __local TILE_TYPE* shared) {
   if (WAVECL_LOOKS_BACK) {
     __global WAVECL_WORD* own = state + 1 + (ulong)tile * WAVECL_WORDS;
     const bool leads = tile_item() == 0;
     TILE_TYPE prefix = total;
-    if (leads && state) WAVECL_NAMED(tile_publish_)(own, tile == 0 ? TILE_WHOLE_PREFIX : TILE_OWN_TOTAL, total);
+    if (leads && state)
+      WAVECL_NAMED(tile_publish_)(own, WAVECL_STAMP tile == 0 ? TILE_WHOLE_PREFIX : TILE_OWN_TOTAL, total);
     if (tile != 0) {
-      prefix = WAVECL_NAMED(wavecl_predecessors_)(WAVECL_CONTEXT state + 1, tile, total);
-      if (leads) WAVECL_NAMED(tile_publish_)(own, TILE_WHOLE_PREFIX, TILE_COMBINE(prefix, total));
+      prefix = WAVECL_NAMED(wavecl_predecessors_)(WAVECL_CONTEXT state + 1, WAVECL_STAMP tile, total);
+      if (leads) WAVECL_NAMED(tile_publish_)(own, WAVECL_STAMP TILE_WHOLE_PREFIX, TILE_COMBINE(prefix, total));
     }
     if (leads) *shared = prefix;
   }
@@ -155,3 +183,8 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_look_back_)(WAVECL_TAKES_CONTEXT __glo
 #undef WAVECL_WORD
 #undef WAVECL_WORDS
 #undef WAVECL_LOOKS_BACK
+#undef WAVECL_TAKES_STAMP
+#undef WAVECL_STAMP
+#undef WAVECL_HEADER
+#undef WAVECL_HEADER_BITS
+#undef WAVECL_FLAG

@@ -34,6 +34,9 @@
 WAVECL_STATUS_ACCESS(32, uint, "r")
 WAVECL_STATUS_ACCESS(64, ulong, "l")
 
+// Makes this work-item's earlier accesses to global memory visible to other groups before its later ones.
+TILE_FUNCTION void tile_fence(void) { __asm__ volatile("membar.gl;" ::: "memory"); }
+
 // After some ten seconds of one tile's waiting, something is broken: fail the launch rather than hang the card.
 TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
   if (++*patience == 1U << 25) __asm__ volatile("trap;");
@@ -44,9 +47,11 @@ TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
 #if defined(WAVECL_WAVE_AMDGCN)
 #define WAVECL_STATUS_LOAD(word, ADD) __atomic_load_n(word, __ATOMIC_RELAXED)
 #define WAVECL_STATUS_STORE(word, value, EXCHANGE) __atomic_store_n(word, value, __ATOMIC_RELAXED)
+#define WAVECL_STATUS_FENCE __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #else
 #define WAVECL_STATUS_LOAD(word, ADD) ADD(word, 0)
 #define WAVECL_STATUS_STORE(word, value, EXCHANGE) EXCHANGE(word, value)
+#define WAVECL_STATUS_FENCE mem_fence(CLK_GLOBAL_MEM_FENCE)
 #endif
 TILE_OVERLOAD uint wavecl_load_status(__global uint* word) { return WAVECL_STATUS_LOAD(word, atomic_add); }
 TILE_OVERLOAD ulong wavecl_load_status(__global ulong* word) { return WAVECL_STATUS_LOAD(word, atom_add); }
@@ -56,14 +61,22 @@ TILE_OVERLOAD void wavecl_store_status(__global uint* word, uint value) {
 TILE_OVERLOAD void wavecl_store_status(__global ulong* word, ulong value) {
   WAVECL_STATUS_STORE(word, value, atom_xchg);
 }
+TILE_FUNCTION void tile_fence(void) { WAVECL_STATUS_FENCE; }
 TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {}
 
 #endif
 
+// How many groups have called this before. One work-item of each does, and the last sets the counter back to 0.
+TILE_FUNCTION uint wavecl_draw(__global void* counter) {
+  const uint number = atomic_inc((volatile __global uint*)counter);
+  if (number == get_num_groups(0) - 1) wavecl_store_status((__global uint*)counter, 0U);
+  return number;
+}
+
 // The number of this group's tile, drawn from the first word of `state`. Tiles are numbered in the order in which
 // they start, so one only ever waits for tiles that are already running. With a null `state` it is 0.
 TILE_FUNCTION uint tile_claim(__global void* state, __local uint* shared) {
-  if (tile_item() == 0) *shared = state ? atomic_inc((volatile __global uint*)state) : 0;
+  if (tile_item() == 0) *shared = state ? wavecl_draw(state) : 0;
   if (TILE_GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE);
   return *shared;
 }

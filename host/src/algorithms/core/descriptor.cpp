@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "tune/tunings.hpp"
 
@@ -24,9 +25,23 @@ std::string Descriptor::objection_to(const Configuration& parameters) const {
   return {};
 }
 
-Configuration Descriptor::parameters(Tunings& tunings, const Profile& profile) const {
+Length length_of(const Profile& profile, std::size_t elements) {
+  if (profile.kind == DeviceKind::cpu) return Length::any;
+  return elements <= profile.compute_units << 13   ? Length::brief
+         : elements <= profile.compute_units << 18 ? Length::medium
+                                                   : Length::great;
+}
+
+std::string Descriptor::name_for(Length length) const {
+  constexpr std::array<std::string_view, 4> endings{"", "/short", "/medium", "/long"};
+  return fmt::format("{}{}", name, endings.at(static_cast<std::size_t>(length)));
+}
+
+Configuration Descriptor::parameters(Tunings& tunings, const Profile& profile, Length length, std::size_t bytes) const {
+  const std::array names{fmt::format("{}/{}", name_for(length), bytes), name_for(length),
+                         fmt::format("{}/{}", name, bytes), std::string(name)};
   Configuration all;
-  for (const Configuration& found : tunings.find_algorithm(profile, name)) {
+  for (const Configuration& found : tunings.find_algorithm(profile, names)) {
     if (objection_to(found).empty()) all.insert(found.begin(), found.end());
   }
   for (const Knob& knob : knobs) all.emplace(knob.name, knob.usual);

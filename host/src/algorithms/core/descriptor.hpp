@@ -27,6 +27,11 @@ Knob group_knob(std::vector<std::int64_t> tried = {128, 256, 512});
 Knob items_knob(std::int64_t usual, std::vector<std::int64_t> tried);
 Knob chunk_knob(std::int64_t usual = 65536);
 
+/// How an input compares with the device. Long tiles suit a GPU only if there are enough to fill it many times over.
+enum class Length : std::uint8_t { any, brief, medium, great };
+/// It is `any` on a CPU.
+Length length_of(const Profile& profile, std::size_t elements);
+
 /// All that is known of an algorithm outside its own file. Its calls build from it, and the tuner, the self-test, the
 /// benchmark, the race check and the cross-compilation run its samples.
 struct Descriptor {
@@ -41,8 +46,11 @@ struct Descriptor {
 
   /// Why its kernels cannot take these parameters; empty if they can.
   std::string objection_to(const Configuration& parameters) const;
-  /// Those that are in force on a device. A stored tuning to which there is an objection is passed over whole.
-  Configuration parameters(Tunings& tunings, const Profile& profile) const;
+  /// The name of the tunings for inputs of this length alone, such as "scan/short".
+  std::string name_for(Length length) const;
+  /// Those that are in force on a device, for elements of so many bytes. A stored tuning to which there is an objection
+  /// is passed over whole.
+  Configuration parameters(Tunings& tunings, const Profile& profile, Length length, std::size_t bytes = 4) const;
 };
 
 /// Every algorithm, from catalogue.cpp.

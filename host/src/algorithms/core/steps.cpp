@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "launch/launcher.hpp"
+#include "launch/slate.hpp"
 #include "support/internals.hpp"
 #include "support/text.hpp"
 
@@ -57,11 +58,17 @@ AnyBuffer scratch_for(const Context& ctx, const ElementType& element, std::size_
   return ctx.buffer(Type{}, saturating_product(count, element.type.size));
 }
 
-Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words, const After& order) {
+bool scan_looks_back(const Context& ctx, const ElementType& element, const Options& options) {
+  return target_of(ctx).forward_progress && (!options.reproducible || element.type.is_integer());
+}
+
+TileState look_back_state(const Context& ctx, std::size_t words, const AnyBuffer& in, const AnyBuffer& out,
+                          const After& order) {
+  if (words <= Slate::stamped_words) return slate;
   auto state = ctx.buffer<std::uint64_t>(round_up(words + 1, 2));
   state.set_name("look-back state");
-  ctx.fill(state, 0, order);
-  return state;
+  ctx.fill(state, 0, in_chain(ctx, in, out, order));
+  return {state};
 }
 
 bool searches_first(const Context& ctx, const Strategy& strategy, std::size_t tiles) {

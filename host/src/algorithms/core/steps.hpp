@@ -31,8 +31,13 @@ After in_chain(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, co
 /// Room for values on their way from one kernel to the next. Its type matches every parameter.
 AnyBuffer scratch_for(const Context& ctx, const ElementType& element, std::size_t count);
 
-/// Zeroed state for look_back.cl, with a word for the tile counter in front.
-Buffer<std::uint64_t> look_back_state(const Context& ctx, std::size_t words, const After& order);
+/// Whether the tiles of a scan may look back. How far one does varies from run to run, and with it the order in which
+/// floats are added.
+bool scan_looks_back(const Context& ctx, const ElementType& element, const Options& options);
+
+/// The state for look_back.cl in a launch from `in` to `out`, with this many stamped words.
+TileState look_back_state(const Context& ctx, std::size_t words, const AnyBuffer& in, const AnyBuffer& out,
+                          const After& order);
 
 /// Whether so many tiles should have their binary searches made by a launch beforehand.
 bool searches_first(const Context& ctx, const Strategy& strategy, std::size_t tiles);

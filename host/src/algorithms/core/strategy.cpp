@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "algorithms/core/steps.hpp"
+#include "launch/launcher.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
 #include "support/process.hpp"
@@ -17,12 +18,16 @@ namespace wavecl::detail {
 namespace {
 
 constexpr std::size_t most_strategies = 256;
+/// The knobs that kernels do not get as they are.
+constexpr std::array<std::string_view, 6> host_knobs{"GROUP", "ITEMS", "CHUNK", "ROUNDS", "SAMPLES", "SLACK"};
 
 std::string key_of(const Context& ctx, const Recipe& recipe) {
   std::string key;
   key.reserve(256);
-  key.append(recipe.algorithm.name).append(" ").append(std::to_string(Internals::device(ctx)));
-  key.append(" ").append(std::to_string(tunings_of(ctx).generation));
+  const std::array<std::uint64_t, 4> numbers{std::bit_cast<std::uintptr_t>(&recipe.algorithm), Internals::device(ctx),
+                                             tunings_of(ctx).generation,
+                                             static_cast<std::uint64_t>(length_of(target_of(ctx), recipe.length))};
+  key.append(reinterpret_cast<const char*>(numbers.data()), sizeof numbers);
   for (const TypeName& type : recipe.types) append_key(key, type.element);
   for (const Define& define : recipe.defines) key.append(define.name).append(" ").append(define.value).append("\n");
   for (const Port* port : recipe.ports) port->append_key(key);
@@ -37,7 +42,8 @@ class Fitter {
         recipe_(recipe),
         profile_(target_of(ctx)),
         text_(recipe.call, profile_, recipe.ports, recipe.types),
-        fitted_{.parameters = recipe.algorithm.parameters(tunings_of(ctx), profile_)} {}
+        fitted_{.parameters = recipe.algorithm.parameters(tunings_of(ctx), profile_, length_of(profile_, recipe.length),
+                                                          recipe.streams ? widest_element() : element_bytes())} {}
 
   Fitted fit() {
     const Quirks& quirks = (*programs_of(ctx_).devices())[Internals::device(ctx_)].quirks;
@@ -107,7 +113,7 @@ class Fitter {
     std::vector<Define> defines = recipe_.defines;
     defines.insert(defines.end(), {{"GROUP", fitted_.group}, {"ITEMS", fitted_.items}, {"PACK", pack()}});
     for (const auto& [name, value] : fitted_.parameters) {
-      if (name != "GROUP" && name != "ITEMS" && name != "CHUNK" && name != "ROUNDS") defines.emplace_back(name, value);
+      if (std::ranges::count(host_knobs, name) == 0) defines.emplace_back(name, value);
     }
     const std::string file = fmt::format("{}/{}.cl", recipe_.algorithm.folder, strategy);
     SourceSpec spec{"<wavecl>", {}, text_.source(file, defines), {.options = "-w"}, true};
@@ -170,8 +176,14 @@ const Kernel& Strategy::kernel(std::string_view name) const {
 Event Strategy::launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const {
   static const After nothing;
   if (strategies_of(ctx_).rehearsal) return {};
-  return ctx_.launch_list(kernel(name), Range::groups(groups), arguments.list,
-                          arguments.order ? *arguments.order : nothing);
+  return launcher_of(ctx_).launch(kernel(name), Internals::device(ctx_), Range::groups(groups), arguments.list,
+                                  arguments.order ? *arguments.order : nothing, {.slate = arguments.slate});
+}
+
+void Strategy::Arguments::add(const TileState& state) {
+  if (state.is_slate) slate = list.size();
+  state.access == Access::write ? list.emplace_back(write(state.buffer)) : list.emplace_back(read_write(state.buffer));
+  list.emplace_back(0);
 }
 
 }  // namespace wavecl::detail

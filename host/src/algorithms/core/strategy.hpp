@@ -17,6 +17,7 @@ namespace wavecl::detail {
 struct Recipe {
   std::string_view call;  ///< The public function, for messages.
   const Descriptor& algorithm;
+  std::size_t length;  ///< Of the input. It chooses among the algorithm's tunings.
   std::vector<const Port*> ports;
   std::vector<TypeName> types;  ///< The first is `T`.
   std::vector<Define> defines{};
@@ -25,6 +26,14 @@ struct Recipe {
   /// Whether it folds its items as it loads them. Then the size of its input, not of `T`, sets how many it takes.
   bool streams = false;
 };
+
+/// What tiles share within one launch. Among a launch's arguments it stands for `global ulong* state, uint stamp`.
+struct TileState {
+  AnyBuffer buffer{};
+  Access access = Access::read_write;
+  bool is_slate = false;  ///< The kernel gets its queue's slate instead: see kernels/wavecl/algorithms/slate.cl.
+};
+inline const TileState slate{.is_slate = true};
 
 /// A recipe's kernels, fitted to a device.
 struct Fitted {
@@ -88,11 +97,13 @@ class Strategy {
   struct Arguments {
     std::vector<Argument> list;
     const After* order = nullptr;
+    std::optional<std::size_t> slate;
 
     void add(const std::vector<const Port*>& ports) {
       for (const Port* port : ports) add(*port);
     }
     void add(const Port::Part& part) { part.port.add_arguments(list, part.first, part.count); }
+    void add(const TileState& state);
     void add(const After& events) { order = &events; }
     template <class T>
     void add(const T& argument) {

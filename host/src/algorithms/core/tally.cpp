@@ -30,19 +30,17 @@ Event Tally::none(const After& order) const {
   return result_.empty() ? nothing_after(order) : ctx_.fill(result_.as<std::uint64_t>(), 0, order);
 }
 
-AnyBuffer Tally::start(bool look_back, std::size_t tiles, const After& order,
+TileState Tally::start(bool look_back, std::size_t tiles, const After& order,
                        const std::function<void(const AnyBuffer&, const After&)>& count_tiles) {
-  if (look_back && tiles == 1) return {};
-  const After chain = in_chain(ctx_, input_, outputs_.front(), order);
-  if (look_back) return look_back_state(ctx_, tiles, chain);
+  if (look_back) return tiles == 1 ? TileState{} : look_back_state(ctx_, tiles, input_, outputs_.front(), order);
   auto counts = ctx_.buffer<std::uint64_t>(tiles);
-  count_tiles(counts, chain);
-  if (tiles > 1) inclusive_scan(ctx_, counts, counts);
+  count_tiles(counts, in_chain(ctx_, input_, outputs_.front(), order));
+  if (tiles > 1) scan(ctx_, plain_source({counts.type()}, counts), counts, false, Options());
   if (counts_first_) {
     room_ = std::min<std::size_t>(room_, counts.view(tiles - 1, 1).read()[0]);
     for (const AnyBuffer& out : outputs_) output_view(call_, out, room_);
   }
-  return counts;
+  return {counts};
 }
 
 Event Tally::finish(const Event& last) const {

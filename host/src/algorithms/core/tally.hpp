@@ -26,7 +26,7 @@ class Tally {
   Event none(const After& order) const;
   /// Gives the kernel's `state`. Unless the tiles look back, `count_tiles` launches what counts each one's results.
   /// Throws `ArgumentError` if those do not fit.
-  AnyBuffer start(bool look_back, std::size_t tiles, const After& order,
+  TileState start(bool look_back, std::size_t tiles, const After& order,
                   const std::function<void(const AnyBuffer& counts, const After& order)>& count_tiles);
   /// Where the kernel leaves the number of results.
   const Buffer<std::uint64_t>& total() const { return total_; }

@@ -85,7 +85,7 @@ INLINE void reserve(global INDEX* counters, uint bits, local const Shared* share
 
 // Orders the keys by class in local memory, and writes each class to the room that was reserved for it.
 INLINE void scatter(const T* keys, const uint* places, uint valid, const uint* counts, const INDEX* reserved,
-                    global const ulong* class_starts, local Shared* shared, local ulong* scratch, global T* out) {
+                    const INDEX* starts, local Shared* shared, local ulong* scratch, global T* out) {
   uint sum = 0;
   EACH(q, TILE_CLASSES_EACH) sum += counts[q];
   uint start = group_scan_exclusive_add(sum, 0U, scratch);
@@ -93,7 +93,7 @@ INLINE void scatter(const T* keys, const uint* places, uint valid, const uint* c
     if (!out || counts[q] == 0) continue;
     const uint c = tile_own_class(q);
     shared->counts[c] = start;
-    shared->shifts[c] = (INDEX)class_starts[c] + reserved[q] - start;
+    shared->shifts[c] = starts[q] + reserved[q] - start;
     start += counts[q];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -110,16 +110,46 @@ INLINE void scatter(const T* keys, const uint* places, uint valid, const uint* c
   }
 }
 
-// Runs twice: with a null `out` to count, and then to scatter. Being the same code, both runs classify alike.
+// Gives where this work-item's own classes start in a sequence that starts at `first`, once they have been counted.
+INLINE void find_class_starts(global const INDEX* counters, uint bits, ulong first, INDEX* starts,
+                              local ulong* scratch) {
+  INDEX sum = 0;
+  EACH(q, TILE_CLASSES_EACH) {
+    starts[q] = sum;
+    sum += counters && tile_own_class(q) < 1U << bits ? counters[2 * tile_own_class(q)] : 0;
+  }
+  const INDEX start = group_scan_exclusive_add(sum, (INDEX)first, scratch);
+  EACH(q, TILE_CLASSES_EACH) starts[q] += start;
+}
+
+// Each class is a sequence of the next level.
+INLINE void note_classes(Order order, global const T* pivots, uint bits, bool was_settled, const INDEX* starts,
+                         global ulong* class_starts, global uchar* class_settled) {
+  EACH(q, TILE_CLASSES_EACH) {
+    const uint c = tile_own_class(q);
+    if (c >= 1U << bits) continue;
+    class_starts[c] = starts[q];
+    class_settled[c] = was_settled || class_is_settled(order, pivots, bits, c);
+  }
+}
+
+// Runs twice: with a null `out` to count, and then to scatter. Being the same code, both runs classify alike. The first
+// also leaves the keys in `copy`, unless that is null.
 KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulong* starts, global const uchar* settled,
-                 global const T* pivots, uint bits, uint groups_each, global INDEX* counters,
-                 global const ulong* class_starts, global T* restrict out) {
+                 global const T* pivots, uint bits, uint groups_each, global INDEX* counters, global T* restrict copy,
+                 global T* restrict out, global ulong* class_starts, global uchar* class_settled) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
   const Order order = ORDER_PORT;
   const ulong s = get_group_id(0) / groups_each;
   const ulong end = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n);
   const bool repeated = plant_tree(order, pivots + (s << bits), bits, &shared, scratch);
+  INDEX own_starts[TILE_CLASSES_EACH];
+  find_class_starts(out ? counters + 2 * (s << bits) : 0, bits, start_of(starts, s, n), own_starts, scratch);
+  if (out && get_group_id(0) % groups_each == 0)
+    note_classes(order, pivots + (s << bits), bits, is_settled(settled, s), own_starts, class_starts + (s << bits),
+                 class_settled + (s << bits));
+  if (out && get_global_id(0) == 0) class_starts[(ulong)(get_num_groups(0) / groups_each) << bits] = n;
 
   for (ulong first = start_of(starts, s, n) + (ulong)(get_group_id(0) % groups_each) * TILE_SIZE; first < end;
        first += (ulong)groups_each * TILE_SIZE) {
@@ -128,6 +158,7 @@ KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulo
     uint places[ITEMS], counts[TILE_CLASSES_EACH];
     INDEX reserved[TILE_CLASSES_EACH];
     TILE_LOAD_STRIPED(keys, in, first, valid);
+    if (copy) TILE_STORE_STRIPED(keys, copy, first, valid);
     classify(order, keys, valid, pivots + (s << bits), bits, repeated, &shared, places);
     reserve(counters + 2 * (s << bits) + (out ? 1 : 0), bits, &shared, counts, reserved);
 #ifdef WAVE_NATIVE
@@ -137,24 +168,8 @@ KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulo
       continue;
     }
 #endif
-    scatter(keys, places, valid, counts, reserved, class_starts + (s << bits), &shared, scratch, out);
+    scatter(keys, places, valid, counts, reserved, own_starts, &shared, scratch, out);
   }
-}
-
-// One work-item for each class, which is a sequence of the next level, and one for the end.
-KERNEL start_classes(ORDER(), ulong n, global const ulong* starts, global const uchar* settled, global const T* pivots,
-                     uint bits, ulong classes, global const INDEX* counters, global ulong* class_starts,
-                     global uchar* class_settled) {
-  const ulong id = get_global_id(0);
-  if (id == classes) class_starts[id] = n;
-  if (id >= classes) return;
-  const ulong s = id >> bits;
-  ulong start = start_of(starts, s, n);
-#pragma unroll 8
-  for (ulong sibling = s << bits; sibling < id; ++sibling) start += counters[2 * sibling];
-  class_starts[id] = start;
-  class_settled[id] =
-      is_settled(settled, s) || class_is_settled(ORDER_PORT, pivots + (s << bits), bits, (uint)(id - (s << bits)));
 }
 
 // Later levels skip settled classes, so those that this level left in the spare buffer are brought home.

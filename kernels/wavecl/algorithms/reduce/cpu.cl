@@ -32,7 +32,8 @@ INLINE T fold_chunk(Operation operation, Input in, ulong first, size_t count) {
 #endif
 
 // With null `partials` there is one work-item, which gives the result.
-KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, uint rounds, global T* restrict partials) {
+KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, uint rounds, global T* restrict partials,
+              uint stamp) {
   const Operation operation = OPERATION_PORT;
   const ulong start = get_group_id(0) * rounds * ITEMS;
   T total = operation.start;

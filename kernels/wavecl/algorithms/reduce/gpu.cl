@@ -1,7 +1,13 @@
-// Each group folds `rounds` consecutive tiles to one value, and one more group folds those. The shape of the tree
-// depends only on the length, the types and the device, so floats give the same bits on every run.
+// Each group folds `rounds` consecutive tiles to one value, a partial, and then one group folds those. With LOOK_BACK
+// that is the group which started last, since it may wait for all the others. Otherwise it is a second launch. The
+// shape of the tree depends only on the length, the types and the device, so floats give the same bits on every run.
 #include <wavecl/algorithms/fold.cl>
 #include <wavecl/tile/scan.cl>
+
+typedef struct {
+  TileScan_fold scan;
+  uint ticket;  // How many groups started before this one.
+} Shared;
 
 // The fold of this work-item's elements of one tile. It means nothing if it has none.
 INLINE T fold_own(Operation operation, Input in, ulong first, uint valid) {
@@ -15,33 +21,74 @@ INLINE T fold_own(Operation operation, Input in, ulong first, uint valid) {
   return total;
 }
 
-// With null `partials` there is one group, which gives the result.
-KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, uint rounds, global T* restrict partials) {
-  local TileScan_fold scratch;
-  const Operation operation = OPERATION_PORT;
+// The fold of this group's tiles, for all its work-items. They end in a barrier.
+INLINE T fold_tiles(Operation operation, Input in, ulong n, uint rounds, uint ticket, local Shared* shared) {
   const ulong first = (ulong)get_group_id(0) * rounds * TILE_SIZE;
   const uint length = tile_clip(first, n, rounds * TILE_SIZE);
-
   T total = operation.start;
 #pragma nounroll
   for (uint done = 0; done < length; done += TILE_SIZE) {
     const uint valid = min(length - done, (uint)TILE_SIZE);
-    const T own = fold_own(operation, INPUT_PORT, first + done, valid);
+    const T own = fold_own(operation, in, first + done, valid);
     total = done == 0 ? own : tile_has(0, valid) ? combine(operation, total, own) : total;
   }
-  total = tile_reduce_fold(operation, total, tile_owners(min(length, (uint)TILE_SIZE)), &scratch);
+  if (tile_item() == 0) shared->ticket = ticket;
+  return tile_reduce_fold(operation, total, tile_owners(min(length, (uint)TILE_SIZE)), &shared->scan);
+}
 
+#if LOOK_BACK
+
+#define TILE_STAMPED
+#include <wavecl/tile/look_back.cl>
+#define PARTIAL ulong
+#define WORDS ((sizeof(T) + 3) / 4)
+
+INLINE T partial_of(global ulong* partials, uint stamp, uint group) {
+  T value;
+  tile_await_fold(partials + 1 + (ulong)group * WORDS, stamp, &value);
+  return value;
+}
+
+#else
+
+#define PARTIAL T
+INLINE T partial_of(global T* partials, uint stamp, uint group) { return partials[group]; }
+
+#endif
+
+INLINE T fold_partials(Operation operation, global PARTIAL* partials, uint stamp, uint count, local Shared* shared) {
+  T total = partial_of(partials, stamp, min(tile_item(), count - 1));
+  for (uint i = tile_item() + GROUP; i < count; i += GROUP)
+    total = combine(operation, total, partial_of(partials, stamp, i));
+  return tile_reduce_fold(operation, total, min(count, (uint)GROUP), &shared->scan);
+}
+
+// With null `partials` there is one group, which gives the result.
+KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, uint rounds, global PARTIAL* partials,
+              uint stamp) {
+  local Shared shared;
+  const Operation operation = OPERATION_PORT;
+#if LOOK_BACK
+  const uint ticket = partials && tile_item() == 0 ? wavecl_draw(partials) : 0;
+  T total = fold_tiles(operation, INPUT_PORT, n, rounds, ticket, &shared);
+  if (partials && tile_item() == 0)
+    tile_publish_fold(partials + 1 + get_group_id(0) * WORDS, stamp, TILE_OWN_TOTAL, total);
+  if (shared.ticket != get_num_groups(0) - 1) return;
+  if (partials) total = fold_partials(operation, partials, stamp, get_num_groups(0), &shared);
+  if (tile_item() == 0) tile_put(OUTPUT_PORT, 0, from_start(operation, total));
+  barrier(CLK_LOCAL_MEM_FENCE);
+#else
+  const T total = fold_tiles(operation, INPUT_PORT, n, rounds, 0, &shared);
   if (tile_item() != 0) return;
   if (partials) partials[get_group_id(0)] = total;
   else tile_put(OUTPUT_PORT, 0, from_start(operation, total));
+#endif
 }
 
+#if !LOOK_BACK
 KERNEL finish(OPERATION(), OUTPUT(restrict), uint count, global T* restrict partials) {
-  local TileScan_fold scratch;
-  const Operation operation = OPERATION_PORT;
-  T total = partials[min(tile_item(), count - 1)];
-#pragma unroll 4
-  for (uint i = tile_item() + GROUP; i < count; i += GROUP) total = combine(operation, total, partials[i]);
-  total = tile_reduce_fold(operation, total, min(count, (uint)GROUP), &scratch);
-  if (tile_item() == 0) tile_put(OUTPUT_PORT, 0, from_start(operation, total));
+  local Shared shared;
+  const T total = fold_partials(OPERATION_PORT, partials, 0, count, &shared);
+  if (tile_item() == 0) tile_put(OUTPUT_PORT, 0, from_start(OPERATION_PORT, total));
 }
+#endif

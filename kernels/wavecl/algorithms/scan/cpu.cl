@@ -14,7 +14,7 @@ KERNEL total_tiles(INPUT(restrict), OPERATION(), ulong n, global T* restrict tot
 }
 #endif
 
-KERNEL scan(INPUT(), OPERATION(), OUTPUT(), ulong n, global STATE* state) {
+KERNEL scan(INPUT(), OPERATION(), OUTPUT(), ulong n, global STATE* state, uint stamp) {
   local Posted posted;
   const Input in = INPUT_PORT;
   const Operation operation = OPERATION_PORT;
@@ -23,7 +23,7 @@ KERNEL scan(INPUT(), OPERATION(), OUTPUT(), ulong n, global STATE* state) {
   const ulong end = min(first + ITEMS, n);
 
   const T total = LOOK_BACK ? chunk_total(operation, in, first, n) : operation.start;
-  T prefix = prefix_of(operation, state, tile, total, &posted);
+  T prefix = prefix_of(operation, state, stamp, tile, total, &posted);
   if (tile == 0 && !operation.has_start) {
     prefix = tile_get(in, first);
     tile_put(OUTPUT_PORT, first++, prefix);

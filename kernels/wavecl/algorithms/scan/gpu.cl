@@ -14,7 +14,7 @@ KERNEL total_tiles(INPUT(restrict), OPERATION(), ulong n, global T* restrict tot
 }
 #endif
 
-KERNEL scan(INPUT(), OPERATION(), OUTPUT(), ulong n, global STATE* state) {
+KERNEL scan(INPUT(), OPERATION(), OUTPUT(), ulong n, global STATE* state, uint stamp) {
   local TileScan_fold scratch;
   local Posted posted;
   const Operation operation = OPERATION_PORT;
@@ -25,7 +25,7 @@ KERNEL scan(INPUT(), OPERATION(), OUTPUT(), ulong n, global STATE* state) {
   T items[ITEMS];
   TILE_LOAD(items, INPUT_PORT, first, valid);
   const T total = tile_scan_begin_fold(operation, items, EXCLUSIVE, &scratch);
-  const T prefix = prefix_of(operation, state, tile, total, &posted);
+  const T prefix = prefix_of(operation, state, stamp, tile, total, &posted);
   tile_scan_end_fold(operation, items, EXCLUSIVE, EXCLUSIVE || tile != 0 || operation.has_start, prefix, &scratch);
   TILE_STORE(items, OUTPUT_PORT, first, valid);
 }

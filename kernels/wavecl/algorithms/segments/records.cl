@@ -46,6 +46,7 @@ INLINE void carry_into(Operation operation, Output out, global Folds* folds, glo
 #define TILE_COMBINE(a, b) combine_flagged(context, a, b)
 #include <wavecl/tile/scan.cl>
 #if SCANS && LOOK_BACK
+#define TILE_STAMPED
 #include <wavecl/tile/look_back.cl>
 #endif
 #include <wavecl/tile/end.cl>

@@ -9,7 +9,8 @@ KERNEL count_tiles(INPUT(restrict), ulong n, global ulong* restrict counts) {
   counts[get_group_id(0)] = count;
 }
 
-KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* state, global ulong* total) {
+KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* state, uint stamp,
+                    global ulong* total) {
   const Input in = INPUT_PORT;
   const Output out = OUTPUT_PORT;
   const ulong tile = get_group_id(0);

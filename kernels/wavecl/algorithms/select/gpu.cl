@@ -64,7 +64,8 @@ INLINE void write_run(local const T* run, const int direction, uint count, Outpu
   }
 }
 
-KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* state, global ulong* total) {
+KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* state, uint stamp,
+                    global ulong* total) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
   const uint tile = own_tile(state, &shared.tally);
@@ -80,7 +81,7 @@ KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* st
 #endif
   uint earlier_waves;
   const uint in_tile = total_waves(kept, &earlier_waves, &shared);
-  const ulong earlier_tiles = results_before(state, tile, in_tile, &shared.tally);
+  const ulong earlier_tiles = results_before(state, stamp, tile, in_tile, &shared.tally);
 
   const ulong before = earlier_tiles + earlier_waves;
   const ulong others_before = first + tile_wave() * TILE_SHARE - before;

@@ -47,7 +47,7 @@ INLINE void take_walks(Inputs in, uint keeps, const bool writes, Output out, Wal
   SHORT_LOOP for (uint k = 0; k < 2; ++k) finish_walk(in, keeps, writes, out, walks + k);
 }
 
-KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* state, global ulong* total) {
+KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* state, uint stamp, global ulong* total) {
   const Inputs in = INPUTS_PORT;
   const ulong tiles = (first_length + second_length + STRIDE - 1) / STRIDE, first_tile = 2 * get_group_id(0);
   Walk walks[2];

@@ -40,7 +40,7 @@ INLINE uint pack_results(const uint* origins, uint kept, local Stage* stage, loc
   return group_broadcast(through, GROUP - 1, scratch);
 }
 
-KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* state, global ulong* total) {
+KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* state, uint stamp, global ulong* total) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Stage stage;
   local Tally tally;
@@ -57,7 +57,7 @@ KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* stat
     return;
   }
 
-  const ulong target = results_before(state, tile, in_tile, &tally);
+  const ulong target = results_before(state, stamp, tile, in_tile, &tally);
   for (uint i = tile_item(); i < tile_clip(target, room, in_tile); i += GROUP)
     tile_put(OUTPUT_PORT, target + i, stage.keys[stage.origins[i]]);
   if (tile_item() == 0 && tile == get_num_groups(0) - 1) *total = min(target + in_tile, room);

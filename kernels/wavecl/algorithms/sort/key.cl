@@ -18,12 +18,13 @@ typedef struct {
   global V* values;
 } Arrays;
 
+#define KEY_SIGN ((T)((T)1 << (8 * KEY_BYTES - 1)))
+#define KEY_INFINITY (KEY_BYTES == 8 ? (T)0x7FF0000000000000UL : KEY_BYTES == 4 ? (T)0x7F800000 : (T)0x7C00)
+
 INLINE WORD ordered(T key, T flip) {
 #if FLOAT_KEYS
-  const T sign = (T)1 << (8 * KEY_BYTES - 1);
-  const T infinity = KEY_BYTES == 8 ? (T)0x7FF0000000000000UL : KEY_BYTES == 4 ? (T)0x7F800000 : (T)0x7C00;
-  const T magnitude = key & ~sign;
-  key = magnitude > infinity ? ~(T)0 : key > sign ? sign - magnitude : sign + magnitude;
+  const T magnitude = key & ~KEY_SIGN;
+  key = magnitude > KEY_INFINITY ? ~(T)0 : key > KEY_SIGN ? KEY_SIGN - magnitude : KEY_SIGN + magnitude;
 #endif
   return (T)(key ^ flip);
 }

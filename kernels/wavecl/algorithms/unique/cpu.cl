@@ -7,7 +7,8 @@ KERNEL count_tiles(RUNS(restrict), ulong n, global ulong* restrict counts) {
   counts[get_group_id(0)] = heads_in(RUNS_PORT, own_chunk(n));
 }
 
-KERNEL select_tiles(RUNS(restrict), OUTPUT(restrict), ulong n, global ulong* state, global ulong* total) {
+KERNEL select_tiles(RUNS(restrict), OUTPUT(restrict), ulong n, global ulong* state, uint stamp,
+                    global ulong* total) {
   const Runs runs = RUNS_PORT;
   const Output out = OUTPUT_PORT;
   const ulong tile = get_group_id(0), kept_end = state[tile];

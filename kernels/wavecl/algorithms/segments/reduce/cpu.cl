@@ -58,7 +58,7 @@ INLINE T fold_runs(Operation operation, Input in, Runs runs, Run rest, ulong seg
 }
 
 KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS,
-                   global ulong* state, global ulong* total) {
+                   global ulong* state, uint stamp, global ulong* total) {
   const Operation operation = OPERATION_PORT;
   const Cuts cuts = CUTS_PORT;
   const ulong tile = get_group_id(0), earlier = tile == 0 ? 0 : state[tile - 1];

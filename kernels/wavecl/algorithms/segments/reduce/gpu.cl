@@ -84,11 +84,11 @@ KERNEL count_tiles(CUTS, global ulong* restrict counts) {
 #endif
 
 KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS,
-                   global ulong* state, global ulong* total) {
+                   global ulong* state, uint stamp, global ulong* total) {
   local Tally tally;
   SCAN_TILE(own_tile(state, &tally));
   const uint runs = whole.cuts - (TILE_SIZE - tile.valid) - tile.is_entered;
-  const ulong earlier = results_before(state, tile.number, runs, &tally);
+  const ulong earlier = results_before(state, stamp, tile.number, runs, &tally);
   tile.first_segment = earlier - tile.is_entered;
 
   end_segments(operation, OUTPUT_PORT, tile, marks, items, whole);

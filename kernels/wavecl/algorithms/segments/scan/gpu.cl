@@ -38,7 +38,7 @@ KERNEL total_tiles(INPUT(restrict), OPERATION(), CUTS, RECORDS) {
 }
 #endif
 
-KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, global const Folds* folds, global ulong* state) {
+KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, global const Folds* folds, global ulong* state, uint stamp) {
   local Marks shared;
   local TileScan_flagged scratch;
   const Operation operation = OPERATION_PORT;
@@ -57,7 +57,7 @@ KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, global const Folds* folds, glo
   load_flagged(INPUT_PORT, CUTS_PORT, tile, valid, marks, items, &shared);
   const Flagged total = tile_scan_begin_flagged(operation, items, EXCLUSIVE, &scratch);
 #if LOOK_BACK
-  const Flagged prefix = tile_look_back_flagged(operation, state, tile, total, &earlier);
+  const Flagged prefix = tile_look_back_flagged(operation, state, stamp, tile, total, &earlier);
 #else
   const Flagged prefix = {folds && tile != 0 ? folds[tile].lead : total.value, 0};
 #endif

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "launch/binding.hpp"
+#include "schedule/driver_events.hpp"
+
+namespace wavecl::detail {
+
+/// Device memory that a queue keeps for the algorithms, so that they need no launch to prepare it. A queue runs one
+/// launch at a time, so the data flow need not know of it. kernels/wavecl/algorithms/slate.cl has its layout and rules.
+struct Slate {
+  /// Both count 64-bit words. The stamped words follow the first, and the zeros follow those.
+  static constexpr std::size_t stamped_words = 30 * 1024 - 1;
+  static constexpr std::size_t zero_words = 4 * 1024;
+  /// The launches that one slate serves. Only tests lower it.
+  static inline std::atomic<std::uint32_t> most_stamps{(1U << 22) - 1};
+
+  /// Gives a launch on the slot's queue that queue's slate, and a stamp that no word of it has.
+  static void bind(const Slot& slot, Bound& memory, Bound& stamp);
+
+  MemoryHandle memory;
+  std::uint64_t serial = 0;
+  std::uint32_t last_stamp = 0;
+};
+
+}  // namespace wavecl::detail
