@@ -12,6 +12,17 @@
 #include "tooling.hpp"
 
 namespace wavecl::bench {
+namespace {
+
+double seconds_for(const Contender& contender, std::size_t runs) {
+  if (contender.finish) contender.finish();
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t run = 0; run < runs; ++run) contender.run();
+  if (contender.finish) contender.finish();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
 
 Bench::Bench(const std::string& device, bool json) : ctx({.device = device}), json_(json) {
   if (!json)
@@ -19,22 +30,22 @@ Bench::Bench(const std::string& device, bool json) : ctx({.device = device}), js
                ctx.profile().driver);
 }
 
-std::vector<double> Bench::race(const std::vector<Contender>& contenders, std::size_t batch, std::size_t rounds) {
-  constexpr double enough_seconds = 1.5;
+std::vector<double> Bench::race(const std::vector<Contender>& contenders, std::size_t batch, std::size_t rounds,
+                                double enough_seconds) {
   std::vector<Trial> samples(contenders.size());
   std::vector<double> spent(contenders.size());
   for (std::size_t round = 0; round <= rounds; ++round) {
     for (std::size_t i = 0; i < contenders.size(); ++i) {
       if (round > 3 && spent[i] > enough_seconds) continue;
       const Contender& contender = contenders[i];
-      const auto finish = [&] { contender.finish ? contender.finish() : void(); };
       if (contender.reset) contender.reset();
-      finish();
-      const std::size_t runs = contender.reset ? 1 : batch;
-      const auto start = std::chrono::steady_clock::now();
-      for (std::size_t run = 0; run < runs; ++run) contender.run();
-      finish();
-      const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      std::size_t runs = contender.reset ? 1 : batch;
+      if (runs > 1) {
+        // A card takes long to turn from one driver's work to another's, so the first run after that does not count.
+        const bool is_slow = !samples[i].times.empty() && samples[i].times.back() > enough_seconds / 20;
+        runs = is_slow || seconds_for(contender, 1) > enough_seconds / 20 ? 1 : runs;
+      }
+      const double seconds = seconds_for(contender, runs);
       if (round == 0) continue;
       samples[i].times.push_back(seconds / static_cast<double>(runs));
       spent[i] += seconds;

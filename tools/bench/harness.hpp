@@ -28,9 +28,9 @@ class Bench {
   Bench(const std::string& device, bool json);
 
   /// The median seconds for one `run` of each. They take turns, after a warm-up. Each sample is `batch` runs and one
-  /// `finish`, by the host's clock; `rounds` shrinks for slow work.
+  /// `finish`, by the host's clock; both `batch` and `rounds` shrink for work that soon takes `enough_seconds`.
   static std::vector<double> race(const std::vector<Contender>& contenders, std::size_t batch = 1,
-                                  std::size_t rounds = 15);
+                                  std::size_t rounds = 15, double enough_seconds = 1.5);
   /// A contender that submits to the context.
   Contender ours(std::function<void()> run, std::string name = "WaveCL") const;
   /// Races them and adds a row with the first one's time, divided by `per`. A CPU, being noisier, gets more rounds.

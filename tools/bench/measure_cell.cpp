@@ -65,9 +65,8 @@ void measure_cell(Bench& bench, Matrix& matrix, const Cell& cell, const std::str
                   const Contender& ours) {
   std::vector<Contender> contenders = cell_peers(cell, peers_function);
   contenders.insert(contenders.begin(), ours);
-  // A peer that gives one group a whole segment takes a long time over a huge one.
-  const bool is_slow = cell.n > 1 << 20 && (cell.on_cpu || (cell.count == 1 && cell.algorithm.ends_with("segments")));
-  const std::vector<double> seconds = Bench::race(contenders, is_slow ? 1 : 20);
+  const bool is_slow = cell.n > 1 << 20 && cell.on_cpu;
+  const std::vector<double> seconds = Bench::race(contenders, is_slow ? 1 : 20, 15, cell.on_cpu ? 1.5 : 0.1);
   Row row{fmt::format("{}, {}", work, cell.type), cell.n, seconds[0] * 1e3};
   const Words result = ours.result();
   for (std::size_t i = 1; i < contenders.size(); ++i) {

@@ -185,6 +185,13 @@ Options options_from(const T& start, const Rest&... rest) {
   return options;
 }
 
+/// Room for one value that a kernel writes and the host then reads.
+WAVECL_API AnyBuffer result_buffer(const Context& ctx, const Type& type);
+template <Element T>
+Buffer<T> result_buffer(const Context& ctx) {
+  return result_buffer(ctx, type_of<T>()).template as<T>();
+}
+
 WAVECL_API Event reduce(const Context& ctx, const Source& in, const AnyBuffer& result, const Options& options);
 WAVECL_API Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out,
                              const std::vector<std::size_t>& shape, std::size_t axis, const Options& options);
@@ -218,7 +225,7 @@ Event reduce_into(const Context& ctx, const Input<T>& in, const Buffer<T>& resul
 /// As `reduce_into`, and waits for the value.
 template <Expressible T, detail::ReduceOption<T>... Rest>
 T reduce(const Context& ctx, const Input<T>& in, const Rest&... rest) {
-  const auto result = ctx.buffer<T>(1);
+  const auto result = detail::result_buffer<T>(ctx);
   reduce_into(ctx, in, result, rest...);
   return result.read()[0];
 }
@@ -243,13 +250,13 @@ Event argmax_into(const Context& ctx, const Input<T>& in, const Buffer<std::uint
 /// As their `_into` twins, and wait for the position.
 template <Ordered T>
 std::size_t argmin(const Context& ctx, const Input<T>& in, const After& order = {}) {
-  const auto result = ctx.buffer<std::uint64_t>(1);
+  const auto result = detail::result_buffer<std::uint64_t>(ctx);
   argmin_into(ctx, in, result, order);
   return result.read()[0];
 }
 template <Ordered T>
 std::size_t argmax(const Context& ctx, const Input<T>& in, const After& order = {}) {
-  const auto result = ctx.buffer<std::uint64_t>(1);
+  const auto result = detail::result_buffer<std::uint64_t>(ctx);
   argmax_into(ctx, in, result, order);
   return result.read()[0];
 }

@@ -54,11 +54,13 @@ std::size_t Cuts::most_tiles(const Strategy& strategy) const {
   return std::min(strategy.tiles(length_) + (length_ % strategy.tile() == 0 ? 0 : 1), strategy.tiles(n_));
 }
 
-void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, const After& order, bool revisited) {
+void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, const AnyBuffer& in, const AnyBuffer& out,
+                       const After& order, bool revisited) {
   const std::size_t tiles = strategy.tiles(n_);
   if (equality_ || length_ != 0 || strategy.on_cpu() || !(revisited || searches_first(ctx, strategy, tiles))) return;
   const AnyBuffer found = ctx.buffer<std::uint64_t>(tiles + 1);
-  strategy.launch("find_bounds", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found), order);
+  strategy.launch("find_bounds", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found),
+                  in_chain(ctx, in, out, order));
   bounds_ = found;
 }
 
@@ -84,13 +86,7 @@ void Records::add_arguments(std::vector<Argument>& arguments) const {
   arguments.emplace_back(read_write(notes));
 }
 
-std::size_t flagged_bytes(const ElementType& element) {
-  return element.type.size + std::max<std::size_t>(alignment_of(element), 4);
-}
-
-std::size_t flagged_local_bytes(const ElementType& element, std::size_t group, std::size_t items) {
-  return group * (4 * items + flagged_bytes(element));
-}
+std::size_t flagged_bytes(const ElementType& element) { return round_up(element.type.size, 4) + 4; }
 
 SampleSegments::SampleSegments(const Workspace& work) : starts{0} {
   for (std::size_t s = 0; starts.back() < work.n && starts.size() < work.n - 1; ++s)

@@ -22,7 +22,8 @@ class Cuts {
 
   /// Launches the search for each tile's first offset, where that pays. If the tiles will be `revisited`, it always
   /// does.
-  void find_bounds(const Context& ctx, const Strategy& strategy, const After& order, bool revisited = false);
+  void find_bounds(const Context& ctx, const Strategy& strategy, const AnyBuffer& in, const AnyBuffer& out,
+                   const After& order, bool revisited = false);
   void add_arguments(std::vector<Argument>& arguments) const;
 
  private:
@@ -43,10 +44,10 @@ struct Records {
   AnyBuffer notes;
 };
 
-/// At least the size of an element with its count of cuts, the `Flagged` of segments/records.cl.
+/// The size of an element with its count of cuts, the `Flagged` of segments/records.cl.
 std::size_t flagged_bytes(const ElementType& element);
-/// The local memory of a tile with its marks, for a scan of Flagged elements.
-std::size_t flagged_local_bytes(const ElementType& element, std::size_t group, std::size_t items);
+/// The stamped words that one takes.
+inline std::size_t flagged_words(const ElementType& element) { return flagged_bytes(element) / 4; }
 
 /// The segments of the samples. Their lengths run through 0, 1, 4, 9 and so on, up to 99 * 99, again and again.
 struct SampleSegments {

@@ -4,6 +4,7 @@
 
 #include "algorithms/catalogue.hpp"
 #include "algorithms/core/operation.hpp"
+#include "launch/slate.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -87,25 +88,35 @@ class BinFolds {
     const ElementType& element = values_.element;
     const std::size_t bytes = element.type.size;
     const Port output = Port::output(element, out_, Access::read_write);
+    constexpr std::size_t most_gathered = 1024;
+    static_assert(most_gathered <= Slate::zero_words);
+    const bool may_gather =
+        target_of(ctx_).forward_progress && options_.operation == sum && out_.size() <= most_gathered;
     Recipe recipe{call_,
                   histogram_algorithm(),
                   values_.size,
                   {&input_, &places_, &operation_, &output},
                   {{"T", element}, {"BIN", bins_.element}, {"BITS", bits_of_size(bytes == 8 ? 8 : 4)}},
-                  {{"VALUE_BYTES", bytes}, {"ADDS_FLOATS", element.type.is_float() && options_.operation == sum}},
+                  {{"VALUE_BYTES", bytes},
+                   {"ADDS_FLOATS", element.type.is_float() && options_.operation == sum},
+                   {"GATHERS", may_gather}},
                   [&](std::size_t group, std::size_t items) { return group * items * (2 * bytes + 1); }};
     const std::string_view atomic = atomic_function(options_.operation, element.type);
     if (!atomic.empty()) recipe.defines.emplace_back("ATOMIC", std::string(atomic));
     const Strategy strategy(ctx_, recipe);
 
-    fill_with(ctx_, out_, nothing_, in_chain(ctx_, places_.main_buffer(), out_, options_.order));
+    const bool gathers = may_gather && !strategy.on_cpu();
+    if (!gathers) fill_with(ctx_, out_, nothing_, in_chain(ctx_, places_.main_buffer(), out_, options_.order));
     const std::size_t n = values_.size;
     const std::size_t bins = out_.size();
     const std::size_t units = target_of(ctx_).compute_units;
-    const auto fold_bins = [&](std::size_t groups) {
-      return strategy.launch("fold_bins", groups, input_, places_, operation_, output, n, bins);
+    const auto fold_bins = [&](std::size_t groups, const auto&... rest) {
+      return strategy.launch("fold_bins", groups, input_, places_, operation_, output, n, bins, rest...);
     };
-    if (!strategy.on_cpu()) return fold_bins(std::min(strategy.tiles(n), units * 1024 / strategy.group()));
+    if (!strategy.on_cpu()) {
+      return fold_bins(std::min(strategy.tiles(n), units * 1024 / strategy.group()),
+                       Argument::Bytes{element.type, nothing_.bytes}, gathers ? slate : TileState{}, options_.order);
+    }
     const std::size_t tables = n / std::max(strategy.items(), 16 * bins);
     if (options_.text || tables < 2) return fold_bins(std::min({units, bins, strategy.tiles(n)}));
     const std::size_t stride = bins + divide_up(128, bytes);
@@ -146,8 +157,13 @@ class BinFolds {
 }  // namespace
 
 const Descriptor& histogram_algorithm() {
-  static const auto* const descriptor = new Descriptor{
-      "histogram", "histogram", {group_knob(), items_knob(16, {8, 16, 20}), chunk_knob()}, histogram_samples(), 4};
+  static const auto* const descriptor =
+      new Descriptor{.name = "histogram",
+                     .folder = "histogram",
+                     .knobs = {group_knob(), items_knob(16, {8, 16, 20}), chunk_knob()},
+                     .samples = histogram_samples(),
+                     .pack = 4,
+                     .looks_back = true};
   return *descriptor;
 }
 

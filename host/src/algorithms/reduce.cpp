@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "algorithms/catalogue.hpp"
@@ -177,8 +175,10 @@ Event extremum(const Context& ctx, const Source& in, const AnyBuffer& result, bo
   // A rank and a position share a word where both fit.
   const bool wide = in.element.type.size > 4 || in.size >> 32 != 0;
   const ElementType key = wide ? element_of<cl_ulong2>() : element_of<std::uint64_t>();
-  const std::string rank = fmt::format("(ulong)wavecl_rank(x, {})", greatest);
-  const Source keys = make_lazy(call, key, 0, {in}, wide ? "(ulong2)(" + rank + ", i)" : rank + " << 32 | (uint)i",
+  constexpr std::array<std::string_view, 4> expressions{
+      "(ulong)wavecl_rank(x, false) << 32 | (uint)i", "(ulong)wavecl_rank(x, true) << 32 | (uint)i",
+      "(ulong2)((ulong)wavecl_rank(x, false), i)", "(ulong2)((ulong)wavecl_rank(x, true), i)"};
+  const Source keys = make_lazy(call, key, 0, {in}, expressions.at((wide ? 2 : 0) + (greatest ? 1 : 0)),
                                 std::array{code("#include <wavecl/algorithms/reduce/extremum.cl>")});
   const Options least = wide ? Options("(a.x < b.x) | ((a.x == b.x) & (a.y < b.y)) ? a : b") : Options(minimum);
   return fold_into(ctx, call, keys, operation_port(call, least, key, {}),

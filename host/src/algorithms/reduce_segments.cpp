@@ -55,18 +55,22 @@ Sample run_sums_sample() {
               }};
 }
 
-const Descriptor* describe_segment_folds(std::string_view name, Sample sample, bool looks_back) {
+const Descriptor* describe_segment_folds(std::string_view name, Sample sample) {
   return new Descriptor{.name = name,
                         .folder = "segments/reduce",
-                        .knobs = {group_knob(), items_knob(16, {8, 12, 16, 24}), chunk_knob()},
+                        .knobs = {group_knob(), items_knob(16, {8, 16, 24, 32}), pack_knob({4, 8}), chunk_knob()},
                         .samples = {sample},
-                        .looks_back = looks_back};
+                        .looks_back = true};
 }
 
-Strategy segment_folds_strategy(const Context& ctx, Recipe recipe, const Cuts& cuts, bool look_back) {
+/// A tile also holds so many `staged_bytes` for each element.
+Strategy segment_folds_strategy(const Context& ctx, Recipe recipe, const Cuts& cuts, bool look_back,
+                                std::size_t staged_bytes) {
   const ElementType element = recipe.types.front().element;
   recipe.defines = {{"SCANS", false}, {"LOOK_BACK", look_back}};
-  recipe.local_bytes = [&](std::size_t group, std::size_t items) { return flagged_local_bytes(element, group, items); };
+  recipe.local_bytes = [&](std::size_t group, std::size_t items) {
+    return (group * items * 33 / 32 + 4) * staged_bytes + (group + 4) * flagged_bytes(element);
+  };
   cuts.add_to(recipe);
   return {ctx, recipe};
 }
@@ -74,12 +78,12 @@ Strategy segment_folds_strategy(const Context& ctx, Recipe recipe, const Cuts& c
 }  // namespace
 
 const Descriptor& reduce_segments_algorithm() {
-  static const auto* const descriptor = describe_segment_folds("reduce_segments", segment_sums_sample(), false);
+  static const auto* const descriptor = describe_segment_folds("reduce_segments", segment_sums_sample());
   return *descriptor;
 }
 
 const Descriptor& reduce_by_key_algorithm() {
-  static const auto* const descriptor = describe_segment_folds("reduce_by_key", run_sums_sample(), true);
+  static const auto* const descriptor = describe_segment_folds("reduce_by_key", run_sums_sample());
   return *descriptor;
 }
 
@@ -94,14 +98,21 @@ Event fold_segments(const Context& ctx, std::string_view call, const Source& in,
   if (in.size == 0) return fill_with(ctx, target, nothing, options.order);
 
   const Port output = Port::output(in.element, target, Access::read_write);
+  const bool may_look_back = target_of(ctx).forward_progress;
   const Strategy strategy = segment_folds_strategy(
       ctx, {call, reduce_segments_algorithm(), in.size, {&input, &operation, &output}, {{"T", input.element()}}}, cuts,
-      false);
+      may_look_back, 4);
   const std::size_t tiles = strategy.tiles(in.size);
-  const Records records(ctx, input.element(), cuts.most_tiles(strategy) > 1 ? tiles : 0);
-  cuts.find_bounds(ctx, strategy, in_chain(ctx, input.main_buffer(), target, options.order));
+  const bool has_leads = cuts.most_tiles(strategy) > 1;
+  const bool looks_back = may_look_back && !strategy.on_cpu();
+  const Records records(ctx, input.element(), has_leads && !looks_back ? tiles : 0);
+  const TileState state = has_leads && looks_back ? look_back_state(ctx, tiles * flagged_words(input.element()),
+                                                                    input.main_buffer(), target, options.order)
+                                                  : TileState{};
+  cuts.find_bounds(ctx, strategy, input.main_buffer(), target, options.order);
   const std::size_t groups = strategy.on_cpu() ? tiles : std::max(tiles, strategy.tiles(target.size()));
-  Event last = strategy.launch("reduce_segments", groups, input, operation, output, cuts, records, options.order);
+  Event last =
+      strategy.launch("reduce_segments", groups, input, operation, output, cuts, records, state, options.order);
   return records.folds.empty() ? last : strategy.launch("join_tiles", 1, operation, output, tiles, records);
 }
 
@@ -128,17 +139,19 @@ Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values
   const Strategy strategy = segment_folds_strategy(
       ctx,
       {call, reduce_by_key_algorithm(), values.size, {&input, &operation, &output, &firsts}, {{"T", input.element()}}},
-      cuts, tally.may_look_back());
+      cuts, tally.may_look_back(), input.element().type.size + 2);
   const std::size_t tiles = strategy.tiles(values.size);
-  const Records records(ctx, input.element(), tiles > 1 ? tiles : 0);
-  const TileState state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
-                                      [&](const AnyBuffer& counts, const After& chain) {
-                                        strategy.launch("count_tiles", tiles, cuts, write(counts), chain);
-                                      });
+  const bool looks_back = tally.may_look_back() && !strategy.on_cpu();
+  const Records records(ctx, input.element(), tiles > 1 && !looks_back ? tiles : 0);
+  const auto count_tiles = [&](const AnyBuffer& counts, const After& chain) {
+    strategy.launch("count_tiles", tiles, cuts, write(counts), chain);
+  };
+  const TileState state = tally.start(looks_back, tiles, options.order, count_tiles, flagged_words(input.element()));
   const Port::Part results = output.only(0, tally.room());
   const Event last = strategy.launch("reduce_runs", tiles, input, operation, results, firsts.only(0, tally.room()),
                                      cuts, records, state, write(tally.total()), options.order);
-  return tally.finish(tiles == 1 ? last : strategy.launch("join_tiles", 1, operation, results, tiles, records));
+  return tally.finish(records.folds.empty() ? last
+                                            : strategy.launch("join_tiles", 1, operation, results, tiles, records));
 }
 
 }  // namespace wavecl::detail

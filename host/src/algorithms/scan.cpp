@@ -26,12 +26,12 @@ std::vector<Sample> scan_samples() {
 }  // namespace
 
 const Descriptor& scan_algorithm() {
-  static const auto* const descriptor =
-      new Descriptor{.name = "scan",
-                     .folder = "scan",
-                     .knobs = {group_knob(), items_knob(16, {24, 32, 48, 64, 80, 96}), chunk_knob(16384)},
-                     .samples = scan_samples(),
-                     .looks_back = true};
+  static const auto* const descriptor = new Descriptor{
+      .name = "scan",
+      .folder = "scan",
+      .knobs = {group_knob(), items_knob(16, {24, 32, 48, 64, 80, 96}), pack_knob({2, 4}), chunk_knob(16384)},
+      .samples = scan_samples(),
+      .looks_back = true};
   return *descriptor;
 }
 

@@ -42,7 +42,7 @@ const Descriptor& scan_segments_algorithm() {
   static const auto* const descriptor =
       new Descriptor{.name = "scan_segments",
                      .folder = "segments/scan",
-                     .knobs = {group_knob(), items_knob(16, {12, 16, 24, 32}), chunk_knob()},
+                     .knobs = {group_knob(), items_knob(16, {12, 16, 24, 32}), pack_knob({2, 4}), chunk_knob()},
                      .samples = segmented_scan_samples(),
                      .looks_back = true};
   return *descriptor;
@@ -70,24 +70,26 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
                 {&input, &operation, &output},
                 {{"T", element}},
                 {{"SCANS", true}, {"EXCLUSIVE", exclusive}, {"LOOK_BACK", may_look_back}},
-                [&](std::size_t group, std::size_t items) { return flagged_local_bytes(element, group, items); }};
+                [&](std::size_t group, std::size_t items) {
+                  return group *
+                         ((options.segments->kind == Segments::Kind::keys ? 0 : 4 * items) + flagged_bytes(element));
+                }};
   add_vector_operation(recipe, options);
   cuts.add_to(recipe);
   const Strategy strategy(ctx, recipe);
 
   const std::size_t tiles = strategy.tiles(in.size);
   const bool looks_back = may_look_back && !strategy.on_cpu();
-  const After chain = in_chain(ctx, input.main_buffer(), target, options.order);
-  cuts.find_bounds(ctx, strategy, chain);
+  cuts.find_bounds(ctx, strategy, input.main_buffer(), target, options.order);
   const Records records(ctx, element, !looks_back && cuts.most_tiles(strategy) > 1 ? tiles : 0);
   if (!records.folds.empty()) {
-    strategy.launch("total_tiles", tiles, input, operation, cuts, records, chain);
+    strategy.launch("total_tiles", tiles, input, operation, cuts, records,
+                    in_chain(ctx, input.main_buffer(), target, options.order));
     strategy.launch("join_tiles", 1, operation, output.only(0, 0), tiles, records);
   }
-  const std::size_t flagged_words = divide_up(flagged_bytes(element), 4);
-  const TileState state = looks_back && tiles > 1
-                              ? look_back_state(ctx, tiles * flagged_words, input.main_buffer(), target, options.order)
-                              : TileState{};
+  const TileState state = looks_back && tiles > 1 ? look_back_state(ctx, tiles * flagged_words(element),
+                                                                    input.main_buffer(), target, options.order)
+                                                  : TileState{};
   return strategy.launch("scan", tiles, input, operation, output, cuts, read(records.folds), state, options.order);
 }
 

@@ -34,9 +34,10 @@ const Descriptor& sort_segments_algorithm() {
   static const auto* const descriptor =
       new Descriptor{.name = "sort_segments",
                      .folder = "segments/sort",
-                     .knobs = {group_knob(), items_knob(8, {4, 8, 16}), chunk_knob(131072)},
+                     .knobs = {group_knob(), {"ITEMS", 11, 1, 32, {7, 11, 15, 19}}, chunk_knob(131072)},
                      .samples = {segmented_sort_sample()},
-                     .pack = 4};
+                     .pack = 1,
+                     .looks_back = true};
   return *descriptor;
 }
 
@@ -55,14 +56,19 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   check_usable(ctx, call, keys);
   if (n < 2) return nothing_after(options.order);
 
-  Recipe recipe{
-      call,
-      sort_segments_algorithm(),
-      n,
-      {},
-      {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(values ? values->type().size : 1)}},
-      {{"KEY_BYTES", key.size}, {"FLOAT_KEYS", key.is_float()}, {"PAIRS", values != nullptr}, {"WIDE", n >> 32 != 0}},
-      [&](std::size_t group, std::size_t items) { return group * (items * (key.size == 8 ? 17 : 9) + 4); }};
+  Recipe recipe{call,
+                sort_segments_algorithm(),
+                n,
+                {},
+                {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(values ? values->type().size : 1)}},
+                {{"KEY_BYTES", key.size},
+                 {"FLOAT_KEYS", key.is_float()},
+                 {"PAIRS", values != nullptr},
+                 {"WIDE", n >> 32 != 0},
+                 {"ONE_LAUNCH", groups_can_pass_data(ctx)}},
+                [&](std::size_t group, std::size_t items) {
+                  return group * (items * std::max<std::size_t>(key.size + 2, 4) + 4);
+                }};
   cuts.add_to(recipe);
   const Strategy strategy(ctx, recipe);
 
@@ -71,18 +77,20 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   const bool has_spares = passes != 0 || strategy.on_cpu();
   const AnyBuffer spare_keys = ctx.buffer(Type{}, has_spares ? own_keys.size() : 0);
   const AnyBuffer spare_values = ctx.buffer(Type{}, has_spares ? own_values.size() : 0);
-  const After chain = in_chain(ctx, own_keys, own_keys, options.order);
-  const AnyBuffer most_merges = ctx.buffer<std::uint32_t>(passes == 0 || strategy.on_cpu() ? 0 : 1);
-  if (!most_merges.empty()) ctx.fill(most_merges.as<std::uint32_t>(), 0, chain);
-  cuts.find_bounds(ctx, strategy, chain, passes != 0);
+  const AnyBuffer progress = ctx.buffer(Type{}, passes == 0 || strategy.on_cpu() ? 0 : 16);
+  if (!progress.empty()) ctx.fill(progress.as<std::uint32_t>(), 0, in_chain(ctx, own_keys, own_keys, options.order));
+  cuts.find_bounds(ctx, strategy, own_keys, own_keys, options.order, passes != 0);
   const auto step = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
     return strategy.launch(kernel, groups, cuts, key_flip(key, options.descending), read_write(own_keys),
                            read_write(own_values), read_write(spare_keys), read_write(spare_values), rest...,
                            options.order);
   };
-  Event last = step("sort_tiles", tiles, read_write(most_merges));
-  const std::size_t groups = strategy.on_cpu() ? tiles : std::min(tiles, 32 * target_of(ctx).compute_units);
-  for (std::size_t pass = 0; pass < passes; ++pass) last = step("merge_pieces", groups, pass, read(most_merges));
+  Event last = step("sort_tiles", tiles, read_write(progress));
+  const std::size_t units = target_of(ctx).compute_units;
+  const std::size_t shares = strategy.on_cpu() ? tiles : std::min(tiles, 32 * units);
+  if (passes != 0 && !strategy.on_cpu() && groups_can_pass_data(ctx))
+    return step("merge_pieces", std::min(shares, units * 2048 / strategy.group()), 0, shares, read_write(progress));
+  for (std::size_t pass = 0; pass < passes; ++pass) last = step("merge_pieces", shares, pass, shares, read(progress));
   return last;
 }
 

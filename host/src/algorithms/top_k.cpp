@@ -33,13 +33,15 @@ Sample top_k_sample() {
 }  // namespace
 
 const Descriptor& top_k_algorithm() {
-  static const auto* const descriptor = new Descriptor{
-      .name = "top_k",
-      .folder = "top_k",
-      .knobs = {group_knob(), items_knob(16, {8, 16, 32}), {"CHUNK", 1024, 256, 1 << 20, {256, 1024, 4096}}},
-      .samples = {top_k_sample()},
-      .pack = 4,
-      .looks_back = true};
+  static const auto* const descriptor = new Descriptor{.name = "top_k",
+                                                       .folder = "top_k",
+                                                       .knobs = {group_knob(),
+                                                                 items_knob(16, {8, 16, 32}),
+                                                                 {"ROUNDS", 2, 1, 64, {1, 2, 4}},
+                                                                 {"CHUNK", 1024, 256, 1 << 20, {256, 1024, 4096}}},
+                                                       .samples = {top_k_sample()},
+                                                       .pack = 4,
+                                                       .looks_back = true};
   return *descriptor;
 }
 
@@ -61,6 +63,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
   const Type& type = input.element().type;
   const std::size_t digit_bits = type.size < 4 ? 8 : 11;
   const std::size_t passes = divide_up(8 * type.size, digit_bits);
+  const bool look_back = target_of(ctx).forward_progress;
   const Port output = Port::output(in.element, best);
   const Port places_out = Port::output({where.type()}, where).named("Positions").untiled();
   const Strategy strategy(ctx, {call,
@@ -72,32 +75,46 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
                                  {"FLOAT_KEYS", type.is_float()},
                                  {"WIDE", n >> 32 != 0},
                                  {"DIGIT_BITS", digit_bits},
-                                 {"SEARCH_PASSES", passes}},
+                                 {"SEARCH_PASSES", passes},
+                                 {"LOOK_BACK", look_back}},
                                 [&](std::size_t, std::size_t) { return std::size_t{4} << digit_bits; }});
 
   const std::uint64_t flip = key_flip(type, options.descending);
   const std::size_t tiles = strategy.tiles(n);
   // A group counts its elements in 32 bits.
   const std::size_t few_groups = std::min(std::max(8 * target_of(ctx).compute_units, n >> 30), tiles);
-  const std::size_t groups = strategy.on_cpu() ? few_groups : tiles;
-  const AnyBuffer bests = scratch_for(ctx, input.element(), tiles);
-  const AnyBuffer search = scratch_for(ctx, element_of<std::uint64_t>(), 3);
-  const AnyBuffer counts = scratch_for(ctx, element_of<std::uint64_t>(), std::size_t{1} << digit_bits);
-  const auto places = ctx.buffer<std::uint64_t>(2 * tiles);
-  const auto over_tiles = [&](std::string_view kernel, std::size_t count, const auto&... rest) {
-    strategy.launch(kernel, count, input, n, flip, tiles, read(bests), read(search), rest...);
+  const bool skips_tiles = k <= tiles;
+  const AnyBuffer bests = ctx.buffer(Type{}, skips_tiles ? tiles * std::max<std::size_t>(type.size, 4) : 0);
+  const AnyBuffer searches = scratch_for(ctx, element_of<std::uint64_t>(), 4 * (passes + 1));
+  const AnyBuffer counts = scratch_for(ctx, element_of<std::uint64_t>(), look_back ? 0 : std::size_t{1} << digit_bits);
+  After order = in_chain(ctx, input.main_buffer(), best, options.order);
+  if (!look_back) ctx.fill(counts.as<std::uint64_t>(), 0, order);
+  const auto over_tiles = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
+    return strategy.launch(kernel, groups, input, n, flip, tiles, k, read_write(bests), read_write(searches), rest...,
+                           std::exchange(order, {}));
   };
-  strategy.launch("find_bests", groups, input, n, flip, tiles, write(bests),
-                  in_chain(ctx, input.main_buffer(), best, options.order));
-  strategy.launch("start_search", 1, tiles, read(bests), k, write(search), write(counts));
-  for (std::size_t pass = 0; pass < passes; ++pass) {
-    over_tiles("count_classes", few_groups, read_write(counts));
-    strategy.launch("narrow_search", 1, read_write(search), read_write(counts));
+  const auto search = [&](std::string_view kernel, const auto&... rest) {
+    over_tiles(kernel, few_groups, rest..., 0, look_back ? slate : TileState{});
+    if (!look_back) over_tiles(kernel, 1, rest..., 1, TileState{});
+  };
+  if (skips_tiles) search("find_bests");
+  for (std::size_t pass = 0; pass < passes; ++pass) search("narrow_search", pass, read_write(counts));
+
+  // A group reads its tiles twice, so where it reads all it takes no more than stay in the cache.
+  const std::size_t groups = skips_tiles || strategy.on_cpu()
+                                 ? few_groups
+                                 : std::max(few_groups, divide_up(tiles, strategy.parameter("ROUNDS")));
+  const TileState state = look_back ? look_back_state(ctx, 2 * groups, input.main_buffer(), best, {})
+                                    : TileState{ctx.buffer<std::uint64_t>(2 * groups)};
+  if (!look_back) {
+    over_tiles("write_winners", groups, output.only(0, 0), places_out.only(0, 0), 1,
+               TileState{state.buffer, Access::write});
+    for (const std::size_t first : {std::size_t{0}, groups}) {
+      const auto tally = state.buffer.as<std::uint64_t>().view(first, groups);
+      inclusive_scan(ctx, tally, tally);
+    }
   }
-  over_tiles("count_winners", groups, write(places));
-  inclusive_scan(ctx, places, places);
-  Event last = strategy.launch("write_winners", groups, input, n, flip, tiles, read(bests), read(search), read(places),
-                               k, output, places_out);
+  Event last = over_tiles("write_winners", groups, output, places_out, 0, state);
   return k == 1 ? last : radix_sort(ctx, best, &where, Options(options.descending ? descending : ascending));
 }
 

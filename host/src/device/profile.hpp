@@ -28,6 +28,7 @@ struct Quirks {
   bool logs_registers = false;
   bool failures_spread = false;
   bool launches_are_slow = false;
+  bool writes_host_memory = false;
   bool views_nest = false;
   bool needs_a_parameter = false;
   bool builds_collide = false;

@@ -4,6 +4,7 @@
 
 #include "device/simulator.hpp"
 #include "memory/host_memory.hpp"
+#include "memory/mailbox.hpp"
 #include "memory/transfers.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
@@ -48,6 +49,16 @@ AnyBuffer Memory::create(std::size_t device, const Type& type, std::size_t count
   if (bytes == 0) return Internals::buffer(nullptr, 0, 0, type);
   return Internals::buffer(std::make_shared<Storage>(shared_from_this(), Storage::Kind::owned, device, bytes), 0, bytes,
                            type);
+}
+
+AnyBuffer Memory::create_result(std::size_t device, const Type& type) {
+  const Quirks& quirks = engine_->device(device).quirks;
+  const bool fits = checked_bytes(device, type, 1) <= mailbox_bytes;
+  Block block = fits && quirks.writes_host_memory && !quirks.avoids.pinned ? pool_->take_mailbox(device) : Block{};
+  if (block.capacity == 0) return create(device, type, 1);
+  return Internals::buffer(
+      std::make_shared<Storage>(shared_from_this(), Storage::Kind::mailbox, device, type.size, std::move(block)), 0,
+      type.size, type);
 }
 
 AnyBuffer Memory::capture(std::size_t device, const void* data, std::size_t bytes) {

@@ -25,6 +25,8 @@ class Memory : public std::enable_shared_from_this<Memory> {
   const std::shared_ptr<Staging>& staging(std::size_t device) const { return staging_[device]; }
 
   AnyBuffer create(std::size_t device, const Type& type, std::size_t count);
+  /// One element, in a mailbox where that helps.
+  AnyBuffer create_result(std::size_t device, const Type& type);
   AnyBuffer capture(std::size_t device, const void* data, std::size_t bytes);
   AnyBuffer wrap(std::size_t device, void* data, std::size_t bytes);
   AnyBuffer create_untracked(std::size_t device, const Type& type, std::size_t count);

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "device/simulator.hpp"
+#include "memory/mailbox.hpp"
 #include "support/math.hpp"
 #include "support/text.hpp"
 
@@ -150,6 +151,22 @@ Block Pool::take_untracked(std::size_t device, std::size_t bytes) {
   return block;
 }
 
+Block Pool::take_mailbox(std::size_t device) {
+  DevicePool& pool = devices_[device];
+  std::unique_lock lock(mutex_);
+  if (pool.mailboxes.empty()) {
+    if (pool.lacks_mailboxes) return {};
+    lock.unlock();
+    Block made = allocate_mailbox(engine_.device(device));
+    lock.lock();
+    pool.lacks_mailboxes = made.capacity == 0;
+    return made;
+  }
+  Block block = std::move(pool.mailboxes.back());
+  pool.mailboxes.pop_back();
+  return block;
+}
+
 std::shared_ptr<std::byte> Pool::take_host(std::size_t bytes) {
   pace(bytes);
   while (true) {
@@ -213,6 +230,10 @@ bool Pool::reclaim() {
 void Pool::give_back(std::size_t device, Block block, Commands pending) {
   constexpr std::size_t most_sub_buffers = 16;
   const std::size_t capacity = block.capacity;
+  if (block.is_mailbox && have_ended(pending)) {
+    const std::lock_guard lock(mutex_);
+    return devices_[device].mailboxes.push_back(std::move(block));
+  }
   if (!block.reusable || block.sub_buffers.size() > most_sub_buffers)
     return keep_until(std::make_shared<Block>(std::move(block)), std::move(pending), capacity);
   std::unique_lock lock(mutex_);

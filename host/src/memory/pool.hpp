@@ -38,6 +38,7 @@ struct Block {
   std::shared_ptr<void> charge;  ///< Counts the block against its device while it lives.
   std::size_t capacity = 0;
   bool reusable = false;
+  bool is_mailbox = false;
 };
 
 using Commands = std::vector<CommandPtr>;
@@ -55,6 +56,8 @@ class Pool {
   Block take(std::size_t device, std::size_t bytes, Commands& pending);
   /// A block that no command uses and that is not kept afterwards; SVM if the device has it.
   Block take_untracked(std::size_t device, std::size_t bytes);
+  /// One that no command uses, as `allocate_mailbox` gives.
+  Block take_mailbox(std::size_t device);
   /// For a copy on the host.
   std::shared_ptr<std::byte> take_host(std::size_t bytes);
   /// Gives a block that has only host memory its driver buffer.
@@ -94,6 +97,8 @@ class Pool {
   struct DevicePool {
     std::map<std::size_t, std::deque<Spare>> spares;  ///< By capacity, oldest first.
     std::size_t spare_bytes = 0;
+    std::vector<Block> mailboxes;
+    bool lacks_mailboxes = false;
     std::shared_ptr<std::atomic<std::size_t>> allocated = std::make_shared<std::atomic<std::size_t>>(0);
   };
 

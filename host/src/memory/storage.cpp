@@ -26,6 +26,7 @@ Storage::Storage(std::shared_ptr<Memory> memory, Kind storage_kind, std::size_t 
     if (memory_->engine().device(d).profile.shares_host_memory && host_place_ != home) host_place_ = d;
   }
   if (kind == Kind::owned) return;
+  if (kind == Kind::mailbox) host_place_ = home;
   Replica& first = replicas_[stays_home ? home : host_place_];
   first.block = std::move(block);
   first.valid.add({0, bytes});

@@ -25,6 +25,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
     owned,
     wrapped,    ///< Over the caller's host memory, which gets the data back at the end.
     adopted,    ///< Over the caller's OpenCL buffer or image, where the data stays.
+    mailbox,    ///< In host memory that its device uses directly: see mailbox.hpp.
     untracked,  ///< A `DevicePtr`: nothing is inferred, and uses are noted only to keep it alive.
   };
 

@@ -8,11 +8,12 @@ typedef struct {
 
 INLINE uint bit_width(ulong x) { return 64 - (uint)clz(x); }
 
-// This group's share of `count` things.
-INLINE Run own_share(ulong count) {
+// One group's share of `count` things.
+INLINE Run share_of(ulong group, ulong count) {
   const ulong each = (count + get_num_groups(0) - 1) / get_num_groups(0);
-  return (Run){min(get_group_id(0) * each, count), min((get_group_id(0) + 1) * each, count)};
+  return (Run){min(group * each, count), min((group + 1) * each, count)};
 }
+INLINE Run own_share(ulong count) { return share_of(get_group_id(0), count); }
 
 // For a loop whose few steps would cost less than setting up vectors.
 #define SHORT_LOOP _Pragma("clang loop vectorize(disable) interleave(disable) unroll(disable)")

@@ -48,6 +48,9 @@ typedef uint __attribute__((may_alias)) WaveclWord;
 #define WAVECL_FORGET(array, count)
 #endif
 
+// Where element i lies in local memory, if one spare in every 32 is to spread strides over the banks.
+#define TILE_PADDED(i) ((i) + (i) / 32)
+
 #define WAVECL_PASTE(a, b) a##b
 #define WAVECL_JOIN(a, b) WAVECL_PASTE(a, b)
 

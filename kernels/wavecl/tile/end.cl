@@ -6,6 +6,7 @@
 #undef TILE_BEFORE
 #undef TILE_COUNTS
 #undef TILE_STAMPED
+#undef TILE_RESTARTS
 #undef TILE_WINDOW
 #undef TILE_FIRST
 #undef TILE_SECOND

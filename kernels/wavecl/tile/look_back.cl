@@ -8,6 +8,8 @@
 //
 // With TILE_STAMPED, each function takes a `stamp` of 22 bits after its words, and a word with another stamp counts as
 // pending. So the words need no clearing between launches. Counts are then of type ulong, and below 2^40.
+//
+// TILE_RESTARTS(total) may tell of a total that nothing in front of it would change. Later tiles then look no further.
 #include <wavecl/tile/status.cl>
 #include <wavecl/tile/template.cl>
 #if TILE_GROUP > 1
@@ -38,7 +40,7 @@ TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, WAVE
   wavecl_store_status(words, WAVECL_HEADER(flag) | value);
 }
 
-TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
+TILE_FUNCTION uint WAVECL_NAMED(tile_peek_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
   const TILE_TYPE word = wavecl_load_status(words);
   *value = word << WAVECL_HEADER_BITS >> WAVECL_HEADER_BITS;
   return WAVECL_FLAG(word);
@@ -61,7 +63,7 @@ TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, WAVE
   TILE_EACH(k, WAVECL_WORDS) wavecl_store_status(words + k, WAVECL_HEADER(flag) | held.parts[k]);
 }
 
-TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
+TILE_FUNCTION uint WAVECL_NAMED(tile_peek_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
   WAVECL_NAMED(WaveclParts_) held;
   uint common = TILE_OWN_TOTAL | TILE_WHOLE_PREFIX;
   TILE_EACH(k, WAVECL_WORDS) {
@@ -78,7 +80,7 @@ TILE_FUNCTION uint WAVECL_NAMED(wavecl_peek_)(__global WAVECL_WORD* words, WAVEC
 // Waits until a group that has started publishes a value at `words`.
 TILE_FUNCTION void WAVECL_NAMED(tile_await_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
   uint patience = 0;
-  while (WAVECL_NAMED(wavecl_peek_)(words, WAVECL_STAMP value) == TILE_PENDING) wavecl_keep_waiting(&patience);
+  while (WAVECL_NAMED(tile_peek_)(words, WAVECL_STAMP value) == TILE_PENDING) wavecl_keep_waiting(&patience);
 }
 
 // One work-item's look-back, for a `tile` above 0. Tile t publishes at words + t * stride. Each step reads TILE_WINDOW
@@ -100,7 +102,7 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_walk_back_)(WAVECL_TAKES_CONTEXT __glo
     TILE_TYPE values[TILE_WINDOW];
     uint flags[TILE_WINDOW];
     TILE_EACH(k, TILE_WINDOW)
-      flags[k] = WAVECL_NAMED(wavecl_peek_)(words + (ulong)max(next - (int)k, 0) * stride, WAVECL_STAMP values + k);
+      flags[k] = WAVECL_NAMED(tile_peek_)(words + (ulong)max(next - (int)k, 0) * stride, WAVECL_STAMP values + k);
     bool open = true;
     TILE_EACH(k, TILE_WINDOW) {
       open = open && flags[k] != TILE_PENDING;
@@ -129,7 +131,7 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT 
     uint first;
     do {
       if (end + tile_lane() >= WAVE_WIDTH)
-        flag = WAVECL_NAMED(wavecl_peek_)(words + (ulong)(end + tile_lane() - WAVE_WIDTH) * WAVECL_WORDS,
+        flag = WAVECL_NAMED(tile_peek_)(words + (ulong)(end + tile_lane() - WAVE_WIDTH) * WAVECL_WORDS,
                                           WAVECL_STAMP &value);
       whole = wave_ballot(flag == TILE_WHOLE_PREFIX, 0);
       first = whole ? 63 - (uint)clz(whole) : 0;
@@ -158,6 +160,10 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT 
 
 #endif
 
+#ifndef TILE_RESTARTS
+#define TILE_RESTARTS(total) false
+#endif
+
 // The whole look-back, for every work-item of the group. Returns the fold of the earlier tiles' totals, which for
 // tile 0 means nothing. `state` starts as zeros: a word for tile_claim, then those of each tile. A single tile needs
 // none, and may pass null.
@@ -167,12 +173,14 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_look_back_)(WAVECL_TAKES_CONTEXT __glo
   if (WAVECL_LOOKS_BACK) {
     __global WAVECL_WORD* own = state + 1 + (ulong)tile * WAVECL_WORDS;
     const bool leads = tile_item() == 0;
+    const bool is_whole = tile == 0 || TILE_RESTARTS(total);
     TILE_TYPE prefix = total;
     if (leads && state)
-      WAVECL_NAMED(tile_publish_)(own, WAVECL_STAMP tile == 0 ? TILE_WHOLE_PREFIX : TILE_OWN_TOTAL, total);
+      WAVECL_NAMED(tile_publish_)(own, WAVECL_STAMP is_whole ? TILE_WHOLE_PREFIX : TILE_OWN_TOTAL, total);
     if (tile != 0) {
       prefix = WAVECL_NAMED(wavecl_predecessors_)(WAVECL_CONTEXT state + 1, WAVECL_STAMP tile, total);
-      if (leads) WAVECL_NAMED(tile_publish_)(own, WAVECL_STAMP TILE_WHOLE_PREFIX, TILE_COMBINE(prefix, total));
+      if (leads && !is_whole)
+        WAVECL_NAMED(tile_publish_)(own, WAVECL_STAMP TILE_WHOLE_PREFIX, TILE_COMBINE(prefix, total));
     }
     if (leads) *shared = prefix;
   }

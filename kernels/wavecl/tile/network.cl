@@ -6,11 +6,6 @@
 // they held infinity. A round takes up to three steps at once, on eight elements that a work-item holds in registers.
 #include <wavecl/tile/template.cl>
 
-#ifndef TILE_PADDED
-// Where element i lies in local memory. One spare in every 32 spreads the network's strides over the banks.
-#define TILE_PADDED(i) ((i) + (i) / 32)
-#endif
-
 TILE_FUNCTION void WAVECL_NAMED(wavecl_exchange_)(WAVECL_TAKES_CONTEXT TILE_TYPE* v, const bool* present, uint low,
                                                   uint high) {
   if (present[high] && TILE_BEFORE(v[high], v[low])) {

@@ -25,6 +25,8 @@ struct Knob {
 /// on a CPU the elements that a work-item takes.
 Knob group_knob(std::vector<std::int64_t> tried = {128, 256, 512});
 Knob items_knob(std::int64_t usual, std::vector<std::int64_t> tried);
+/// For an algorithm whose `PACK` is worth tuning. It counts elements, and 0 leaves it to their size.
+Knob pack_knob(std::vector<std::int64_t> tried);
 Knob chunk_knob(std::int64_t usual = 65536);
 
 /// How an input compares with the device. Long tiles suit a GPU only if there are enough to fill it many times over.

@@ -101,15 +101,13 @@ std::string shown_name(const ElementType& element) {
 
 void append_key(std::string& key, const ElementType& element) {
   if (element.layout) {
-    key.append("s").append(element.layout->key);
+    key.append("s").append(element.layout->key).append(";");
   } else if (is_opaque(element)) {
-    key.append("o").append(std::to_string(element.type.size));
+    key.append("o").append(std::to_string(element.type.size)).append(";");
   } else {
-    key.push_back(element.is_bool ? 'b' : 'n');
-    key.push_back(static_cast<char>('A' + static_cast<int>(element.type.scalar)));
-    key.push_back(static_cast<char>('A' + element.type.width));
+    key.append({element.is_bool ? 'b' : 'n', static_cast<char>('A' + static_cast<int>(element.type.scalar)),
+                static_cast<char>('A' + element.type.width)});
   }
-  key.push_back(';');
 }
 
 bool has_doubles(const ElementType& element) {

@@ -52,7 +52,8 @@ void append_text(std::string& key, std::string_view text) {
 std::shared_ptr<const Formula> finish_formula(std::string_view call, Formula formula, std::span<const Binding> more) {
   formula.bindings.insert(formula.bindings.end(), more.begin(), more.end());
   check_names(call, formula);
-  formula.key = formula.has_position ? "i" : "p";
+  formula.key.reserve(64 + formula.expression.size());
+  formula.key.append({formula.has_position ? 'i' : 'p'}).append(std::to_string(formula.bindings.size()));
   append_key(formula.key, formula.result);
   append_text(formula.key, formula.expression);
   for (const Binding& binding : formula.bindings) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "algorithms/core/elements.hpp"
@@ -20,6 +21,22 @@ void check_no_bindings(std::string_view call, const Options& options) {
                   call));
 }
 
+/// WaveCL's own expression in `a` and `b`. The last few are kept, since making one is a quarter of a call's work.
+std::shared_ptr<const Formula> own_formula(const ElementType& result, const ElementType& operand,
+                                           std::string_view expression) {
+  thread_local std::array<std::shared_ptr<const Formula>, 4> recent;
+  const auto is_same = [](const ElementType& a, const ElementType& b) {
+    return a.type == b.type && a.is_bool == b.is_bool;
+  };
+  for (const auto& known : recent) {
+    if (known && known->expression == expression && is_same(known->result, result) &&
+        is_same(known->bindings[0].source.element, operand))
+      return known;
+  }
+  std::shift_right(recent.begin(), recent.end(), 1);
+  return recent[0] = make_pair_formula({}, result, operand, expression, {}, true);
+}
+
 /// A test of `a` and `b`: the caller's, or else `usual`, which is empty if these elements have none.
 std::shared_ptr<const Formula> comparison_of(std::string_view call, const Options& options, const ElementType& element,
                                              std::string_view usual, std::string_view example) {
@@ -28,9 +45,10 @@ std::shared_ptr<const Formula> comparison_of(std::string_view call, const Option
         fmt::format("{}: it cannot compare elements of {} by itself. Pass an expression such as \"{}\".", call,
                     shown_name(element), example));
   }
-  if (!options.text) check_no_bindings(call, options);
-  return make_pair_formula(call, element_of<bool>(), computed(element), options.text ? *options.text : usual,
-                           options.bindings, !options.text);
+  if (options.text)
+    return make_pair_formula(call, element_of<bool>(), computed(element), *options.text, options.bindings);
+  check_no_bindings(call, options);
+  return own_formula(element_of<bool>(), computed(element), usual);
 }
 
 void check_operation(std::string_view call, const Options& options, const ElementType& element) {
@@ -100,9 +118,9 @@ Port operation_port(std::string_view call, const Options& options, const Element
                     const std::optional<HostValue>& start, bool folds_start) {
   check_operation(call, options, element);
   const ElementType operand = computed(element);
-  const std::string text = options.text ? *options.text : operation_text(options.operation, operand);
-  return Port::operation(make_pair_formula(call, operand, operand, text, options.bindings, !options.text), start,
-                         folds_start);
+  return Port::operation(options.text ? make_pair_formula(call, operand, operand, *options.text, options.bindings)
+                                      : own_formula(operand, operand, operation_text(options.operation, operand)),
+                         start, folds_start);
 }
 
 Port order_port(std::string_view call, const Options& options, const ElementType& element) {

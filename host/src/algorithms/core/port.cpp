@@ -94,8 +94,9 @@ std::string_view Port::name() const {
 Port Port::operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start, bool folds_start) {
   Port port = order(std::move(formula));
   port.role_ = Role::operation;
-  const std::string bytes = start ? computed(*start).bytes : std::string(port.element_.type.size, '\0');
-  port.fields_.push_back({Field::Kind::value, port.element_, {}, bytes, "start"});
+  std::string bytes = start ? computed(*start).bytes : std::string(port.element_.type.size, '\0');
+  port.fields_.reserve(port.fields_.size() + 2);
+  port.fields_.push_back({Field::Kind::value, port.element_, {}, std::move(bytes), "start"});
   port.fields_.push_back(
       {Field::Kind::value, element_of<bool>(), {}, host_value(start.has_value() && folds_start).bytes, "has_start"});
   return port;
@@ -150,13 +151,13 @@ void Port::add_arguments(std::vector<Argument>& arguments, std::size_t first, st
 }
 
 void Port::append_key(std::string& key) const {
-  key.append(1, '|').append(1, static_cast<char>('a' + static_cast<int>(role_))).append(name_).append(conversion_);
+  key.append({'|', static_cast<char>('a' + static_cast<int>(role_))}).append(name_).append(conversion_);
   detail::append_key(key, element_);
   for (const Field& field : fields_) detail::append_key(key, field.element);
   for (const Step& step : steps_) {
-    key.append(step.formula ? step.formula->key : "f");
-    for (const std::size_t use : step.uses) key.append(",").append(std::to_string(use));
-    key.push_back('.');
+    // The formula's key tells how many uses follow it.
+    key.append(step.formula ? std::string_view(step.formula->key) : "f");
+    key.append(reinterpret_cast<const char*>(step.uses.data()), step.uses.size() * sizeof step.uses[0]);
   }
 }
 

@@ -58,8 +58,17 @@ AnyBuffer scratch_for(const Context& ctx, const ElementType& element, std::size_
   return ctx.buffer(Type{}, saturating_product(count, element.type.size));
 }
 
+AnyBuffer result_buffer(const Context& ctx, const Type& type) {
+  return memory_of(ctx).create_result(Internals::device(ctx), type);
+}
+
 bool scan_looks_back(const Context& ctx, const ElementType& element, const Options& options) {
   return target_of(ctx).forward_progress && (!options.reproducible || element.type.is_integer());
+}
+
+bool groups_can_pass_data(const Context& ctx) {
+  // The checker knows no fence between groups, and would see a race.
+  return target_of(ctx).forward_progress && !memory_of(ctx).engine().device(Internals::device(ctx)).quirks.simulator;
 }
 
 TileState look_back_state(const Context& ctx, std::size_t words, const AnyBuffer& in, const AnyBuffer& out,

@@ -35,6 +35,9 @@ AnyBuffer scratch_for(const Context& ctx, const ElementType& element, std::size_
 /// floats are added.
 bool scan_looks_back(const Context& ctx, const ElementType& element, const Options& options);
 
+/// Whether a group may wait for another, and then read what that has written with ordinary stores.
+bool groups_can_pass_data(const Context& ctx);
+
 /// The state for look_back.cl in a launch from `in` to `out`, with this many stamped words.
 TileState look_back_state(const Context& ctx, std::size_t words, const AnyBuffer& in, const AnyBuffer& out,
                           const After& order);

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t most_strategies = 256;
 /// The knobs that kernels do not get as they are.
-constexpr std::array<std::string_view, 6> host_knobs{"GROUP", "ITEMS", "CHUNK", "ROUNDS", "SAMPLES", "SLACK"};
+constexpr std::array<std::string_view, 7> host_knobs{"GROUP", "ITEMS", "PACK", "CHUNK", "ROUNDS", "SAMPLES", "SLACK"};
 
 std::string key_of(const Context& ctx, const Recipe& recipe) {
   std::string key;
@@ -71,7 +71,11 @@ class Fitter {
   std::size_t pack() const {
     if (recipe_.algorithm.pack != 0) return recipe_.algorithm.pack;
     const std::size_t widest = widest_element();
-    const std::size_t wanted = widest == 0 ? 4 : widest > 8 ? 1 : std::max<std::size_t>(std::bit_floor(16 / widest), 4);
+    const std::size_t tuned = fitted_.parameters.contains("PACK") ? std::bit_floor(knob("PACK")) : 0;
+    const std::size_t wanted = widest > 8                  ? 1
+                               : tuned != 0 && widest >= 4 ? tuned
+                               : widest == 0               ? 4
+                                                           : std::max<std::size_t>(std::bit_floor(16 / widest), 4);
     return std::min(wanted, std::bit_floor(std::max<std::size_t>(128 / element_bytes(), 1)));
   }
 

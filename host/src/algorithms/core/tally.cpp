@@ -23,7 +23,9 @@ Tally::Tally(const Context& ctx, std::string_view call, Count count, const std::
   check_usable(ctx, call, result_);
   const bool is_direct = count.buffer && Internals::offset(result_) == 0 &&
                          std::ranges::none_of(inputs, [&](const Port* port) { return port->overlaps(result_); });
-  total_ = is_direct ? result_.as<std::uint64_t>() : ctx.buffer<std::uint64_t>(1);
+  total_ = is_direct ? result_.as<std::uint64_t>()
+           : waited_ ? result_buffer<std::uint64_t>(ctx)
+                     : ctx.buffer<std::uint64_t>(1);
 }
 
 Event Tally::none(const After& order) const {
@@ -31,8 +33,9 @@ Event Tally::none(const After& order) const {
 }
 
 TileState Tally::start(bool look_back, std::size_t tiles, const After& order,
-                       const std::function<void(const AnyBuffer&, const After&)>& count_tiles) {
-  if (look_back) return tiles == 1 ? TileState{} : look_back_state(ctx_, tiles, input_, outputs_.front(), order);
+                       const std::function<void(const AnyBuffer&, const After&)>& count_tiles, std::size_t more_words) {
+  if (look_back)
+    return tiles == 1 ? TileState{} : look_back_state(ctx_, tiles * (1 + more_words), input_, outputs_.front(), order);
   auto counts = ctx_.buffer<std::uint64_t>(tiles);
   count_tiles(counts, in_chain(ctx_, input_, outputs_.front(), order));
   if (tiles > 1) scan(ctx_, plain_source({counts.type()}, counts), counts, false, Options());

@@ -25,9 +25,10 @@ class Tally {
   /// Ends a call that has no results.
   Event none(const After& order) const;
   /// Gives the kernel's `state`. Unless the tiles look back, `count_tiles` launches what counts each one's results.
-  /// Throws `ArgumentError` if those do not fit.
+  /// Throws `ArgumentError` if those do not fit. Tiles that look back get `more_words` each, after those of the counts.
   TileState start(bool look_back, std::size_t tiles, const After& order,
-                  const std::function<void(const AnyBuffer& counts, const After& order)>& count_tiles);
+                  const std::function<void(const AnyBuffer& counts, const After& order)>& count_tiles,
+                  std::size_t more_words = 0);
   /// Where the kernel leaves the number of results.
   const Buffer<std::uint64_t>& total() const { return total_; }
   Event finish(const Event& last) const;

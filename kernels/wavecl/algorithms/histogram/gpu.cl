@@ -1,10 +1,12 @@
-// histogram and reduce_by_index, for a built-in operation, whose identity is its `start`. The output has been filled.
+// histogram and reduce_by_index, for a built-in operation, whose identity is its `start`. The output has been filled,
+// unless the kernel GATHERS: then the groups add to the slate's zeros, and the last one writes the output.
 //
 // Atomics on one address take turns, so values are folded as near as possible. A work-item keeps a fold while its bin
 // stays the same, and then adds that to its group's table in local memory, which is added to the output at the end. Few
 // bins get several copies in the table. If the bins do not fit, a slot goes to the first bin that asks for it, which is
 // likely a frequent one, and the others go straight to the output.
 #include <wavecl/algorithms/histogram/atomics.cl>
+#include <wavecl/algorithms/slate.cl>
 
 #define SLOTS (2 * TILE_SIZE)
 #define CACHED (TILE_SIZE / 4)  // The slots that are used if the bins do not fit.
@@ -74,12 +76,19 @@ INLINE void empty_table(Table table) {
   }
 }
 
-KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), ulong n, ulong bins) {
+// A bin that has no elements gets `nothing`.
+KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), ulong n, ulong bins, T nothing,
+                 global ulong* slate, uint stamp) {
   local T slots[SLOTS];
-  local uint owners[CACHED];
+  local uint owners[CACHED], ticket;
   const uint copies = bins > SLOTS ? 0 : min(1U << (31 - clz(SLOTS / (uint)bins)), 32U);
-  const Table table = {OPERATION_PORT, OUTPUT_PORT, bins, copies, slots, owners};
+  const Table table = {OPERATION_PORT, GATHERS ? (Output)SLATE_ZEROS(slate) : OUTPUT_PORT, bins, copies, slots, owners};
   clear_table(table);
   add_tiles(table, BINS_PORT, INPUT_PORT, n);
   empty_table(table);
+#if GATHERS
+  const uint count = slate_is_last(slate, &ticket) ? bins : 0;
+  for (uint i = tile_item(); i < count; i += GROUP)
+    OUTPUT_PORT[i] = combine(table.operation, nothing, AS_VALUE(slate_take((global BITS*)table.out + i)));
+#endif
 }

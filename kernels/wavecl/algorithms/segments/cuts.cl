@@ -2,6 +2,9 @@
 //
 // Tiles take equal shares of the elements wherever the cuts fall, so no mix of lengths leaves one group with more work
 // than the others. Offsets are trusted in nothing: each is held to n, and a search among them ends whatever they are.
+#ifndef WAVECL_CUTS_CL
+#define WAVECL_CUTS_CL
+
 #include <wavecl/algorithms/spans.cl>
 #include <wavecl/tile/search.cl>
 
@@ -84,3 +87,5 @@ INLINE bool is_closed(Piece piece) { return piece.next <= piece.open; }
 #endif
 
 INLINE Run tile_run(Cuts cuts, ulong tile) { return (Run){tile * TILE_SIZE, min((tile + 1) * TILE_SIZE, cuts.n)}; }
+
+#endif

@@ -1,6 +1,9 @@
 // The cuts in one tile of a GPU. Each element gets a mark, which is 0 unless a cut lies before it. With offsets it is
 // then 1 more than the number of the first offset there, so the segment that ends at the cut is number `mark - 2`.
+//
+// In the last tile, the place after the last element has a mark too, and those beyond it have none.
 #include <wavecl/algorithms/segments/cuts.cl>
+#include <wavecl/wave.cl>
 
 // The marks of the tile's first element, and of the one after its last.
 typedef struct {
@@ -13,12 +16,15 @@ typedef struct {
   Edges edges;
 } Marks;
 
-// Marks past the tile's end mean nothing.
 INLINE Edges find_marks(Cuts cuts, ulong tile, uint valid, uint* marks, local Marks* shared) {
   Head heads[ITEMS];
+  const bool closing = tile_item() == 0 && is_cut_at(cuts, tile * TILE_SIZE + valid);
   TILE_LOAD(heads, cuts.runs, tile * TILE_SIZE, valid);
   EACH(k, ITEMS) marks[k] = heads[k].keep;
-  if (tile_item() == 0) shared->edges = (Edges){marks[0], is_cut_at(cuts, tile * TILE_SIZE + valid)};
+  if (valid != TILE_SIZE) {
+    EACH(k, ITEMS) marks[k] = tile_has(k, valid) ? marks[k] : tile_position(k) == valid;
+  }
+  if (tile_item() == 0) shared->edges = (Edges){marks[0], closing};
   barrier(CLK_LOCAL_MEM_FENCE);
   return shared->edges;
 }
@@ -30,7 +36,26 @@ typedef struct {
   ulong bounds[2];
 } Marks;
 
-// A search is a chain of loads, for which a whole group would wait. So for a long input all are made beforehand.
+// A search is a chain of loads, for which a whole group would wait. A wave can make it shorter, if each lane tries
+// another offset.
+INLINE ulong first_offset_by_wave(Cuts cuts, ulong tile) {
+#ifdef WAVE_NATIVE
+  if (cuts.bounds) return cuts.bounds[tile];
+  const ulong position = min(tile * TILE_SIZE, cuts.n);
+  ulong first = 0;
+  for (ulong end = cuts.count; first < end;) {
+    const ulong step = (end - first + WAVE_WIDTH - 1) / WAVE_WIDTH;
+    const ulong tried = min(first + step * (tile_lane() + 1), end) - 1;
+    first = min(first + step * wave_population(wave_ballot(offset_at(cuts, tried) < position, 0)), end);
+    end = min(first + step, end) - 1;
+  }
+  return first;
+#else
+  return tile_lane() == 0 ? first_offset_of(cuts, tile) : 0;
+#endif
+}
+
+// For a long input all the searches are made beforehand.
 KERNEL find_bounds(CUTS, ulong count, global ulong* restrict found) {
   if (get_global_id(0) < count) found[get_global_id(0)] = first_offset_of(CUTS_PORT, get_global_id(0));
 }
@@ -52,15 +77,23 @@ INLINE void mark_each_element(Cuts cuts, Run offsets, ulong first, uint valid, l
   }
 }
 
-INLINE Edges find_marks(Cuts cuts, ulong tile, uint valid, uint* marks, local Marks* shared) {
-  if (tile_item() < 2) shared->bounds[tile_item()] = first_offset_of(cuts, tile + tile_item());
-  for (uint i = tile_item(); i <= TILE_SIZE; i += GROUP) shared->marks[i] = 0;
+// Leaves the marks in local memory.
+INLINE void post_marks(Cuts cuts, ulong tile, uint valid, local Marks* shared) {
+  for (uint i = tile_item(); i <= TILE_SIZE / 4; i += GROUP) ((local uint4*)shared->marks)[i] = 0;
+  for (uint side = tile_wave(); side < 2; side += TILE_WAVES) {
+    const ulong found = first_offset_by_wave(cuts, tile + side);
+    if (tile_lane() == 0) shared->bounds[side] = found;
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
   const Run offsets = {shared->bounds[0], min(shared->bounds[1] + 1, cuts.count)};
   if (offsets.end <= offsets.first + 16 * TILE_SIZE)
     mark_each_offset(cuts, offsets, tile * TILE_SIZE, valid, shared->marks);
   else mark_each_element(cuts, offsets, tile * TILE_SIZE, valid, shared->marks);
   barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE Edges find_marks(Cuts cuts, ulong tile, uint valid, uint* marks, local Marks* shared) {
+  post_marks(cuts, tile, valid, shared);
   EACH(k, ITEMS) marks[k] = shared->marks[tile_position(k)];
   return (Edges){shared->marks[0], shared->marks[valid]};
 }

@@ -1,5 +1,5 @@
-// What a tile leaves of the segments that cross its ends. `join_tiles` then folds, for each tile, the parts that
-// earlier tiles have of the segment that enters it, always in the same order.
+// What a tile leaves of the segments that cross its ends, where tiles do not wait for each other. `join_tiles` then
+// folds, for each tile, the parts that earlier tiles have of the segment that enters it, always in the same order.
 #include <wavecl/algorithms/fold.cl>
 #include <wavecl/tile/end.cl>
 
@@ -20,7 +20,7 @@ typedef struct {
 
 // A fold from the last cut on, and the number of cuts, or for a scan whether there are any. Folding these restarts at
 // each cut and is associative, so an ordinary scan of them is a scan of each segment.
-typedef struct {
+typedef struct __attribute__((packed, aligned(4))) {
   T value;
   uint cuts;
 } Flagged;
@@ -45,15 +45,16 @@ INLINE void carry_into(Operation operation, Output out, global Folds* folds, glo
 #define TILE_CONTEXT Operation
 #define TILE_COMBINE(a, b) combine_flagged(context, a, b)
 #include <wavecl/tile/scan.cl>
-#if SCANS && LOOK_BACK
+#if LOOK_BACK
 #define TILE_STAMPED
+#define TILE_RESTARTS(total) ((total).cuts != 0)
 #include <wavecl/tile/look_back.cl>
 #endif
 #include <wavecl/tile/end.cl>
 
 #endif
 
-#if GROUP > 1 && !(SCANS && LOOK_BACK)
+#if GROUP > 1 && !LOOK_BACK
 
 // One group. The last tile's open fold goes nowhere.
 KERNEL join_tiles(OPERATION(), OUTPUT(restrict), ulong tiles, RECORDS) {

@@ -1,159 +1,142 @@
 // The k best elements, found without sorting the others. Each element, a V, has a rank, which is least for the best.
+// Some launches search for the k-th least rank, as search.cl describes, and the last one writes the winners in order.
 //
-// The search is for the k-th least rank. Each pass counts the ranks that it may still be in 2^DIGIT_BITS equal classes,
-// and keeps the class that holds it. All lesser ranks win, and so do the first of the equal ones, as far as there is
-// room.
+// If there are k tiles or more, only `find_bests` has to read everything. It notes the least rank in each tile. The
+// k-th least of those is an upper bound to start from, and a tile whose best is above the bound is never read again.
 //
-// Only `find_bests` has to read everything. It notes the least rank in each tile. The k-th least of those is an upper
-// bound to start from, and a tile whose best is above the bound is never read again.
-//
-// The includer gives what a GPU and a CPU do differently: SCRATCH, SYNC, COUNT, best_of, and folds over a group.
-#include <wavecl/algorithms/spans.cl>
+// Each step of the search ends with one group that `joins` what all have found. With LOOK_BACK that is the last to
+// finish, and otherwise a launch of its own. The includer gives the work on one tile.
+#include <wavecl/algorithms/slate.cl>
+#include <wavecl/algorithms/tally.cl>
 
-#define CLASSES (1 << DIGIT_BITS)
-#define CLASSES_EACH ((CLASSES + GROUP - 1) / GROUP)
+#define TILES_PARAMETERS INPUT(restrict), ulong n, T flip, ulong tiles, ulong k, global WORD* bests
+#define EACH_TILE(tile, share) _Pragma("nounroll") for (ulong tile = (share).first; tile < (share).end; ++tile)
+#define TILE_OF(tile) INPUT_PORT, (tile) * TILE_SIZE, tile_valid((tile) * TILE_SIZE, n), flip
 
-// The rank sought is the `wanted`-th least of those from `low` to `high`.
-typedef struct {
-  ulong low, high, wanted;
-} Search;
+INLINE bool is_joiner(uint joins, global ulong* slate, local uint* shared) {
+#if LOOK_BACK
+  return slate_is_last(slate, shared);
+#else
+  return joins;
+#endif
+}
 
-#define TILES_PARAMETERS INPUT(restrict), ulong n, T flip, ulong tiles, global const T* restrict bests
-#define EACH_OWN_TILE(tile)                                                    \
-  const Run share = own_share(tiles);                                          \
-  _Pragma("nounroll") for (ulong tile = share.first; tile < share.end; ++tile)
+// Other groups of the same launch may have written these.
+#if LOOK_BACK
+#define load_shared wavecl_load_status
+#define store_shared wavecl_store_status
+#else
+#define load_shared(word) *(word)
+#define store_shared(word, value) *(word) = (value)
+#endif
 
-INLINE uint shift_of(Search search) { return max(bit_width(search.high - search.low), (uint)DIGIT_BITS) - DIGIT_BITS; }
+// Runs `statement` for this work-item's share of the tiles' bests. It loads several at a time.
+#define EACH_BEST(best, statement)                                                   \
+  for (ulong tile = tile_item(); tile < tiles; tile += 8 * GROUP) {                  \
+    WORD some[8];                                                                    \
+    EACH(j, 8) some[j] = load_shared(bests + min(tile + j * GROUP, tiles - 1));      \
+    EACH(j, 8) {                                                                     \
+      const WORD best = some[j];                                                     \
+      if (tile + j * GROUP < tiles) statement;                                       \
+    }                                                                                \
+  }
 
-INLINE void clear_counts(local uint* counts) {
-  for (uint c = tile_item(); c < CLASSES; c += GROUP) counts[c] = 0;
+// The bound need not be tight. It is enough that it leaves few more than k tiles.
+INLINE Search start_search(ulong tiles, ulong k, global WORD* bests, local uint* counts, local Search* shared,
+                           local ulong* scratch) {
+  WORD least = ~(WORD)0, greatest = 0;
+  EACH_BEST(best, (least = min(least, best), greatest = max(greatest, best)))
+  least = least_of_all(least, scratch);
+  Search bound = {least, (WORD)~least_of_all(~greatest, scratch), k, tiles};
+#pragma nounroll
+  while (bound.low != bound.high && bound.count > bound.wanted + k / 2 + 32) {
+    clear_counts(counts);
+    EACH_BEST(best, count_rank(bound, best, counts))
+    SYNC;
+    INDEX own[CLASSES_EACH];
+    EACH_CLASS(q) own[q] = own_class(q) < CLASSES ? counts[own_class(q)] : 0;
+    bound = narrow(bound, own, shared, scratch);
+  }
+  return (Search){least, bound.high, k, ULONG_MAX};
+}
+
+KERNEL find_bests(TILES_PARAMETERS, global Search* searches, uint joins, global ulong* slate, uint stamp) {
+  SCRATCH;
+  local uint counts[CLASSES], ticket;
+  local Search shared;
+  const Run share = own_share(joins ? 0 : tiles);
+  EACH_TILE(tile, share) {
+    const WORD best = least_of_all(best_of(TILE_OF(tile)), scratch);
+    if (tile_item() == 0) store_shared(bests + tile, best);
+    SYNC;
+  }
+  if (!is_joiner(joins, slate, &ticket)) return;
+  const Search search = start_search(tiles, k, bests, counts, &shared, scratch);
+  if (tile_item() == 0) searches[0] = search;
   SYNC;
 }
 
-INLINE void count_rank(Search search, WORD rank, local uint* counts) {
-  const WORD above = rank - (WORD)search.low;
-  if (above <= (WORD)(search.high - search.low)) COUNT(counts + (above >> shift_of(search)));
+INLINE bool is_passed_over(global const WORD* bests, ulong tile, Search search) {
+  return bests && bests[tile] > search.high;
 }
 
-// Leaves in `*next` the search within the class that holds the rank sought. One work-item writes it.
-#define NARROW(search, counts, next)                                                     \
-  do {                                                                                   \
-    const uint from = min(tile_item() * CLASSES_EACH, (uint)CLASSES);                    \
-    const uint to = min(from + CLASSES_EACH, (uint)CLASSES);                             \
-    ulong own = 0;                                                                       \
-    for (uint c = from; c < to; ++c) own += (counts)[c];                                 \
-    ulong before = sum_before(own, scratch);                                             \
-    for (uint c = from; c < to; before += (counts)[c++]) {                               \
-      if (before >= (search).wanted || before + (counts)[c] < (search).wanted) continue; \
-      const ulong low = (search).low + ((ulong)c << shift_of(search));                   \
-      const ulong width = min((search).high - low, (1UL << shift_of(search)) - 1);       \
-      *(next) = (Search){low, low + width, (search).wanted - before};                    \
-    }                                                                                    \
-    SYNC;                                                                                \
-  } while (0)
-
-KERNEL find_bests(INPUT(restrict), ulong n, T flip, ulong tiles, global T* restrict bests) {
+// `all_counts` are zeros, and are left so. With LOOK_BACK they are the slate's.
+KERNEL narrow_search(TILES_PARAMETERS, global Search* searches, uint pass, global INDEX* all_counts, uint joins,
+                     global ulong* slate, uint stamp) {
   SCRATCH;
-  EACH_OWN_TILE(tile) {
-    const WORD best =
-        least_of_all(best_of(INPUT_PORT, tile * TILE_SIZE, tile_valid(tile * TILE_SIZE, n), flip), scratch);
-    if (tile_item() == 0) bests[tile] = best;
-  }
-}
-
-// One group. It also clears the counts of the first pass.
-KERNEL start_search(ulong tiles, global const T* bests, ulong k, global Search* search, global INDEX* all_counts) {
-  SCRATCH;
-  local uint counts[CLASSES];
+  local uint counts[CLASSES], ticket;
   local Search shared;
-  WORD least = (T)~0UL;
-  for (ulong tile = tile_item(); tile < tiles; tile += GROUP) least = min(least, (WORD)bests[tile]);
-  least = least_of_all(least, scratch);
-  Search bound = {least, (T)~0UL, k};
-#pragma nounroll
-  for (uint pass = 0; pass < (k <= tiles ? SEARCH_PASSES : 0); ++pass) {
-    clear_counts(counts);
-    for (ulong tile = tile_item(); tile < tiles; tile += GROUP) count_rank(bound, bests[tile], counts);
-    SYNC;
-    NARROW(bound, counts, &shared);
-    bound = shared;
+  Search search = pass == 0 && !bests ? (Search){0, (T)~0UL, k, ULONG_MAX} : searches[pass];
+  if (is_over(search)) {
+    if (get_global_id(0) == 0) searches[pass + 1] = search;
+    return;
   }
-  for (uint c = tile_item(); c < CLASSES; c += GROUP) all_counts[c] = 0;
-  if (tile_item() == 0) *search = (Search){least, bound.high, k};
-}
-
-KERNEL count_classes(TILES_PARAMETERS, global const Search* restrict current, global INDEX* all_counts) {
-  local uint counts[CLASSES];
-  const Search search = *current;
+  if (LOOK_BACK) all_counts = (global INDEX*)SLATE_ZEROS(slate);
   clear_counts(counts);
-  EACH_OWN_TILE(tile) {
-    if (search.low == search.high) break;
-    if (bests[tile] > search.high) continue;
-    const uint valid = tile_valid(tile * TILE_SIZE, n);
-#pragma unroll 4
-    for (uint i = tile_item(); i < valid; i += GROUP)
-      count_rank(search, rank_of(tile_get(INPUT_PORT, tile * TILE_SIZE + i), flip), counts);
+  const Run share = own_share(joins ? 0 : tiles);
+  EACH_TILE(tile, share) {
+    if (!is_passed_over(bests, tile, search)) count_ranks(TILE_OF(tile), search, counts);
   }
   SYNC;
   for (uint c = tile_item(); c < CLASSES; c += GROUP) {
     if (counts[c] != 0) index_add(all_counts + c, (INDEX)counts[c]);
   }
-}
-
-// One group. If only one rank was left, nothing has been counted, and the search stays as it is.
-KERNEL narrow_search(global Search* current, global INDEX* all_counts) {
-  SCRATCH;
-  const Search search = *current;
+  if (!is_joiner(joins, slate, &ticket)) return;
+  INDEX own[CLASSES_EACH];
+  EACH_CLASS(q) own[q] = own_class(q) < CLASSES ? slate_take(all_counts + own_class(q)) : 0;
+  search = narrow(search, own, &shared, scratch);
+  if (tile_item() == 0) searches[pass + 1] = search;
   SYNC;
-  NARROW(search, all_counts, current);
-  for (uint c = tile_item(); c < CLASSES; c += GROUP) all_counts[c] = 0;
 }
 
-// The ITEMS consecutive elements of a tile that this work-item takes.
-INLINE Run own_elements(ulong tile, ulong n) {
-  const ulong first = tile * TILE_SIZE + tile_item() * ITEMS;
-  return (Run){min(first, n), min(first + ITEMS, n)};
-}
-
-// How many have a rank below `last`, and in the high half how many have that rank.
-INLINE ulong count_own(Input in, Run own, T flip, WORD last) {
-  uint better = 0, tied = 0;
-  for (ulong i = own.first; i < own.end; ++i) {
-    const WORD rank = rank_of(tile_get(in, i), flip);
-    better += rank < last;
-    tied += rank == last;
-  }
-  return (ulong)tied << 32 | better;
-}
-
-// `places` gets each tile's count of better elements, and then each tile's count of ties. Its scan is where they go.
-KERNEL count_winners(TILES_PARAMETERS, global const Search* restrict search, global ulong* restrict places) {
+// Each group counts the winners in its share of the tiles, learns how many come before those, and writes them. `state`
+// serves two tallies, of better elements and of ties. Without LOOK_BACK, a first launch `only_counts` into it.
+KERNEL write_winners(TILES_PARAMETERS, global const Search* searches, OUTPUT(restrict), POSITIONS(restrict),
+                     uint only_counts, global ulong* state, uint stamp) {
   SCRATCH;
-  EACH_OWN_TILE(tile) {
-    const Run own = own_elements(tile, bests[tile] > search->low ? 0 : n);
-    const ulong counts = sum_of_all(count_own(INPUT_PORT, own, flip, search->low), scratch);
-    if (tile_item() != 0) continue;
-    places[tile] = (uint)counts;
-    places[tiles + tile] = counts >> 32;
+  local Tally tallies[2];
+  const Search search = searches[SEARCH_PASSES];
+  const uint number = own_tile(state, tallies), groups = get_num_groups(0);
+  const Run share = share_of(number, tiles);
+  ulong counts = 0;
+  EACH_TILE(tile, share) {
+    if (!is_passed_over(bests, tile, search)) counts += count_winners(TILE_OF(tile), search);
   }
-}
+  counts = sum_of_all(counts, scratch);
+  if (!LOOK_BACK && only_counts) {
+    if (tile_item() == 0) state[number] = (uint)counts, state[groups + number] = counts >> 32;
+    return;
+  }
 
-KERNEL write_winners(TILES_PARAMETERS, global const Search* restrict search, global const ulong* restrict places,
-                     ulong k, OUTPUT(restrict), POSITIONS(restrict)) {
-  SCRATCH;
-  const WORD last = search->low;
-  EACH_OWN_TILE(tile) {
-    const bool has_none = bests[tile] > last || (bests[tile] == last && places[tiles + tile - 1] >= k);
-    const Run own = own_elements(tile, has_none ? 0 : n);
-    const ulong before = sum_before(GROUP == 1 ? 0 : count_own(INPUT_PORT, own, flip, last), scratch);
-    ulong better = (tile == 0 ? 0 : places[tile - 1]) + (uint)before, tied = places[tiles + tile - 1] + (before >> 32);
-    for (ulong i = own.first; i < own.end; ++i) {
-      const V x = tile_get(INPUT_PORT, i);
-      if (rank_of(x, flip) > last) continue;
-      const ulong place = rank_of(x, flip) < last ? better++ : tied++;
-      if (place >= k) continue;
-      tile_put(OUTPUT_PORT, place, x);
-      tile_put(POSITIONS_PORT, place, i);
-    }
+  Winners next = {results_before(state, stamp, number, (uint)counts, tallies), k - search.wanted};
+#ifdef WAVE_NATIVE
+  if (has_ties(search))
+#endif
+    next.tied += results_before(state + groups, stamp, number, counts >> 32, tallies + 1);
+  const ulong end = next.better + (uint)counts;
+  EACH_TILE(tile, share) {
+    const bool is_full = next.better == end && (!has_ties(search) || next.tied >= k);
+    if (!is_full && !is_passed_over(bests, tile, search))
+      write_tile(TILE_OF(tile), search, k, &next, OUTPUT_PORT, POSITIONS_PORT, scratch);
   }
 }

@@ -78,7 +78,7 @@ KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(rest
 
 #else
 
-KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS) {
+KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, global ulong* state, uint stamp) {
   const Operation operation = OPERATION_PORT;
   const Cuts cuts = CUTS_PORT;
   const ulong tile = get_group_id(0);

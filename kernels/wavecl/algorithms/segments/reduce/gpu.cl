@@ -1,70 +1,31 @@
 // reduce_segments, or with BY_KEY reduce_by_key. A group scans its tile, restarting at each cut. The exclusive result
-// at a cut is then the fold of the segment that ends there, and is written out at once. Only a segment that began in an
-// earlier tile has to wait for `join_tiles`. With null `folds` there is no such segment.
+// at a cut is then the fold of the segment that ends there. Only a segment that began in an earlier tile needs more,
+// which lead.cl adds.
 //
 // A segment's number comes from its offset's, or with BY_KEY from a count of the cuts before it.
 #include <wavecl/algorithms/segments/marks.cl>
 #include <wavecl/algorithms/segments/records.cl>
+#include <wavecl/algorithms/segments/reduce/lead.cl>
 
 typedef struct {
-  ulong number;
   uint valid;
   Edges edges;
-  bool is_entered;      // By a segment from the tile before.
-  ulong first_segment;  // With BY_KEY, the number of the first element's.
-  global Folds* folds;
-  global Notes* notes;
+  Flagged whole;  // Its first element counts as a cut.
 } Tile;
 
-// Leaves the exclusive scan in `items`, and returns the total. The first element and those past the end count as cuts.
-INLINE Flagged scan_tile(Operation operation, Tile tile, const T* values, const uint* marks, Flagged* items,
-                         local TileScan_flagged* scratch) {
-  EACH(k, ITEMS) items[k] = (Flagged){values[k], marks[k] != 0 || tile_position(k) == 0 || !tile_has(k, tile.valid)};
-  const Flagged total = tile_scan_begin_flagged(operation, items, true, scratch);
-  tile_scan_end_flagged(operation, items, true, true, (Flagged){total.value, 0}, scratch);
-  return total;
+// Leaves the exclusive scan in `items`, and tells the later tiles what this one leaves open.
+INLINE Tile scan_tile(Operation operation, Input in, Cuts cuts, Lead* lead, uint* marks, Flagged* items,
+                      local Marks* shared) {
+  Tile tile = {tile_valid((ulong)lead->tile * TILE_SIZE, cuts.n)};
+  T values[ITEMS];
+  TILE_LOAD(values, in, (ulong)lead->tile * TILE_SIZE, tile.valid);
+  tile.edges = find_marks(cuts, lead->tile, tile.valid, marks, shared);
+  EACH(k, ITEMS) items[k] = (Flagged){values[k], marks[k] != 0 || (k == 0 && tile_item() == 0)};
+  tile.whole = tile_scan_begin_flagged(operation, items, true, &lead->shared->scan);
+  post_open(lead, tile.edges, tile.whole);
+  tile_scan_end_flagged(operation, items, true, true, (Flagged){tile.whole.value, 0}, &lead->shared->scan);
+  return tile;
 }
-
-INLINE void end_segment(Operation operation, Output out, Tile tile, uint mark, Flagged before) {
-  if (mark == 0 || (!BY_KEY && mark == 1)) return;
-  const ulong segment = BY_KEY ? tile.first_segment + before.cuts - 1 : mark - 2;
-  if (before.cuts == 1 && tile.is_entered) {
-    tile.folds[tile.number].lead = before.value;
-    tile.notes[tile.number].lead_segment = segment;
-  } else {
-    tile_put(out, segment, from_start(operation, before.value));
-  }
-}
-
-INLINE void end_segments(Operation operation, Output out, Tile tile, const uint* marks, const Flagged* items,
-                         Flagged total) {
-  EACH(k, ITEMS) {
-    const uint i = tile_position(k);
-    const uint mark = i == 0 || i > tile.valid ? 0 : i == tile.valid ? tile.edges.closing : marks[k];
-    end_segment(operation, out, tile, mark, items[k]);
-  }
-  if (tile_item() != 0) return;
-  if (tile.valid == TILE_SIZE) end_segment(operation, out, tile, tile.edges.closing, total);
-  if (!tile.folds) return;
-  tile.folds[tile.number].open = total.value;
-  tile.notes[tile.number].is_cut = total.cuts > 1 || !tile.is_entered;
-}
-
-// The first phases of both kernels.
-#define SCAN_TILE(tile_number)                                                     \
-  local Marks shared;                                                              \
-  local TileScan_flagged scratch;                                                  \
-  const Operation operation = OPERATION_PORT;                                      \
-  Tile tile = {.number = (tile_number), .folds = folds, .notes = notes};           \
-  tile.valid = tile_valid(tile.number * TILE_SIZE, n);                             \
-  T values[ITEMS];                                                                 \
-  uint marks[ITEMS];                                                               \
-  Flagged items[ITEMS];                                                            \
-  TILE_LOAD(values, INPUT_PORT, tile.number * TILE_SIZE, tile.valid);              \
-  tile.edges = find_marks(CUTS_PORT, tile.number, tile.valid, marks, &shared);     \
-  tile.is_entered = folds && tile.number != 0 && tile.edges.opening == 0;          \
-  if (folds && tile_item() == 0) notes[tile.number].lead_segment = NO_SEGMENT;     \
-  const Flagged whole = scan_tile(operation, tile, values, marks, items, &scratch)
 
 #if BY_KEY
 
@@ -83,35 +44,96 @@ KERNEL count_tiles(CUTS, global ulong* restrict counts) {
 }
 #endif
 
+// For each cut in the tile, the fold that ends there and its position. They pass through here so that neighbouring
+// work-items write neighbouring results.
+typedef struct {
+  T folds[TILE_PADDED(TILE_SIZE) + 1];
+  ushort positions[TILE_PADDED(TILE_SIZE)];
+} Stage;
+
+INLINE void stage_cuts(Tile tile, const uint* marks, const Flagged* items, local Stage* stage) {
+  EACH(k, ITEMS) {
+    if (!marks[k]) continue;
+    stage->folds[TILE_PADDED(items[k].cuts)] = items[k].value;
+    stage->positions[TILE_PADDED(items[k].cuts)] = tile_position(k);
+  }
+  if (tile_item() == 0) stage->folds[TILE_PADDED(tile.whole.cuts)] = tile.whole.value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
 KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS,
                    global ulong* state, uint stamp, global ulong* total) {
   local Tally tally;
-  SCAN_TILE(own_tile(state, &tally));
-  const uint runs = whole.cuts - (TILE_SIZE - tile.valid) - tile.is_entered;
-  const ulong earlier = results_before(state, stamp, tile.number, runs, &tally);
-  tile.first_segment = earlier - tile.is_entered;
+  local Marks shared_marks;
+  local SharedLead shared_lead;
+  local Stage stage;
+  const Operation operation = OPERATION_PORT;
+  Lead lead = {own_tile(state, &tally), LOOK_BACK && state ? state + 1 + get_num_groups(0) : 0, stamp, folds, notes,
+               &shared_lead};
+  uint marks[ITEMS];
+  Flagged items[ITEMS];
+  const Tile tile = scan_tile(operation, INPUT_PORT, CUTS_PORT, &lead, marks, items, &shared_marks);
+  stage_cuts(tile, marks, items, &stage);
 
-  end_segments(operation, OUTPUT_PORT, tile, marks, items, whole);
-  EACH(k, ITEMS) {
-    if (!marks[k] || !tile_has(k, tile.valid)) continue;
-    const K key = tile_get(KEYS_PORT, tile.number * TILE_SIZE + tile_position(k));
-    tile_put(OUT_KEYS_PORT, tile.first_segment + items[k].cuts, key);
+  const uint pieces = tile.whole.cuts - (tile.valid != TILE_SIZE);
+  const ulong first = results_before(state, stamp, lead.tile, pieces - lead.enters, &tally) - lead.enters;
+  for (uint piece = lead.enters + tile_item(); piece < pieces; piece += GROUP) {
+    const ulong position = (ulong)lead.tile * TILE_SIZE + stage.positions[TILE_PADDED(piece)];
+    tile_put(OUT_KEYS_PORT, first + piece, tile_get(KEYS_PORT, position));
+    if (piece + 1 < tile.whole.cuts || tile.edges.closing)
+      tile_put(OUTPUT_PORT, first + piece, from_start(operation, stage.folds[TILE_PADDED(piece + 1)]));
   }
-  if (tile_item() == 0 && tile.number == get_num_groups(0) - 1) *total = earlier + runs;
+  if (tile_item() == 0 && lead.tile == get_num_groups(0) - 1) *total = first + pieces;
+  end_lead(operation, OUTPUT_PORT, lead, lead.ends ? first : NO_SEGMENT, &stage.folds[1]);
 }
 
 #else
 
-// Empty segments get the operation's `start`. They are shared out by number, so there may be more groups than tiles.
-KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS) {
-  const Run share = own_share(offset_count - 1);
-  for (ulong j = share.first + tile_item(); j < share.end; j += GROUP) {
-    if (offset_at(CUTS_PORT, j) >= offset_at(CUTS_PORT, j + 1)) tile_put(OUTPUT_PORT, j, OPERATION_PORT.start);
-  }
-  if ((ulong)get_group_id(0) * TILE_SIZE >= n) return;
+// The segment that enters the tile, if it ends there.
+typedef struct {
+  T fold;
+  ulong segment;
+} Ending;
 
-  SCAN_TILE(get_group_id(0));
-  end_segments(operation, OUTPUT_PORT, tile, marks, items, whole);
+INLINE void end_segment(Operation operation, Output out, Lead lead, uint mark, Flagged before, local Ending* ending) {
+  if (mark < 2) return;
+  if (before.cuts == 1 && lead.enters) *ending = (Ending){before.value, mark - 2};
+  else tile_put(out, mark - 2, from_start(operation, before.value));
+}
+
+// Empty segments get the operation's `start`. They are shared out by number, so there may be more groups than tiles.
+INLINE void fill_empty(Operation operation, Output out, Cuts cuts) {
+  const Run share = own_share(cuts.count - 1);
+  for (ulong j = share.first + tile_item(); j < share.end; j += GROUP) {
+    if (offset_at(cuts, j) >= offset_at(cuts, j + 1)) tile_put(out, j, operation.start);
+  }
+}
+
+KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, global ulong* state, uint stamp) {
+  local uint number;
+  local Marks shared_marks;
+  local SharedLead shared_lead;
+  local Ending ending;
+  const Operation operation = OPERATION_PORT;
+  if (tile_item() == 0) {
+    number = state ? wavecl_draw(state) : get_group_id(0);
+    ending.segment = NO_SEGMENT;
+  }
+  fill_empty(operation, OUTPUT_PORT, CUTS_PORT);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Lead lead = {number, state ? state + 1 : 0, stamp, folds, notes, &shared_lead};
+  if ((ulong)lead.tile * TILE_SIZE >= n) return;
+
+  uint marks[ITEMS];
+  Flagged items[ITEMS];
+  const Tile tile = scan_tile(operation, INPUT_PORT, CUTS_PORT, &lead, marks, items, &shared_marks);
+  if (tile_item() == 0) {
+    marks[0] = 0;
+    if (tile.valid == TILE_SIZE) end_segment(operation, OUTPUT_PORT, lead, tile.edges.closing, tile.whole, &ending);
+  }
+  EACH(k, ITEMS) end_segment(operation, OUTPUT_PORT, lead, marks[k], items[k], &ending);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  end_lead(operation, OUTPUT_PORT, lead, ending.segment, &ending.fold);
 }
 
 #endif

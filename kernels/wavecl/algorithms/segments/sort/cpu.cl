@@ -3,7 +3,7 @@
 #include <wavecl/algorithms/segments/sort/merges.cl>
 #include <wavecl/algorithms/sort/serial.cl>
 
-KERNEL sort_tiles(SORT_PARAMETERS, global uint* most_merges) {
+KERNEL sort_tiles(SORT_PARAMETERS, global uint* progress) {
   const Cuts cuts = CUTS_PORT;
   const Run chunk = tile_run(cuts, get_group_id(0));
   const Run entering = crossing(cuts, get_group_id(0), 0), leaving = crossing(cuts, get_group_id(0), 1);
@@ -16,7 +16,7 @@ KERNEL sort_tiles(SORT_PARAMETERS, global uint* most_merges) {
   }
 }
 
-KERNEL merge_pieces(SORT_PARAMETERS, uint pass, global const uint* most_merges) {
+KERNEL merge_pieces(SORT_PARAMETERS, uint pass, uint shares, global const uint* progress) {
   for (uint side = 0; side < 2; ++side) {
     const Run segment = crossing(CUTS_PORT, get_group_id(0), side);
     if (pass >= merges_of(segment)) continue;

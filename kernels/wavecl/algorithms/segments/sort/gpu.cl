@@ -1,109 +1,57 @@
-// See merges.cl. One network sorts all the segments of a tile at once, by their number, then by key, then by position.
-#include <wavecl/algorithms/segments/marks.cl>
+// See merges.cl and tile.cl.
+#include <wavecl/algorithms/segments/cuts.cl>
 #include <wavecl/algorithms/segments/sort/merges.cl>
-#include <wavecl/group.cl>
+#include <wavecl/algorithms/segments/sort/tile.cl>
+#include <wavecl/tile/status.cl>
 
-#if KEY_BYTES == 8
+// It starts as zeros, and is null if no segment crosses the end of a tile.
 typedef struct {
-  ulong high;
-  uint low;
-} Entry;
-INLINE Entry entry_of(uint segment, WORD key, uint i) {
-  return (Entry){(ulong)segment << 48 | key >> 16, (uint)key << 16 | i};
-}
-INLINE uint origin_of(Entry entry) { return entry.low & 0xFFFF; }
-INLINE bool precedes(Entry a, Entry b) { return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low)); }
-#else
-typedef ulong Entry;
-INLINE Entry entry_of(uint segment, WORD key, uint i) { return (ulong)segment << 48 | (ulong)key << 16 | i; }
-INLINE uint origin_of(Entry entry) { return entry & 0xFFFF; }
-INLINE bool precedes(Entry a, Entry b) { return a < b; }
-#endif
+  uint passes;  // The most merges that any segment needs.
+  uint claimed, done;
+} Progress;
 
-#define TILE_NAME entries
-#define TILE_TYPE Entry
-#define TILE_BEFORE precedes
-#include <wavecl/tile/network.cl>
-#include <wavecl/tile/end.cl>
-
-#define TILE_NAME cuts
-#define TILE_TYPE uint
-#define TILE_COMBINE WAVECL_ADD
-#include <wavecl/tile/scan.cl>
-#include <wavecl/tile/end.cl>
-
-typedef struct {
-  union {
-    Marks marks;
-    Entry entries[TILE_PADDED(TILE_SIZE)];
-  } stage;
-  TileScan_cuts scan;
-} Shared;
-
-// An element that is in no segment is put in one of its own, and so stays where it is.
-INLINE void stage_entries(Cuts cuts, ulong tile, uint valid, global const T* keys, T flip, local Shared* shared) {
-  const ulong first = tile * TILE_SIZE;
-  const Run cover = covered(cuts);
-  T own[ITEMS];
-  uint segments[ITEMS];
-  TILE_LOAD(own, keys, first, valid);
-  find_marks(cuts, tile, valid, segments, &shared->stage.marks);
-  EACH(k, ITEMS) {
-    const ulong i = first + tile_position(k);
-    segments[k] = segments[k] || i < cover.first || i >= cover.end;
-  }
-  tile_scan_inclusive_cuts(segments, &shared->scan);
-  EACH(k, ITEMS) {
-    const uint i = tile_position(k);
-    shared->stage.entries[TILE_PADDED(i)] = entry_of(segments[k], ordered(own[k], flip), i);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
+// Where in the tile the keys that stay at home start and end. The others go to the spare arrays.
+INLINE Run find_home(Cuts cuts, ulong tile, global Progress* progress) {
+  if (!progress) return (Run){0, TILE_SIZE};
+  const Run entering = crossing(cuts, tile, 0), leaving = crossing(cuts, tile, 1);
+  if (leaving.end != 0 && tile_item() == 0) atomic_max(&progress->passes, merges_of(leaving));
+  return (Run){merges_of(entering) % 2 == 0 ? 0 : tile_valid(tile * TILE_SIZE, entering.end),
+               merges_of(leaving) % 2 == 0 ? TILE_SIZE : tile_valid(tile * TILE_SIZE, leaving.first)};
 }
 
-INLINE bool is_unsorted(local const Entry* entries, uint valid, local ulong* scratch) {
-  bool falls = false;
-  for (uint i = tile_item() + 1; i < valid; i += GROUP)
-    falls |= precedes(entries[TILE_PADDED(i)], entries[TILE_PADDED(i - 1)]);
-  return group_any(falls, scratch);
-}
-
-// The elements of the segments in `away` go to the spare arrays.
-INLINE void move_sorted(local const Entry* entries, ulong first, uint valid, Arrays home, Arrays spare,
-                        const Run* away) {
+INLINE void move_sorted(local const Runs* runs, T flip, ulong first, uint valid, Arrays home, Arrays spare, Run stays) {
   T keys[ITEMS];
   V values[ITEMS];
   EACH(k, ITEMS) {
-    const ulong origin = first + origin_of(entries[TILE_PADDED(min(k * GROUP + tile_item(), valid - 1))]);
-    keys[k] = home.keys[origin];
-    if (PAIRS) values[k] = home.values[origin];
+    const uint i = min(k * GROUP + tile_item(), valid - 1);
+    keys[k] = FLOAT_KEYS ? home.keys[first + runs->origins[i]] : runs->ranks[i] ^ flip;
+    if (PAIRS) values[k] = home.values[first + runs->origins[i]];
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
   EACH(k, ITEMS) {
-    if (k * GROUP + tile_item() >= valid) continue;
-    const ulong i = first + k * GROUP + tile_item();
-    const Arrays to = i < away[0].end || (away[1].end != 0 && i >= away[1].first) ? spare : home;
-    to.keys[i] = keys[k];
-    if (PAIRS) to.values[i] = values[k];
+    const uint i = k * GROUP + tile_item();
+    if (i >= valid) continue;
+    const Arrays to = i >= (uint)stays.first && i < (uint)stays.end ? home : spare;
+    to.keys[first + i] = keys[k];
+    if (PAIRS) to.values[first + i] = values[k];
   }
 }
 
-// `most_merges` starts as 0. It is null if there is one tile.
-KERNEL sort_tiles(SORT_PARAMETERS, global uint* most_merges) {
-  WAVE_SCRATCH_SMALL(scratch, GROUP);
-  local Shared shared;
-  const Cuts cuts = CUTS_PORT;
+KERNEL sort_tiles(SORT_PARAMETERS, global Progress* progress) {
+  local union {
+    Marks marks;
+    Runs runs;
+  } shared;
   const ulong tile = get_group_id(0);
   const uint valid = tile_valid(tile * TILE_SIZE, n);
-
-  stage_entries(cuts, tile, valid, keys, flip, &shared);
-  tile_sort_entries(shared.stage.entries, is_unsorted(shared.stage.entries, valid, scratch) ? valid : 0);
-  Run away[2];
-  EACH(side, 2) {
-    const Run segment = crossing(cuts, tile, side);
-    away[side] = merges_of(segment) % 2 == 0 ? (Run){0, 0} : segment;
-    if (side == 1 && segment.end != 0 && tile_item() == 0) atomic_max(most_merges, merges_of(segment));
-  }
-  move_sorted(shared.stage.entries, tile * TILE_SIZE, valid, HOME, SPARE, away);
+  T own[ITEMS];
+  TILE_LOAD_STRIPED(own, keys, tile * TILE_SIZE, valid);
+  const Run stays = find_home(CUTS_PORT, tile, progress);
+  const uint cuts = own_cuts(CUTS_PORT, tile, valid, &shared.marks);
+  EACH(k, ITEMS) shared.runs.ranks[tile_striped_position(k)] = ordered(own[k], flip);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  sort_pieces(cuts, &shared.runs);
+  move_sorted(&shared.runs, flip, tile * TILE_SIZE, valid, HOME, SPARE, stays);
 }
 
 INLINE void merge_piece(Merge merge, T flip, local Stage* stage) {
@@ -122,13 +70,51 @@ INLINE void merge_piece(Merge merge, T flip, local Stage* stage) {
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// The host cannot know how many passes are needed, so it launches few groups, and one that is not costs little.
-KERNEL merge_pieces(SORT_PARAMETERS, uint pass, global const uint* most_merges) {
-  local Stage stage;
-  const Run share = own_share(pass < *most_merges ? (n + TILE_SIZE - 1) / TILE_SIZE : 0);
+// One pass over one of so many `shares` of the tiles, which take turns.
+INLINE void merge_share(Cuts cuts, T flip, Arrays home, Arrays spare, uint pass, uint share, uint shares,
+                        local Stage* stage) {
 #pragma nounroll
-  for (ulong task = 2 * share.first; task < 2 * share.end; ++task) {
-    const Run segment = crossing(CUTS_PORT, task / 2, task % 2);
-    if (pass < merges_of(segment)) merge_piece(merge_of(segment, task / 2, pass, HOME, SPARE), flip, &stage);
+  for (ulong task = 2 * share; task / 2 * TILE_SIZE < cuts.n; task += task % 2 == 0 ? 1 : 2 * shares - 1) {
+    const Run segment = crossing(cuts, task / 2, task % 2);
+    if (pass < merges_of(segment)) merge_piece(merge_of(segment, task / 2, pass, home, spare), flip, stage);
   }
 }
+
+#if ONE_LAUNCH
+
+// The next of all passes' shares, once the pass before it is done. That one's are all with groups that are running.
+INLINE uint claim_share(global Progress* progress, uint shares, local uint* shared) {
+  if (tile_item() == 0) {
+    const uint claimed = *shared = atomic_inc(&progress->claimed), pass = claimed / shares;
+    uint patience = 0;
+    while (pass < progress->passes && wavecl_load_status(&progress->done) < pass * shares)
+      wavecl_keep_waiting(&patience);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  tile_fence();
+  return *shared;
+}
+
+// The host cannot know how many passes are needed, so one launch makes them all.
+KERNEL merge_pieces(SORT_PARAMETERS, uint unused, uint shares, global Progress* progress) {
+  local Stage stage;
+  local uint claimed;
+  if (progress->passes == 0) return;
+#pragma nounroll
+  for (uint task; (task = claim_share(progress, shares, &claimed)) < progress->passes * shares;) {
+    merge_share(CUTS_PORT, flip, HOME, SPARE, task / shares, task % shares, shares, &stage);
+    tile_fence();
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (tile_item() == 0) atomic_inc(&progress->done);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+#else
+
+KERNEL merge_pieces(SORT_PARAMETERS, uint pass, uint shares, global const Progress* progress) {
+  local Stage stage;
+  if (pass < progress->passes) merge_share(CUTS_PORT, flip, HOME, SPARE, pass, get_group_id(0), shares, &stage);
+}
+
+#endif

@@ -1,5 +1,5 @@
 // A stable sort of each segment. `sort_tiles` sorts what each tile has of each segment. That leaves the segments that
-// cross the ends of tiles, and each launch of `merge_pieces` merges their sorted stretches in pairs.
+// cross the ends of tiles, and each pass of `merge_pieces` merges their sorted stretches in pairs.
 //
 // A segment goes back and forth between the caller's arrays, its home, and spare ones. One that needs an odd number of
 // merges is put in the spare arrays first, so that each ends at home and none is copied.
