@@ -18,6 +18,9 @@
 namespace wavecl::cli {
 namespace {
 
+/// Khronos's loader cuts OCL_ICD_FILENAMES short where it stands, so a child would get only the first driver.
+const std::string first_drivers = tooling::Setting{"OCL_ICD_FILENAMES"}.get();
+
 std::vector<char*> c_strings(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
@@ -41,11 +44,13 @@ bool ends_within(pid_t child, std::chrono::duration<double> limit) {
 
 int run_process(const Spawn& spawn, std::size_t* peak_bytes) {
   std::vector<std::string> command = spawn.command;
+  std::map<std::string, std::string> changed = spawn.environment;
+  if (!first_drivers.empty()) changed.emplace("OCL_ICD_FILENAMES", first_drivers);
   std::vector<std::string> variables;
   for (char** entry = environ; *entry; ++entry) {
-    if (!spawn.environment.contains(std::string(tooling::split(*entry, '=')[0]))) variables.emplace_back(*entry);
+    if (!changed.contains(std::string(tooling::split(*entry, '=')[0]))) variables.emplace_back(*entry);
   }
-  for (const auto& [name, value] : spawn.environment) variables.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : changed) variables.push_back(fmt::format("{}={}", name, value));
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
