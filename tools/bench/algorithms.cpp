@@ -49,17 +49,6 @@ bool is_right(const tooling::Sample& sample, const Workspace& d, Words result) {
   return sample.fault(d, {4, result.size(), std::move(result)}).empty();
 }
 
-/// The scratch memory of one call, over its input.
-double scratch_share(const Contender& ours, const Workspace& d, bool pairs) {
-  if (ours.reset) ours.reset();
-  d.ctx.finish();
-  d.ctx.release_pool();
-  const std::size_t before = d.ctx.allocated_bytes();
-  ours.run();
-  const std::size_t added = d.ctx.allocated_bytes() - before;
-  return static_cast<double>(added) / static_cast<double>(d.out.size_bytes() * (pairs ? 2 : 1));
-}
-
 void measure_patterns(Bench& bench, const Workspace& d, double random_ms) {
   const std::vector<std::pair<std::string, std::string>> patterns{{"sorted", "x"},
                                                                   {"reversed", "~x"},
@@ -101,7 +90,8 @@ void measure_algorithms(Bench& bench, const std::vector<std::string>& names, std
       };
       contenders.insert(contenders.begin() + 1, bench.ours(two_passes, "reduce + copy"));
     }
-    const double scratch = scratch_share(ours, d, algorithm.name == "sort_by_key");
+    const double scratch = static_cast<double>(bench.scratch_of(ours)) /
+                           static_cast<double>(d.out.size_bytes() * (algorithm.name == "sort_by_key" ? 2 : 1));
     // Where one of them must be reset between runs, all are timed one run at a time.
     const bool batched = std::ranges::none_of(contenders, [](const Contender& c) { return c.reset != nullptr; }) &&
                          !(bench.on_cpu() && n > 1 << 20);

@@ -61,6 +61,15 @@ Contender Bench::ours(std::function<void()> run, std::string name) const {
   return {std::move(name), std::move(run), [this] { ctx.finish(); }};
 }
 
+std::size_t Bench::scratch_of(const Contender& contender) const {
+  if (contender.reset) contender.reset();
+  ctx.finish();
+  ctx.release_pool();
+  const std::size_t before = ctx.allocated_bytes();
+  contender.run();
+  return ctx.allocated_bytes() - before;
+}
+
 void Bench::compare(Row row, const std::vector<Contender>& contenders, std::size_t batch, std::size_t per) {
   const std::vector<double> seconds = race(contenders, batch, on_cpu() ? 101 : 15);
   const double scale = (row.unit == "us" ? 1e6 : 1e3) / static_cast<double>(per);

@@ -75,6 +75,8 @@ void measure_cell(Bench& bench, Matrix& matrix, const Cell& cell, const std::str
     if (contenders[i].name != contenders[i - 1].name) row.peers.emplace_back(contenders[i].name, INFINITY);
     row.peers.back().second = std::min(row.peers.back().second, seconds[i] * 1e3);
   }
+  if (const Contender& peer = contenders.back(); cell.indices && peer.scratch)
+    row.note = fmt::format("scratch {} bytes beside {}", bench.scratch_of(ours), peer.scratch());
   matrix.peer = row.peers[0].first;
   matrix.cells.push_back({work, std::string(cell.type), cell.n, row.peers[0].second / row.value});
   bench.add(std::move(row));

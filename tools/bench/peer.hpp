@@ -17,10 +17,11 @@ using Words = std::vector<std::uint32_t>;
 /// One way to do a piece of work.
 struct Contender {
   std::string name{};
-  std::function<void()> run{};      ///< May return before the work is done.
-  std::function<void()> finish{};   ///< Waits for it.
-  std::function<void()> reset{};    ///< Restores an input that `run` destroys. Not timed.
-  std::function<Words()> result{};  ///< The output, as 32-bit words.
+  std::function<void()> run{};             ///< May return before the work is done.
+  std::function<void()> finish{};          ///< Waits for it.
+  std::function<void()> reset{};           ///< Restores an input that `run` destroys. Not timed.
+  std::function<Words()> result{};         ///< The output, as 32-bit words.
+  std::function<std::size_t()> scratch{};  ///< The bytes that `run` has needed besides its inputs and outputs.
 };
 
 struct PeerJob {

@@ -27,6 +27,11 @@ struct KeptScratch {
     return block.get();
   }
   void deallocate(char*, std::size_t) { --in_use; }
+  std::size_t bytes() const {
+    std::size_t total = 0;
+    for (const auto& block : blocks) total += block.first.first;
+    return total;
+  }
 
   std::map<std::pair<std::ptrdiff_t, int>, std::shared_ptr<char>> blocks;
   int in_use = 0;
@@ -76,6 +81,7 @@ class CubJobs {
         require(cudaMemcpy(out, in, n * sizeof(T), cudaMemcpyDeviceToDevice));
       };
       peers_.back().result = [=] { return fetch(both->Current(), n); };
+      peers_.back().scratch = [bytes = peers_.back().scratch() + n * sizeof(T)] { return bytes; };
     }
   }
 
@@ -139,6 +145,7 @@ class CubJobs {
       return cub::DeviceRadixSort::SortPairsDescending(t, b, best.get(), out, where.get(), words, k);
     });
     add_plain([=] { select.run(), sort.run(); }, out_, k);
+    peers_.back().scratch = [=] { return select.scratch() + sort.scratch() + k * (sizeof(T) + 4); };
   }
 
   void add_others() {
@@ -166,13 +173,16 @@ class CubJobs {
           },
           out_, 0);
       peers_.back().result = [=] { return fetch(out, *last - out); };
+      peers_.back().scratch = [=] { return scratch->bytes(); };
     }
   }
 
  private:
   template <class U>
   void add(const Call& call, const std::shared_ptr<U>& result, std::size_t length) {
-    add_plain(cub_contender(call).run, result, length);
+    const Contender contender = cub_contender(call);
+    add_plain(contender.run, result, length);
+    peers_.back().scratch = contender.scratch;
   }
 
   template <class U>
@@ -180,7 +190,7 @@ class CubJobs {
     const std::vector<std::shared_ptr<void>> kept{in_, at_, out_, words_, total_};
     peers_.push_back({"CUB " + std::to_string(CUB_MAJOR_VERSION) + "." + std::to_string(CUB_MINOR_VERSION),
                       std::move(run), [kept] { require(cudaDeviceSynchronize()); }, nullptr,
-                      [=] { return fetch(result.get(), length); }});
+                      [=] { return fetch(result.get(), length); }, [] { return std::size_t{0}; }});
   }
 
   std::string_view name_;

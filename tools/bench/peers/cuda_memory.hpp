@@ -46,7 +46,12 @@ inline Contender cub_contender(const Call& call) {
   std::size_t bytes = 0;
   require(call(nullptr, bytes));
   const auto scratch = allocate<char>(bytes + 1);
-  return {"CUB", [=]() mutable { require(call(scratch.get(), bytes)); }, [] { require(cudaDeviceSynchronize()); }};
+  return {"CUB",
+          [=]() mutable { require(call(scratch.get(), bytes)); },
+          [] { require(cudaDeviceSynchronize()); },
+          nullptr,
+          nullptr,
+          [=] { return bytes; }};
 }
 
 }  // namespace wavecl::bench
