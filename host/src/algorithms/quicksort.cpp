@@ -33,12 +33,18 @@ Event quicksort_on_cpu(const Context& ctx, const Strategy& strategy, const Port&
 
 Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port& before, const AnyBuffer& keys,
                        std::size_t capacity, const Type& index, const After& order) {
-  // Sequences end at a fraction of what fits in local memory, so that very few outgrow it.
+  // Sequences end at a fraction of what fits in local memory, so that very few outgrow it. If the same levels can make
+  // them shorter still, fewer samples will do.
   const std::size_t n = keys.size();
-  std::size_t bits_left =
-      n <= capacity ? 0 : std::bit_width((n - 1) / std::max<std::size_t>(capacity / strategy.parameter("SLACK"), 1));
+  const auto bits_for = [&](std::size_t length) -> std::size_t {
+    return n <= capacity ? 0 : std::bit_width((n - 1) / std::max<std::size_t>(length, 1));
+  };
+  const std::size_t least_bits = bits_for(capacity / strategy.parameter("SLACK"));
   const std::size_t widest = std::min<std::size_t>(most_class_bits, std::bit_width(capacity) - 4);
-  std::size_t levels = divide_up(bits_left, widest);
+  std::size_t levels = divide_up(least_bits, widest);
+  std::size_t bits_left = std::clamp(bits_for(strategy.parameter("LEAF")), least_bits, levels * widest);
+  const std::size_t samples_each =
+      std::bit_floor(std::max<std::size_t>(strategy.parameter("SAMPLES") >> (bits_left - least_bits), 4));
   std::array<AnyBuffer, 2> data{keys, ctx.buffer(keys.type(), levels > 0 ? n : 0)};
   AnyBuffer starts;
   AnyBuffer settled;
@@ -47,19 +53,20 @@ Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port&
     const std::size_t bits = divide_up(bits_left, levels);
     const std::size_t classes = sequences << bits;
     const AnyBuffer pivots = ctx.buffer(keys.type(), classes);
-    const AnyBuffer counters = ctx.buffer(index, 2 * classes);
+    const std::size_t groups_each = divide_up(strategy.tiles(n / sequences), n >> 24 ? 2 : 1) + (first ? 0 : 1);
+    const std::size_t copies = std::bit_floor(std::clamp<std::size_t>(groups_each / 32, 1, 16));
+    const AnyBuffer counters = ctx.buffer(index, 2 * copies * classes);
     const AnyBuffer class_starts = ctx.buffer<std::uint64_t>(classes + 1);
     const AnyBuffer class_settled = ctx.buffer<std::uint8_t>(classes);
     strategy.launch("pick_pivots", sequences, before, read(first ? keys : data[levels % 2]), n, read(starts), bits,
-                    std::min(capacity, strategy.parameter("SAMPLES") << bits), write(pivots), write(counters), order);
-    const std::size_t groups_each = divide_up(strategy.tiles(n / sequences), n >> 24 ? 2 : 1) + (first ? 0 : 1);
+                    copies, std::min(capacity, samples_each << bits), write(pivots), write(counters), order);
     const auto partition = [&](const AnyBuffer& in, const auto&... rest) {
       strategy.launch("partition", sequences * groups_each, before, read(in), n, read(starts), read(settled),
-                      read(pivots), bits, groups_each, read_write(counters), rest...);
+                      read(pivots), bits, copies, groups_each, read_write(counters), rest...);
     };
     // The last level must end in `keys`.
-    const bool copies = first && levels % 2 != 0;
-    partition(copies ? keys : data[levels % 2], write(copies ? data[1] : AnyBuffer{}), nullptr, nullptr, nullptr);
+    const bool moves_out = first && levels % 2 != 0;
+    partition(moves_out ? keys : data[levels % 2], write(moves_out ? data[1] : AnyBuffer{}), nullptr, nullptr, nullptr);
     partition(data[levels % 2], nullptr, read_write(data[1 - levels % 2]), write(class_starts), write(class_settled));
     if (levels % 2 == 0) {
       const std::size_t copiers = divide_up(8 * target_of(ctx).compute_units, sequences);
@@ -116,6 +123,8 @@ const Descriptor& quicksort_algorithm() {
                                                                  items_knob(8, {8, 12, 16, 24}),
                                                                  {"SAMPLES", 32, 4, 64},
                                                                  {"SLACK", 4, 2, 32},
+                                                                 {"LEAF", 1024, 16, 8192},
+                                                                 {"RUN", 7, 5, 31, {7, 11}},
                                                                  chunk_knob()},
                                                        .samples = quicksort_samples(),
                                                        .pack = 1,
@@ -140,12 +149,12 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view before,
 
   const Type index = unsigned_type(keys.size >> 32 ? 8 : 4);
   // Long inputs need room for many groups at once.
-  const std::size_t room = length_of(target_of(ctx), keys.size) == Length::brief ? 32 << 10 : 16 << 10;
-  const std::size_t capacity =
-      std::bit_floor(std::clamp<std::size_t>(std::min(target_of(ctx).local_bytes * 3 / 4, room) / type.size, 64, 4096));
+  const std::size_t room = length_of(target_of(ctx), keys.size) < Length::medium ? 32 << 10 : 16 << 10;
+  const std::size_t capacity = std::bit_floor(
+      std::clamp<std::size_t>(std::min(target_of(ctx).local_bytes * 3 / 4, room) / type.size, 64, room / 4));
   const auto local_bytes = [&](std::size_t group, std::size_t items) {
     return std::max((group * items + most_classes) * (type.size + 1) + most_classes * (4 + index.size),
-                    capacity * type.size * 33 / 32);
+                    capacity * type.size + 2 * (capacity / 4 + group));
   };
   const Strategy strategy(ctx, {"quicksort",
                                 quicksort_algorithm(),

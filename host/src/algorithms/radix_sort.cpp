@@ -229,7 +229,6 @@ const Descriptor* describe_sort(std::string_view name, std::vector<Sample> sampl
                                   items_knob(12, {12, 16, 19, 26, 32, 42}),
                                   {"WINDOW", 4, 1, 32, {2, 4}},
                                   {"OPTIMISTIC", 0, 0, 2},
-                                  {"TRIAL", 0, 0, 9},
                                   chunk_knob()},
                         .samples = std::move(samples),
                         .pack = 4,

@@ -28,13 +28,14 @@ std::string Descriptor::objection_to(const Configuration& parameters) const {
 
 Length length_of(const Profile& profile, std::size_t elements) {
   if (profile.kind == DeviceKind::cpu) return Length::any;
-  return elements <= profile.compute_units << 13   ? Length::brief
+  return elements <= profile.compute_units << 12   ? Length::tiny
+         : elements <= profile.compute_units << 13 ? Length::brief
          : elements <= profile.compute_units << 18 ? Length::medium
                                                    : Length::great;
 }
 
 std::string Descriptor::name_for(Length length) const {
-  constexpr std::array<std::string_view, 4> endings{"", "/short", "/medium", "/long"};
+  constexpr std::array<std::string_view, 5> endings{"", "/tiny", "/short", "/medium", "/long"};
   return fmt::format("{}{}", name, endings.at(static_cast<std::size_t>(length)));
 }
 

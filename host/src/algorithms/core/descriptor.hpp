@@ -30,7 +30,7 @@ Knob pack_knob(std::vector<std::int64_t> tried);
 Knob chunk_knob(std::int64_t usual = 65536);
 
 /// How an input compares with the device. Long tiles suit a GPU only if there are enough to fill it many times over.
-enum class Length : std::uint8_t { any, brief, medium, great };
+enum class Length : std::uint8_t { any, tiny, brief, medium, great };
 /// It is `any` on a CPU.
 Length length_of(const Profile& profile, std::size_t elements);
 

@@ -19,7 +19,8 @@ namespace {
 
 constexpr std::size_t most_strategies = 256;
 /// The knobs that kernels do not get as they are.
-constexpr std::array<std::string_view, 7> host_knobs{"GROUP", "ITEMS", "PACK", "CHUNK", "ROUNDS", "SAMPLES", "SLACK"};
+constexpr std::array<std::string_view, 8> host_knobs{"GROUP",  "ITEMS",   "PACK",  "CHUNK",
+                                                     "ROUNDS", "SAMPLES", "SLACK", "LEAF"};
 
 std::string key_of(const Context& ctx, const Recipe& recipe) {
   std::string key;

@@ -1,9 +1,10 @@
 // A quicksort with many pivots. Each level splits every sequence into classes, with many groups to a sequence: they
 // count the classes, and then each tile reserves its output with one atomic add a class. At the end each group takes a
-// sequence of its own, and sorts it with a bitonic network.
+// sequence of its own, and sorts it in local memory.
 //
-// The number of levels is fixed beforehand, and a network ignores the data. So whatever the comparator does, the sort
-// ends, stays in bounds, and only permutes.
+// The number of levels is fixed beforehand, and a sequence on which the last step fails goes to a bitonic network,
+// which ignores the data. So whatever the comparator does, the sort ends, stays in bounds, and only permutes.
+#include <wavecl/algorithms/quicksort/near.cl>
 #include <wavecl/algorithms/quicksort/pivots.cl>
 #include <wavecl/tile/rank.cl>
 
@@ -17,23 +18,34 @@
 INLINE ulong start_of(global const ulong* starts, ulong s, ulong n) { return starts ? starts[s] : s * n; }
 INLINE bool is_settled(global const uchar* settled, ulong s) { return settled && settled[s]; }
 
-// One group a sequence. It also clears the sequence's counts and cursors.
-KERNEL pick_pivots(ORDER(), global const T* keys, ulong n, global const ulong* starts, uint bits, uint samples,
-                   global T* pivots, global INDEX* counters) {
-  local T sample[TILE_PADDED(CAPACITY)];
+// A sequence has a count and a cursor for each class. Atomics on one address take turns, so a long sequence has several
+// `copies` of them, among which its groups take turns. Each copy has its own part of each class.
+typedef struct {
+  global INDEX* words;
+  uint bits, copies;
+} Counters;
+
+INLINE global INDEX* counts_of(Counters counters, uint copy) { return counters.words + (2 * copy << counters.bits); }
+INLINE global INDEX* cursors_of(Counters counters, uint copy) {
+  return counts_of(counters, copy) + (1U << counters.bits);
+}
+
+// One group a sequence. It also clears the sequence's counters.
+KERNEL pick_pivots(ORDER(), global const T* keys, ulong n, global const ulong* starts, uint bits, uint copies,
+                   uint samples, global T* pivots, global INDEX* counters) {
+  WAVE_SCRATCH_SMALL(scratch, GROUP);
+  local Near sample;
   const ulong s = get_group_id(0);
   const ulong first = start_of(starts, s, n);
   const ulong length = start_of(starts, s + 1, n) - first;
-  for (uint i = tile_item(); i < samples; i += GROUP) {
-    sample[TILE_PADDED(i)] = keys[min(first + sample_position(length, i, samples, (uint)s), n - 1)];
-  }
+#pragma unroll 4
+  for (uint i = tile_item(); i < samples; i += GROUP)
+    sample.keys[i] = keys[min(first + sample_position(length, i, samples, (uint)s), n - 1)];
+  for (uint i = tile_item(); i < 2 * copies << bits; i += GROUP) counters[(2 * copies * s << bits) + i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  tile_sort_keys(ORDER_PORT, sample, samples);
-  for (uint c = tile_item(); c < 1U << bits; c += GROUP) {
-    const uint i = min((c + 1) * samples >> bits, samples - 1);
-    pivots[(s << bits) + c] = sample[TILE_PADDED(i)];
-    counters[2 * ((s << bits) + c)] = counters[2 * ((s << bits) + c) + 1] = 0;
-  }
+  sort_near(ORDER_PORT, samples, &sample, scratch);
+  for (uint c = tile_item(); c < 1U << bits; c += GROUP)
+    pivots[(s << bits) + c] = sample.keys[min((c + 1) * samples >> bits, samples - 1)];
 }
 
 // One sequence's classes, and the tile that is being split among them.
@@ -74,12 +86,12 @@ INLINE void classify(Order order, const T* keys, uint valid, global const T* piv
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// Adds the counts of this work-item's own classes to every second of `counters`, and notes what those were.
+// Adds the counts of this work-item's own classes to `counters`, and notes what those were.
 INLINE void reserve(global INDEX* counters, uint bits, local const Shared* shared, uint* counts, INDEX* reserved) {
   EACH(q, TILE_CLASSES_EACH) {
     const uint c = tile_own_class(q);
     counts[q] = c < 1U << bits ? shared->counts[c] : 0;
-    reserved[q] = counts[q] == 0 ? 0 : index_add(counters + 2 * c, (INDEX)counts[q]);
+    reserved[q] = counts[q] == 0 ? 0 : index_add(counters + c, (INDEX)counts[q]);
   }
 }
 
@@ -110,13 +122,18 @@ INLINE void scatter(const T* keys, const uint* places, uint valid, const uint* c
   }
 }
 
-// Gives where this work-item's own classes start in a sequence that starts at `first`, once they have been counted.
-INLINE void find_class_starts(global const INDEX* counters, uint bits, ulong first, INDEX* starts,
-                              local ulong* scratch) {
+// Gives where a copy's part of this work-item's own classes starts, in a sequence that starts at `first`, once they
+// have been counted.
+INLINE void find_class_starts(Counters counters, uint own_copy, ulong first, INDEX* starts, local ulong* scratch) {
   INDEX sum = 0;
   EACH(q, TILE_CLASSES_EACH) {
     starts[q] = sum;
-    sum += counters && tile_own_class(q) < 1U << bits ? counters[2 * tile_own_class(q)] : 0;
+#pragma unroll 8
+    for (uint copy = 0; copy < (tile_own_class(q) < 1U << counters.bits ? counters.copies : 0); ++copy) {
+      const INDEX count = counts_of(counters, copy)[tile_own_class(q)];
+      starts[q] += copy < own_copy ? count : 0;
+      sum += count;
+    }
   }
   const INDEX start = group_scan_exclusive_add(sum, (INDEX)first, scratch);
   EACH(q, TILE_CLASSES_EACH) starts[q] += start;
@@ -136,8 +153,9 @@ INLINE void note_classes(Order order, global const T* pivots, uint bits, bool wa
 // Runs twice: with a null `out` to count, and then to scatter. Being the same code, both runs classify alike. The first
 // also leaves the keys in `copy`, unless that is null.
 KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulong* starts, global const uchar* settled,
-                 global const T* pivots, uint bits, uint groups_each, global INDEX* counters, global T* restrict copy,
-                 global T* restrict out, global ulong* class_starts, global uchar* class_settled) {
+                 global const T* pivots, uint bits, uint copies, uint groups_each, global INDEX* words,
+                 global T* restrict copy, global T* restrict out,
+                 global ulong* class_starts, global uchar* class_settled) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
   const Order order = ORDER_PORT;
@@ -145,7 +163,9 @@ KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulo
   const ulong end = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n);
   const bool repeated = plant_tree(order, pivots + (s << bits), bits, &shared, scratch);
   INDEX own_starts[TILE_CLASSES_EACH];
-  find_class_starts(out ? counters + 2 * (s << bits) : 0, bits, start_of(starts, s, n), own_starts, scratch);
+  const Counters counters = {words + (2 * copies * s << bits), bits, out ? copies : 0};
+  const uint own_copy = get_group_id(0) % groups_each & (copies - 1);
+  find_class_starts(counters, own_copy, start_of(starts, s, n), own_starts, scratch);
   if (out && get_group_id(0) % groups_each == 0)
     note_classes(order, pivots + (s << bits), bits, is_settled(settled, s), own_starts, class_starts + (s << bits),
                  class_settled + (s << bits));
@@ -160,7 +180,7 @@ KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulo
     TILE_LOAD_STRIPED(keys, in, first, valid);
     if (copy) TILE_STORE_STRIPED(keys, copy, first, valid);
     classify(order, keys, valid, pivots + (s << bits), bits, repeated, &shared, places);
-    reserve(counters + 2 * (s << bits) + (out ? 1 : 0), bits, &shared, counts, reserved);
+    reserve(out ? cursors_of(counters, own_copy) : counts_of(counters, own_copy), bits, &shared, counts, reserved);
 #ifdef WAVE_NATIVE
     // A CPU's compiler would take long over this branch around barriers.
     if (!out) {
@@ -188,15 +208,18 @@ KERNEL settle(global const T* restrict spare, global const uchar* settled, uint 
 
 // One group a sequence. The rare one that outgrew local memory is sorted where it is.
 KERNEL finish(ORDER(), global T* keys, ulong n, global const ulong* starts, global const uchar* settled) {
-  local T near[TILE_PADDED(CAPACITY)];
+  WAVE_SCRATCH_SMALL(scratch, GROUP);
+  local Near near;
   const ulong s = get_group_id(0);
   const ulong first = start_of(starts, s, n);
   const ulong length = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n) - first;
   const uint staged = length <= CAPACITY ? (uint)length : 0;
   keys += first;
 #pragma unroll 4
-  for (uint i = tile_item(); i < staged; i += GROUP) near[TILE_PADDED(i)] = keys[i];
+  for (uint i = tile_item(); i < staged; i += GROUP) near.keys[i] = keys[i];
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  const uint sorted = sort_near(ORDER_PORT, staged, &near, scratch) ? staged : 0;
+  for (uint i = tile_item(); i < sorted; i += GROUP) keys[i] = near.keys[i];
   barrier(CLK_LOCAL_MEM_FENCE);
-  tile_sort_either_keys(ORDER_PORT, length <= CAPACITY, near, keys, length);
-  for (uint i = tile_item(); i < staged; i += GROUP) keys[i] = near[TILE_PADDED(i)];
+  tile_sort_either_keys(ORDER_PORT, false, 0, keys, length - sorted);
 }

@@ -10,11 +10,12 @@
 INLINE bool strictly_before(Order order, T a, T b) { return before(order, a, b) & !before(order, b, a); }
 
 // One position from each of `count` equal stretches of the sequence, scrambled so that no pattern lines up with it.
+// `count` is a power of two.
 INLINE ulong sample_position(ulong length, uint index, uint count, uint salt) {
   uint hash = (index + 1) * 0x9E3779B9U + salt * 0x7F4A7C15U;
   hash = (hash ^ (hash >> 16)) * 0x85EBCA6BU;
   hash = (hash ^ (hash >> 13)) * 0xC2B2AE35U;
-  return (index * length + mul_hi((ulong)hash << 32, length)) / count;
+  return (index * length + mul_hi((ulong)hash << 32, length)) >> (31 - clz(count));
 }
 
 INLINE bool class_is_settled(Order order, global const T* pivots, uint bits, uint c) {

@@ -109,7 +109,7 @@ INLINE void stage_by_matching(Tile tile, T key, uint k) {
 // Puts each key's entry in its place in local memory.
 INLINE void stage_entries(Tile tile, const T* keys, TileCommonest* commonest) {
 #if OPTIMISTIC
-#if defined(WAVE_NATIVE) && TRIAL != 1
+#ifdef WAVE_NATIVE
   if (commonest->c == TILE_CLASSES) {
     EACH(step, ITEMS) {
       const uint k = OPTIMISTIC == 2 ? ITEMS - 1 - step : step;
