@@ -8,18 +8,18 @@
 namespace wavecl::detail {
 
 void Slate::bind(const Slot& slot, Bound& memory, Bound& stamp) {
-  auto* slate = static_cast<Slate*>(slot.kept->get());
-  if (!slate || slate->last_stamp >= most_stamps.load(std::memory_order_relaxed)) {
+  auto* own = static_cast<Slate*>(slot.kept->get());
+  if (!own || own->last_stamp >= most_stamps.load(std::memory_order_relaxed)) {
     // The driver keeps the old one for the launches that still use it.
     std::vector<std::uint64_t> zeros(1 + stamped_words + zero_words);
     DeviceMemory made(MemoryHandle::create("allocate the algorithms' memory", clCreateBuffer,
                                            query<cl_context>(clGetCommandQueueInfo, slot.queue, CL_QUEUE_CONTEXT),
                                            CL_MEM_COPY_HOST_PTR, zeros.size() * sizeof zeros[0], zeros.data()));
     *slot.kept = std::make_shared<Slate>(Slate{std::move(made.handle), made.serial});
-    slate = static_cast<Slate*>(slot.kept->get());
+    own = static_cast<Slate*>(slot.kept->get());
   }
-  memory = bound_word(std::bit_cast<std::uint64_t>(slate->memory.get()), slate->serial);
-  stamp.word = ++slate->last_stamp;
+  memory = bound_word(std::bit_cast<std::uint64_t>(own->memory.get()), own->serial);
+  stamp.word = ++own->last_stamp;
 }
 
 }  // namespace wavecl::detail

@@ -13,7 +13,7 @@ namespace wavecl::detail {
 struct Slate {
   /// Both count 64-bit words. The stamped words follow the first, and the zeros follow those.
   static constexpr std::size_t stamped_words = 30 * 1024 - 1;
-  static constexpr std::size_t zero_words = 4 * 1024;
+  static constexpr std::size_t zero_words = 4096;
   /// The launches that one slate serves. Only tests lower it.
   static inline std::atomic<std::uint32_t> most_stamps{(1U << 22) - 1};
 
