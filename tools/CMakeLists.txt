@@ -4,14 +4,14 @@ find_package(CLI11 REQUIRED)
 add_library(wavecl-cli STATIC)
 wavecl_sources(wavecl-cli cli *.cpp)
 wavecl_internal(wavecl-cli)
-target_link_libraries(wavecl-cli PUBLIC wavecl-whole)
+target_link_libraries(wavecl-cli PUBLIC wavecl-whole ${CMAKE_DL_LIBS})
 target_compile_definitions(wavecl-cli PRIVATE WAVECL_BIN_TO_LIB="${WAVECL_BIN_TO_LIB}")
 
 add_library(wavecl-bench STATIC)
 wavecl_sources(wavecl-bench bench *.cpp)
 wavecl_embed(wavecl-bench ${CMAKE_CURRENT_SOURCE_DIR}/bench/kernels wavecl::bench kernel_file)
 wavecl_internal(wavecl-bench)
-target_link_libraries(wavecl-bench PUBLIC wavecl-cli ${CMAKE_DL_LIBS})
+target_link_libraries(wavecl-bench PUBLIC wavecl-cli)
 
 add_library(wavecl-selftest STATIC)
 wavecl_sources(wavecl-selftest selftest *.cpp)
@@ -28,6 +28,7 @@ set_target_properties(wavecl-command PROPERTIES OUTPUT_NAME wavecl RUNTIME_OUTPU
 install(TARGETS wavecl-command)
 
 include(check/plugin.cmake)
+include(layer/layer.cmake)
 
 if(TARGET wavecl_mpi)
   add_executable(wavecl-mpi-bench mpi_bench/mpi_bench.cpp $<TARGET_OBJECTS:wavecl_mpi>)

@@ -35,7 +35,12 @@ void add_launch(CLI::App& command, Options& options) {
   command.add_option("kernel", options.kernel, "The kernel's name");
   command.add_option("args", options.arguments,
                      "NAME=VALUE, by name or position. VALUE is a number, 1,2,3, @FILE.npy, @FILE.bin,\n"
-                     "zeros:N, iota:N, random:N, local:N, local:K/item[+M] or local:tile[:HALO[:PAD]]");
+                     "zeros:N, iota:N, random:N[:LO:HI], local:N, local:K/item[+M] or local:tile[:HALO[:PAD]]");
+  command.add_option("--from", options.from, "Take the kernel, the range and the arguments from a capture")
+      ->type_name("DIR/NAME");
+  command.add_option("--tolerance", options.tolerance, "Relative error allowed in floats")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
   auto* global = command.add_option("--global", options.global, "Work-items")->type_name("X[,Y[,Z]]");
   command.add_option("--groups", options.groups, "Groups, in place of --global")
       ->type_name("X[,Y[,Z]]")
@@ -60,13 +65,36 @@ void add_tune(CLI::App& command, Options& options) {
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
   command.add_option("--trials", options.trials, "The most candidates to try")->check(CLI::PositiveNumber);
-  command.add_option("--tolerance", options.tolerance, "Relative error allowed in floats")
-      ->check(CLI::NonNegativeNumber)
-      ->capture_default_str();
   command.add_option("--export-t4", options.export_t4, "Write the trials in the T4 format")->type_name("FILE");
   command.add_option("--import-t4", options.import_t4, "Check and store the best of a T4 file")->type_name("FILE");
   command.add_option("--algorithms", options.algorithms, "Tune built-in algorithms in place of a kernel")
       ->type_name("all|NAME,...");
+}
+
+void add_interposers(CLI::App& app, Options& options) {
+  const auto add = [&](const std::string& name, const std::string& purpose, const std::string& example) {
+    CLI::App* command =
+        app.add_subcommand(name, purpose)->footer("The program and its arguments follow --.\n\nExample:\n  " + example);
+    command->add_flag("--json", options.json, "Write the report as JSON");
+    command->add_option("--report", options.report, "Write the report here, and not to standard error")
+        ->type_name("FILE");
+    command->add_flag("--preload", options.preload,
+                      "Preload a library, for a program whose OpenCL loader has no layers");
+    return command;
+  };
+  add("profile", "Show where any OpenCL program spends its device's time",
+      "wavecl profile --trace trace.json -- ./my-program")
+      ->add_option("--trace", options.trace, "Write a trace for Perfetto")
+      ->type_name("FILE");
+  CLI::App* capture =
+      add("capture", "Save the first launch of each kernel of any OpenCL program",
+          "wavecl capture --out captures --kernel blur -- ./my-program\n  wavecl run --from captures/blur");
+  capture->add_option("--out", options.out, "The folder in which each capture gets its own")
+      ->type_name("DIR")
+      ->required();
+  add_repeated(*capture, "--kernel", options.names, "NAME", "Capture only this kernel")->delimiter(',');
+  add("adapt", "Run any OpenCL program with adapted kernels, tuned groups and the binary cache",
+      "wavecl adapt -- ./my-program");
 }
 
 void add_commands(CLI::App& app, Options& options) {
@@ -86,9 +114,13 @@ void add_commands(CLI::App& app, Options& options) {
       "wavecl check saxpy.cl saxpy --global 4096 x=random:4096 y=zeros:4096 a=2\n  wavecl check -- ./my-tests");
   add_launch(*check, options);
   check->add_flag("--all-groups", options.all_groups, "Run every work-group, not a sample");
+  check->add_flag("--all-lines", options.all_lines,
+                  "List every branch and access, not only those that waste something");
   check->add_option("--max-steps", options.max_steps, "Stop a group after this many instructions")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+
+  add_interposers(app, options);
 
   CLI::App* occupancy =
       add_command(app, options, "occupancy", "Show how many waves stay resident, and what limits them",
@@ -105,7 +137,8 @@ void add_commands(CLI::App& app, Options& options) {
   CLI::App* bench = add_command(app, options, "bench", "Measure the device and WaveCL beside their peers",
                                 "wavecl bench limits scan sort --size '1<<24'");
   bench->add_option("names", options.names,
-                    "adapt, processes, limits, algorithms or one of them, calls, groups, edges, starts, launches, "
+                    "adapt, under-adapt, layer-cost, processes, limits, algorithms or one of them, calls, groups, "
+                    "edges, starts, launches, "
                     "runtime, predictions, tuner, inputs, all of those, matrix or keyed-matrix");
   add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms and the matrix")->delimiter(',');
   add_repeated(*bench, "--only", options.only, "WORD", "The algorithms, types or distributions of a matrix to measure")
@@ -131,9 +164,10 @@ int dispatch(const std::string& command, const Options& options, const std::vect
   using namespace wavecl::cli;
   if (command == "check") return check_command(options, {arguments.begin() + 1, arguments.end()});
   const std::map<std::string, int (*)(const Options&)> commands{
-      {"devices", devices_command},     {"build", build_command},      {"run", run_command},
-      {"tune", tune_command},           {"bench", bench_command},      {"cache", cache_command},
-      {"occupancy", occupancy_command}, {"selftest", selftest_command}};
+      {"devices", devices_command},     {"build", build_command},       {"run", run_command},
+      {"tune", tune_command},           {"bench", bench_command},       {"cache", cache_command},
+      {"occupancy", occupancy_command}, {"selftest", selftest_command}, {"profile", profile_command},
+      {"capture", capture_command},     {"adapt", adapt_command}};
   return commands.at(command)(options);
 }
 
@@ -144,7 +178,9 @@ int run(std::vector<std::string> arguments) {
   app.require_subcommand(1);
   Options options;
   add_commands(app, options);
-  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end() && arguments[0] == "check") {
+  constexpr std::array take_programs{"check", "profile", "capture", "adapt"};
+  if (const auto dashes = std::ranges::find(arguments, "--");
+      dashes != arguments.end() && std::ranges::count(take_programs, arguments[0]) != 0) {
     options.program.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
   }

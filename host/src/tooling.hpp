@@ -1,22 +1,25 @@
 #pragma once
 
-// All that the `wavecl` command, its benchmarks and its plug-in may use of the library's insides. They include no other
-// header of this folder and never name `detail`, which `tools/layers` checks.
+// All that the `wavecl` command, its benchmarks, its plug-in and its layer may use of the library's insides. They
+// include no other header of this folder and never name `detail`, which `tools/layers` checks.
 
 #include "adapt/adapter.hpp"
 #include "algorithms/core/descriptor.hpp"
 #include "launch/launcher.hpp"
 #include "memory/host_memory.hpp"
+#include "program/adoption.hpp"
 #include "program/analysis/analysis.hpp"
 #include "program/binary_cache.hpp"
 #include "program/compiler.hpp"
 #include "program/line_map.hpp"
 #include "program/preprocess/preprocessor.hpp"
+#include "support/background.hpp"
 #include "support/files.hpp"
 #include "support/math.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
+#include "tune/fields.hpp"
 #include "tune/results.hpp"
 #include "tune/search.hpp"
 #include "tune/space.hpp"
@@ -41,10 +44,30 @@ using Value = detail::Internals::Value;
 using detail::Analysis, detail::Function, detail::IncludedFile, detail::preprocess, detail::Preprocessed;
 using detail::device_defines, detail::normalise_options, detail::source_as_written, detail::SourceSpec,
     detail::WrittenSource;
-using detail::LineMap, detail::Location, detail::translate_log;
+using detail::LineMap, detail::Location, detail::silencing_comment, detail::translate_log;
 
 // What `wavecl cache` lists.
 using detail::BinaryCache, detail::format_tunings, detail::parse_tunings, detail::Tuning, detail::Tunings;
+
+// Comparing a replay with its capture.
+using detail::Expected, detail::reals_of;
+
+// For the layer, which adapts and captures the kernels of programs that make their own OpenCL calls.
+using detail::Adapter, detail::AdaptMode, detail::Passed, detail::Pilot, detail::PlainLaunch, detail::Region;
+using detail::binary_of, detail::Compiler, detail::correct_defines, detail::Description, detail::format_description,
+    detail::fresh_name, detail::parse_description;
+using detail::Bound, detail::bound_word, detail::BoundList, detail::Code, detail::KernelObject, detail::Route,
+    detail::ShortList, detail::Variant;
+using detail::BuiltKernel, detail::is_memory, detail::KernelFacts, detail::KernelInfo, detail::Programs,
+    detail::ProgramState;
+using detail::ContextHandle, detail::EventHandle, detail::KernelHandle, detail::MemoryHandle, detail::ProgramHandle,
+    detail::query, detail::query_list, detail::query_text, detail::QueueHandle;
+using detail::decode_text, detail::digest, detail::JoinedText, detail::lex, detail::read_included, detail::Token;
+using detail::describe_device, detail::DeviceList, detail::FoundDevice, detail::OpenDevice;
+using detail::drain_before_exit, detail::end_background, detail::forked, detail::run_in_background,
+    detail::watch_for_fork;
+using detail::DriverEvents, detail::enqueue_timed, detail::event_status, detail::Slot;
+using detail::make_plan, detail::pieces_of, detail::PlanRequest;
 
 // For the benchmarks and the self-test.
 using detail::allocate_host, detail::check, detail::in_parallel;

@@ -81,11 +81,63 @@ TEST_SUITE("check") {
     CHECK(report["kernels"][0]["bound"] == "memory");
   }
 
-  TEST_CASE("the terminal report puts the worst line first, with advice") {
-    const std::string out =
-        check_body("float x = in[i];\nx += in[i * 32];\nout[i] = x;", "--global 256 --local 128").out;
-    CHECK(out.find("x += in[i * 32];") < out.find("out[i] = x;"));
-    CHECK((contains(out, "consecutive elements") && contains(out, "No faults found")));
+  TEST_CASE("the terminal report has the wasteful lines, worst first, and the others on request") {
+    const std::string body = "float x = in[i * 2];\nx += in[i * 32];\nout[i] = x;";
+    const std::string out = check_body(body, "--global 256 --local 128").out;
+    CHECK((out.find("x += in[i * 32];") < out.find("x = in[i * 2];") && contains(out, "x = in[i * 2];")));
+    CHECK((!contains(out, "out[i] = x;") && contains(out, "No faults found")));
+    CHECK(contains(check_body(body, "--global 256 --local 128 --all-lines").out, "out[i] = x;"));
+    CHECK(detail::split(check_body("out[i] = in[i];", "--global 256 --local 128").out, '\n').size() <= 6);
+  }
+
+  TEST_CASE("advice follows from the stride that was seen") {
+    const auto advice = [](const std::string& body) { return check_body(body, "--global 32 --local 32").out; };
+    const std::string tile = "for (int k = l; k < 33 * 32; k += 32) t[k] = 1;\nbarrier(CLK_LOCAL_MEM_FENCE);\n";
+    CHECK(contains(advice(tile + "out[i] = t[l * 32];"), "32 words apart"));
+    CHECK(contains(advice("out[i] = in[i * 32];"), "128 bytes apart"));
+    CHECK(!contains(advice("out[i] = in[i + 2];"), "apart"));
+  }
+
+  TEST_CASE("asynchronous copies are watched like any other access") {
+    const std::string copy_out =
+        "event_t e = async_work_group_copy(out + 128 * get_group_id(0), t, 128, 0);\nwait_group_events(1, &e);";
+    const std::string barrier = "barrier(CLK_LOCAL_MEM_FENCE);\n";
+    const std::string copy_in = "event_t e = async_work_group_copy(t, in, 128, 0);\n";
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"t[l] = 1;\n" + copy_out, "data_race"},
+        {"if (l < 100) t[l] = 1;\n" + barrier + copy_out, "uninitialized_read"},
+        {"t[l] = 0;\n" + barrier + copy_in + "float x = t[127 - l];\nwait_group_events(1, &e);\nout[i] = x;",
+         "data_race"},
+        {"t[l] = 1;\n" + barrier + copy_out, ""},
+        {copy_in + "wait_group_events(1, &e);\nout[i] = t[127 - l];", ""}};
+    for (const auto& entry : cases) {
+      const auto faults = check_body(entry.first).json()["faults"];
+      CHECK_MESSAGE((faults.empty() ? "" : faults[0]["kind"].get<std::string>()) == entry.second, entry.first, " gave ",
+                    faults.dump());
+    }
+  }
+
+  TEST_CASE("a loop that guesses and then compares and exchanges passes, and a comment silences one line") {
+    CHECK(check_body(R"(volatile global uint* p = (volatile global uint*)out;
+      uint was, now = *p;
+      do { was = now; now = atomic_cmpxchg(p, was, as_uint(as_float(was) + 1)); } while (now != was);)")
+              .status == 0);
+    CHECK(check_body("out[i + 1 & 255] = ((volatile global float*)out)[0];\natomic_xchg(out, 1.0f);").status == 1);
+    const Outcome silenced = check_body("out[0] = i;  // wavecl: ignore data_race");
+    CHECK((silenced.status == 0 && silenced.json()["silenced"].size() == 1));
+    CHECK(check_body("out[0] = i;  // wavecl: ignore out_of_bounds").status == 1);
+    CHECK(check_body("out[0] = i;  // wavecl: ignore\nout[1] = i;").status == 1);
+  }
+
+  TEST_CASE("a write just past a view is out of bounds") {
+    const TempDir dir;
+    const auto faults = [&](const char* items) {
+      return command(dir, "check --json -- " + built_program("wavecl-tests") + " -ts=checked-view -o=%/log",
+                     {{"WAVECL_TEST_ITEMS", items}})
+          .json()["faults"];
+    };
+    CHECK(faults("10").empty());
+    CHECK(faults("11")[0]["kind"] == "out_of_bounds");
   }
 
   TEST_CASE("of each benchmarked pair, the first kernel is flagged and the second is not") {
@@ -141,5 +193,17 @@ TEST_SUITE("check") {
     CHECK((faulty.status == 1 && faulty.json()["faults"][0]["kind"] == "out_of_bounds"));
     check_refusal(command(dir, "check" + launch, {{"PATH", dir.path}}), 1, {"apt-get install oclgrind"});
     check_refusal(command(dir, "check %/k.cl saxpy --global 3"), 2, {"x=VALUE"});
+  }
+}
+
+// The program that a case above checks.
+TEST_SUITE("checked-view") {
+  TEST_CASE("a kernel fills a view") {
+    const Context& ctx = shared_context();
+    const auto data = ctx.buffer(std::vector<int>(100));
+    const int items = detail::parse_number<int>(environment("WAVECL_TEST_ITEMS")).value_or(10);
+    ctx.launch(ctx.compile("kernel void k(global int* x) { x[get_global_id(0)] = 1; }").kernel("k"), {items},
+               data.view(7, 10));
+    CHECK(std::ranges::count(data.read(), 1) == 10);
   }
 }

@@ -54,7 +54,8 @@ TEST_SUITE("command") {
     check_refusal(command(dir, "build %/bad.cl"), 1, {"bad.cl:2:", "*a = b;"});
     check_refusal(command(dir, "devices", {{"OCL_ICD_VENDORS", dir.path}, {"OCL_ICD_FILENAMES", ""}}), 1,
                   {"No OpenCL platform", "pocl"});
-    for (const char* const word : {"devices", "build", "run", "tune", "check", "occupancy", "bench", "cache"}) {
+    for (const char* const word :
+         {"devices", "build", "run", "tune", "check", "occupancy", "bench", "cache", "profile", "capture", "adapt"}) {
       const std::string name = word;
       CHECK(contains(command(dir, name + " --help").out, "Example:\n  wavecl " + name));
     }

@@ -12,8 +12,9 @@ namespace wavecl::cli {
 namespace {
 
 /// What `run_apart` asks of a process.
-constexpr std::array hidden_benchmarks{"one-start",      "one-plain-start",           "one-first-sort",
-                                       "one-first-scan", "one-run-of-matrix_product", "one-run-of-tiled_product"};
+constexpr std::array hidden_benchmarks{"one-start",           "one-plain-start",           "one-first-sort",
+                                       "one-first-scan",      "one-run-of-matrix_product", "one-run-of-tiled_product",
+                                       "one-plain-workloads", "one-plain-launches"};
 
 nlohmann::json row_json(const bench::Row& row) {
   nlohmann::json result{{"name", row.name}, {"size", row.size}, {"value", row.value},
@@ -33,7 +34,8 @@ int bench_command(const Options& options) {
       {"inputs", measure_inputs},           {"starts", measure_starts}, {"limits", measure_limits},
       {"predictions", measure_predictions}, {"groups", measure_groups}, {"edges", measure_edges},
       {"runtime", measure_runtime},         {"tuner", measure_tuner},   {"adapt", measure_adapting},
-      {"processes", measure_processes},     {"calls", measure_calls}};
+      {"processes", measure_processes},     {"calls", measure_calls},   {"under-adapt", measure_under_adapt},
+      {"layer-cost", measure_layer_cost}};
   const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
   const auto wanted = [&](const std::string& name) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
@@ -75,6 +77,10 @@ int bench_command(const Options& options) {
     measure_one_run(bench, names[0].substr(run.size()), sizes[0]);
   } else if (constexpr std::string_view first = "one-first-"; names[0].starts_with(first)) {
     measure_one_first_call(bench, names[0].substr(first.size()), sizes[0]);
+  } else if (names[0] == "one-plain-workloads") {
+    measure_plain_workloads(bench, sizes[0]);
+  } else if (names[0] == "one-plain-launches") {
+    measure_plain_launches(bench, sizes[0]);
   } else if (names[0].starts_with("one-")) {
     measure_one_start(bench, names[0] != "one-start", sizes[0]);
   }

@@ -124,16 +124,18 @@ Contender Bench::copier(std::size_t words) const {
 }
 
 std::string run_apart(const Bench& bench, const std::string& name, std::size_t size,
-                      const std::filesystem::path& caches, std::map<std::string, std::string> variables) {
+                      const std::filesystem::path& caches, std::map<std::string, std::string> variables,
+                      const std::string& under) {
   variables.insert({{"WAVECL_CACHE_DIR", caches / "wavecl"},
                     {"POCL_CACHE_DIR", caches / "pocl"},
                     {"CUDA_CACHE_PATH", caches / "cuda"},
                     {"AMD_COMGR_CACHE_DIR", caches / "comgr"}});
-  const cli::Spawn spawn{{std::filesystem::read_symlink("/proc/self/exe"), "bench", name, "--size",
-                          std::to_string(size), "--json", "--device", bench.ctx.device().index},
-                         variables,
-                         caches / "report",
-                         caches / "errors"};
+  cli::Spawn spawn{{std::filesystem::read_symlink("/proc/self/exe"), "bench", name, "--size", std::to_string(size),
+                    "--json", "--device", bench.ctx.device().index},
+                   variables,
+                   caches / "report",
+                   caches / "errors"};
+  if (!under.empty()) spawn.command.insert(spawn.command.begin(), {spawn.command[0], under, "--"});
   if (cli::run_process(spawn) != 0)
     throw Error("A process of the benchmark failed: " + tooling::read_file(spawn.errors, SIZE_MAX));
   return tooling::read_file(spawn.output, SIZE_MAX);

@@ -53,8 +53,10 @@ class Bench {
 };
 
 /// Runs a hidden benchmark in a process of its own, with every cache in `caches`. Returns its report, as JSON.
+/// `under` is a command that takes a program, such as "adapt".
 std::string run_apart(const Bench& bench, const std::string& name, std::size_t size,
-                      const std::filesystem::path& caches, std::map<std::string, std::string> variables = {});
+                      const std::filesystem::path& caches, std::map<std::string, std::string> variables = {},
+                      const std::string& under = "");
 
 /// The function of this name in a peer's module; null if either is missing.
 void* find_peer(const std::string& peer, const char* function);
@@ -84,6 +86,11 @@ void measure_adapting(Bench& bench);
 void measure_processes(Bench& bench);
 /// What each process of `measure_processes` does.
 void measure_one_run(Bench& bench, std::string_view kernel, std::size_t launches);
+void measure_under_adapt(Bench& bench);
+void measure_layer_cost(Bench& bench);
+/// What each process of those two does. It calls OpenCL itself.
+void measure_plain_workloads(Bench& bench, std::size_t milliseconds);
+void measure_plain_launches(Bench& bench, std::size_t launches);
 void measure_calls(Bench& bench);
 /// What each process of `measure_calls` does.
 void measure_one_first_call(Bench& bench, std::string_view algorithm, std::size_t n);

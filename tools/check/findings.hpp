@@ -2,7 +2,9 @@
 
 // What the plug-in learns of one launch. It goes to the command as one line of JSON.
 
+#include <array>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <string>
 #include <tuple>
@@ -22,6 +24,16 @@ struct Site {
 
 inline constexpr unsigned widths[] = {32, 64};
 
+/// How the addresses of one wave's access lie, in bytes.
+struct Pattern {
+  std::size_t size = 0;
+  std::ptrdiff_t stride = 0;  ///< Between the first two lanes.
+  std::size_t run = 0;        ///< The lanes that keep that stride.
+  std::size_t lanes = 0;
+  std::size_t offset = 0;  ///< Of the run's lowest address, from a multiple of 128.
+  std::size_t excess = 0;  ///< Transactions and sectors beyond the least.
+};
+
 /// Sums over the wave executions of one branch or access, at one width.
 struct Tally {
   std::size_t executions = 0;
@@ -31,6 +43,7 @@ struct Tally {
   std::size_t least_transactions = 0;
   std::size_t sectors = 0;
   std::size_t least_sectors = 0;
+  Pattern worst{};
 };
 
 /// "branch", or "load", "store" or "atomic" after "global " or "local ".
@@ -48,9 +61,16 @@ struct Findings {
   std::map<TallyKey, Tally> tallies;
   std::size_t operations = 0;
   std::size_t bytes = 0;
+  std::map<std::pair<std::string, unsigned>, Fault> silenced;
+  /// Whether a comment on that line of the compiled text silences this kind.
+  std::function<bool(const std::string& kind, unsigned line)> is_silenced;
 
   /// Keeps the first fault of each kind on each line.
-  void add(Fault fault) { faults.try_emplace({fault.kind, fault.site.line}, fault); }
+  void add(const Fault& fault) {
+    if (faults.contains({fault.kind, fault.site.line})) return;
+    const bool quiet = is_silenced(fault.kind, fault.site.line) || is_silenced(fault.kind, fault.other.line);
+    (quiet ? silenced : faults).try_emplace({fault.kind, fault.site.line}, fault);
+  }
 };
 
 }  // namespace wavecl::check

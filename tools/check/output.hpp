@@ -10,4 +10,7 @@ namespace wavecl::check {
 void write_report(const std::string& kernel, const std::string& source, std::size_t groups, std::size_t groups_run,
                   const Findings& findings);
 
+/// For `Findings::is_silenced`, by the comments in the compiled text.
+std::function<bool(const std::string&, unsigned)> silencer_for(const std::string& source);
+
 }  // namespace wavecl::check

@@ -15,9 +15,9 @@
 #include <bit>
 
 #include "check/control_flow.hpp"
+#include "check/memory_watch.hpp"
 #include "check/output.hpp"
 #include "check/protocol.hpp"
-#include "check/shadow.hpp"
 #include "check/waves.hpp"
 #include "tooling.hpp"
 
@@ -84,6 +84,14 @@ std::size_t operations_in(const llvm::Instruction* instruction) {
   return call->arg_size() == 3 ? 2 * lanes : lanes;
 }
 
+MemoryWatch::Place place_of(const Memory* memory, std::size_t address, std::size_t size) {
+  return {memory->getAddressSpace() == oclgrind::AddrSpaceLocal, address, size};
+}
+
+bool changes(const Memory* memory, std::size_t address, std::size_t size, const uint8_t* data) {
+  return std::memcmp(data, memory->getPointer(address), size) != 0;
+}
+
 class Checker : public oclgrind::Plugin {
  public:
   using Plugin::memoryLoad;
@@ -106,22 +114,21 @@ class Checker : public oclgrind::Plugin {
     Launch& l = *launch_;
     l.shape = group->getGroupSize();
     l.paths.assign(l.shape.x * l.shape.y * l.shape.z, {});
-    l.local.clear();
+    l.memory.begin_group();
     l.steps = 0;
-    l.global_epoch = l.local_epoch = 0;
     l.item = nullptr;
     ++l.groups_run;
   }
 
   void workGroupBarrier(const WorkGroup*, uint32_t flags) override {
     launch_->waves.flush();
-    launch_->local_epoch += flags & CLK_LOCAL_MEM_FENCE ? 1 : 0;
-    launch_->global_epoch += flags & CLK_GLOBAL_MEM_FENCE ? 1 : 0;
+    launch_->memory.barrier(flags & CLK_LOCAL_MEM_FENCE, flags & CLK_GLOBAL_MEM_FENCE);
   }
 
   void workGroupComplete(const WorkGroup*) override {
     Launch& l = *launch_;
     l.waves.flush();
+    l.memory.settle();
     l.total_steps += l.steps + steps_per_start * l.paths.size();
     if (l.total_steps > sample_steps && !sampling.get().empty()) groups_of(l.invocation).resize(l.groups_run);
   }
@@ -146,26 +153,38 @@ class Checker : public oclgrind::Plugin {
     } else if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction);
                call && call->getCalledFunction() && !call->getCalledFunction()->isDeclaration()) {
       path.call(call);
+    } else if (l.index == 0 && call && call->getCalledFunction() &&
+               call->getCalledFunction()->getName().contains("async_work_group_")) {
+      const llvm::Value* source = call->getArgOperand(1);
+      l.memory.begin_copy({source->getType()->getPointerAddressSpace() == oclgrind::AddrSpaceLocal,
+                           item->getOperand(source).getPointer()},
+                          site_of(call));
     } else {
       l.findings.operations += operations_in(instruction);
     }
   }
 
   void memoryLoad(const Memory* memory, const WorkItem* item, size_t address, size_t size) override {
-    access(memory, item, Waves::Kind::load, address, size, nullptr);
+    if (const auto site = access(memory, item, Waves::Kind::load, address, size))
+      launch_->memory.load(place_of(memory, address, size), *site);
   }
   void memoryStore(const Memory* memory, const WorkItem* item, size_t address, size_t size,
                    const uint8_t* data) override {
-    access(memory, item, Waves::Kind::store, address, size, data);
+    if (const auto site = access(memory, item, Waves::Kind::store, address, size))
+      launch_->memory.store(place_of(memory, address, size), *site, changes(memory, address, size, data));
   }
-  void memoryAtomicLoad(const Memory* memory, const WorkItem* item, oclgrind::AtomicOp, size_t address,
+  void memoryAtomicLoad(const Memory* memory, const WorkItem* item, oclgrind::AtomicOp operation, size_t address,
                         size_t size) override {
-    access(memory, item, Waves::Kind::atomic, address, size, nullptr);
+    if (const auto site = access(memory, item, Waves::Kind::atomic, address, size))
+      launch_->memory.atomic(place_of(memory, address, size), *site, operation == oclgrind::AtomicCmpXchg);
   }
-  /// An asynchronous copy, which the group has waited for by the time that anything may see it.
-  void memoryStore(const Memory* memory, const WorkGroup*, size_t address, size_t size, const uint8_t*) override {
-    if (memory->getAddressSpace() == oclgrind::AddrSpaceLocal)
-      launch_->local.write(address, size, {launch_->groups_run, UINT32_MAX}, false);
+  // A group's own accesses are those of its asynchronous copies.
+  void memoryLoad(const Memory* memory, const WorkGroup*, size_t address, size_t size) override {
+    if (memory->isAddressValid(address, size)) launch_->memory.copy_load(place_of(memory, address, size));
+  }
+  void memoryStore(const Memory* memory, const WorkGroup*, size_t address, size_t size, const uint8_t* data) override {
+    if (memory->isAddressValid(address, size))
+      launch_->memory.copy_store(place_of(memory, address, size), changes(memory, address, size, data));
   }
 
   /// The faults that Oclgrind finds by itself.
@@ -204,7 +223,10 @@ class Checker : public oclgrind::Plugin {
 
  private:
   struct Launch {
-    explicit Launch(oclgrind::KernelInvocation& running) : invocation(running), groups(groups_of(running).size()) {}
+    explicit Launch(oclgrind::KernelInvocation& running) : invocation(running), groups(groups_of(running).size()) {
+      findings.is_silenced = silencer_for(source());
+    }
+    const std::string& source() const { return invocation.getKernel()->getProgram()->getSource(); }
 
     oclgrind::KernelInvocation& invocation;
     std::size_t groups;
@@ -214,16 +236,13 @@ class Checker : public oclgrind::Plugin {
     Loops loops;
     std::unordered_map<const llvm::Instruction*, Site> sites;
     std::map<Site, unsigned> parts;
-    Shadow global;
-    Shadow local;
+    MemoryWatch memory{findings, tooling::contains(source(), "cmpxchg")};
     std::uint32_t groups_run = 0;
     std::size_t total_steps = 0;
     // The running group.
     oclgrind::Size3 shape;
     std::vector<Path> paths;
     std::size_t steps = 0;
-    std::uint32_t global_epoch = 0;
-    std::uint32_t local_epoch = 0;
     const WorkItem* item = nullptr;
     std::size_t index = 0;
   };
@@ -234,6 +253,7 @@ class Checker : public oclgrind::Plugin {
       const oclgrind::Size3 id = item->getLocalID();
       const std::size_t index = (id.z * l.shape.y + id.y) * l.shape.x + id.x;
       if (index / 64 != l.index / 64) l.waves.flush();
+      l.memory.switch_to(index, [this, global = item->getGlobalID()] { return id_text(global); });
       l.item = item;
       l.index = index;
     }
@@ -248,8 +268,10 @@ class Checker : public oclgrind::Plugin {
 
   std::string current_id() const {
     const WorkItem* item = launch_->invocation.getCurrentWorkItem();
-    if (!item) return "?";
-    const oclgrind::Size3 id = item->getGlobalID();
+    return item ? id_text(item->getGlobalID()) : "?";
+  }
+
+  std::string id_text(const oclgrind::Size3& id) const {
     return launch_->invocation.getWorkDim() == 1 ? fmt::format("{}", id.x)
                                                  : fmt::format("({}, {}, {})", id.x, id.y, id.z);
   }
@@ -262,10 +284,11 @@ class Checker : public oclgrind::Plugin {
     path.enter(target, l.loops.around(target));
   }
 
-  void access(const Memory* memory, const WorkItem* item, Waves::Kind kind, std::size_t address, std::size_t size,
-              const uint8_t* data) {
+  /// Counts an access to shared memory, and returns its place in the source.
+  std::optional<Site> access(const Memory* memory, const WorkItem* item, Waves::Kind kind, std::size_t address,
+                             std::size_t size) {
     if (memory->getAddressSpace() == oclgrind::AddrSpacePrivate || size == 0 || !memory->isAddressValid(address, size))
-      return;
+      return std::nullopt;
     Launch& l = *launch_;
     const bool local = memory->getAddressSpace() == oclgrind::AddrSpaceLocal;
     const llvm::Instruction* instruction = item->getCurrentInstruction();
@@ -273,37 +296,7 @@ class Checker : public oclgrind::Plugin {
     const std::uint64_t identity = follow(item).identity(instruction) + static_cast<unsigned>(kind);
     l.waves.record(identity, {site, kind, local, size}, l.index % 64, address);
     l.findings.bytes += local ? 0 : size;
-
-    const Touch touch{l.groups_run, local ? l.local_epoch : l.global_epoch, site.line,
-                      static_cast<std::uint16_t>(l.index), kind == Waves::Kind::atomic};
-    Shadow& shadow = local ? l.local : l.global;
-    Shadow::Outcome outcome = kind == Waves::Kind::store ? Shadow::Outcome{} : shadow.read(address, size, touch);
-    if (kind != Waves::Kind::load) {
-      outcome.race =
-          shadow.write(address, size, touch, !data || std::memcmp(data, memory->getPointer(address), size) != 0).race;
-    }
-    if (outcome.race) note_race(site, *outcome.race, local);
-    if (local && outcome.unwritten) {
-      l.findings.add({"uninitialized_read",
-                      site,
-                      {},
-                      "This reads local memory that nothing has written. Write it first, with a barrier between."});
-    }
-  }
-
-  void note_race(Site site, const Touch& earlier, bool local) {
-    Launch& l = *launch_;
-    // Two lines that race do so in both orders, and are one fault, on the later line.
-    const Site other{std::min(site.line, earlier.line)};
-    if (earlier.line > site.line) site = {earlier.line};
-    if (l.findings.faults.contains({"data_race", site.line})) return;
-    const std::string remedy =
-        earlier.group != l.groups_run
-            ? "They are in different groups, which no barrier orders: use atomics, or separate outputs."
-            : fmt::format("Put barrier(CLK_{}_MEM_FENCE) between them, or use atomics.", local ? "LOCAL" : "GLOBAL");
-    l.findings.add({"data_race", site, other,
-                    fmt::format("Work-item {} and another touch the same {} memory, and one writes. {}", current_id(),
-                                local ? "local" : "global", remedy)});
+    return site;
   }
 
   void report() {
@@ -318,7 +311,7 @@ class Checker : public oclgrind::Plugin {
                                                           race.second.other.line == entry.second.site.line);
              });
     });
-    write_report(name, kernel.getProgram()->getSource(), l.groups, l.groups_run, l.findings);
+    write_report(name, l.source(), l.groups, l.groups_run, l.findings);
   }
 
   /// The simulator cannot abandon a launch, so this ends the process that the command started.

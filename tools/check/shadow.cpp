@@ -3,9 +3,14 @@
 namespace wavecl::check {
 namespace {
 
-bool unordered(const Touch& earlier, const Touch& now) {
+bool unordered(const Touch& earlier, const Touch& now, Start start) {
   if (earlier.group == 0 || (earlier.atomic && now.atomic)) return false;
-  return earlier.group != now.group || (earlier.item != now.item && earlier.epoch == now.epoch);
+  if (earlier.group != now.group) return true;
+  if (earlier.item == now.item) return false;
+  const bool was_copy = earlier.item >= Touch::first_copy;
+  // The simulator makes a copy when the group waits for it, so all that work-items do later follows it.
+  if (now.item < Touch::first_copy) return !was_copy && earlier.epoch == now.epoch;
+  return earlier.epoch >= (was_copy ? start.barriers : start.epoch);
 }
 
 }  // namespace
@@ -26,11 +31,11 @@ void Shadow::each_cell(std::size_t address, std::size_t size, const Visit& visit
   }
 }
 
-Shadow::Outcome Shadow::read(std::size_t address, std::size_t size, const Touch& touch) {
+Shadow::Outcome Shadow::read(std::size_t address, std::size_t size, const Touch& touch, Start start) {
   Outcome outcome;
   bool any_written = false;
   each_cell(address, size, [&](Cell& cell) {
-    if (unordered(cell.write, touch)) outcome.race = cell.write;
+    if (unordered(cell.write, touch, start)) outcome.race = cell.write;
     any_written = any_written || cell.write.group != 0;
     const bool other_reader = cell.read.group != touch.group || cell.read.item != touch.item;
     if (other_reader && (cell.earlier_read.group == 0 || cell.earlier_read.group == touch.group))
@@ -42,12 +47,13 @@ Shadow::Outcome Shadow::read(std::size_t address, std::size_t size, const Touch&
   return outcome;
 }
 
-Shadow::Outcome Shadow::write(std::size_t address, std::size_t size, const Touch& touch, bool changes_value) {
+Shadow::Outcome Shadow::write(std::size_t address, std::size_t size, const Touch& touch, bool changes_value,
+                              Start start) {
   Outcome outcome;
   each_cell(address, size, [&](Cell& cell) {
-    if (changes_value && unordered(cell.write, touch)) outcome.race = cell.write;
+    if (changes_value && unordered(cell.write, touch, start)) outcome.race = cell.write;
     for (const Touch& reader : {cell.read, cell.earlier_read}) {
-      if (unordered(reader, touch)) outcome.race = reader;
+      if (unordered(reader, touch, start)) outcome.race = reader;
     }
     cell.write = touch;
   });

@@ -14,6 +14,16 @@ struct Touch {
   std::uint32_t line = 0;
   std::uint16_t item = 0;
   bool atomic = false;
+
+  /// An asynchronous copy counts as a work-item of its own, with a number from here up. Its `epoch` counts all
+  /// barriers.
+  static constexpr std::uint16_t first_copy = 0xFF00;
+};
+
+/// When an asynchronous copy began. From then until it is waited for, it may touch its memory at any time.
+struct Start {
+  std::uint32_t epoch = 0;
+  std::uint32_t barriers = 0;
 };
 
 /// Finds races in one address space. Oclgrind's own detector keeps two records for every byte of every buffer; this
@@ -25,9 +35,9 @@ class Shadow {
     bool unwritten = false;  ///< It read something that nothing has written since `clear`.
   };
 
-  Outcome read(std::size_t address, std::size_t size, const Touch& touch);
+  Outcome read(std::size_t address, std::size_t size, const Touch& touch, Start start = {});
   /// Stores that leave the value as it was do not race with each other.
-  Outcome write(std::size_t address, std::size_t size, const Touch& touch, bool changes_value);
+  Outcome write(std::size_t address, std::size_t size, const Touch& touch, bool changes_value, Start start = {});
   void clear() { pages_.clear(); }
 
  private:

@@ -38,6 +38,17 @@ void tally_banks(const Values& addresses, std::size_t size, Tally& tally) {
   tally.least_transactions += (words.size() + 31) / 32;
 }
 
+std::size_t excess_of(const Tally& t) { return t.transactions - t.least_transactions + t.sectors - t.least_sectors; }
+
+Pattern pattern_of(const Values& addresses, std::size_t size, std::size_t excess) {
+  const auto step = [&](std::size_t lane) {
+    return static_cast<std::ptrdiff_t>(addresses[lane] - addresses[lane - 1]);
+  };
+  std::size_t run = 1;
+  while (run < addresses.size() && step(run) == step(1)) ++run;
+  return {size, run > 1 ? step(1) : 0, run, addresses.size(), std::min(addresses[0], addresses[run - 1]) % 128, excess};
+}
+
 }  // namespace
 
 void Waves::record(std::uint64_t identity, const Step& step, unsigned lane, std::uint64_t value) {
@@ -68,6 +79,7 @@ void Waves::flush() {
         const Values values = values_of(first, width);
         if (values.empty()) continue;
         Tally& tally = findings_.tallies[{step.site, what, width}];
+        const std::size_t excess = excess_of(tally);
         ++tally.executions;
         tally.lanes += values.size();
         if (step.kind == Kind::branch) {
@@ -77,6 +89,8 @@ void Waves::flush() {
         }
         for (unsigned half = first; step.local && half < first + width; half += 32)
           tally_banks(values_of(half, 32), step.size, tally);
+        if (excess_of(tally) - excess > tally.worst.excess)
+          tally.worst = pattern_of(values, step.size, excess_of(tally) - excess);
       }
     }
   }

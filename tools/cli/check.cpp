@@ -17,7 +17,8 @@ std::vector<std::string> as_run(const std::vector<std::string>& arguments) {
     const std::string& word = arguments[i];
     if (word == "--max-steps" || word == "--device") {
       ++i;
-    } else if (word != "--all-groups" && !word.starts_with("--max-steps=") && !word.starts_with("--device=")) {
+    } else if (word != "--all-groups" && word != "--all-lines" && !word.starts_with("--max-steps=") &&
+               !word.starts_with("--device=")) {
       command.push_back(word);
     }
   }
@@ -28,8 +29,8 @@ std::vector<std::string> as_run(const std::vector<std::string>& arguments) {
 
 int check_command(const Options& options, const std::vector<std::string>& arguments) {
   const bool whole_program = !options.program.empty();
-  if (whole_program != options.file.empty())
-    throw UsageError("check takes FILE KERNEL and a launch, or -- PROGRAM. See --help for an example.");
+  if (whole_program != (options.file.empty() && options.from.empty()))
+    throw UsageError("check takes FILE KERNEL and a launch, --from CAPTURE, or -- PROGRAM. See --help for an example.");
   const auto simulator = find_program({"oclgrind"});
   const auto plugin = find_module("check");
   if (!simulator) throw Error("check needs the Oclgrind simulator. Install it: apt-get install oclgrind.");
@@ -68,7 +69,7 @@ int check_command(const Options& options, const std::vector<std::string>& argume
   report["status"] = status;
   if (!spawn.output.empty() && status == 0)
     report["run"] = nlohmann::json::parse(tooling::read_file(spawn.output, SIZE_MAX), nullptr, false);
-  options.json ? print_json(report) : print_report(report);
+  options.json ? print_json(report) : print_report(report, options.all_lines);
   if (whole_program && status != 0) fmt::print(stderr, "{} ended with status {}.\n", options.program[0], status);
   if (whole_program && report["kernels"].empty())
     fmt::print(stderr, "{} launched no kernel, so nothing was checked.\n", options.program[0]);

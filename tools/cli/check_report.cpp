@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "cli/check_advice.hpp"
 #include "tooling.hpp"
 
 namespace wavecl::cli {
@@ -16,6 +17,9 @@ using nlohmann::json;
 
 /// Float operations a byte at which current GPUs turn from memory-bound to arithmetic-bound, roughly.
 constexpr double ridge = 15;
+
+/// A bounds check splits one wave in many, which is not worth a word.
+constexpr double notable = 0.1;
 
 void add_tally(json& report, json entry) {
   const auto sums = entry["sums"].get<std::array<double, 7>>();
@@ -60,18 +64,6 @@ std::string measure(const json& e) {
                      number("least_transactions"), number("sectors"), number("least_sectors"));
 }
 
-std::string_view advice(const json& e) {
-  if (e.contains("divergent"))
-    return "Both sides run in turn. Make the condition the same for each 64 consecutive work-items, or keep the sides "
-           "short.";
-  if (e.contains("ways"))
-    return "Lanes queue at the same bank. Pad each row of the array by one element, or index it by lane.";
-  if (waste(e) <= 1)
-    return "The wave's addresses straddle or skip memory lines. Start rows on 128 bytes, and keep elements adjacent.";
-  return "Neighbouring work-items touch distant addresses. Let dimension 0 index consecutive elements, or go through "
-         "local memory.";
-}
-
 std::string heading(const json& e) {
   return fmt::format("{}:{}, in {}\n{:>6} | {}\n", e["file"].get<std::string>(), e["line"].get<int>(),
                      e["kernel"].get<std::string>(), e["line"].get<int>(), e["source"].get<std::string>());
@@ -94,14 +86,12 @@ void print_line(const AnnotatedLine& line) {
   for (const auto& [place, by_width] : steps) {
     fmt::print("       {:<13} 32: {:<42} 64: {}\n", place.second, measure(by_width.at(32)), measure(by_width.at(64)));
   }
-  // A bounds check splits one wave in many, which is not worth a word.
-  constexpr double notable = 0.1;
-  if (waste(*line.worst) > notable) fmt::print("       {}\n", advice(*line.worst));
+  if (waste(*line.worst) > notable) fmt::print("       {}\n", advice_for(*line.worst));
   fmt::print("\n");
 }
 
-void print_lines(const json& report) {
-  constexpr std::size_t most_lines = 30;
+void print_lines(const json& report, bool all_lines) {
+  const std::size_t most_lines = all_lines ? SIZE_MAX : 30;
   std::map<json, AnnotatedLine> by_place;
   for (const std::string list : {"branches", "accesses", "local_accesses"}) {
     for (const json& e : report[list]) {
@@ -109,24 +99,29 @@ void print_lines(const json& report) {
       line.steps[{json{e["column"], e["part"]}, list == "branches" ? "branch"
                                                                    : (list == "accesses" ? "global " : "local ") +
                                                                          e["kind"].get<std::string>()}][e["width"]] = e;
-      const double cost = waste(e) * e["executions"].get<double>() * e["width"].get<double>();
+      const double cost = waste(e) > notable ? waste(e) * e["executions"].get<double>() * e["width"].get<double>() : 0;
       if (cost > line.cost) std::tie(line.cost, line.worst) = std::pair(cost, &e);
     }
   }
   std::vector<AnnotatedLine> lines;
   lines.reserve(by_place.size());
-  for (auto& [place, line] : by_place) lines.push_back(std::move(line));
+  for (auto& [place, line] : by_place) {
+    if (all_lines || line.cost > 0) lines.push_back(std::move(line));
+  }
+  if (lines.empty() && !by_place.empty())
+    fmt::print("No line wastes lanes, memory transactions or banks. --all-lines shows the figures of each.\n");
   std::ranges::stable_sort(lines, std::greater{}, &AnnotatedLine::cost);
   if (!lines.empty()) fmt::print("Worst lines first, for waves of 32 and 64. In brackets, the fewest possible.\n\n");
   for (std::size_t i = 0; i < std::min(lines.size(), most_lines); ++i) print_line(lines[i]);
-  if (lines.size() > most_lines) fmt::print("{} more lines are in --json.\n\n", lines.size() - most_lines);
+  if (lines.size() > most_lines) fmt::print("--all-lines shows {} more lines.\n\n", lines.size() - most_lines);
 }
 
 }  // namespace
 
 json merge_reports(const std::filesystem::path& folder) {
   json report;
-  for (const char* list : {"faults", "branches", "accesses", "local_accesses", "kernels"}) report[list] = json::array();
+  for (const char* list : {"faults", "silenced", "branches", "accesses", "local_accesses", "kernels"})
+    report[list] = json::array();
   std::set<json> seen_faults;
   std::map<json, json> tallies;
   std::map<std::string, std::map<std::string, std::size_t>> kernels;
@@ -139,15 +134,19 @@ json merge_reports(const std::filesystem::path& folder) {
       ++totals["launches"];
       for (const char* key : {"groups", "groups_run", "operations", "bytes"})
         totals[key] += launch[key].get<std::size_t>();
-      for (const json& fault : launch["faults"]) {
-        if (seen_faults.insert(json{fault["kind"], fault["file"], fault["line"], fault["source"]}).second)
-          report["faults"].push_back(fault);
+      for (const char* list : {"faults", "silenced"}) {
+        for (const json& fault : launch[list]) {
+          if (seen_faults.insert(json{list, fault["kind"], fault["file"], fault["line"], fault["source"]}).second)
+            report[list].push_back(fault);
+        }
       }
       for (json& tally : launch["tallies"]) {
         if (tally["file"] == "<wavecl>") continue;
         json key = tally;
         key.erase("sums");
+        key.erase("pattern");
         const auto [known, fresh] = tallies.try_emplace(key, tally);
+        if (tally.contains("pattern")) known->second["pattern"] = tally["pattern"];
         for (std::size_t i = 0; !fresh && i < tally["sums"].size(); ++i) {
           known->second["sums"][i] = known->second["sums"][i].get<std::size_t>() + tally["sums"][i].get<std::size_t>();
         }
@@ -171,7 +170,7 @@ json merge_reports(const std::filesystem::path& folder) {
   return report;
 }
 
-void print_report(const json& report) {
+void print_report(const json& report, bool all_lines) {
   for (const json& fault : report["faults"]) {
     fmt::print("{}: {}       {}\n", fault["kind"].get<std::string>(), heading(fault),
                fault["message"].get<std::string>());
@@ -180,7 +179,7 @@ void print_report(const json& report) {
                  fault["other_line"].get<int>());
     fmt::print("\n");
   }
-  print_lines(report);
+  print_lines(report, all_lines);
   for (const json& kernel : report["kernels"]) {
     fmt::print("{}: {:.3g} float operations for each byte of global memory, so {} bounds it.\n",
                kernel["name"].get<std::string>(), kernel["operations_per_byte"].get<double>(),
@@ -193,7 +192,8 @@ void print_report(const json& report) {
         tooling::grouped(kernel["groups_run"]), tooling::grouped(kernel["groups"]));
   }
   const std::size_t faults = report["faults"].size();
-  fmt::print("{} {} found.\n", faults == 0 ? "No" : std::to_string(faults), faults == 1 ? "fault" : "faults");
+  fmt::print("{} {} found.{}\n", faults == 0 ? "No" : std::to_string(faults), faults == 1 ? "fault" : "faults",
+             report["silenced"].empty() ? "" : fmt::format(" Comments silenced {}.", report["silenced"].size()));
 }
 
 }  // namespace wavecl::cli

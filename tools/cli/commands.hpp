@@ -3,11 +3,14 @@
 // What the command line gives each command. Each returns the exit status, or throws.
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace wavecl::cli {
+
+struct Capture;
 
 struct Options {
   // Any command.
@@ -32,6 +35,8 @@ struct Options {
   std::vector<std::string> save;
   bool explain = false;
   std::string trace;
+  std::string from;
+  std::shared_ptr<const Capture> capture;  ///< Read from there by `with_capture`.
 
   // tune
   std::vector<std::string> parameters;
@@ -43,8 +48,12 @@ struct Options {
   std::string import_t4;
   std::optional<std::string> algorithms;
 
-  // check
+  // check, profile, capture and adapt
   std::vector<std::string> program;
+  std::string report;
+  std::string out;
+  bool preload = false;
+  bool all_lines = false;
   bool all_groups = false;
   std::size_t max_steps = 50'000'000;
 
@@ -53,7 +62,7 @@ struct Options {
   std::optional<std::size_t> registers;
   std::size_t local_bytes = 0;
 
-  // bench and selftest
+  // bench, selftest and capture
   std::vector<std::string> names;
   std::vector<std::string> sizes;
   std::vector<std::string> only;
@@ -74,6 +83,9 @@ int tune_command(const Options& options);
 int occupancy_command(const Options& options);
 int bench_command(const Options& options);
 int selftest_command(const Options& options);
+int profile_command(const Options& options);
+int capture_command(const Options& options);
+int adapt_command(const Options& options);
 /// `arguments` are those after "check", to be run again inside the simulator.
 int check_command(const Options& options, const std::vector<std::string>& arguments);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "check/protocol.hpp"
+#include "cli/crash.hpp"
 #include "cli/expression.hpp"
 #include "cli/usage.hpp"
 #include "cli/values.hpp"
@@ -25,12 +27,18 @@ std::vector<std::size_t> parse_sizes(std::string_view text, const Configuration&
   return sizes;
 }
 
-Range parse_range(const Options& options, const Configuration& names) {
+bool has_size(const Options& options) { return !options.global.empty() || !options.groups.empty(); }
+bool is_checked() { return !check::report_folder.get().empty(); }
+
+Range parse_size(const Options& options, const Configuration& names) {
   const auto sizes = parse_sizes(options.groups.empty() ? options.global : options.groups, names);
   const auto make = [&](auto... size) { return options.groups.empty() ? Range{size...} : Range::groups(size...); };
-  Range range = sizes.size() == 1   ? make(sizes[0])
-                : sizes.size() == 2 ? make(sizes[0], sizes[1])
-                                    : make(sizes[0], sizes[1], sizes[2]);
+  return sizes.size() == 1   ? make(sizes[0])
+         : sizes.size() == 2 ? make(sizes[0], sizes[1])
+                             : make(sizes[0], sizes[1], sizes[2]);
+}
+
+Range with_modifiers(Range range, const Options& options, const Configuration& names) {
   if (options.local == "auto" || options.local.starts_with("auto:")) {
     const std::vector<std::string_view> parts = split(options.local, ':');
     if (parts.size() > 3)
@@ -52,8 +60,8 @@ Range parse_range(const Options& options, const Configuration& names) {
 }
 
 Context open_context(const Options& options) {
-  if (options.kernel.empty() || (options.global.empty() && options.groups.empty())) {
-    throw UsageError("A launch needs FILE, KERNEL and --global. See --help for an example.");
+  if (options.kernel.empty() || !(has_size(options) || options.capture)) {
+    throw UsageError("A launch needs FILE, KERNEL and --global, or --from. See --help for an example.");
   }
   ContextOptions settings{.device = options.device};
   if (!options.trace.empty()) settings.trace = options.trace;
@@ -88,11 +96,19 @@ void print_json(const nlohmann::json& value) {
   fmt::print("{}\n", value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
-Invocation::Invocation(const Options& options, const Configuration& parameters)
+Invocation::Invocation(const Options& options, const Configuration& parameters, bool for_tuning)
     : context(open_context(options)),
       kernel(load_kernel(context, options, parameters)),
       options_(options),
+      for_tuning_(for_tuning),
       values_(kernel.signature().parameters.size()) {
+  if (options.capture) replay_.emplace(*options.capture, context, kernel);
+  if (!is_checked()) {
+    explain_crashes(fmt::format(
+        "wavecl: {}: the process crashed, most likely because the kernel went out of bounds. Run the same launch with "
+        "`wavecl check`, which finds the line.\n",
+        tooling::subject(kernel.signature())));
+  }
   for (const std::string& argument : options.arguments) {
     const auto [name, value] = split_assignment(argument, "NAME=VALUE");
     if (!std::exchange(values_[parameter_index(name)], value).empty())
@@ -104,7 +120,7 @@ Invocation::Invocation(const Options& options, const Configuration& parameters)
       throw UsageError(fmt::format("{}: the command line has no images or samplers. Launch it from a program.",
                                    tooling::subject(kernel.signature(), i)));
     }
-    if (values_[i].empty())
+    if (values_[i].empty() && !replay_)
       throw UsageError(fmt::format("{}: no value was given. Add {}=VALUE.", tooling::subject(kernel.signature(), i),
                                    parameter.name));
   }
@@ -150,6 +166,12 @@ Invocation::Data& Invocation::data(std::size_t index, const Configuration& known
     identity += !value.starts_with('@') && tooling::contains(value, name) ? fmt::format("{} ", number) : "";
   if (const auto found = data_.find({index, identity}); found != data_.end()) return found->second;
   const Type& element = kernel.signature().parameters[index].type;
+  if (value.empty()) {
+    const AnyBuffer captured = replay_->buffer(index);
+    Array layout = to_array({}, element);
+    layout.shape[0] = captured.size_bytes() / element.size;
+    return data_[{index, identity}] = {captured, layout};
+  }
   Array array = parse_data(value, element, known, context.profile().max_buffer_bytes, static_cast<unsigned>(index));
   const AnyBuffer buffer = context.buffer(std::exchange(array.data, {})).as(element);
   buffer.set_name(kernel.signature().parameters[index].name);
@@ -158,14 +180,17 @@ Invocation::Data& Invocation::data(std::size_t index, const Configuration& known
 
 Launch Invocation::launch(const Configuration& parameters) {
   const Configuration known = names(parameters);
-  Launch result{parse_range(options_, known), {}};
+  Launch result{
+      with_modifiers(has_size(options_) ? parse_size(options_, known) : replay_->range(for_tuning_), options_, known),
+      {}};
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const Parameter& parameter = kernel.signature().parameters[i];
     try {
-      result.arguments.push_back(parameter.kind == ParameterKind::value ? parse_value(values_[i], parameter.type, known)
-                                 : parameter.kind == ParameterKind::local
-                                     ? Argument(parse_local(values_[i], parameter.type, known))
-                                     : Argument(data(i, known).buffer));
+      result.arguments.push_back(
+          values_[i].empty()                       ? replay_->argument(i)
+          : parameter.kind == ParameterKind::value ? parse_value(values_[i], parameter.type, known)
+          : parameter.kind == ParameterKind::local ? Argument(parse_local(values_[i], parameter.type, known))
+                                                   : Argument(data(i, known).buffer));
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}: {}", tooling::subject(kernel.signature(), i), error.what()));
     }
@@ -174,7 +199,13 @@ Launch Invocation::launch(const Configuration& parameters) {
 }
 
 nlohmann::json Invocation::run(const Kernel& variant, const Configuration& parameters) {
-  const Launch prepared = launch(parameters);
+  Launch prepared = launch(parameters);
+  // A tuned define may have set the width of the kernel's vectors.
+  for (std::size_t i = 0; i < std::min(values_.size(), variant.signature().parameters.size()); ++i) {
+    const Parameter& parameter = variant.signature().parameters[i];
+    if (tooling::is_memory(parameter.kind) && parameter.type != kernel.signature().parameters[i].type)
+      prepared.arguments[i] = data(i, names(parameters)).buffer.as(parameter.type);
+  }
   context.launch_list(variant, prepared.range, prepared.arguments).wait();
   const Plan plan = context.plan(variant, prepared.range, tooling::locals_among(prepared.arguments));
   const std::size_t dimensions = prepared.range.dimensions();
@@ -215,13 +246,32 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
   return report;
 }
 
-int run_command(const Options& options) {
+nlohmann::json Invocation::compare() const {
+  // The simulator may run only some of the groups.
+  if (!replay_ || !options_.arguments.empty() || is_checked()) return nullptr;
+  return replay_->compare(options_.tolerance);
+}
+
+int run_command(const Options& given) {
+  const Options options = with_capture(given);
   Invocation invocation(options, {});
   // The context writes the trace as it ends, when all it can do about a bad path is warn.
   if (!options.trace.empty()) tooling::replace_file(options.trace, "");
-  const nlohmann::json report = invocation.run(invocation.kernel, {});
+  nlohmann::json report = invocation.run(invocation.kernel, {});
+  const nlohmann::json comparison = invocation.compare();
+  bool differs = false;
+  for (const nlohmann::json& output : comparison) {
+    const nlohmann::json& at = output["first_difference"];
+    differs = differs || !at.is_null();
+    if (options.json) continue;
+    fmt::print("{} {}\n", output["name"].get<std::string>(),
+               output["identical"] == true ? "is the same as captured, bit for bit"
+               : at.is_null() ? fmt::format("is as captured, within the tolerance of {}", options.tolerance)
+                              : fmt::format("differs from the capture, first at element {}", at.get<std::size_t>()));
+  }
+  if (!comparison.is_null()) report["comparison"] = comparison;
   if (options.json) print_json(report);
-  return 0;
+  return differs ? 1 : 0;
 }
 
 }  // namespace wavecl::cli

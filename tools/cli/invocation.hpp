@@ -9,6 +9,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/npy.hpp"
+#include "cli/replay.hpp"
 
 namespace wavecl::cli {
 
@@ -23,12 +24,15 @@ nlohmann::json device_json(const Device& device);
 class Invocation {
  public:
   /// `parameters` are defined on top of the command line's own defines.
-  Invocation(const Options& options, const Configuration& parameters);
+  Invocation(const Options& options, const Configuration& parameters, bool for_tuning = false);
 
   /// The launch for these values of the tuned defines. A value with the same contents gives the same buffer.
   Launch launch(const Configuration& parameters);
   /// Runs it, and does what `--explain`, `--print` and `--save` ask. With `--json`, returns what would be printed.
   nlohmann::json run(const Kernel& variant, const Configuration& parameters);
+
+  /// As `Replay::compare`, after `run`. Null if the launch was not the captured one.
+  nlohmann::json compare() const;
 
   const Context context;
   const Kernel kernel;
@@ -44,7 +48,9 @@ class Invocation {
   Configuration names(const Configuration& parameters) const;
 
   const Options& options_;
-  std::vector<std::string> values_;
+  const bool for_tuning_;
+  std::optional<Replay> replay_;
+  std::vector<std::string> values_;  ///< Empty where the capture has it.
   std::map<std::pair<std::size_t, std::string>, Data> data_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include <wavecl/error.hpp>
 
@@ -74,6 +75,13 @@ std::string to_row_major(const std::string& data, const std::vector<std::size_t>
   return result;
 }
 
+/// Between the host's byte order and that of the array's dtype.
+void swap_bytes(const Array& array, std::string& data) {
+  if (!array.dtype.starts_with('>') || !array.type.is_number()) return;
+  for (char* p = data.data(); p != data.data() + data.size(); p += array.type.size)
+    std::reverse(p, p + array.type.size);
+}
+
 /// Takes the header off the front of the file.
 std::string take_header(std::string& bytes) {
   if (bytes.starts_with("PK")) throw Error("it is an .npz archive. Save the one array with numpy.save.");
@@ -105,7 +113,7 @@ Array parse_npy(std::string bytes) {
   const std::size_t item = parse_number<std::size_t>(description.substr(2)).value_or(0);
   const bool complex = description[1] == 'c' && item % 2 == 0;
   Array array{type_for(complex ? 'f' : description[1], complex ? item / 2 : item, description),
-              parse_shape(field(header, "shape")), std::move(bytes)};
+              parse_shape(field(header, "shape")), std::move(bytes), std::string(description)};
 
   std::size_t expected = item;
   for (const std::size_t size : array.shape) expected = saturating_product(expected, size);
@@ -118,23 +126,28 @@ Array parse_npy(std::string bytes) {
   if (!order.starts_with("True") && !order.starts_with("False"))
     refuse_header("fortran_order is neither True nor False");
   if (order.starts_with("True")) array.data = to_row_major(array.data, array.shape, item);
-  if (description[0] == '>' && array.type.is_number()) {
-    for (char* p = array.data.data(); p != array.data.data() + array.data.size(); p += array.type.size)
-      std::reverse(p, p + array.type.size);
-  }
+  swap_bytes(array, array.data);
   if (complex) array.shape.push_back(2);
   return array;
 }
 
 std::string format_npy(const Array& array) {
-  std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   array.type.size > 1 && array.type.is_number() ? '<' : '|', kind_letter(array.type),
-                                   array.type.size, fmt::join(array.shape, ", "), array.shape.size() == 1 ? "," : "");
+  const std::string dtype = !array.dtype.empty()
+                                ? array.dtype
+                                : fmt::format("{}{}{}", array.type.size > 1 && array.type.is_number() ? '<' : '|',
+                                              kind_letter(array.type), array.type.size);
+  const auto shape = std::span(array.shape).first(array.shape.size() - (dtype[1] == 'c' ? 1 : 0));
+  std::string data = array.data;
+  swap_bytes(array, data);
+  // NumPy takes any other byte than 0 and 1 for a damaged bool.
+  if (dtype[1] == 'b') std::ranges::replace_if(data, std::identity(), 1);
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", dtype,
+                                   fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   header.resize(round_up(header.size() + 11, 64) - 11, ' ');
   header += '\n';
   const std::string version_and_length{1, 0, static_cast<char>(header.size() & 0xFF),
                                        static_cast<char>(header.size() >> 8)};
-  return std::string(npy_magic).append(version_and_length).append(header).append(array.data);
+  return std::string(npy_magic).append(version_and_length).append(header).append(data);
 }
 
 std::string numpy_name(const Type& type) {

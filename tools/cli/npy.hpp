@@ -13,6 +13,7 @@ struct Array {
   Type type;  ///< A number, or a record.
   std::vector<std::size_t> shape;
   std::string data;
+  std::string dtype{};  ///< As the file had it, such as "|b1" or ">c8". It is written back so.
 };
 
 /// Reads NumPy's format, versions 1 to 3. Throws `Error` with the cause and the remedy.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,6 +30,16 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   return pointers;
 }
 
+std::vector<std::string> environment_with(std::map<std::string, std::string> changed) {
+  if (!first_drivers.empty()) changed.emplace("OCL_ICD_FILENAMES", first_drivers);
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry; ++entry) {
+    if (!changed.contains(std::string(tooling::split(*entry, '=')[0]))) variables.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : changed) variables.push_back(fmt::format("{}={}", name, value));
+  return variables;
+}
+
 /// Leaves the child to be waited for.
 bool ends_within(pid_t child, std::chrono::duration<double> limit) {
   for (const auto start = std::chrono::steady_clock::now(); std::chrono::steady_clock::now() - start < limit;) {
@@ -44,13 +55,7 @@ bool ends_within(pid_t child, std::chrono::duration<double> limit) {
 
 int run_process(const Spawn& spawn, std::size_t* peak_bytes) {
   std::vector<std::string> command = spawn.command;
-  std::map<std::string, std::string> changed = spawn.environment;
-  if (!first_drivers.empty()) changed.emplace("OCL_ICD_FILENAMES", first_drivers);
-  std::vector<std::string> variables;
-  for (char** entry = environ; *entry; ++entry) {
-    if (!changed.contains(std::string(tooling::split(*entry, '=')[0]))) variables.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : changed) variables.push_back(fmt::format("{}={}", name, value));
+  std::vector<std::string> variables = environment_with(spawn.environment);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -78,6 +83,59 @@ int run_process(const Spawn& spawn, std::size_t* peak_bytes) {
   while (wait4(child, &status, 0, &usage) < 0 && errno == EINTR) continue;
   if (peak_bytes) *peak_bytes = static_cast<std::size_t>(usage.ru_maxrss) << 10;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+Ending run_in_place(std::vector<std::string> command, const std::map<std::string, std::string>& environment) {
+  std::vector<std::string> variables = environment_with(environment);
+  const std::vector<char*> words = c_strings(command);
+  const std::vector<char*> settings = c_strings(variables);
+  sigset_t watched;
+  sigset_t mask;
+  sigemptyset(&watched);
+  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH})
+    sigaddset(&watched, number);
+  sigprocmask(SIG_BLOCK, &watched, &mask);
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
+  std::array<int, 2> failure{};
+  const pid_t child = pipe2(failure.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0)
+    throw Error(fmt::format("'{}' cannot be started: {}.", command[0], std::generic_category().message(errno)));
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    std::signal(SIGCHLD, on_child);
+    sigprocmask(SIG_SETMASK, &mask, nullptr);
+    execvpe(words[0], words.data(), settings.data());
+    const int error = errno;
+    _exit(::write(failure[1], &error, sizeof error) > 0 && error != ENOENT ? 126 : 127);
+  }
+  close(failure[1]);
+  int error = 0;
+  const bool has_run = ::read(failure[0], &error, sizeof error) <= 0;
+  close(failure[0]);
+  if (!has_run)
+    fmt::print(stderr, "wavecl: '{}' cannot be run: {}. Check its path.\n", command[0],
+               std::generic_category().message(error));
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    // What a terminal sends has reached the child already.
+    if (siginfo_t sent{};
+        sigwaitinfo(&watched, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code <= SI_USER && sent.si_pid != child)
+      kill(child, sent.si_signo);
+  }
+  return WIFEXITED(status) ? Ending{WEXITSTATUS(status), 0, has_run} : Ending{128 + WTERMSIG(status), WTERMSIG(status)};
+}
+
+int end_as(const Ending& ending) {
+  if (ending.signal == 0) return ending.status;
+  // The program's core dump is the one that is wanted.
+  prctl(PR_SET_DUMPABLE, 0);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, ending.signal);
+  std::signal(ending.signal, SIG_DFL);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(ending.signal);
+  return ending.status;
 }
 
 std::optional<std::filesystem::path> find_program(const std::vector<std::string>& names) {

@@ -25,6 +25,16 @@ inline constexpr int out_of_time = 256;
 /// `peak_bytes` receives the most resident memory that it, or a process that it waited for, held.
 int run_process(const Spawn& spawn, std::size_t* peak_bytes = nullptr);
 
+struct Ending {
+  int status = 0;  ///< As a shell gives it.
+  int signal = 0;  ///< The one that ended it, if one did.
+  bool has_run = true;
+};
+/// Runs a program that stands in this process's place: it gets the signals that are sent here, and ends if this does.
+Ending run_in_place(std::vector<std::string> command, const std::map<std::string, std::string>& environment);
+/// Raises the signal here, or returns the status.
+int end_as(const Ending& ending);
+
 /// The first of these names that is an executable on the PATH.
 std::optional<std::filesystem::path> find_program(const std::vector<std::string>& names);
 

@@ -4,6 +4,7 @@
 
 #include "cli/expression.hpp"
 #include "cli/invocation.hpp"
+#include "cli/ticker.hpp"
 #include "cli/usage.hpp"
 #include "tooling.hpp"
 
@@ -95,10 +96,17 @@ TuneOptions tune_options(const Options& options) {
     return std::ranges::all_of(options.constraints,
                                [&](const std::string& text) { return evaluate(text, names) != 0; });
   };
-  tuning.progress = [](const Trial& trial, std::size_t done, std::size_t most) {
-    fmt::print(stderr, "[{}/{}] {}: {}\n", done, most, label(trial), verdict(trial));
-  };
   return tuning;
+}
+
+/// Returns what `search(tuning)` does, and shows its progress.
+template <class Search>
+auto with_progress(TuneOptions tuning, const Search& search) {
+  Ticker ticker(fmt::format("Tuning, with a budget of {} s for each search", tuning.budget.count()));
+  tuning.progress = [&](const Trial& trial, std::size_t done, std::size_t most) {
+    ticker.print(fmt::format("[{}/{}] {}: {}", done, most, label(trial), verdict(trial)));
+  };
+  return search(tuning);
 }
 
 int tune_builtins(const Options& options, TuneOptions tuning) {
@@ -108,7 +116,8 @@ int tune_builtins(const Options& options, TuneOptions tuning) {
   if (!options.global.empty()) tuning.problem = Range{evaluate_size(options.global, {})};
   const Context context(options.device);
   nlohmann::json report{{"device", context.profile().name}};
-  for (const auto& [name, result] : tune_algorithms(context, names, tuning)) {
+  const auto search = [&](const TuneOptions& shown) { return tune_algorithms(context, names, shown); };
+  for (const auto& [name, result] : with_progress(tuning, search)) {
     report[name] = result_json(result);
     if (options.json) continue;
     fmt::print("{} on {}\n", name, context.profile().name);
@@ -120,16 +129,19 @@ int tune_builtins(const Options& options, TuneOptions tuning) {
 
 }  // namespace
 
-int tune_command(const Options& options) {
+int tune_command(const Options& given) {
+  const Options options = with_capture(given);
   const TuneOptions tuning = tune_options(options);
   if (options.algorithms) return tune_builtins(options, tuning);
   Configuration reference = tooling::first_combination(tuning);
   std::erase_if(reference, [fixed = tooling::integer_defines(build_options(options))](const auto& entry) {
     return fixed.contains(entry.first);
   });
-  Invocation invocation(options, reference);
-  const TuneResult result = tune(
-      invocation.context, invocation.kernel, [&](const Configuration& c) { return invocation.launch(c); }, tuning);
+  Invocation invocation(options, reference, true);
+  const TuneResult result = with_progress(tuning, [&](const TuneOptions& shown) {
+    return tune(
+        invocation.context, invocation.kernel, [&](const Configuration& c) { return invocation.launch(c); }, shown);
+  });
   if (!options.export_t4.empty()) tooling::replace_file(options.export_t4, to_t4(result.trials));
   nlohmann::json report = result_json(result);
   report["device"] = invocation.context.profile().name;

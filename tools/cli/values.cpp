@@ -4,7 +4,10 @@
 
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <random>
+
+#include <wavecl/elements.hpp>
 
 #include "cli/expression.hpp"
 #include "cli/usage.hpp"
@@ -98,18 +101,45 @@ Array load_data(const std::filesystem::path& file, const Type& element, std::siz
   return array.type.scalar == Scalar::untyped ? to_array(std::move(array.data), element) : array;
 }
 
-double from_half(std::uint64_t bits) {
-  const int exponent = static_cast<int>(bits >> 10 & 31);
-  const auto fraction = static_cast<double>(bits & 1023);
-  const double magnitude = exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
-                                          : std::ldexp(fraction + (exponent ? 1024 : 0), std::max(exponent, 1) - 25);
-  return bits >> 15 ? -magnitude : magnitude;
+/// From LO up to, but without, HI.
+std::function<std::uint64_t(std::uint64_t)> random_between(std::string_view low, std::string_view high,
+                                                           const Type& scalar, const Configuration& names) {
+  const auto real = [&](std::string_view text) {
+    return std::visit(
+        []<class T>(const T& value) {
+          if constexpr (std::is_arithmetic_v<T>) return static_cast<double>(value);
+          return double{NAN};
+        },
+        parse_scalar(text, scalar, names));
+  };
+  const auto refuse = [&] {
+    throw UsageError(
+        fmt::format("random from {} to below {} does not suit {}. Write random:N:LO:HI, with LO less "
+                    "than HI and both within the type.",
+                    low, high, scalar.name()));
+  };
+  const auto first = convert_number(parse_scalar(low, scalar, names), scalar);
+  if (!first) refuse();
+  if (scalar.is_integer()) {
+    const auto last = convert_number(evaluate(fmt::format("({}) - 1", high), names), scalar);
+    if (!last || evaluate(low, names) >= evaluate(high, names)) refuse();
+    const std::uint64_t count =
+        static_cast<std::uint64_t>(evaluate(high, names)) - static_cast<std::uint64_t>(evaluate(low, names));
+    return [=](std::uint64_t bits) { return *first + bits % count; };
+  }
+  const auto end = convert_number(real(high), scalar);
+  if (!end || !(real(low) < real(high)) || !std::isfinite(real(high) - real(low))) refuse();
+  return [=, from = real(low), to = real(high)](std::uint64_t bits) {
+    const auto word = convert_number(from + (to - from) * std::ldexp(static_cast<double>(bits >> 11), -53), scalar);
+    return word && word != end ? *word : *first;
+  };
 }
 
 std::string format_scalar(std::uint64_t word, const Type& scalar) {
   if (scalar.scalar == Scalar::f64) return fmt::format("{}", std::bit_cast<double>(word));
   if (scalar.scalar == Scalar::f32) return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(word)));
-  if (scalar.scalar == Scalar::f16) return fmt::format("{}", static_cast<float>(from_half(word)));
+  if (scalar.scalar == Scalar::f16)
+    return fmt::format("{}", static_cast<float>(std::bit_cast<Half>(static_cast<std::uint16_t>(word))));
   const std::size_t spare = 64 - 8 * scalar.size;
   return scalar.is_signed_integer() ? fmt::format("{}", static_cast<std::int64_t>(word << spare) >> spare)
                                     : fmt::format("{}", word);
@@ -134,16 +164,22 @@ Array parse_data(std::string_view value, const Type& element, const Configuratio
     throw UsageError("its elements are not numbers. Pass zeros:N or @FILE.bin.");
   if (form.empty()) return to_array(parse_list(value, element, names), element);
   if (form != "zeros" && form != "iota" && form != "random") {
-    throw UsageError(
-        fmt::format("'{}' is no form of data. Pass a list, @FILE.npy, @FILE.bin, zeros:N, iota:N or random:N.", value));
+    throw UsageError(fmt::format(
+        "'{}' is no form of data. Pass a list, @FILE.npy, @FILE.bin, zeros:N, iota:N or random:N[:LO:HI].", value));
   }
-  const std::size_t count = evaluate_size(value.substr(colon + 1), names);
+  const std::vector<std::string_view> parts = split(value, ':');
+  const bool is_bounded = form == "random" && parts.size() == 4 && !contains(value, "?");
+  const std::size_t count = evaluate_size(is_bounded ? parts[1] : value.substr(colon + 1), names);
   if (saturating_product(count, element.size) > max_bytes) {
     throw UsageError(fmt::format("{} elements are more than the {} bytes that one buffer can hold. Pass fewer.",
                                  grouped(count), grouped(max_bytes)));
   }
   if (form == "zeros") return to_array(std::string(count * element.size, '\0'), element);
   std::mt19937_64 engine(seed);
+  if (is_bounded) {
+    const auto draw = random_between(parts[2], parts[3], vector_type(element.scalar), names);
+    return to_array(generate(element, count, [&](const Type&) { return draw(engine()); }), element);
+  }
   std::uint64_t position = 0;
   const auto next = [&](const Type& scalar) {
     const std::uint64_t bits = form == "iota" ? position++ : engine();

@@ -49,7 +49,7 @@ std::string Adapter::refusal(const PlainLaunch& launch) const {
   if (policy_->mode == AdaptMode::off) return "adapting is off";
   if (!facts.unproven.empty()) return "WaveCL cannot follow " + facts.unproven;
   if (facts.has_state) return "it uses program-scope variables";
-  if (launch.program.spec().used_whole) return "it is one of WaveCL's own";
+  if (launch.program.is_own()) return "it is one of WaveCL's own";
   const Quirks& quirks = (*launch.program.owner().devices())[launch.device].quirks;
   if (quirks.simulator) return "the device is a simulator";
   if (quirks.avoids.variants) return "WAVECL_AVOID names variants";

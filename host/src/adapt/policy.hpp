@@ -21,6 +21,8 @@ struct AdaptPolicy {
   const Decisions decisions;
   /// What is tried first, as far as it is allowed.
   Adaptation opening{true, true};
+  /// A launch waits for the variant of a stored decision, if the cache does not have it.
+  bool restores_variants = false;
   Budget budget{};
 
   /// Held while something is written to the cache folder. Once `closed`, nothing is written and no build begins.

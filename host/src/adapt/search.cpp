@@ -18,7 +18,10 @@ VariantSearch::VariantSearch(Workshop& workshop, const Kind& kind, const Decisio
     opening_.group = {};
   const Variant variant = variant_for(opening_, subject());
   const auto code = opening_ == Adaptation{} ? nullptr : workshop.load(variant);
-  if (!code && opening_ != Adaptation{}) return;
+  if (!code && opening_ != Adaptation{}) {
+    unbuilt_ = stored;
+    return;
+  }
   best_ = {opening_, variant, code};
   version_ = code ? 1 : 0;
   tried_ = {Adaptation{}, opening_};
@@ -49,8 +52,14 @@ Workshop::Job VariantSearch::open_eagerly() {
   tried_.insert(adaptation);
   if (adaptation == Adaptation{} || !code || !*code) return {};
   best_ = {adaptation, variant, *code};
-  untimed_ = true;
   ++version_;
+  untimed_ = !unbuilt_ || unbuilt_->adaptation != adaptation;
+  if (untimed_) return {};
+  tried_.insert(Adaptation{});
+  gain_ = unbuilt_->gain;
+  finished_ = unbuilt_->finished;
+  seconds_ = unbuilt_->seconds;
+  note_decision();
   return {};
 }
 

@@ -36,6 +36,10 @@ class VariantSearch {
   /// Null for the kernel as written.
   const Choice* best() const { return best_.adaptation != Adaptation{} ? &best_ : nullptr; }
   const Adaptation& opening() const { return opening_; }
+  /// Of the best over the kernel as written, once that has been measured.
+  std::optional<double> gain() const { return untimed_ ? std::nullopt : std::optional(gain_); }
+  /// Whether it goes on from a stored decision whose variant is still to be built.
+  bool lacks_variant() const { return unbuilt_ && tried_.empty(); }
   /// Changes with the best choice.
   std::size_t version() const { return version_; }
   /// Whether it may yet find something.
@@ -82,6 +86,7 @@ class VariantSearch {
   Choice best_{};
   Choice challenger_{};
   std::optional<Adaptation> building_;
+  std::optional<Decision> unbuilt_;
   std::optional<Duel> duel_;
   std::set<Adaptation> tried_;
   std::set<Variant> beaten_;  ///< They lost with the best group of their time, and are not built again for another.

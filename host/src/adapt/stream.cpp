@@ -23,14 +23,16 @@ class Stream::PlanPilot : public Pilot {
         plain_(std::move(plain)) {}
 
   void prepare(const Passed& passed) override {
-    if (!waits_) return;
+    if (!waits_ && !stream_->restores_.load(std::memory_order_relaxed)) return;
+    stream_->restores_ = false;
     Workshop& workshop = *stream_->workshop_;
-    const bool is_eager = workshop.policy->mode == AdaptMode::eager;
+    const bool is_eager = workshop.policy->mode != AdaptMode::exhaustive;
     if (const Course* course = steady_course(passed); is_eager && course && course != &unadapted_) return;
     while (true) {
       std::unique_lock lock(workshop.mutex);
       stream_->read_samples();
       VariantSearch* search = stream_->search_for(ids_, passed);
+      if (search && !waits_ && !search->lacks_variant()) return;
       const Workshop::Job job = !search ? Workshop::Job{} : is_eager ? search->open_eagerly() : search->advance();
       stream_->unwatched_ = job ? 0 : stream_->unwatched_.load();
       stream_->read_samples();
@@ -38,6 +40,11 @@ class Stream::PlanPilot : public Pilot {
       if (!job) return;
       job();
     }
+  }
+
+  std::optional<double> explain(Plan& plan) override {
+    const std::lock_guard lock(stream_->workshop_->mutex);
+    return stream_->explain(ids_, plan);
   }
 
   Pace pace() const override { return {stream_->load_.load(std::memory_order_relaxed)}; }
@@ -151,6 +158,7 @@ Stream::Stream(std::shared_ptr<Workshop> workshop, VariantSearch::Kind kind)
                           ? policy.decisions.load({workshop_->device().profile, workshop_->kernel, kind_.key})
                           : std::nullopt;
   if (stored) searches_.emplace_back(*workshop_, kind_, *stored);
+  restores_ = stored && policy.restores_variants && searches_.back().lacks_variant();
   read_samples();
 }
 
@@ -229,15 +237,16 @@ void Stream::schedule_look(const VariantSearch* search) {
   load_ = !is_open || is_put_off ? 0 : seconds_ == 0 ? 0.25F : static_cast<float>(seconds_ / enough);
 }
 
-void Stream::explain(const Ids& ids, Plan& plan) {
+std::optional<double> Stream::explain(const Ids& ids, Plan& plan) {
   read_samples();
   const auto suits = [&](const VariantSearch& search) { return search.habit().admits(ids); };
   const auto first = std::ranges::find_if(searches_, suits);
   const VariantSearch* search = latest_ && suits(*latest_) ? latest_ : first != searches_.end() ? &*first : nullptr;
-  if (!search) return;
+  if (!search) return 1;
   const VariantSearch::Choice* best = search->best();
   plan.adapted = best && route_for(best->adaptation, best->variant, search->subject(), ids);
   plan.adaptation = search->describe(plan.adapted ? best : nullptr);
+  return plan.adapted ? search->gain() : 1;
 }
 
 bool Stream::is_searching() {

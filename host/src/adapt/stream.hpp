@@ -15,7 +15,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Called with the workshop's lock, like the next three.
   Stream(std::shared_ptr<Workshop> workshop, VariantSearch::Kind kind);
   std::shared_ptr<Pilot> pilot(const Ids& ids, const Route& plain);
-  void explain(const Ids& ids, Plan& plan);
+  std::optional<double> explain(const Ids& ids, Plan& plan);
   bool is_searching();
 
  private:
@@ -49,6 +49,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   alignas(64) std::atomic<std::size_t> unwatched_{0};
   alignas(64) std::atomic<std::size_t> version_{0};  ///< Changes with the best choice of any search.
   std::atomic<float> load_{0};
+  std::atomic<bool> restores_{false};  ///< The next launch waits for a stored decision's variant to be built.
 };
 
 }  // namespace wavecl::detail

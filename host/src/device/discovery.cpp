@@ -76,17 +76,6 @@ DeviceFacts ask_device(cl_device_id id) {
   return facts;
 }
 
-FoundDevice describe_device(cl_device_id id, std::string index, std::string_view emulate) {
-  const DeviceFacts facts = ask_device(id);
-  DeviceModel model = model_device(facts, emulate, avoid_setting.get());
-  const std::string version = query_text(clGetDeviceInfo, id, CL_DEVICE_VERSION);
-  const bool is_old = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
-  return {{std::move(index), std::move(model.profile), id},
-          std::move(model.quirks),
-          facts.extensions,
-          is_old ? version : ""};
-}
-
 std::vector<cl_device_id> list_devices(cl_platform_id platform) {
   cl_uint count = 0;
   const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
@@ -102,6 +91,17 @@ std::string effective_selector(std::string_view selector) {
 }
 
 }  // namespace
+
+FoundDevice describe_device(cl_device_id id, std::string index, std::string_view emulate) {
+  const DeviceFacts facts = ask_device(id);
+  DeviceModel model = model_device(facts, emulate, avoid_setting.get());
+  const std::string version = query_text(clGetDeviceInfo, id, CL_DEVICE_VERSION);
+  const bool is_old = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
+  return {{std::move(index), std::move(model.profile), id},
+          std::move(model.quirks),
+          facts.extensions,
+          is_old ? version : ""};
+}
 
 std::vector<FoundDevice> discover_devices(std::string_view emulate) {
   watch_for_fork();

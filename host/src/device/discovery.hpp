@@ -23,6 +23,8 @@ struct OpenDevice : FoundDevice {
 
 using DeviceList = std::shared_ptr<const std::vector<OpenDevice>>;
 
+FoundDevice describe_device(cl_device_id id, std::string index, std::string_view emulate);
+
 /// Those that are too old are among them, so that an error can name them.
 std::vector<FoundDevice> discover_devices(std::string_view emulate);
 

@@ -40,6 +40,8 @@ class Pilot {
   /// As `DeviceWork`'s.
   virtual Pace pace() const = 0;
   virtual void enqueue(const Slot& slot, const Passed& passed) = 0;
+  /// Sets `adapted` and `adaptation`, and returns the speed over the plain route's, if it has been measured.
+  virtual std::optional<double> explain(Plan& plan) = 0;
 };
 
 class Adapting {

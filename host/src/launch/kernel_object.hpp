@@ -25,6 +25,12 @@ class KernelObject {
     if (content) turnstile_.emplace(name_ + " " + *content);
   }
 
+  /// One that has no object of its own, and launches those that it is lent, with the arguments that they hold.
+  KernelObject(const std::string& name, const std::optional<std::string>& content) : action_("launch '" + name + "'") {
+    if (content) turnstile_.emplace(name + " " + *content);
+  }
+  void borrow(cl_kernel kernel) { borrowed_ = kernel; }
+
   /// The `last` arguments follow the others, and are words.
   void set(std::span<const Bound> values, std::span<const Bound> last) {
     if (values.size() + last.size() > current_.size()) current_.resize(values.size() + last.size());
@@ -60,7 +66,7 @@ class KernelObject {
     const bool shifted = (piece.origin[0] | piece.origin[1] | piece.origin[2]) != 0;
     const auto run = [&](const Slot& at) {
       check(
-          clEnqueueNDRangeKernel(at.queue, handle_.get(), static_cast<cl_uint>(dimensions),
+          clEnqueueNDRangeKernel(at.queue, borrowed_ ? borrowed_ : handle_.get(), static_cast<cl_uint>(dimensions),
                                  shifted ? piece.origin.data() : nullptr, piece.size.data(),
                                  piece.group[0] != 0 ? piece.group.data() : nullptr, at.wait_count, at.waits, at.event),
           action_);
@@ -92,6 +98,7 @@ class KernelObject {
   }
 
   KernelHandle handle_;
+  cl_kernel borrowed_ = nullptr;
   std::string name_;
   std::string action_;
   std::vector<Bound> current_;

@@ -287,6 +287,14 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   if (volume(range.size()) == 0) return nothing_after(events);
   if (target.quirks.ends_loops && info.facts.has_loops) refuse_loop(subject(info), target.profile);
 
+  const auto launch_with = [&](std::span<const Argument> copies) {
+    return launch(kernel, device, range, copies, events, options);
+  };
+  // WaveCL's own kernels get views by their offsets, and those paths are to be checked as they run on a card.
+  if (target.quirks.simulator && !Internals::state(kernel.program()).is_own()) {
+    if (const auto done = launch_on_exact_copies(*memory_, device, info, arguments, events, launch_with)) return *done;
+  }
+
   Call call{kernel, built, device, range, locals, false, arguments, &events};
   std::vector<std::size_t> copied;
   for (std::size_t i = 0; has_views && i < arguments.size(); ++i) {
@@ -295,11 +303,7 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
     call.offsets = call.offsets || route == ViewRoute::offset;
     if (route == ViewRoute::copy) copied.push_back(i);
   }
-  if (!copied.empty()) {
-    return launch_on_copies(*memory_, device, info, arguments, copied, events, [&](std::span<const Argument> copies) {
-      return launch(kernel, device, range, copies, events, options);
-    });
-  }
+  if (!copied.empty()) return launch_on_copies(*memory_, device, info, arguments, copied, events, launch_with);
 
   Submission submission(*memory_, info.name, CommandKind::kernel, device, events);
   const Prepared*& prepared = dispatch.prepared = prepare(call, dispatch.owner);

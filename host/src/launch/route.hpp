@@ -21,9 +21,13 @@ class Code {
     if (quirks.shares_arguments) shared_.emplace();
   }
 
+  /// For a kernel of a program that does not link WaveCL: the object that `lender` has borrowed at each launch.
+  explicit Code(const KernelObject& lender) : lender_(&lender) {}
+
   cl_program program() const { return program_.get(); }
   void enqueue(const Slot& slot, std::span<const Bound> arguments, std::span<const Bound> ends, std::size_t dimensions,
                std::span<const Piece> pieces) const {
+    if (lender_) return lender_->enqueue(slot, dimensions, pieces);
     std::optional<KernelObject>& object = objects_[slot.queue_number];
     if (!object) object.emplace(program_.get(), name_, driver_name_, turnstile_);
     std::unique_lock<std::mutex> lock;
@@ -36,6 +40,7 @@ class Code {
   }
 
  private:
+  const KernelObject* lender_ = nullptr;
   ProgramHandle program_;
   std::string name_;
   std::string driver_name_;

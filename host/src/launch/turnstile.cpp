@@ -68,11 +68,14 @@ void Turnstile::pass(const Slot& slot, const Shape& shape, const std::function<v
   for (Launches::Entry& entry : entries) {
     cl_command_queue queue = entry.queue.get();
     if (queue == slot.queue && entry.owner == this) own = &entry;
-    if (queue == slot.queue || entry.shape == shape) continue;
+    // A program that keeps making queues would otherwise have them all held here.
+    constexpr std::size_t many_queues = 16;
+    if (queue == slot.queue || (entry.shape == shape && entries.size() < many_queues)) continue;
     if (!entry.marker) {
       check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, entry.marker.out()), "mark a command queue");
     }
     check(clFlush(queue), "flush a command queue");
+    if (entry.shape == shape) continue;
     if (context_of(queue) == context_of(slot.queue)) {
       waits.push_back(entry.marker.get());
     } else {

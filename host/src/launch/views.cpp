@@ -32,10 +32,8 @@ ViewRoute route_of_view(const OpenDevice& device, const KernelInfo& kernel, std:
   const bool constant = kernel.parameters[parameter].kind == ParameterKind::constant;
   if (storage.kind == Storage::Kind::untracked && device.profile.svm && !constant) return ViewRoute::direct;
   const bool has_sub_buffer = offset % device.profile.view_alignment == 0;
-  // A simulator finds an overrun only in a buffer of the view's size. And the pool's block, which is up to a
-  // sixteenth longer than a buffer, must fit constant memory as a whole.
-  const bool wants_exact = (device.quirks.simulator && has_sub_buffer) ||
-                           (constant && storage.bytes + storage.bytes / 16 + 256 > device.profile.constant_bytes);
+  // The pool's block, which is up to a sixteenth longer than a buffer, must fit constant memory as a whole.
+  const bool wants_exact = constant && storage.bytes + storage.bytes / 16 + 256 > device.profile.constant_bytes;
   if (by_offset && kernel.has_variants() && !wants_exact && offset % assumed_alignment(kernel, parameter) == 0)
     return ViewRoute::offset;
   return has_sub_buffer ? ViewRoute::sub_buffer : ViewRoute::copy;
@@ -94,6 +92,48 @@ Event launch_on_copies(Memory& memory, std::size_t device, const KernelInfo& ker
       done = {copy_buffer(memory, device, touched(i), touched_of_copy(i), after(done))};
   }
   return done[0];
+}
+
+std::optional<Event> launch_on_exact_copies(Memory& memory, std::size_t device, const KernelInfo& kernel,
+                                            std::span<const Argument> arguments, const After& events,
+                                            const std::function<Event(std::span<const Argument>)>& launch) {
+  std::map<std::size_t, AnyBuffer> views;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!is_memory(kind_of(kernel.parameters[i], arguments[i]))) continue;
+    const AnyBuffer view = buffer_of(memory, arguments[i]);
+    if (!view.empty() && Internals::storage(view)->kind != Storage::Kind::untracked) views[i] = view;
+  }
+  const auto touched = [&](std::size_t i) {
+    return Internals::part(arguments[i]) ? *Internals::part(arguments[i]) : views[i];
+  };
+  std::vector<Argument> replaced(arguments.begin(), arguments.end());
+  std::map<std::pair<const Storage*, std::size_t>, AnyBuffer> copies;
+  std::vector<std::pair<AnyBuffer, AnyBuffer>> written;
+  for (const auto& [i, view] : views) {
+    // Views that overlap, be it through others, must stay views of one copy.
+    Storage* storage = Internals::storage(view);
+    Interval hull = interval_of(view);
+    for (std::size_t round = 0; round < views.size(); ++round) {
+      for (const auto& other : views) {
+        const Interval bytes = interval_of(other.second);
+        if (Internals::storage(other.second) == storage && bytes.begin < hull.end && hull.begin < bytes.end)
+          hull = {std::min(hull.begin, bytes.begin), std::max(hull.end, bytes.end)};
+      }
+    }
+    if (hull.end - hull.begin == storage->bytes) continue;
+    AnyBuffer& copy = copies[{storage, hull.begin}];
+    if (copy.empty()) copy = memory.create(device, {}, hull.end - hull.begin);
+    const AnyBuffer part = copy.view(Internals::offset(touched(i)) - hull.begin, touched(i).size_bytes());
+    copy_buffer(memory, device, part, touched(i), events);
+    const AnyBuffer typed = copy.view(Internals::offset(view) - hull.begin, view.size_bytes()).as(view.type());
+    const bool writes = Internals::access(arguments[i]).value_or(kernel.parameters[i].access) != Access::read;
+    replaced[i] = writes ? Argument(read_write(typed)) : Argument(read(typed));
+    if (writes) written.emplace_back(touched(i), part);
+  }
+  if (copies.empty()) return std::nullopt;
+  Event done = launch(replaced);
+  for (const auto& [target, part] : written) done = copy_buffer(memory, device, target, part, after(done));
+  return done;
 }
 
 }  // namespace wavecl::detail

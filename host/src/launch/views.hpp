@@ -26,4 +26,10 @@ Event launch_on_copies(Memory& memory, std::size_t device, const KernelInfo& ker
                        std::span<const Argument> arguments, std::span<const std::size_t> copied, const After& events,
                        const std::function<Event(std::span<const Argument>)>& launch);
 
+/// For a simulator, which knows only the bounds of whole buffers: gives each view a buffer of exactly its bytes, and
+/// has `launch` run on those. Returns nothing, and does nothing, if every argument already has one.
+std::optional<Event> launch_on_exact_copies(Memory& memory, std::size_t device, const KernelInfo& kernel,
+                                            std::span<const Argument> arguments, const After& events,
+                                            const std::function<Event(std::span<const Argument>)>& launch);
+
 }  // namespace wavecl::detail

@@ -17,7 +17,8 @@ bool is_built_for(cl_program program, cl_device_id device) {
              CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
 }
 
-/// Drivers differ on what quotes and backslashes in options mean, so this one is asked what it made of the defines.
+}  // namespace
+
 void correct_defines(SourceSpec& spec, const OpenDevice& device) {
   if (spec.options.options.find_first_of("\"'\\") == std::string::npos) return;
   try {
@@ -35,8 +36,6 @@ void correct_defines(SourceSpec& spec, const OpenDevice& device) {
     // The options were for another device. The build that follows says what is wrong with them, if anything.
   }
 }
-
-}  // namespace
 
 SourceSpec source_of(cl_program program, const OpenDevice& device) {
   SourceSpec spec{"<adopted>", {}, query_text(clGetProgramInfo, program, CL_PROGRAM_SOURCE), {}};

@@ -13,7 +13,7 @@ namespace wavecl::detail {
 namespace {
 
 /// Raise this when the same source would give another description or another variant, so that older ones are not used.
-constexpr int builder_version = 4;
+constexpr int builder_version = 5;
 
 /// Compilers spare macros these warnings, and can no longer tell what came from one.
 std::string opening_text() {
@@ -56,8 +56,10 @@ std::string Builder::key(std::string_view what) const {
 }
 
 std::string Builder::storing_options() const {
-  return device_.quirks.builds_collide && stores() ? "-D" + fresh_name() : "";
+  return (spec_.quiet ? "-w " : "") + (device_.quirks.builds_collide && stores() ? "-D" + fresh_name() : "");
 }
+
+bool Builder::is_cached() const { return cache_.load(key(source_key(spec_))).has_value(); }
 
 PreprocessRequest Builder::request(DriverMacros driver) const {
   return {spec_, device_defines(device_.profile), std::move(driver), reader_};
@@ -277,7 +279,8 @@ std::optional<Built> Builder::from_tokens(const Compiler& compiler, const Prepro
 
 Built Builder::as_written(const Compiler& compiler, const DriverMacros& driver, const std::string& cause) const {
   WrittenSource source = source_as_written(request(driver));
-  const Attempt attempt{compiler, std::move(source.text), include_options(source.folders), *source.texts};
+  const Attempt attempt{compiler, std::move(source.text), include_options(source.folders) + (spec_.quiet ? " -w" : ""),
+                        *source.texts};
   const Inspectable compiled = compile_inspectable(attempt);
   Built built = describe(attempt, compiled, {});
   built.description.log = translate_log(compiled.runnable.log, LineMap(attempt.text), source.texts->decoded);

@@ -26,6 +26,8 @@ class Builder {
       : device_(device), cache_(cache), macros_(macros), spec_(spec), reader_(std::move(reader)) {}
 
   Built build() const;
+  /// Whether `build` is likely to need no compiler.
+  bool is_cached() const;
   /// Builds the whole program if it is missing.
   void complete(Built& built) const;
   /// Puts its binary in the cache too.

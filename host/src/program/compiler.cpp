@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "program/line_map.hpp"
@@ -26,10 +27,11 @@ std::string fresh_name() {
 
 Compiler::Compiled Compiler::compile(const std::string& text, std::string_view more_options,
                                      const std::map<std::string, std::string>& files) const {
-  const char* start = text.c_str();
-  Compiled result{
-      ProgramHandle::create("create a program", clCreateProgramWithSource, device.context.get(), 1, &start, nullptr),
-      {}};
+  const std::string comments = device.quirks.simulator ? silencing_comments(files) : "";
+  std::array parts{text.c_str(), comments.c_str()};
+  Compiled result{ProgramHandle::create("create a program", clCreateProgramWithSource, device.context.get(),
+                                        comments.empty() ? 1 : 2, parts.data(), nullptr),
+                  {}};
   const std::string all_options = fmt::format("{} {}", options, more_options);
   const cl_int status = clBuildProgram(result.program.get(), 1, &device.id, all_options.c_str(), nullptr, nullptr);
   if (status == CL_INVALID_BUILD_OPTIONS) {

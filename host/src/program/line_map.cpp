@@ -83,6 +83,19 @@ std::string line_mark(std::size_t line, std::string_view file) {
   return mark + '\n';
 }
 
+std::string silencing_comments(const std::map<std::string, std::string>& files) {
+  std::string comments;
+  for (const auto& [name, text] : files) {
+    std::size_t number = 0;
+    for (const std::string_view line : split(text, '\n')) {
+      ++number;
+      if (const std::size_t at = line.find(silencing_comment); at != std::string_view::npos)
+        comments += fmt::format("\n{}// {} //\n", line_mark(number, name), line.substr(at));
+    }
+  }
+  return comments;
+}
+
 LineMap::LineMap(std::string_view flat_text) {
   std::size_t number = 0;
   Location current;

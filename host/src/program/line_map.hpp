@@ -16,6 +16,12 @@ struct Location {
 /// NVIDIA's compiler ignores `#line`, and a comment also reaches a simulator that sees only the compiled text.
 std::string line_mark(std::size_t line, std::string_view file = {});
 
+/// A comment that starts so silences what `wavecl check` finds on its line.
+inline constexpr std::string_view silencing_comment = "wavecl: ignore";
+
+/// The silencing comments of these files, each under its line's mark, since preprocessing drops comments.
+std::string silencing_comments(const std::map<std::string, std::string>& files);
+
 /// Finds where a line of the compiled text came from.
 class LineMap {
  public:

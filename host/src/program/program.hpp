@@ -74,6 +74,8 @@ class ProgramState : public std::enable_shared_from_this<ProgramState> {
   /// Throws `ArgumentError` if it was adopted without a source.
   const SourceSpec& spec() const;
   const BuildOptions& options() const { return spec_.options; }
+  /// Whether it has kernels of the library.
+  bool is_own() const { return spec_.used_whole; }
   Snapshot& files() const { return files_; }
   Programs& owner() const { return *owner_; }
 

@@ -19,6 +19,7 @@ struct SourceSpec {
   std::string bytes;
   BuildOptions options;
   bool used_whole = false;  ///< All its kernels are about to run, so none is worth building alone.
+  bool quiet = false;       ///< Its warnings are off, since some drivers count them on standard error.
 };
 
 struct IncludedFile {

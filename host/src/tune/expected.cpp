@@ -4,55 +4,71 @@
 #include <cmath>
 #include <cstring>
 
+#include <wavecl/elements.hpp>
+
+#include "support/types.hpp"
+
 namespace wavecl::detail {
 namespace {
 
 template <class T>
-double real_at(std::span<const std::byte> bytes, std::size_t offset) {
+double load_real(const std::byte* bytes) {
   T value;
-  std::memcpy(&value, &bytes[offset], sizeof(T));
+  std::memcpy(static_cast<void*>(&value), bytes, sizeof(T));
   return value;
 }
 
-/// The geometric mean, so that a few huge values do not excuse errors in all the others.
-template <class T>
-double typical_magnitude(std::span<const std::byte> bytes) {
-  double exponents = 0;
-  double normal = 0;
-  for (std::size_t at = 0; at + sizeof(T) <= bytes.size(); at += sizeof(T)) {
-    if (!std::isnormal(real_at<T>(bytes, at))) continue;
-    exponents += std::ilogb(real_at<T>(bytes, at));
-    ++normal;
-  }
-  return normal > 0 ? std::exp2(exponents / normal) : 0;
+double real_at(const std::byte* bytes, Scalar scalar) {
+  return scalar == Scalar::f32   ? load_real<float>(bytes)
+         : scalar == Scalar::f64 ? load_real<double>(bytes)
+                                 : load_real<Half>(bytes);
 }
 
-template <class T>
-std::optional<std::size_t> first_far(std::span<const std::byte> got, std::span<const std::byte> expected,
-                                     double tolerance, double typical) {
-  for (std::size_t at = 0; at + sizeof(T) <= got.size(); at += sizeof(T)) {
-    const double a = real_at<T>(got, at);
-    const double b = real_at<T>(expected, at);
-    if (std::isfinite(b) && std::abs(a - b) <= tolerance * (std::abs(b) + typical)) continue;
-    if (a != b && !(std::isnan(a) && std::isnan(b))) return at;
+/// The geometric mean, so that a few huge values do not excuse errors in all the others.
+double typical_magnitude(std::span<const std::byte> bytes, std::size_t element_bytes, const Reals::Field& field) {
+  double exponents = 0;
+  double counted = 0;
+  for (std::size_t at = 0; at + element_bytes <= bytes.size(); at += element_bytes) {
+    const double value = real_at(&bytes[at + field.offset], field.scalar);
+    if (!std::isnormal(value)) continue;
+    exponents += std::ilogb(value);
+    ++counted;
   }
-  return std::nullopt;
+  return counted > 0 ? std::exp2(exponents / counted) : 0;
 }
 
 }  // namespace
 
-Expected::Expected(std::span<const std::byte> bytes, Scalar scalar, double tolerance)
-    : bytes_(bytes.begin(), bytes.end()), scalar_(scalar), tolerance_(tolerance) {
-  if (scalar == Scalar::f32) typical_ = typical_magnitude<float>(bytes);
-  if (scalar == Scalar::f64) typical_ = typical_magnitude<double>(bytes);
+Reals::Reals(Scalar scalar) {
+  if (scalar >= Scalar::f16) *this = {scalar_size(scalar), {{0, scalar}}};
+}
+
+Expected::Expected(std::span<const std::byte> bytes, Reals reals, double tolerance)
+    : bytes_(bytes.begin(), bytes.end()), reals_(std::move(reals)), tolerance_(tolerance) {
+  for (const Reals::Field& field : reals_.fields)
+    typical_.push_back(typical_magnitude(bytes, reals_.element_bytes, field));
 }
 
 std::optional<std::size_t> Expected::first_difference(std::span<const std::byte> got) const {
   if (got.size() != bytes_.size()) return std::min(got.size(), bytes_.size());
-  if (std::memcmp(got.data(), bytes_.data(), got.size()) == 0) return std::nullopt;
-  if (scalar_ == Scalar::f32) return first_far<float>(got, bytes_, tolerance_, typical_);
-  if (scalar_ == Scalar::f64) return first_far<double>(got, bytes_, tolerance_, typical_);
-  return static_cast<std::size_t>(std::ranges::mismatch(got, bytes_).in1 - got.begin());
+  if (got.empty() || std::memcmp(got.data(), bytes_.data(), got.size()) == 0) return std::nullopt;
+  for (std::size_t at = 0; at < got.size(); ++at) {
+    if (got[at] == bytes_[at]) continue;
+    const std::size_t within = at % reals_.element_bytes;
+    const auto field = std::ranges::partition_point(
+        reals_.fields, [&](const Reals::Field& each) { return each.offset + scalar_size(each.scalar) <= within; });
+    if (field == reals_.fields.end() || field->offset > within) return at;
+    const std::size_t start = at - within + field->offset;
+    const std::size_t end = start + scalar_size(field->scalar);
+    if (end > got.size()) return at;
+    const double a = real_at(&got[start], field->scalar);
+    const double b = real_at(&bytes_[start], field->scalar);
+    const double typical = typical_[static_cast<std::size_t>(field - reals_.fields.begin())];
+    const bool is_near = std::isfinite(b) && std::abs(a - b) <= tolerance_ * (std::abs(b) + typical);
+    if (!is_near && a != b && !(std::isnan(a) && std::isnan(b))) return start;
+    at = end - 1;
+  }
+  return std::nullopt;
 }
 
 }  // namespace wavecl::detail

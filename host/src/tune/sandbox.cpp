@@ -8,6 +8,7 @@
 #include "memory/transfers.hpp"
 #include "support/internals.hpp"
 #include "support/types.hpp"
+#include "tune/fields.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -81,20 +82,28 @@ double Sandbox::run(const Kernel& kernel, const Launch& given, bool driver_sizes
   outputs_.clear();
   for (std::size_t i = 0; i < std::min(parameters.size(), arguments.size()); ++i) {
     const Argument& argument = launch.arguments[i];
-    Output output{parameters[i].name, parameters[i].type, nullptr, 0, 0};
+    Output output{parameters[i].name, parameters[i].type, nullptr, 0, 0, i};
     if (const auto* native = std::get_if<NativeMemory>(&Internals::value(argument))) {
       Copy& copy = copy_of(argument, native->handle);
       restored.push_back(write_image(memory_of(context_), copy.image.get(), copy.bytes, {}));
       arguments[i] = ImageArgument{copy.image.get()};
       const auto format = query<cl_image_format>(clGetImageInfo, native->handle, CL_IMAGE_FORMAT);
-      output = {output.name, format.image_channel_data_type == CL_FLOAT ? type_of<float>() : Type{}, &copy, 0,
-                copy.bytes.size()};
+      output = {output.name,
+                format.image_channel_data_type == CL_FLOAT ? type_of<float>() : Type{},
+                &copy,
+                0,
+                copy.bytes.size(),
+                i};
     } else if (const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(argument)); buffer && !buffer->empty()) {
       Copy& copy = copy_of(launch, *buffer);
       if (parameters[i].access != Access::read || !std::exchange(copy.ready, true))
         restored.push_back(context_.copy(copy.working, copy.pristine));
-      output = {output.name, output.type, &copy, Internals::offset(*buffer) - copy.first, buffer->size_bytes()};
-      arguments[i] = copy.working.view(guard_bytes + output.offset, output.size).as(buffer->type());
+      output = {output.name, output.type, &copy, Internals::offset(*buffer) - copy.first, buffer->size_bytes(), i};
+      // A tuned define may set the width of the kernel's vectors.
+      const bool retypes = buffer->type().scalar == output.type.scalar && output.type.scalar != Scalar::record &&
+                           output.size % output.type.size == 0;
+      arguments[i] =
+          copy.working.view(guard_bytes + output.offset, output.size).as(retypes ? output.type : buffer->type());
     }
     if (output.copy && parameters[i].access != Access::read) outputs_.push_back(output);
   }
@@ -132,8 +141,10 @@ std::string Sandbox::check() {
 
 void Sandbox::set_reference(const Kernel& kernel, const Launch& launch) {
   run(kernel, launch);
-  for (const Output& output : outputs_)
-    expected_.try_emplace(output.name, contents(output), output.type.scalar, tolerance_);
+  for (const Output& output : outputs_) {
+    const Reals reals = output.copy->image ? output.type.scalar : reals_of(context_, kernel, output.parameter);
+    expected_.try_emplace(output.name, contents(output), reals, tolerance_);
+  }
   // An output that already held its result would let a candidate that writes nothing pass. So it starts from zeros
   // instead, if the reference then still gives the same.
   for (const Output& output : std::vector(outputs_)) {

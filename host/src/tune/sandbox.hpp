@@ -48,6 +48,7 @@ class Sandbox {
     Copy* copy;
     std::size_t offset;
     std::size_t size;
+    std::size_t parameter;
   };
 
   Copy& copy_of(const Launch& launch, const AnyBuffer& buffer);

@@ -10,6 +10,8 @@
 #include "support/internals.hpp"
 #include "support/math.hpp"
 #include "support/text.hpp"
+#include "support/warning.hpp"
+#include "tune/idle.hpp"
 #include "tune/sandbox.hpp"
 #include "tune/search.hpp"
 #include "tune/space.hpp"
@@ -49,7 +51,14 @@ class KernelTuner {
       throw ArgumentError("tune: the range is empty. Tune at a size that you will run.");
     problem_ = options_.problem.value_or(launch.range);
     std::vector<Trial> space = options_.candidates.empty() ? enumerate(request) : imported(reference);
+    for (const std::string& name : idle_parameters(variant(reference), launch_for_, options_)) {
+      warn(fmt::format(
+          "tune: the parameter {} does nothing: each of its values gives the same code and the same launch. Check its "
+          "spelling. If the source defines it too, put that definition inside #ifndef {}.",
+          name, name));
+    }
     sandbox_.set_reference(variant(reference), launch);
+    reference_ = reference;
 
     std::size_t seeds = 0;
     add_seed(space, seeds, candidate(reference, may_choose(request) ? make_plan(request).group : Size3{}));
@@ -173,8 +182,27 @@ class KernelTuner {
   void verify(Trial& trial) {
     judge(trial, [&] {
       time(trial);
-      return sandbox_.check();
+      const std::string fault = sandbox_.check();
+      return fault.starts_with("Element") ? fault + doubt_about_reference() : fault;
     });
+    if (!varies_ || trial.outcome != Trial::Outcome::wrong) return;
+    throw ArgumentError(fmt::format(
+        "tune: {}: its output varies from run to run, so no candidate can be checked. {} If it sums floats atomically, "
+        "raise the tolerance. If it appends atomically, tune a form of it with a fixed order. Otherwise look for a "
+        "race with `wavecl check`.",
+        subject(kernel_.signature()), trial.note));
+  }
+
+  /// Called when a candidate differs from the reference, which is fair only if the reference agrees with itself.
+  std::string doubt_about_reference() {
+    for (; repeats_left_ > 0 && !varies_; --repeats_left_) {
+      time(candidate(reference_, {}));
+      varies_ = !sandbox_.check().empty();
+    }
+    const KernelFacts& facts = built_kernel(variant(reference_), 0).info.facts;
+    return facts.exchanges && !facts.synchronises && !varies_
+               ? " The kernel's work-items meet in memory, so it may be that its output varies from run to run."
+               : "";
   }
 
   std::optional<Tuning> group_result(const Trial& trial) {
@@ -254,6 +282,9 @@ class KernelTuner {
   Context context_;
   Sandbox sandbox_;
   Range problem_{0};
+  Configuration reference_;
+  int repeats_left_ = 5;
+  bool varies_ = false;
   std::map<Configuration, Kernel> variants_;
 };
 

@@ -211,7 +211,9 @@ void Tunings::untuned_launch(Memory& memory, const Kernel& kernel, std::size_t d
   if (!tune_on_use_) return;
   const KernelInfo& info = built_kernel(kernel, device).info;
   const OpenDevice& target = (*Internals::state(kernel.program()).owner().devices())[device];
-  if (info.kernel_class != KernelClass::free || info.facts.has_state || range.counts_groups()) return;
+  // Trials must leave no trace, and what a kernel prints cannot be taken back.
+  if (info.kernel_class != KernelClass::free || info.facts.has_state || info.facts.prints || range.counts_groups())
+    return;
   // Tuning waits for the data, which must not be waiting for something that the caller has yet to do.
   if (memory.engine().waits_on_outside()) return;
   {

@@ -15,7 +15,7 @@ KernelFacts harmless_facts() {
   KernelFacts facts;
   facts.unproven.clear();
   facts.synchronises = facts.exchanges = facts.sees_range = facts.sees_size = facts.reads_offset = facts.has_state =
-      facts.has_loops = false;
+      facts.has_loops = facts.prints = false;
   return facts;
 }
 
@@ -28,6 +28,7 @@ void merge_facts(KernelFacts& facts, const KernelFacts& other) {
   facts.reads_offset = facts.reads_offset || other.reads_offset;
   facts.has_state = facts.has_state || other.has_state;
   facts.has_loops = facts.has_loops || other.has_loops;
+  facts.prints = facts.prints || other.prints;
   for (std::size_t d = 0; d < 3; ++d) facts.group[d].merge(other.group[d]);
 }
 
@@ -38,6 +39,7 @@ void note_effect(KernelFacts& facts, std::string_view function) {
   facts.sees_size = facts.sees_size || effect == Effect::range_query;
   facts.exchanges = facts.exchanges || effect == Effect::exchange;
   facts.synchronises = facts.synchronises || effect == Effect::collective;
+  facts.prints = facts.prints || function == "printf";
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ struct KernelFacts {
   bool reads_offset = true;  ///< It calls `get_global_offset`.
   bool has_state = true;     ///< It may use a variable that lasts from one launch to the next.
   bool has_loops = true;
+  bool prints = true;
   std::array<GroupUse, 3> group{};
   std::vector<Parameter> parameters{};  ///< Empty if they are not known.
   bool strided_reads = false;           ///< Neighbours in dimension 0 seem to read rows apart, as in a transpose.

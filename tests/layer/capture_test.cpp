@@ -1,0 +1,109 @@
+#include "cli/npy.hpp"
+#include "layer/scenes.hpp"
+
+using namespace testing;
+
+namespace {
+
+/// Captures the scene `mixed`, moves the capture to `%/moved`, removes what it was made from, and gives what it
+/// printed.
+std::string capture_mixed(const TempDir& dir) {
+  dir.write("far/factor.h", "#define FACTOR 7\n");
+  dir.write("inc/other card.h", "#define SCALE 1000\n");
+  dir.write("inc/scale.h", "#ifdef OTHER_CARD\n#include \"other card.h\"\n#else\n#include \"" +
+                               (dir.path / "far/factor.h").string() + "\"\n#define SCALE FACTOR\n#endif\n");
+  const Reported under = run_under(dir, "capture --out %/captures", "mixed");
+  REQUIRE_MESSAGE(under.report["captured"].size() == 1, under.report.dump());
+  std::filesystem::rename(dir.path / "captures/mix_up", dir.path / "moved");
+  for (const char* folder : {"far", "inc"}) std::filesystem::remove_all(dir.path / folder);
+  return under.out;
+}
+
+}  // namespace
+
+TEST_SUITE("layer") {
+  TEST_CASE("a capture replays elsewhere, with its aliases, sub-buffers, includes and local memory") {
+    const TempDir dir;
+    const std::string printed = capture_mixed(dir);
+    for (const char* card : {"", "amd-cdna"}) {
+      const Outcome replay = command(dir, "run --from %/moved --print out", {{"WAVECL_EMULATE", card}});
+      CHECK_MESSAGE(
+          (replay.status == 0 && replay.out.starts_with(printed) && contains(replay.out, "reals is the same")),
+          replay.out, replay.err);
+    }
+    const Outcome other = command(dir, "run --from %/moved -D OTHER_CARD --json");
+    CHECK((other.status == 1 && other.json()["comparison"][0]["name"] == "out" &&
+           !other.json()["comparison"][0]["first_difference"].is_null()));
+    CHECK(command(dir, "run --from %/moved pair=1,3 --json").json().contains("comparison") == false);
+
+    cli::Array reals = cli::parse_npy(slurp(dir.path / "moved/reals.after.npy"));
+    reals.data[20] ^= 1;
+    dir.write("moved/reals.after.npy", cli::format_npy(reals));
+    CHECK(contains(command(dir, "run --from %/moved").out, "reals is as captured, within"));
+    const Outcome exact = command(dir, "run --from %/moved --tolerance 0");
+    CHECK((exact.status == 1 && contains(exact.out, "reals differs from the capture, first at element 5")));
+  }
+
+  TEST_CASE("a damaged capture is refused with its cause") {
+    const TempDir dir;
+    capture_mixed(dir);
+    const std::string text = slurp(dir.path / "moved/capture.json");
+    const auto refused = [&](const std::string& changed, const std::string& cause) {
+      dir.write("moved/capture.json", changed);
+      check_refusal(command(dir, "run --from %/moved"), 1, {cause});
+    };
+    const auto with = [&](const char* pointer, const nlohmann::json& value) {
+      auto index = nlohmann::json::parse(text);
+      index[nlohmann::json::json_pointer(pointer)] = value;
+      return index.dump();
+    };
+    refused(text.substr(0, text.size() / 2), "is damaged");
+    refused(with("/version", 2), "Upgrade");
+    refused(with("/global", {1, 2, 3, 4}), "'global'");
+    refused(with("/global/0", -1), "no size");
+    refused(with("/arguments/1/offset", 1ULL << 63), "outside its memory");
+    refused(with("/arguments/5/kind", "null"), "another kind");
+    refused(with("/memory/0/before", "../report"), "outside its folder");
+    refused(with("/memory/0/before", "gone.npy"), "gone.npy");
+    refused(with("/memory/0/bytes", 3), "should have 3");
+    dir.write("moved/capture.json", "\xEF\xBB\xBF" + text);
+    CHECK(command(dir, "run --from %/moved").status == 0);
+    dir.write("moved/reals.npy", slurp(dir.path / "moved/reals.npy").substr(0, 200));
+    refused(text, "reals.npy");
+    check_refusal(command(dir, "run --from %/captures"), 2, {"no capture"});
+  }
+
+  TEST_CASE("what is not captured is named with the reason, and a folder that is no capture is kept") {
+    const TempDir dir;
+    const auto missed = [&](const std::string& name, const std::string& more = "") {
+      return run_under(dir, "capture --out %/captures" + more, name).report["missed"];
+    };
+    const auto opaque = missed("opaque");
+    CHECK((any_has(opaque, "why", "binary") && any_has(opaque, "why", "'picture' is an image")));
+    CHECK(any_has(missed("held-back"), "why", "user event"));
+    CHECK(any_has(missed("wasteful", " --kernel ad"), "why", "did launch add"));
+    dir.write("captures/add/thesis.txt", "mine");
+    CHECK((any_has(missed("wasteful"), "why", "in the way") && slurp(dir.path / "captures/add/thesis.txt") == "mine"));
+  }
+
+  TEST_CASE("a group that is tuned on a capture is used by the program under adapt") {
+    const TempDir dir;
+    run_under(dir, "capture --out %/captures", "wasteful");
+    const Outcome tuned =
+        command(dir, "tune --from %/captures/add --json --trials 4", {{"WAVECL_CACHE_DIR", dir.path / "cache"}});
+    const std::string group = tuned.json()["best"]["local"][0].dump();
+    const auto report = run_under(dir, "adapt", "wasteful").report;
+    CHECK_MESSAGE((group == "8" || any_has(report["kernels"], "how", "tuned groups of " + group + " in place of 8")),
+                  report.dump());
+    CHECK(report["kernels"][0]["launches"] == 500);
+  }
+}
+
+TEST_SUITE("check") {
+  TEST_CASE("a capture is checked") {
+    const TempDir dir;
+    capture_mixed(dir);
+    CHECK(command(dir, "check --from %/moved").status == 0);
+    CHECK(command(dir, "check --from %/moved tile=local:31 --json").json()["faults"][0]["kind"] == "out_of_bounds");
+  }
+}

@@ -1,0 +1,350 @@
+// A program that makes its own OpenCL calls, and knows nothing of WaveCL. Each scene prints what it observes, checks
+// its results against plain loops, and must print the same under the layer as without.
+
+#define CL_HPP_TARGET_OPENCL_VERSION 300
+#define CL_HPP_MINIMUM_OPENCL_VERSION 110
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <CL/opencl.hpp>
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <random>
+#include <thread>
+
+namespace {
+
+using Numbers = std::vector<int>;
+
+constexpr const char* source = R"(
+  __attribute__((vec_type_hint(int))) kernel void sums(global const int* in, global int* out, int rounds, short step) {
+    const size_t i = get_global_id(0);
+    for (int k = 0; k < rounds; ++k) out[i] = out[i] * 3 % 1009 + in[i] + step;
+  }
+  kernel void add(global int* x) { x[get_global_id(0)] += 1; })";
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::runtime_error(what);
+}
+
+Numbers random_numbers(std::size_t count) {
+  static std::mt19937 engine(5);
+  Numbers numbers(count);
+  for (int& number : numbers) number = static_cast<int>(engine() % 1000);
+  return numbers;
+}
+
+cl::Device first_device() {
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  std::vector<cl::Device> devices;
+  // A card, where there is one, is listed last.
+  platforms.back().getDevices(CL_DEVICE_TYPE_ALL, &devices);
+  return devices[0];
+}
+
+struct Stage {
+  cl::Device device = first_device();
+  cl::Context context{device};
+  cl::CommandQueue queue{context, device};
+
+  cl::Program build(const std::string& text = source, const std::string& options = "") const {
+    cl::Program program(context, text);
+    program.build(options.c_str());
+    return program;
+  }
+  cl::Buffer buffer(Numbers numbers, cl_mem_flags flags = 0) const {
+    return {context, flags | CL_MEM_COPY_HOST_PTR, numbers.size() * sizeof(int), numbers.data()};
+  }
+  Numbers read(const cl::Buffer& buffer) const {
+    Numbers numbers(buffer.getInfo<CL_MEM_SIZE>() / sizeof(int));
+    queue.enqueueReadBuffer(buffer, CL_TRUE, 0, numbers.size() * sizeof(int), numbers.data());
+    return numbers;
+  }
+};
+
+template <class... Args>
+cl::Kernel kernel_with(const cl::Program& program, const char* name, const Args&... args) {
+  cl::Kernel kernel(program, name);
+  cl_uint index = 0;
+  (kernel.setArg(index++, args), ...);
+  return kernel;
+}
+
+cl::Buffer part_of(cl::Buffer whole, std::size_t first, std::size_t count) {
+  const cl_buffer_region region{first * sizeof(int), count * sizeof(int)};
+  return whole.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+}
+
+/// Launches whose arguments keep a habit for a while, and then break it in each way that a variant could rely on.
+void habits() {
+  const Stage stage;
+  constexpr std::size_t count = 1 << 14;
+  Numbers model = random_numbers(3 * count);
+  const cl::Buffer all = stage.buffer(model);
+  const cl::Program program = stage.build();
+  const auto launch = [&](std::size_t from, std::size_t to, std::size_t items, int rounds, short step,
+                          std::size_t group) {
+    const std::array parts{part_of(all, from, count), part_of(all, to, count)};
+    const cl::Kernel kernel = kernel_with(program, "sums", parts[0], parts[1], rounds, step);
+    stage.queue.enqueueNDRangeKernel(kernel, cl::NullRange, items, group != 0 ? cl::NDRange(group) : cl::NullRange);
+    stage.queue.finish();
+    for (std::size_t i = 0; i < items; ++i) {
+      for (int k = 0; k < rounds; ++k) model[to + i] = model[to + i] * 3 % 1009 + model[from + i] + step;
+    }
+    require(stage.read(all) == model, "a launch gave another result");
+  };
+  for (int round = 0; round < 24; ++round) launch(0, count, count, 20, -7, 64);
+  launch(count, count, count, 20, -7, 64);
+  launch(0, count, count, 21, -7, 64);
+  launch(0, 2 * count, count, 20, 7, 64);
+  launch(0, count, count - 64, 20, -7, 64);
+  for (int round = 0; round < 24; ++round) launch(0, count, 10'007, 20, -7, 0);
+  std::cout << "right\n";
+}
+
+void print_event(const cl::Event& event, const cl::CommandQueue& queue) {
+  event.wait();
+  std::array<cl_ulong, 4> times{};
+  cl_int status = CL_SUCCESS;
+  for (cl_uint i = 0; i < 4; ++i)
+    status = clGetEventProfilingInfo(event(), CL_PROFILING_COMMAND_QUEUED + i, sizeof(cl_ulong), &times.at(i), nullptr);
+  // The kernel takes far longer than a marker.
+  std::cout << event.getInfo<CL_EVENT_COMMAND_TYPE>() << ' ' << (event.getInfo<CL_EVENT_COMMAND_QUEUE>()() == queue())
+            << ' ' << status << ' ' << std::ranges::is_sorted(times) << ' ' << (times[3] - times[2] > 50'000) << '\n';
+}
+
+void print_refusals(const Stage& stage, const cl::Program& program, const cl::Kernel& kernel) {
+  const auto launch = [&](const cl::Kernel& which, cl_uint dimensions, std::size_t items, std::size_t group) {
+    const std::array<std::size_t, 4> sizes{items, 1, 1, 1};
+    const std::array<std::size_t, 4> groups{group, 1, 1, 1};
+    std::cout << clEnqueueNDRangeKernel(stage.queue(), which(), dimensions, nullptr, sizes.data(), groups.data(), 0,
+                                        nullptr, nullptr)
+              << ' ';
+  };
+  launch(kernel, 1, 1000, 64);
+  launch(kernel, 1, 1 << 16, 1 << 16);
+  launch(kernel, 4, 64, 64);
+  launch(cl::Kernel(program, "sums"), 1, 64, 64);
+  std::cout << clBuildProgram(program(), 0, nullptr, "", nullptr, nullptr) << '\n';
+}
+
+void queries() {
+  const Stage stage;
+  constexpr std::size_t count = 1 << 16;
+  const cl::Program program = stage.build(source, "-cl-kernel-arg-info -DUNUSED=1");
+  const cl::Buffer in = stage.buffer(random_numbers(count));
+  const cl::Buffer out = stage.buffer(random_numbers(count));
+  {
+    const cl::Kernel kernel = kernel_with(
+        program, "sums", in, out, stage.device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU ? 40 : 40'000, short{1});
+    for (const cl_command_queue_properties flags : {0, CL_QUEUE_PROFILING_ENABLE}) {
+      const cl::CommandQueue queue(stage.context, stage.device, flags);
+      std::cout << queue.getInfo<CL_QUEUE_PROPERTIES>() << '\n';
+      for (int round = 0; round < 24; ++round) {
+        cl::Event event;
+        queue.enqueueNDRangeKernel(kernel, cl::NullRange, count - 1, cl::NullRange, nullptr, &event);
+        print_event(event, queue);
+      }
+    }
+    print_refusals(stage, program, kernel);
+    std::cout << (kernel.getInfo<CL_KERNEL_PROGRAM>()() == program()) << ' ' << kernel.getInfo<CL_KERNEL_ATTRIBUTES>()
+              << ' ' << kernel.getArgInfo<CL_KERNEL_ARG_NAME>(2) << ' ' << kernel.getInfo<CL_KERNEL_REFERENCE_COUNT>()
+              << ' ' << program.getInfo<CL_PROGRAM_REFERENCE_COUNT>() << ' '
+              << program.getInfo<CL_PROGRAM_KERNEL_NAMES>() << ' ' << (program.getInfo<CL_PROGRAM_SOURCE>() == source)
+              << ' ' << program.getBuildInfo<CL_PROGRAM_BUILD_STATUS>(stage.device) << ' '
+              << program.getBuildInfo<CL_PROGRAM_BUILD_OPTIONS>(stage.device) << '\n';
+  }
+  program.build("-DUNUSED=2");
+  std::cout << program.getBuildInfo<CL_PROGRAM_BUILD_OPTIONS>(stage.device) << '\n';
+}
+
+/// Once its objects are gone, only the program holds its context.
+void counts() {
+  const cl::Context context = [] {
+    const Stage stage;
+    const cl::Buffer x = stage.buffer(Numbers(1 << 16));
+    const cl::Kernel kernel = kernel_with(stage.build(), "sums", x, x, 20, short{1});
+    for (int round = 0; round < 8; ++round) stage.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1 << 16);
+    stage.queue.finish();
+    return stage.context;
+  }();
+  // A driver frees what a command held a moment after the command's end.
+  for (int round = 0; round < 1000 && context.getInfo<CL_CONTEXT_REFERENCE_COUNT>() != 1; ++round) usleep(5000);
+  std::cout << context.getInfo<CL_CONTEXT_REFERENCE_COUNT>() << '\n';
+}
+
+/// Threads share a queue, which must keep their launches from overlapping, in each of two contexts.
+void threads() {
+  constexpr std::size_t count = 100'003;
+  constexpr int rounds = 150;
+  const std::array<Stage, 2> stages;
+  const std::array buffers{stages[0].buffer(Numbers(count)), stages[1].buffer(Numbers(count))};
+  const std::array programs{stages[0].build(), stages[1].build()};
+  std::vector<std::jthread> workers;
+  workers.reserve(6);
+  for (std::size_t t = 0; t < 6; ++t) {
+    workers.emplace_back([&, side = t % 2] {
+      const cl::Kernel kernel = kernel_with(programs.at(side), "add", buffers.at(side));
+      for (int round = 0; round < rounds; ++round)
+        stages.at(side).queue.enqueueNDRangeKernel(kernel, cl::NullRange, count);
+    });
+  }
+  workers.clear();
+  for (std::size_t side = 0; side < 2; ++side)
+    require(stages.at(side).read(buffers.at(side)) == Numbers(count, 3 * rounds), "launches overlapped or were lost");
+  std::cout << "right\n";
+}
+
+/// Launches wait for a user event, and a callback launches too.
+void held_back() {
+  const Stage stage;
+  const cl::Buffer x = stage.buffer(Numbers(4096));
+  const cl::Kernel kernel = kernel_with(stage.build(), "add", x);
+  cl::UserEvent gate(stage.context);
+  const std::vector<cl::Event> waits{gate};
+  cl::Event last;
+  for (int round = 0; round < 200; ++round)
+    stage.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 4096, 64, &waits, &last);
+  const cl::CommandQueue other(stage.context, stage.device);
+  std::atomic<bool> has_launched{false};
+  std::function<void()> again = [&] {
+    other.enqueueNDRangeKernel(kernel, cl::NullRange, 4096, 64);
+    has_launched = true;
+  };
+  last.setCallback(
+      CL_COMPLETE, [](cl_event, cl_int, void* call) { (*static_cast<std::function<void()>*>(call))(); }, &again);
+  gate.setStatus(CL_COMPLETE);
+  stage.queue.finish();
+  while (!has_launched) usleep(1000);
+  other.finish();
+  require(stage.read(x) == Numbers(4096, 201), "launches were lost");
+  std::cout << "right\n";
+}
+
+/// All that the profile has advice for.
+void wasteful() {
+  const Stage stage;
+  Numbers numbers(1 << 20);
+  const cl::Buffer x = stage.buffer(numbers);
+  stage.build();
+  const cl::Program program = stage.build();
+  stage.queue.enqueueWriteBuffer(x, CL_TRUE, 0, numbers.size() * sizeof(int), numbers.data());
+  const cl::Kernel kernel = kernel_with(program, "add", x);
+  for (int round = 0; round < 500; ++round) {
+    stage.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 4000, 8);
+    stage.queue.finish();
+  }
+}
+
+/// The same work done well, with its own times. It ends with no destructor run.
+void thrifty() {
+  const Stage stage;
+  const cl::CommandQueue queue(stage.context, stage.device, CL_QUEUE_PROFILING_ENABLE);
+  constexpr std::size_t count = 1 << 20;
+  const cl::Buffer x = stage.buffer(Numbers(count));
+  const cl::Buffer pinned(stage.context, CL_MEM_ALLOC_HOST_PTR, count * sizeof(int));
+  void* host = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_WRITE, 0, count * sizeof(int));
+  const cl::Kernel kernel = kernel_with(stage.build(), "sums", x, x, 2, short{1});
+  std::vector<cl::Event> events(10);
+  for (cl::Event& event : events) queue.enqueueNDRangeKernel(kernel, cl::NullRange, count, 64, nullptr, &event);
+  queue.finish();
+  usleep(300'000);
+  queue.enqueueReadBuffer(x, CL_TRUE, 0, count * sizeof(int), host);
+  cl_ulong time = 0;
+  for (const cl::Event& event : events)
+    time += event.getProfilingInfo<CL_PROFILING_COMMAND_END>() - event.getProfilingInfo<CL_PROFILING_COMMAND_START>();
+  std::cout << time << '\n' << std::flush;
+  _exit(0);
+}
+
+/// Every kind of argument that can be captured, and includes from the folder `inc` of the working folder.
+void mixed() {
+  const Stage stage;
+  const cl::Program program = stage.build(R"(
+    #include "scale.h"
+    typedef struct { float weight; int bias; } Terms;
+    kernel void mix_up(global const int* in, global int* out, global int* same, global float* reals, global int* none,
+                       local int* tile, Terms terms, int2 pair) {
+      const size_t i = get_global_id(0) - get_global_offset(0) + 64 * get_global_id(1), l = get_local_id(0);
+      tile[l] = in[i];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[i] = SCALE * tile[get_local_size(0) - 1 - l] + terms.bias + pair.y + (none == 0) + EXTRA;
+      same[i] += 1;
+      reals[i] = terms.weight * out[i];
+    })",
+                                          "-I inc -DEXTRA=5");
+  const cl::Buffer all = stage.buffer(random_numbers(4096));
+  const cl::Buffer out = part_of(all, 2048, 128);
+  const cl::Buffer reals = stage.buffer(Numbers(128), CL_MEM_HOST_NO_ACCESS);
+  const struct {
+    float weight;
+    int bias;
+  } terms{0.25F, 3};
+  const cl::Kernel kernel = kernel_with(program, "mix_up", all, out, out, reals, cl::Buffer(),
+                                        cl::Local(32 * sizeof(int)), terms, cl_int2{{1, 2}});
+  stage.queue.enqueueNDRangeKernel(kernel, {96, 0}, {64, 2}, {32, 1});
+  std::cout << "out:";
+  for (const int number : stage.read(out)) std::cout << ' ' << number;
+  std::cout << '\n';
+  stage.queue.enqueueNDRangeKernel(kernel, {96, 0}, {64, 1}, {32, 1});
+  stage.queue.finish();
+}
+
+void opaque() {
+  const Stage stage;
+  const cl::Buffer x = stage.buffer(Numbers(64));
+  const cl::Program binary(stage.context, {stage.device}, stage.build().getInfo<CL_PROGRAM_BINARIES>());
+  binary.build();
+  stage.queue.enqueueNDRangeKernel(kernel_with(binary, "add", x), cl::NullRange, 64);
+  const cl::Image2D image(stage.context, CL_MEM_READ_ONLY, {CL_RGBA, CL_FLOAT}, 8, 8);
+  const cl::Program program =
+      stage.build("kernel void width(read_only image2d_t picture, global int* x) { x[0] = get_image_width(picture); }");
+  stage.queue.enqueueNDRangeKernel(kernel_with(program, "width", image, x), cl::NullRange, 1);
+  std::cout << stage.read(x)[0] << ' ' << stage.read(x)[1] << '\n';
+}
+
+/// Its result shows which file was included.
+void included() {
+  const Stage stage;
+  const cl::Buffer x = stage.buffer(Numbers(1 << 14));
+  const cl::Program program = stage.build(
+      "#include \"scale.h\"\nkernel void set(global int* x, int a) { x[get_global_id(0)] = a * SCALE; }", "-I inc");
+  stage.queue.enqueueNDRangeKernel(kernel_with(program, "set", x, 10), cl::NullRange, 1 << 14, 64);
+  std::cout << stage.read(x)[77] << '\n';
+}
+
+void forking() {
+  habits();
+  std::cout << std::flush;
+  if (fork() == 0) std::exit(7);
+  int status = 0;
+  wait(&status);
+  std::cout << WEXITSTATUS(status) << '\n';
+}
+
+void killed() {
+  wasteful();
+  std::raise(SIGTERM);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::map<std::string, void (*)()> scenes{
+      {"habits", habits},       {"queries", queries},   {"counts", counts},   {"threads", threads},
+      {"held-back", held_back}, {"wasteful", wasteful}, {"thrifty", thrifty}, {"mixed", mixed},
+      {"opaque", opaque},       {"included", included}, {"forking", forking}, {"killed", killed}};
+  if (argc > 2) require(chdir(argv[2]) == 0, "no such folder");
+  scenes.at(argc > 1 ? argv[1] : "")();
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

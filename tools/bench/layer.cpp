@@ -1,0 +1,116 @@
+// A plain OpenCL program under `wavecl adapt` and `wavecl profile`, beside the same program alone.
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "bench/workloads.hpp"
+#include "cli/process.hpp"
+#include "tooling.hpp"
+
+namespace wavecl::bench {
+namespace {
+
+double resident_mebibytes() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * static_cast<double>(getpagesize()) / (1 << 20);
+}
+
+nlohmann::json rows_under(const Bench& bench, const std::string& command, const std::string& name, std::size_t size,
+                          const cli::ScratchFolder& caches) {
+  return nlohmann::json::parse(run_apart(bench, name, size, caches.path(), {}, command)).at("rows");
+}
+
+}  // namespace
+
+void measure_under_adapt(Bench& bench) {
+  constexpr std::size_t learning_ms = 3000;
+  constexpr std::size_t warming_ms = 100;
+  const cli::ScratchFolder caches;
+  const nlohmann::json learning = rows_under(bench, "adapt", "one-plain-workloads", learning_ms, caches);
+  const nlohmann::json alone = rows_under(bench, "", "one-plain-workloads", warming_ms, caches);
+  const nlohmann::json adapted = rows_under(bench, "adapt", "one-plain-workloads", warming_ms, caches);
+  double logarithms = 0;
+  for (std::size_t i = 0; i < alone.size(); ++i) {
+    const std::string name = alone[i]["name"];
+    verify(adapted[i]["note"] == alone[i]["note"] && learning[i]["note"] == alone[i]["note"], name);
+    bench.add({.name = name, .value = adapted[i]["value"], .peers = {{"alone", alone[i]["value"]}}});
+    logarithms += std::log(alone[i]["value"].get<double>() / adapted[i]["value"].get<double>());
+  }
+  bench.add({"mean under adapt", alone.size(), std::exp(logarithms / static_cast<double>(alone.size())), "x"});
+}
+
+void measure_layer_cost(Bench& bench) {
+  constexpr std::size_t launches = 1'000'000;
+  const cli::ScratchFolder caches;
+  std::map<std::string, Trial> times;
+  // Processes differ by more than the layer costs, so several of each take turns.
+  for (int round = 0; round < 5; ++round) {
+    for (const char* command : {"", "profile", "adapt"})
+      times[command].times.push_back(
+          rows_under(bench, command, "one-plain-launches", launches / 20, caches)[0]["value"]);
+  }
+  for (const std::string command : {"profile", "adapt"}) {
+    bench.add({"launch under " + command, 0, times[command].seconds(), "us", {{"alone", times[""].seconds()}}});
+    bench.add({"growth under " + command, launches,
+               rows_under(bench, command, "one-plain-launches", launches, caches)[1]["value"], "MiB"});
+  }
+}
+
+void measure_plain_workloads(Bench& bench, std::size_t milliseconds) {
+  const cl::Program program(bench.ctx.native(), std::string(*kernel_file("ordinary.cl")));
+  tooling::check(program.build(), "build");
+  for (const Workload& workload : workloads(bench.on_cpu())) {
+    const std::vector<Workload::Value> values = workload.arguments();
+    const PlainLaunch plain(bench.ctx, program, workload, values);
+    plain.results(values);
+    for (const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(milliseconds);
+         std::chrono::steady_clock::now() < end;) {
+      for (int i = 0; i < 32; ++i) plain.run();
+      plain.finish();
+    }
+    const double seconds =
+        Bench::race({{"", [&] { plain.run(); }, [&] { plain.finish(); }}}, bench.on_cpu() ? 4 : 20, 15, 0.5)[0];
+    std::string digests;
+    for (const Workload::Bytes& bytes : plain.results(values))
+      digests += tooling::digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    bench.add({.name = workload.name, .value = seconds * 1e3, .note = digests});
+  }
+}
+
+void measure_plain_launches(Bench& bench, std::size_t launches) {
+  constexpr std::size_t batch = 1000;
+  constexpr std::size_t items = 256;
+  const cl::Context context = bench.ctx.native();
+  const cl::CommandQueue queue(context, bench.ctx.device().native());
+  const cl::Program program(context, "kernel void add(global uint* x, uint a) { x[get_global_id(0)] += a; }");
+  tooling::check(program.build(), "build");
+  cl::Kernel kernel(program, "add");
+  Words sums(items);
+  const cl::Buffer x(context, CL_MEM_COPY_HOST_PTR, items * sizeof(cl_uint), sums.data());
+  Trial batches;
+  double resident = 0;
+  cl_uint total = 0;
+  for (std::size_t done = 0; done < launches; done += batch) {
+    if (done <= launches / 5) resident = resident_mebibytes();
+    const auto start = std::chrono::steady_clock::now();
+    for (cl_uint i = 0; i < batch; total += i++) {
+      kernel.setArg(0, x);
+      kernel.setArg(1, i);
+      clEnqueueNDRangeKernel(queue(), kernel(), 1, nullptr, &items, &items, 0, nullptr, nullptr);
+    }
+    queue.finish();
+    batches.times.push_back(
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / batch);
+  }
+  tooling::check(queue.enqueueReadBuffer(x, CL_TRUE, 0, items * sizeof(cl_uint), sums.data()), "read");
+  verify(sums == Words(items, total), "the tiny launches");
+  bench.add({"launch", launches, batches.seconds(), "us"});
+  bench.add({"growth", launches, resident_mebibytes() - resident, "MiB"});
+}
+
+}  // namespace wavecl::bench

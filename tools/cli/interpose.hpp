@@ -1,0 +1,44 @@
+#pragma once
+
+// Runs a program with the layer between it and its OpenCL driver.
+
+#include <functional>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "layer/protocol.hpp"
+
+namespace wavecl::cli {
+
+/// A row of a ledger, with its label.
+struct Entry : layer::Row {
+  nlohmann::json label;
+};
+
+/// What one of the program's processes has left.
+struct ProcessLedger {
+  std::vector<Entry> entries;  ///< By their number. The first is of the kind `process`.
+  std::filesystem::path spans;
+};
+void read_ledger(const std::filesystem::path& file,
+                 const std::function<void(const layer::Row&, std::string_view)>& visit);
+/// Those of one kind, from all processes.
+std::vector<const Entry*> entries_of(const std::vector<ProcessLedger>& processes, std::string_view kind);
+
+struct Interposition {
+  std::string mode;
+  std::map<std::string, std::string> settings{};
+  /// Makes the mode's part of the JSON report, and then the text from that.
+  std::function<nlohmann::json(const std::vector<ProcessLedger>&)> summarise;
+  std::function<std::string(const nlohmann::json&)> describe;
+};
+
+/// Runs `options.program`, writes the report, and returns the program's exit status. If a signal has ended the
+/// program, it ends this process too.
+int interpose(const Options& options, const Interposition& interposition);
+
+/// "12.3 ms", in the unit that suits it.
+std::string time_text(double seconds);
+
+}  // namespace wavecl::cli

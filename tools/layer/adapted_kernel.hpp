@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+
+#include "layer/study.hpp"
+
+namespace wavecl::layer {
+
+/// The launches of one kernel of a program, on one device, through the library's adapting. The kernel as written is
+/// always the program's own object. The caller holds `mutex`.
+class AdaptedKernel {
+ public:
+  /// The launches of one range.
+  struct Shape {
+    Range given;
+    std::shared_ptr<tooling::Pilot> pilot{};  ///< Null if they pass through.
+    tooling::Route plain{};
+    std::string regrouping{};  ///< How the plain route's group differs from the program's; or nothing.
+    std::string refusal{};
+    std::size_t launches = 0;
+    /// Of a few launches in the program's group, and then of as many in the plain route's.
+    std::vector<std::shared_ptr<const tooling::DriverEvents>> trials{};
+    std::optional<double> regrouping_gain{};
+    Row* row = nullptr;
+    std::string reported{};
+  };
+
+  /// The study must be complete, and outlive it.
+  AdaptedKernel(const Study& study, std::string name);
+
+  /// Null if there are too many. Counts a launch.
+  Shape* shape_for(const Range& given, const SeenKernel& kernel);
+  const tooling::KernelInfo& info() const { return built_->info; }
+  /// If it throws a `DriverError`, it has enqueued nothing.
+  void enqueue(Shape& shape, cl_kernel kernel, const tooling::Slot& slot, const tooling::Passed& passed);
+  /// Brings the ledger up to date.
+  void report();
+  void report(Shape& shape);
+
+  std::mutex mutex;
+
+ private:
+  /// Throws `Error`, with the reason, if such launches are to pass through.
+  void plan(Shape& shape, const SeenKernel& kernel);
+
+  const Study& study_;
+  const std::string name_;
+  const tooling::BuiltKernel* built_ = nullptr;
+  std::optional<tooling::KernelObject> lender_;
+  std::shared_ptr<const tooling::Code> code_;
+  std::deque<Shape> shapes_;
+};
+
+/// The ledger's row for launches that ran in one way. Its label says `how`.
+Row& adapted_row(const std::string& kernel, const std::string& device, const std::string& range,
+                 const std::string& how);
+
+}  // namespace wavecl::layer
