@@ -25,6 +25,7 @@ function(wavecl_test_program name)
 endfunction()
 
 # One CTest test: a command, what it costs in seconds so that long ones start first, and its environment.
+# It also gets the labels that `more_labels` has.
 function(wavecl_test name cost)
   cmake_parse_arguments(PARSE_ARGV 2 test "" "" "RUN;WITH;LABELS")
   add_test(NAME ${name} COMMAND ${test_RUN})
@@ -36,7 +37,7 @@ function(wavecl_test name cost)
   if(WAVECL_TEST_MATRIX)
     list(APPEND defaults WAVECL_TEST_MATRIX=1)
   endif()
-  set_tests_properties(${name} PROPERTIES COST ${cost} TIMEOUT 900 ENVIRONMENT "${defaults};${test_WITH}" LABELS "${test_LABELS}"
+  set_tests_properties(${name} PROPERTIES COST ${cost} TIMEOUT 900 ENVIRONMENT "${defaults};${test_WITH}" LABELS "${test_LABELS};${more_labels}"
                                           FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endfunction()
 
@@ -77,13 +78,6 @@ if(CLBLAST_LIBRARY)
   target_link_libraries(wavecl-tests PRIVATE ${CLBLAST_LIBRARY})
   wavecl_test(clblast 10 RUN ${suite} -ts=clblast)
 endif()
-find_file(ROCM_DEVICE_LIBRARY ocml.bc PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /opt/rocm PATH_SUFFIXES amdgcn/bitcode)
-if(ROCM_DEVICE_LIBRARY OR WAVECL_ROCM)
-  wavecl_test(amd-cross-compile 180 RUN ${suite} -ts=amd WITH ROCM_PATH=${WAVECL_ROCM})
-endif()
-if(WAVECL_NVVM)
-  wavecl_test(nvidia-cross-compile 20 RUN ${suite} -ts=nvidia WITH WAVECL_TEST_NVVM=${WAVECL_NVVM})
-endif()
 
 # The algorithms and the wave layer under one profile. Asking PoCL for a binary compiles each kernel a second time,
 # so these run without WaveCL's cache.
@@ -108,6 +102,18 @@ wavecl_profile_test(best-device 110 all "" KEYED keyed,keyed-once)
 wavecl_profile_test(nvidia 80 three nvidia ${on_cpu} KEYED keyed,keyed-once)
 # Most of their time is PoCL's compiler, whose optimiser is not the one that a card would use.
 set(unoptimised ${on_cpu} POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
+wavecl_test(expressions 40 RUN ${suite} -ts=expressions,expressions-once WITH WAVECL_CACHE_LIMIT=0)
+wavecl_test(expressions-emulated 40 RUN ${suite} -ts=expressions WITH WAVECL_CACHE_LIMIT=0 WAVECL_EMULATE=nvidia ${unoptimised})
+
+# `tools/dev stand-ins` runs these, and `tools/dev test` all the others.
+set(more_labels stand-in)
+find_file(ROCM_DEVICE_LIBRARY ocml.bc PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /opt/rocm PATH_SUFFIXES amdgcn/bitcode)
+if(ROCM_DEVICE_LIBRARY OR WAVECL_ROCM)
+  wavecl_test(amd-cross-compile 180 RUN ${suite} -ts=amd WITH ROCM_PATH=${WAVECL_ROCM})
+endif()
+if(WAVECL_NVVM)
+  wavecl_test(nvidia-cross-compile 20 RUN ${suite} -ts=nvidia WITH WAVECL_TEST_NVVM=${WAVECL_NVVM})
+endif()
 wavecl_profile_test(amd-cdna 50 one amd-cdna ${unoptimised})
 wavecl_profile_test(small-gpu 40 one amd-rdna,wave=8,group=128,kernel-group=64,local=24576,progress=0 ${unoptimised}
                     KEYED keyed)
@@ -117,8 +123,6 @@ if(WAVECL_TEST_MATRIX)
   wavecl_profile_test(amd-rdna 40 one amd-rdna ${unoptimised})
   wavecl_profile_test(groups-of-64 30 one amd-cdna,group=64 ${unoptimised})
 endif()
-wavecl_test(expressions 40 RUN ${suite} -ts=expressions,expressions-once WITH WAVECL_CACHE_LIMIT=0)
-wavecl_test(expressions-emulated 40 RUN ${suite} -ts=expressions WITH WAVECL_CACHE_LIMIT=0 WAVECL_EMULATE=nvidia ${unoptimised})
 if(WAVECL_POCL7)
   set(pocl7 OCL_ICD_VENDORS=${WAVECL_POCL7}/etc/OpenCL/vendors ${on_cpu})
   wavecl_profile_test(sub-groups-64 40 one amd-cdna ${pocl7} WAVECL_TEST_BACKEND=sub_groups)
@@ -145,6 +149,7 @@ if(WAVECL_RUSTICL)
   wavecl_test(rusticl 10 RUN ${suite} -ts=rusticl WITH OCL_ICD_VENDORS=${mesa}/libRusticlOpenCL.so.1 ${on_cpu}
               RUSTICL_ENABLE=llvmpipe GALLIUM_PIPE_SEARCH_DIR=${mesa}/gallium-pipe)
 endif()
+unset(more_labels)
 
 if(TARGET wavecl-check)
   wavecl_test(check 20 RUN ${suite} -ts=check)

@@ -26,6 +26,7 @@ target_link_libraries(wavecl-command PRIVATE wavecl-bench wavecl-selftest CLI11:
 target_compile_definitions(wavecl-command PRIVATE WAVECL_VERSION="${PROJECT_VERSION}")
 set_target_properties(wavecl-command PROPERTIES OUTPUT_NAME wavecl RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS wavecl-command)
+install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME wavecl)
 
 include(check/plugin.cmake)
 include(layer/layer.cmake)
@@ -85,7 +86,7 @@ endif()
 # The examples are a project of their own. These two targets let `tools/dev` run one, and lint them all.
 set(examples ${PROJECT_SOURCE_DIR}/docs/examples)
 add_executable(wavecl-demo EXCLUDE_FROM_ALL ${examples}/saxpy.cpp)
-file(GLOB other_examples CONFIGURE_DEPENDS ${examples}/*.cpp)
+file(GLOB other_examples CONFIGURE_DEPENDS ${examples}/*.cpp ${PROJECT_SOURCE_DIR}/docs/tutorial/*.cpp)
 list(FILTER other_examples EXCLUDE REGEX saxpy.cpp)
 add_library(wavecl-examples OBJECT EXCLUDE_FROM_ALL ${other_examples})
 foreach(target wavecl-demo wavecl-examples)

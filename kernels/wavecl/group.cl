@@ -1,11 +1,15 @@
-// Exchanges among all the work-items of a group, built on wave.cl. Every work-item of the group must reach each call.
-// Work-items are in the order of group_item(). docs/wave.md is the manual.
+/// @file
+/// Exchanges among all the work-items of a group, built on wave.cl. Every work-item of the group must reach each call.
+/// Work-items are in the order of group_item(). docs/wave.md is the manual.
+///
+/// Besides the names below, it has group_shuffle, group_broadcast, group_reduce_OP, group_scan_inclusive_OP and
+/// group_scan_exclusive_OP. They do for a group what those of wave.cl do for a wave.
 #ifndef WAVECL_GROUP_CL
 #define WAVECL_GROUP_CL
 
 #include <wavecl/wave.cl>
 
-// As WAVE_DEFINE, and also defines group_reduce_NAME, group_scan_inclusive_NAME and group_scan_exclusive_NAME.
+/// As WAVE_DEFINE, and also defines group_reduce_NAME, group_scan_inclusive_NAME and group_scan_exclusive_NAME.
 #define GROUP_DEFINE(NAME, T, OPERATION) \
   WAVECL_WAVE_DEFINE(_##NAME, T, OPERATION) WAVECL_GROUP_FOLDS(_##NAME, T, OPERATION)
 
@@ -89,11 +93,13 @@
 WAVECL_INTEGER_TYPES(WAVECL_GROUP_INTEGER)
 WAVECL_FLOAT_TYPES(WAVECL_GROUP_FLOAT)
 
-// The work-items for which the predicate holds.
+/// The work-items for which the predicate holds.
 WAVE_FUNCTION uint group_count(bool predicate, __local ulong* scratch) {
   return wavecl_fold_waves_add(wave_population(wave_ballot(predicate, scratch)), wave_count(), scratch);
 }
+/// Whether the predicate holds for any work-item.
 WAVE_FUNCTION bool group_any(bool predicate, __local ulong* scratch) { return group_count(predicate, scratch) != 0; }
+/// Whether it holds for all of them.
 WAVE_FUNCTION bool group_all(bool predicate, __local ulong* scratch) { return group_count(!predicate, scratch) == 0; }
 
 WAVE_FUNCTION ulong wavecl_items_with(uint posted, uint wanted, uint word, __local ulong* scratch) {
@@ -106,10 +112,11 @@ WAVE_FUNCTION ulong wavecl_items_with(uint posted, uint wanted, uint word, __loc
   return mask;
 }
 
-// A group's mask is longer than a ulong. These give the part for work-items 64 * word to 64 * word + 63.
+/// A group's mask is longer than a ulong. These give the part for work-items 64 * word to 64 * word + 63.
 WAVE_FUNCTION ulong group_ballot(bool predicate, uint word, __local ulong* scratch) {
   return wavecl_items_with(predicate, 1, word, scratch);
 }
+/// As group_ballot, for the work-items that hold the same value as this one.
 WAVE_FUNCTION ulong group_match(uint value, uint word, __local ulong* scratch) {
   return wavecl_items_with(value, value, word, scratch);
 }

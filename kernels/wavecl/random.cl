@@ -1,12 +1,13 @@
-// Random numbers with no state: Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Each seed and counter give their
-// own four numbers, and the same bits on every device. They are not for cryptography. docs/expressions.md is the
-// manual.
+/// @file
+/// Random numbers with no state: Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Each seed and counter give their
+/// own four numbers, and the same bits on every device. They are not for cryptography. docs/expressions.md is the
+/// manual.
 #ifndef WAVECL_RANDOM_CL
 #define WAVECL_RANDOM_CL
 
 #define WAVECL_RANDOM static inline __attribute__((always_inline))
 
-// The generator itself, with its whole counter.
+/// The generator itself, with its whole counter.
 WAVECL_RANDOM uint4 random_philox(uint2 key, uint4 counter) {
 #pragma unroll
   for (int step = 0; step < 10; ++step) {
@@ -18,16 +19,17 @@ WAVECL_RANDOM uint4 random_philox(uint2 key, uint4 counter) {
   return counter;
 }
 
+/// Four words of random bits.
 WAVECL_RANDOM uint4 random_bits4(ulong seed, ulong counter) {
   return random_philox((uint2)((uint)seed, (uint)(seed >> 32)), (uint4)((uint)counter, (uint)(counter >> 32), 0, 0));
 }
 
-// Multiples of 2^-24, at least 0 and below 1.
+/// Multiples of 2^-24, at least 0 and below 1.
 WAVECL_RANDOM float4 random_uniform4(ulong seed, ulong counter) {
   return convert_float4(random_bits4(seed, counter) >> 8) * 0x1p-24f;
 }
 
-// Mean 0 and variance 1, by the Box-Muller transform. The last bits depend on the device's log, sin and cos.
+/// Mean 0 and variance 1, by the Box-Muller transform. The last bits depend on the device's log, sin and cos.
 WAVECL_RANDOM float4 random_normal4(ulong seed, ulong counter) {
   const float4 uniform = convert_float4(random_bits4(seed, counter)) * 0x1p-32f + 0x1p-33f;
   const float2 radius = sqrt(-2 * log(uniform.even)), angle = 2 * M_PI_F * (uniform.odd - 0.5f);

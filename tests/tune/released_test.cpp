@@ -1,6 +1,8 @@
 #include <regex>
 
-#include "testing.hpp"
+#include "adapt/adapter.hpp"
+#include "algorithms/cases.hpp"
+#include "cli/command.hpp"
 
 using namespace testing;
 
@@ -15,6 +17,9 @@ TEST_SUITE("runtime") {
     const std::string device = profile.name + (profile.emulated.empty() ? "" : " as " + profile.emulated);
     const std::string results = std::regex_replace(slurp(fixture / "results.json"), std::regex("DEVICE"), device);
     load_tunings(ctx, dir.write("results.json", std::regex_replace(results, std::regex("DRIVER"), profile.driver)));
+
+    const Configuration scan = parameters_of(ctx, "scan");
+    CHECK((scan.at("CHUNK") == 4096 && scan.at("GROUP") == 256 && scan.at("ITEMS") == 16));
 
     const std::vector include_dirs{dir.path / "moved/inc"};
     const auto tuned = [&](const Kernel& kernel, const Range& range) {
@@ -32,6 +37,37 @@ TEST_SUITE("runtime") {
     CHECK(tuned_parameters(ctx, scale, {2048}) == Configuration{{"WORK", 4}});
     CHECK(tuned(scale.program().with({{"WORK", 4}}).kernel("scale"), {1024}));
     CHECK_FALSE(tuned_parameters(ctx, scale.program().with({{"OTHER", 4}}).kernel("scale"), {2048}));
+  }
+
+  TEST_CASE("an adaptation, an algorithm's tuning by length and a capture that release 1.1 stored still apply") {
+    const std::filesystem::path fixture = source_file("tests/fixtures/release-1.1");
+    const TempDir dir;
+    const Context ctx({.device = "cpu", .emulate = "nvidia", .cache_dir = dir.path, .adapt = "auto"});
+    const auto for_this_device = [&](const char* file) {
+      detail::Tuning stored = detail::parse_tunings(slurp(fixture / file)).at(0);
+      const detail::Tuning own = detail::Tunings::algorithm_key(ctx.profile(), "");
+      stored.device = own.device;
+      stored.driver = own.driver;
+      return stored;
+    };
+    load_tunings(ctx, dir.write("algorithm.json", detail::format_tunings({for_this_device("algorithm.json")})));
+    CHECK((parameters_of(ctx, "scan", 100).at("ITEMS") == 12 && parameters_of(ctx, "scan", 1 << 30).at("ITEMS") != 12));
+
+    const detail::Tuning decision = for_this_device("adaptation.json");
+    detail::Tuning key = decision;
+    key.size.clear();
+    dir.write("adaptations/" + detail::digest(key.key()) + "-v1.json", detail::format_tunings({decision}));
+    detail::adapter_of(ctx).policy().restores_variants = true;
+    const Kernel kernel = ctx.load(fixture / "sums.cl").kernel("sums");
+    const Range range = Range{4096}.local(64);
+    const auto out = ctx.buffer(std::vector<int>(4096, 1));
+    ctx.launch(kernel, range, ctx.buffer(std::vector<int>(4096, 2)), out, 500);
+    CHECK_SAME(out.read(), std::vector<int>(4096, 1001));
+    const std::string adaptation = ctx.plan(kernel, range).adaptation;
+    CHECK_MESSAGE(adaptation == "adapted: restrict on in, out", adaptation);
+
+    const Outcome replay = command(dir, "run --from " + (fixture / "capture").string() + " --print out");
+    CHECK_MESSAGE((replay.status == 0 && contains(replay.out, "out is the same as captured")), replay.out, replay.err);
   }
 
   TEST_CASE("tuned defines are dropped when a header that a macro names is edited") {

@@ -91,7 +91,7 @@ void measure_algorithms(Bench& bench, const std::vector<std::string>& names, std
       contenders.insert(contenders.begin() + 1, bench.ours(two_passes, "reduce + copy"));
     }
     const double scratch = static_cast<double>(bench.scratch_of(ours)) /
-                           static_cast<double>(d.out.size_bytes() * (algorithm.name == "sort_by_key" ? 2 : 1));
+                           static_cast<double>(n * d.in.element.type.size * (algorithm.name == "sort_by_key" ? 2 : 1));
     // Where one of them must be reset between runs, all are timed one run at a time.
     const bool batched = std::ranges::none_of(contenders, [](const Contender& c) { return c.reset != nullptr; }) &&
                          !(bench.on_cpu() && n > 1 << 20);

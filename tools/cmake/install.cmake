@@ -9,6 +9,8 @@ if(TARGET wavecl_mpi)
 endif()
 install(DIRECTORY host/include/ TYPE INCLUDE)
 install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_DATADIR}/wavecl)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 
 write_basic_package_version_file(wavecl-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES tools/cmake/wavecl-config.cmake ${PROJECT_BINARY_DIR}/wavecl-config-version.cmake DESTINATION ${package_dir})

@@ -1,11 +1,12 @@
 #pragma once
 
-// The basic parallel algorithms; keyed.hpp and sorted.hpp have more. docs/algorithms.md has their order,
-// reproducibility and scratch memory.
-//
-// Each joins the data flow like a launch, and blocks only if it returns a value. Optional arguments come last, and
-// `after(...)` is always one of them. Bad input throws `ArgumentError`, or `BuildError` for an expression, before any
-// data has changed. An algorithm that takes an expression also takes `let`, `each` and `code`: see expressions.hpp.
+/// @file
+/// The basic parallel algorithms; keyed.hpp and sorted.hpp have more. docs/algorithms.md has their order,
+/// reproducibility and scratch memory.
+///
+/// Each joins the data flow like a launch, and blocks only if it returns a value. Optional arguments come last, and
+/// `after(...)` is always one of them. Bad input throws `ArgumentError`, or `BuildError` for an expression, before any
+/// data has changed. An algorithm that takes an expression also takes `let`, `each` and `code`: see expressions.hpp.
 
 #include <concepts>
 #include <cstddef>
@@ -26,30 +27,33 @@ namespace wavecl {
 /// The built-in operations, which take vectors lane by lane. Integer sums wrap, and a sum of `bool` is true if any is.
 /// `minimum` and `maximum` pass over NaN, and give NaN only where there is nothing else.
 enum class Operation { sum, minimum, maximum };
-inline constexpr Operation sum = Operation::sum;
-inline constexpr Operation minimum = Operation::minimum;
-inline constexpr Operation maximum = Operation::maximum;
+inline constexpr Operation sum = Operation::sum;          ///< Adds.
+inline constexpr Operation minimum = Operation::minimum;  ///< Keeps the lesser.
+inline constexpr Operation maximum = Operation::maximum;  ///< Keeps the greater.
+/// The operation's name.
 constexpr std::string_view to_string(Operation operation) {
   return operation == sum ? "sum" : operation == minimum ? "minimum" : "maximum";
 }
 
+/// The direction of a sort.
 enum class SortOrder { ascending, descending };
-inline constexpr SortOrder ascending = SortOrder::ascending;
-inline constexpr SortOrder descending = SortOrder::descending;
+inline constexpr SortOrder ascending = SortOrder::ascending;    ///< The least first.
+inline constexpr SortOrder descending = SortOrder::descending;  ///< The greatest first.
 
 /// Asks a scan for the same bits on every run, at the cost of reading the input twice.
 struct Reproducible {};
-inline constexpr Reproducible reproducible{};
+inline constexpr Reproducible reproducible{};  ///< Pass this to ask for it.
 
 /// Lets `partition` leave the rejected side in any order, which takes one pass instead of two.
 struct Unordered {};
-inline constexpr Unordered unordered{};
+inline constexpr Unordered unordered{};  ///< Pass this to allow it.
 
 /// A size in cells, for a row-major grid.
 struct Shape {
-  std::size_t width;
-  std::size_t height;
+  std::size_t width;   ///< The cells of a row.
+  std::size_t height;  ///< The rows.
 
+  /// Throws `ArgumentError` for a negative size.
   template <std::integral W, std::integral H>
   Shape(W columns, H rows) : width(Range{columns}.size()[0]), height(Range{rows}.size()[0]) {}
 };
@@ -64,6 +68,7 @@ struct WAVECL_API Weights {
   /// A square mask, row by row. A template, so that a list of one-value rows is taken as rows.
   template <class = void>
   Weights(std::initializer_list<double> square) : values(square) {}
+  /// A square mask from any range of numbers, row by row.
   template <std::ranges::range R>
   Weights(const R& square) : values(std::ranges::begin(square), std::ranges::end(square)) {}
 
@@ -73,13 +78,15 @@ struct WAVECL_API Weights {
 
 /// What a stencil sees beyond the grid.
 struct Boundary {
+  /// The rules, which the members below describe.
   enum class Kind { clamp, wrap, constant, keep };
-  Kind kind = Kind::clamp;
-  double value = 0;
+  Kind kind = Kind::clamp;  ///< Which rule it is.
+  double value = 0;         ///< For `constant`.
 
   static const Boundary clamp;  ///< The nearest cell.
   static const Boundary wrap;   ///< The opposite side.
   static const Boundary keep;   ///< Nothing: cells whose mask would reach outside keep their values.
+  /// Every cell beyond the grid has this value.
   static constexpr Boundary constant(double outside) { return {Kind::constant, outside}; }
 };
 inline constexpr Boundary Boundary::clamp{Kind::clamp};
@@ -88,8 +95,8 @@ inline constexpr Boundary Boundary::keep{Kind::keep};
 
 /// Restricts one step of a stencil to these rows of the output. The others are left as they are.
 struct Rows {
-  std::size_t first;
-  std::size_t count;
+  std::size_t first;  ///< The first row to compute.
+  std::size_t count;  ///< How many rows.
 };
 
 namespace detail {
@@ -236,24 +243,26 @@ Event reduce_axis(const Context& ctx, const Input<T>& in, const Buffer<T>& out, 
   return detail::reduce_axis(ctx, detail::input_of(in), out, shape, axis, detail::Options(rest...));
 }
 
-/// The first position of the least or greatest element. NaN is passed over; with no number at all, the result is 0.
+/// The first position of the least element. NaN is passed over; with no number at all, the result is 0.
 template <Ordered T>
 Event argmin_into(const Context& ctx, const Input<T>& in, const Buffer<std::uint64_t>& result,
                   const After& order = {}) {
   return detail::extremum(ctx, detail::input_of(in), result, false, order);
 }
+/// As `argmin_into`, for the greatest element.
 template <Ordered T>
 Event argmax_into(const Context& ctx, const Input<T>& in, const Buffer<std::uint64_t>& result,
                   const After& order = {}) {
   return detail::extremum(ctx, detail::input_of(in), result, true, order);
 }
-/// As their `_into` twins, and wait for the position.
+/// As `argmin_into`, and waits for the position.
 template <Ordered T>
 std::size_t argmin(const Context& ctx, const Input<T>& in, const After& order = {}) {
   const auto result = detail::result_buffer<std::uint64_t>(ctx);
   argmin_into(ctx, in, result, order);
   return result.read()[0];
 }
+/// As `argmax_into`, and waits for the position.
 template <Ordered T>
 std::size_t argmax(const Context& ctx, const Input<T>& in, const After& order = {}) {
   const auto result = detail::result_buffer<std::uint64_t>(ctx);
@@ -355,13 +364,14 @@ Event quicksort(const Context& ctx, const Buffer<T>& keys, std::string_view befo
   return detail::quicksort(ctx, detail::input_of(keys), before, detail::Options(rest...));
 }
 
-/// The sum or mean of each `window` consecutive elements: `in.size() - window + 1` values, or none if `in` is shorter.
+/// The sum of each `window` consecutive elements: `in.size() - window + 1` values, or none if `in` is shorter.
 /// Each depends on its own window alone.
 template <detail::Real T>
 Event sliding_sum(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::size_t window,
                   const After& order = {}) {
   return detail::sliding(ctx, detail::input_of(in), out, window, false, order);
 }
+/// As `sliding_sum`, divided by `window`.
 template <detail::Real T>
 Event sliding_mean(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::size_t window,
                    const After& order = {}) {

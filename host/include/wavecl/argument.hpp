@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The arguments of a launch.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -31,16 +34,19 @@ class Argument {
  public:
   /// A vector or struct whose type is known only at run time, passed by value. `data` has `type.size` bytes.
   struct Bytes {
-    Type type;
-    std::string data;
+    Type type;         ///< What the bytes are.
+    std::string data;  ///< The value, as the device lays it out.
   };
 
+  /// A value, a buffer, local memory or a CLHPP object.
   template <class T>
   Argument(const T& argument) requires(std::is_pointer_v<T> || !std::input_iterator<T>) : value_(convert(argument)) {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) scalar_ = type_of<T>().scalar;
   }
+  /// Untracked memory.
   template <Element T>
   Argument(const DevicePtr<T>& pointer) : value_(pointer.rest_) {}
+  /// Memory with the access that `read`, `write` or `read_write` has declared.
   template <class Memory, Access Mode>
   Argument(const Accessed<Memory, Mode>& accessed) : Argument(accessed.memory) {
     access_ = Mode;

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Memory: tracked buffers, views, host access and untracked pointers.
+
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -31,6 +34,7 @@ class Lazy;
 template <Element T>
 class Input {
  public:
+  /// Whether it is a `Lazy`, and not a `Buffer`.
   bool is_lazy() const { return is_lazy_; }
 
  private:
@@ -49,9 +53,9 @@ concept RangeOf = std::ranges::contiguous_range<R> && std::same_as<std::ranges::
 
 /// The size of a rectangular copy, in elements.
 struct RectSize {
-  std::size_t width = 1;
-  std::size_t height = 1;
-  std::size_t depth = 1;
+  std::size_t width = 1;   ///< The elements of a row.
+  std::size_t height = 1;  ///< The rows of a slice.
+  std::size_t depth = 1;   ///< The slices.
 };
 
 /// Where a box lies in row-major memory, in elements. A pitch of zero is that of the box itself, tightly packed.
@@ -66,12 +70,15 @@ template <class T>
 class HostMemory {
  public:
   HostMemory() = default;
+  /// Shares the memory.
   HostMemory(const HostMemory& other) noexcept : owner_(other.owner_), count_(other.count_) {
     detail::note_custody(owner_);
   }
+  /// Takes the memory over, and leaves `other` empty.
   HostMemory(HostMemory&& other) noexcept : owner_(std::move(other.owner_)), count_(other.count_) {
     detail::note_custody(owner_);
   }
+  /// Lets go of its own memory, and takes the other.
   HostMemory& operator=(HostMemory other) noexcept {
     owner_.swap(other.owner_);
     count_ = other.count_;
@@ -80,10 +87,15 @@ class HostMemory {
   }
   ~HostMemory() = default;
 
+  /// The first element, or null.
   T* data() const { return static_cast<T*>(owner_.get()); }
+  /// The number of elements.
   std::size_t size() const { return owner_ ? count_ : 0; }
+  /// With `end`, makes it a contiguous range.
   T* begin() const { return data(); }
+  /// One past the last element.
   T* end() const { return data() + size(); }
+  /// An element. The index is not checked.
   T& operator[](std::size_t index) const { return data()[index]; }
 
  private:
@@ -103,15 +115,20 @@ class WAVECL_API AnyBuffer {
   /// An empty buffer.
   AnyBuffer() = default;
 
+  /// The type of an element.
   const Type& type() const { return type_; }
+  /// The number of elements.
   std::size_t size() const { return bytes_ / type_.size; }
+  /// The number of bytes.
   std::size_t size_bytes() const { return bytes_; }
+  /// Whether it has no elements.
   bool empty() const { return bytes_ == 0; }
 
   /// `count` elements from `first`, tracked apart from the rest. Throws `ArgumentError` past the end.
   AnyBuffer view(std::size_t first, std::size_t count) const;
   /// The same bytes as another element type, whose size must divide `size_bytes()`.
   AnyBuffer as(const Type& type) const;
+  /// The same bytes as elements of `U`.
   template <Element U>
   Buffer<U> as() const;
 
@@ -131,12 +148,14 @@ class WAVECL_API AnyBuffer {
   cl::Buffer native() const;
 
  protected:
+  /// @cond
   Event read_bytes(void* target, std::size_t bytes, bool blocking, const After& order) const;
   Event write_bytes(const void* source, std::size_t bytes, bool capture, const After& order) const;
   /// `access` is that of the buffer.
   Event transfer_box(const RectLayout& layout, void* host, std::size_t host_count, const RectLayout& host_layout,
                      const RectSize& box, Access access, bool blocking, const After& order) const;
   std::shared_ptr<void> open(Access access) const;
+  /// @endcond
 
  private:
   friend class Argument;
@@ -163,12 +182,13 @@ class WAVECL_API AnyBuffer {
 template <Element T>
 class Buffer : public AnyBuffer, public Input<T> {
  public:
-  using value_type = T;
+  using value_type = T;  ///< The type of an element.
 
   Buffer() : Buffer(AnyBuffer{}) {}
   /// The same bytes as elements of `T`.
   explicit Buffer(const AnyBuffer& buffer) : AnyBuffer(buffer.as(type_of<T>())) {}
 
+  /// `count` elements from `first`, tracked apart from the rest. Throws `ArgumentError` past the end.
   Buffer view(std::size_t first, std::size_t count) const { return Buffer(AnyBuffer::view(first, count)); }
 
   /// Waits for the commands that write this buffer, and returns its contents.
@@ -202,21 +222,24 @@ class Buffer : public AnyBuffer, public Input<T> {
     return write_bytes(std::ranges::data(source), std::ranges::size(source) * sizeof(T), false, order);
   }
 
-  /// As `read`, `read_async`, `write` and `write_async`, for a box that lies at `layout` in this buffer and at
-  /// `host_layout` in the host's range. What is outside the box stays as it is on both sides.
+  /// As `read`, for a box that lies at `layout` in this buffer and at `host_layout` in the host's range. What is
+  /// outside the box stays as it is on both sides.
   void read_rect(const RectLayout& layout, std::span<T> target, const RectLayout& host_layout, const RectSize& box,
                  const After& order = {}) const {
     transfer_box(layout, target.data(), target.size(), host_layout, box, Access::read, true, order);
   }
+  /// As `read_rect`, and borrows `target` until the event.
   Event read_rect_async(const RectLayout& layout, std::span<T> target, const RectLayout& host_layout,
                         const RectSize& box, const After& order = {}) const {
     return transfer_box(layout, target.data(), target.size(), host_layout, box, Access::read, false, order);
   }
+  /// As `write`, for a box that is laid out as for `read_rect`.
   Event write_rect(const RectLayout& layout, std::span<const T> source, const RectLayout& host_layout,
                    const RectSize& box, const After& order = {}) const {
     return transfer_box(layout, const_cast<T*>(source.data()), source.size(), host_layout, box, Access::write, true,
                         order);
   }
+  /// As `write_rect`, and borrows `source` until the event.
   template <RangeOf<T> R>
   Event write_rect_async(const RectLayout& layout, R&& source, const RectLayout& host_layout, const RectSize& box,
                          const After& order = {}) const requires std::ranges::borrowed_range<R> {
@@ -260,9 +283,9 @@ class DevicePtr {
 /// Memory with the access that a command makes of it. In a launch it overrides what the signature says.
 template <class Memory, Access Mode>
 struct Accessed {
-  static constexpr Access access = Mode;
-  Memory memory;
-  std::optional<AnyBuffer> part{};
+  static constexpr Access access = Mode;  ///< What the command does.
+  Memory memory;                          ///< What it does that to.
+  std::optional<AnyBuffer> part{};        ///< What `only` has named.
 
   /// For a launch: the kernel gets the whole buffer, and the caller promises that it touches only these elements.
   [[nodiscard]] Accessed only(std::size_t first, std::size_t count) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The context, through which programs are built and commands are given.
+
 #include <array>
 #include <cstddef>
 #include <filesystem>
@@ -72,6 +75,7 @@ class WAVECL_API Context {
 
   /// The device on which this handle runs commands.
   const Device& device() const;
+  /// What is known of that device.
   const Profile& profile() const { return device().profile; }
   /// More than one only if the selector, or the adopted OpenCL context, named several.
   std::size_t device_count() const;
@@ -96,6 +100,7 @@ class WAVECL_API Context {
 
   /// `count` elements of undefined value. Nothing is allocated until a command needs it.
   AnyBuffer buffer(const Type& type, std::size_t count) const;
+  /// `count` elements of `T`, of undefined value.
   template <Element T>
   Buffer<T> buffer(std::size_t count) const {
     return Buffer<T>(buffer(type_of<T>(), count));
@@ -152,13 +157,15 @@ class WAVECL_API Context {
   Plan plan(const Kernel& kernel, const Range& range, const Locals&... locals) const {
     return plan(kernel, range, std::vector<Local>{locals...});
   }
+  /// As above, with a list made at run time.
   Plan plan(const Kernel& kernel, const Range& range, const std::vector<Local>& locals) const;
 
-  /// Sets every element, or the first `count`, to `value`.
+  /// Sets every element to `value`.
   template <Element T>
   Event fill(const Buffer<T>& target, const std::type_identity_t<T>& value, const After& order = {}) const {
     return fill_bytes(target, &value, order);
   }
+  /// Sets `count` elements of untracked memory to `value`.
   template <Element T>
   Event fill(const DevicePtr<T>& target, const std::type_identity_t<T>& value, std::size_t count,
              const After& order = {}) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The types that an algorithm's expressions can compute with. docs/expressions.md is the manual.
+/// @file
+/// The types that an algorithm's expressions can compute with. docs/expressions.md is the manual.
 
 #include <concepts>
 #include <cstddef>
@@ -47,6 +48,7 @@ class WAVECL_API Half {
   Half() = default;
   /// Rounds to the nearest, which past 65,504 is infinity.
   Half(double value);
+  /// Its exact value.
   operator float() const;
 
  private:

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// What WaveCL throws, and where its warnings go.
+
 #include <exception>
 #include <functional>
 #include <stdexcept>
@@ -44,6 +47,7 @@ class WAVECL_API OutOfMemoryError : public Error {
 /// An OpenCL call failed.
 class WAVECL_API DriverError : public Error {
  public:
+  /// `code` is what the call returned.
   DriverError(const std::string& message, int code) : Error(message), code_(code) {}
   /// The OpenCL error code.
   int code() const noexcept { return code_; }
@@ -55,6 +59,7 @@ class WAVECL_API DriverError : public Error {
 /// A command failed after it was accepted. Commands that need its results fail with the same error.
 class WAVECL_API CommandError : public Error {
  public:
+  /// `cause` is what the first failing command threw.
   CommandError(const std::string& message, std::exception_ptr cause) : Error(message) { cause_ = std::move(cause); }
   /// What the first failing command threw.
   std::exception_ptr cause() const noexcept { return cause_; }
@@ -63,6 +68,7 @@ class WAVECL_API CommandError : public Error {
   std::exception_ptr cause_;
 };
 
+/// Receives the text of each warning.
 using WarningSink = std::function<void(std::string_view)>;
 
 /// Replaces the process-wide receiver of warnings and returns the previous one. An empty sink restores the default,

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Events, and the order of commands.
+
 #include <chrono>
 #include <concepts>
 #include <memory>
@@ -42,7 +45,7 @@ class WAVECL_API Event {
 
 /// Events that a command must follow. If one fails, so does the command.
 struct After {
-  std::vector<Event> events;
+  std::vector<Event> events;  ///< In any order.
 };
 
 /// The last argument of any command. Events may come from any context; `Context::adopt` makes one of a `cl::Event`.
@@ -50,6 +53,7 @@ template <std::same_as<Event>... Events>
 After after(const Events&... events) {
   return {{events...}};
 }
+/// As above, with a list made at run time.
 inline After after(std::vector<Event> events) { return {std::move(events)}; }
 
 }  // namespace wavecl

@@ -1,9 +1,10 @@
 #pragma once
 
-// Lazy inputs, and the names that an expression can use. docs/expressions.md is the manual.
-//
-// An expression is OpenCL C, in `x` for one operand and in `a` and `b` for two. One that makes or tests an element can
-// also use `i`, the element's position. A build depends on names and types, never on values.
+/// @file
+/// Lazy inputs, and the names that an expression can use. docs/expressions.md is the manual.
+///
+/// An expression is OpenCL C, in `x` for one operand and in `a` and `b` for two. One that makes or tests an element can
+/// also use `i`, the element's position. A build depends on names and types, never on values.
 
 #include <concepts>
 #include <initializer_list>
@@ -43,11 +44,12 @@ HostValue host_value(const T& value) {
 
 /// What `let`, `each` and `code` give. Pass it after an expression.
 struct Binding {
+  /// What a name stands for. Only WaveCL makes an `operand`.
   enum class Kind { value, table, each, code, operand };
-  Kind kind;
-  std::string name;
-  detail::Source source;
-  std::string bytes{};  ///< A value's, or the text of `code`.
+  Kind kind;              ///< Which of these it is.
+  std::string name;       ///< As the expression spells it.
+  detail::Source source;  ///< Its type, and its buffer or lazy input.
+  std::string bytes{};    ///< A value's, or the text of `code`.
 };
 
 namespace detail {
@@ -69,14 +71,16 @@ Source input_of(const Input<T>& input);
 template <Element T>
 class Lazy : public Input<T> {
  public:
-  using value_type = T;
+  using value_type = T;  ///< The type of an element.
 
   /// An empty input.
   Lazy() : Lazy(detail::Source{detail::element_of<T>()}) {}
   /// Use `lazy` to make one.
   explicit Lazy(detail::Source source) : source_(std::move(source)) { this->is_lazy_ = true; }
 
+  /// The number of elements.
   std::size_t size() const { return source_.size; }
+  /// Whether it has no elements.
   bool empty() const { return size() == 0; }
 
  private:
@@ -85,12 +89,14 @@ class Lazy : public Input<T> {
   detail::Source source_;
 };
 
+/// @cond
 template <Element T>
 detail::Source detail::input_of(const Input<T>& input) {
   if (input.is_lazy()) return static_cast<const Lazy<T>&>(input).source_;
   const auto& buffer = static_cast<const Buffer<T>&>(input);
   return {element_of<T>(), buffer.size(), buffer};
 }
+/// @endcond
 
 /// Names a number, a vector or a struct, which reaches the kernel as an argument.
 template <class T>

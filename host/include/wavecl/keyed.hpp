@@ -1,7 +1,8 @@
 #pragma once
 
-// The algorithms that group elements: by segment, by key or by bin. docs/segments.md is the manual, and what
-// algorithms.hpp says of every algorithm holds here too.
+/// @file
+/// The algorithms that group elements: by segment, by key or by bin. docs/segments.md is the manual, and what
+/// algorithms.hpp says of every algorithm holds here too.
 
 #include <wavecl/algorithms.hpp>
 

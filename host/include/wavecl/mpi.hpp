@@ -1,6 +1,7 @@
 #pragma once
 
-// Many nodes over MPI: the target wavecl::mpi. docs/devices.md is the manual.
+/// @file
+/// Many nodes over MPI: the target wavecl::mpi. docs/devices.md is the manual.
 
 #include <mpi.h>
 
@@ -31,8 +32,8 @@ class WAVECL_API Environment {
 
 /// Part of a range: `count` elements from `first`.
 struct Block {
-  std::size_t first;
-  std::size_t count;
+  std::size_t first;  ///< The position of its first element in the whole.
+  std::size_t count;  ///< Its elements.
 };
 
 /// The ranks of an MPI communicator, each with a context. Every rank constructs it and destroys it, before MPI ends.
@@ -51,15 +52,18 @@ class WAVECL_API Communicator {
 
   /// This rank's context. Buffers for the calls below are made in it.
   const Context& context() const;
+  /// This process's number, from 0.
   int rank() const;
+  /// The number of ranks.
   int size() const;
   /// This rank's share of `total` elements, divided as evenly as possible.
   Block block(std::size_t total) const { return block(total, rank()); }
   /// Another rank's. Throws `ArgumentError` if there is no such rank.
   Block block(std::size_t total, int of_rank) const;
 
-  /// Commands of the data flow. Between two ranks, the k-th send meets the k-th receive, of the same size and type.
+  /// A command of the data flow. Between two ranks, the k-th send meets the k-th receive, of the same size and type.
   Event send(const AnyBuffer& buffer, int to, const After& order = {}) const;
+  /// Fills `buffer` with the next message that the rank `from` sends here.
   Event receive(const AnyBuffer& buffer, int from, const After& order = {}) const;
   /// Folds each element over the ranks, in place. Every rank makes its collective calls in the same order.
   template <Number T>
@@ -110,6 +114,7 @@ template <Expressible T, detail::ScanOption... Rest>
 Event inclusive_scan(const Communicator& ranks, const Input<T>& in, const Buffer<T>& out, const Rest&... rest) {
   return detail::distributed_scan(ranks, detail::input_of(in), out, false, detail::Options(rest...));
 }
+/// As `inclusive_scan`, with `init` in front and each element left out of its own result.
 template <Expressible T, detail::ScanOption... Rest>
 Event exclusive_scan(const Communicator& ranks, const Input<T>& in, const Buffer<T>& out, std::type_identity_t<T> init,
                      const Rest&... rest) {

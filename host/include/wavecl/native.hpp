@@ -1,7 +1,8 @@
 #pragma once
 
-// The members that take or give CLHPP objects. To configure the bindings, define their macros, or include
-// <CL/opencl.hpp>, before any WaveCL header.
+/// @file
+/// The members that take or give CLHPP objects. To configure the bindings, define their macros, or include
+/// <CL/opencl.hpp>, before any WaveCL header.
 
 #include <wavecl/context.hpp>
 

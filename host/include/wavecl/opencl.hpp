@@ -1,7 +1,8 @@
 #pragma once
 
-// The OpenCL C interface, and the names of the C++ bindings. <wavecl/native.hpp> includes the bindings themselves, so
-// the compiled library does not depend on how a program configures them.
+/// @file
+/// The OpenCL C interface, and the names of the C++ bindings. <wavecl/native.hpp> includes the bindings themselves, so
+/// the compiled library does not depend on how a program configures them.
 
 #ifndef CL_TARGET_OPENCL_VERSION
 #ifdef CL_HPP_TARGET_OPENCL_VERSION

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Compiled source, its kernels and their signatures.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -27,23 +30,25 @@ WAVECL_API std::string literal(double value);
 
 /// A macro definition. Numbers become exact OpenCL C literals in any locale; text is used as it is.
 struct Define {
-  std::string name;
-  std::string value;
+  std::string name;   ///< The macro's.
+  std::string value;  ///< Its replacement.
 
   /// `macro` is an identifier, or one with a parameter list.
   Define(std::string macro, std::string text = "1") : name(std::move(macro)), value(std::move(text)) {}
+  /// A whole number.
   template <std::integral T>
   Define(std::string macro, T number)
       : Define(std::move(macro),
                detail::literal(std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{number})) {}
+  /// A floating-point number, of the same precision.
   template <std::floating_point T>
   Define(std::string macro, T number) : Define(std::move(macro), detail::literal(number)) {}
 };
 
 /// How a program is built. The cache's key covers all of it.
 struct BuildOptions {
-  std::vector<Define> defines{};
-  std::vector<std::filesystem::path> include_dirs{};
+  std::vector<Define> defines{};                      ///< As `-D`.
+  std::vector<std::filesystem::path> include_dirs{};  ///< As `-I`.
   std::string options{};  ///< Compiler options, such as "-cl-fast-relaxed-math". `-D` and `-I` work here too.
 };
 
@@ -55,9 +60,9 @@ enum class ParameterKind : std::uint8_t { value, global, constant, local, image,
 
 /// One parameter of a kernel.
 struct Parameter {
-  std::string name;
-  std::string declared;  ///< As the driver spells it, such as `global const real*`.
-  ParameterKind kind = ParameterKind::value;
+  std::string name;                           ///< As in the source.
+  std::string declared;                       ///< As the driver spells it, such as `global const real*`.
+  ParameterKind kind = ParameterKind::value;  ///< What kind of argument it takes.
   Type type;                           ///< Of the value, or of what the pointer points to, with typedefs resolved.
   Access access = Access::read_write;  ///< What a launch is taken to do with the memory.
 };
@@ -72,15 +77,15 @@ enum class KernelClass : std::uint8_t {
 
 /// A kernel as it was built for one device.
 struct Signature {
-  std::string name;
-  std::string file;
-  std::size_t line = 0;
-  std::vector<Parameter> parameters;
-  KernelClass kernel_class = KernelClass::cooperative;
-  Size3 required_group{0, 0, 0};  ///< Its `reqd_work_group_size`, or zeros.
-  std::size_t max_group_size = 1;
-  std::size_t local_bytes = 0;           ///< Declared in the kernel; local arguments come on top.
-  std::optional<std::size_t> registers;  ///< Per work-item, where the driver tells.
+  std::string name;                                     ///< The kernel function's.
+  std::string file;                                     ///< Where it is defined.
+  std::size_t line = 0;                                 ///< In that file; zero if it is not known.
+  std::vector<Parameter> parameters;                    ///< In order.
+  KernelClass kernel_class = KernelClass::cooperative;  ///< What WaveCL may do with its group size.
+  Size3 required_group{0, 0, 0};                        ///< Its `reqd_work_group_size`, or zeros.
+  std::size_t max_group_size = 1;                       ///< The most work-items that a group of it may have.
+  std::size_t local_bytes = 0;                          ///< Declared in the kernel; local arguments come on top.
+  std::optional<std::size_t> registers;                 ///< Per work-item, where the driver tells.
 };
 
 class Kernel;
@@ -125,7 +130,9 @@ class WAVECL_API Kernel {
 
   /// As built for the device that loaded the program. It lives as long as the program.
   const Signature& signature() const;
+  /// The kernel function's name.
   const std::string& name() const { return signature().name; }
+  /// The program that it is part of.
   const Program& program() const { return program_; }
   /// A new OpenCL kernel object, whose arguments are the caller's to set.
   cl::Kernel native() const;
@@ -139,7 +146,9 @@ class WAVECL_API Kernel {
   std::size_t index_ = 0;
 };
 
+/// The class's name, such as "free".
 WAVECL_API std::string_view to_string(KernelClass kernel_class);
+/// The name of an access, such as "read_write".
 WAVECL_API std::string_view to_string(Access access);
 
 }  // namespace wavecl

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The sizes of a launch, and its local memory.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -13,7 +16,7 @@ namespace wavecl {
 
 /// Passed to `Range::local`: the kernel is right for any power-of-two group.
 struct AutoSize {};
-inline constexpr AutoSize auto_size{};
+inline constexpr AutoSize auto_size{};  ///< Pass this to `Range::local`.
 
 /// The work-items of a launch, in one to three dimensions, dimension 0 fastest. Each modifier returns a new range.
 class Range {
@@ -69,6 +72,7 @@ class Range {
     return range;
   }
 
+  /// From 1 to 3.
   std::size_t dimensions() const { return dimensions_; }
   /// Work-items, or groups if `counts_groups()`.
   const Size3& size() const { return size_; }
@@ -80,8 +84,11 @@ class Range {
   std::size_t auto_limit() const { return auto_limit_; }
   /// The minimum given with `auto_size`, or zero without it.
   std::size_t auto_least() const { return auto_least_; }
+  /// Whether `padded` has been called.
   bool is_padded() const { return padded_; }
+  /// Whether it was made by `groups`.
   bool counts_groups() const { return counts_groups_; }
+  /// Whether the sizes and all modifiers are the same.
   bool operator==(const Range& other) const {
     // Each launch compares ranges, and comparing arrays calls memcmp.
     const auto same = [](const Size3& a, const Size3& b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; };
@@ -117,12 +124,13 @@ class Range {
 
 /// A `local` pointer argument. Make one with `local`, `local_per_item` or `local_tile`.
 struct WAVECL_API Local {
-  Type type;
-  std::size_t fixed = 0;
-  std::size_t per_item = 0;
-  std::size_t halo = 0;
-  std::size_t row_pad = 0;
+  Type type;                 ///< Of an element.
+  std::size_t fixed = 0;     ///< The elements that any group gets.
+  std::size_t per_item = 0;  ///< The elements for each work-item, on top of those.
+  std::size_t halo = 0;      ///< The cells on each side of a tile.
+  std::size_t row_pad = 0;   ///< The elements that are added to each row of a tile.
 
+  /// Whether the type and all counts are the same.
   bool operator==(const Local&) const = default;
   /// The bytes that a group of this shape needs, or SIZE_MAX if that overflows.
   std::size_t bytes(const Size3& group) const;
@@ -159,8 +167,11 @@ struct Plan {
   bool adapted = false;         ///< Launches like the latest run a variant that is adapted to them.
   std::string adaptation{};     ///< For people: "adapted: " and how, or "as written: " and why.
 
+  /// The work-items of a group.
   std::size_t group_size() const { return group[0] * group[1] * group[2]; }
+  /// The groups in all dimensions together.
   std::size_t group_count() const { return groups[0] * groups[1] * groups[2]; }
+  /// Its `range`, so that a launch can take a plan.
   operator const Range&() const { return range; }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The ways to cut an input into consecutive segments. docs/segments.md is the manual.
+/// @file
+/// The ways to cut an input into consecutive segments. docs/segments.md is the manual.
 
 #include <concepts>
 #include <cstddef>
@@ -25,10 +26,11 @@ concept Comparable = Expressible<T> && !DeclaredStruct<T>;
 
 /// What `by_key`, `by_offsets` and `by_length` give. It keeps its buffers alive.
 struct Segments {
+  /// The three ways to cut an input.
   enum class Kind { keys, offsets, length };
-  Kind kind;
-  detail::Source source;
-  std::size_t length = 0;
+  Kind kind;               ///< Which of them it is.
+  detail::Source source;   ///< The keys or the offsets.
+  std::size_t length = 0;  ///< For `by_length`.
 };
 
 /// Each run of equal keys is a segment. There is a key for each element.

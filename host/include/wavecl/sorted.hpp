@@ -1,9 +1,10 @@
 #pragma once
 
-// The algorithms on sorted inputs, and `top_k`. docs/sorted.md is the manual, and what algorithms.hpp says of every
-// algorithm holds here too.
-//
-// Inputs are in the order that `sort` gives. For another, pass `descending`, or a comparison such as `"a.id < b.id"`.
+/// @file
+/// The algorithms on sorted inputs, and `top_k`. docs/sorted.md is the manual, and what algorithms.hpp says of every
+/// algorithm holds here too.
+///
+/// Inputs are in the order that `sort` gives. For another, pass `descending`, or a comparison such as `"a.id < b.id"`.
 
 #include <wavecl/algorithms.hpp>
 
@@ -77,6 +78,7 @@ std::size_t set_union(const Context& ctx, const Input<T>& first, const Input<T>&
                        {nullptr, &count}, detail::Options(rest...));
   return count;
 }
+/// As `set_union`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_union_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                      const Buffer<std::uint64_t>& count, const Rest&... rest) {
@@ -93,6 +95,7 @@ std::size_t set_intersection(const Context& ctx, const Input<T>& first, const In
                        out, {nullptr, &count}, detail::Options(rest...));
   return count;
 }
+/// As `set_intersection`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_intersection_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                             const Buffer<std::uint64_t>& count, const Rest&... rest) {
@@ -109,6 +112,7 @@ std::size_t set_difference(const Context& ctx, const Input<T>& first, const Inpu
                        out, {nullptr, &count}, detail::Options(rest...));
   return count;
 }
+/// As `set_difference`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_difference_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                           const Buffer<std::uint64_t>& count, const Rest&... rest) {

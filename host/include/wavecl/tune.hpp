@@ -1,6 +1,7 @@
 #pragma once
 
-// The autotuner and its stored results. docs/tuning.md is the manual.
+/// @file
+/// The autotuner and its stored results. docs/tuning.md is the manual.
 
 #include <chrono>
 #include <cstdint>
@@ -24,24 +25,26 @@ WAVECL_API std::vector<Define> to_defines(const Configuration& configuration);
 
 /// A launch to be tuned. If WaveCL may choose its group size, that is searched too.
 struct Launch {
-  Range range;
-  std::vector<Argument> arguments;
+  Range range;                      ///< As for `Context::launch`.
+  std::vector<Argument> arguments;  ///< The tuner works on copies of their data.
 };
 
 /// One candidate of a search, and how it fared.
 struct WAVECL_API Trial {
+  /// All but `correct` drop a candidate.
   enum class Outcome { correct, wrong, build_failed, launch_failed };
 
-  Configuration parameters;
-  Size3 group{0, 0, 0};  ///< Zeros if the launch fixes the group itself.
-  Outcome outcome = Outcome::correct;
-  std::string note;           ///< Why it was dropped.
-  std::vector<double> times;  ///< Seconds, by the device's clock.
+  Configuration parameters;            ///< Its defines.
+  Size3 group{0, 0, 0};                ///< Zeros if the launch fixes the group itself.
+  Outcome outcome = Outcome::correct;  ///< Whether it was right.
+  std::string note;                    ///< Why it was dropped.
+  std::vector<double> times;           ///< Seconds, by the device's clock.
 
   /// The median time, or infinity if it was dropped.
   double seconds() const;
 };
 
+/// What to search, and for how long.
 struct TuneOptions {
   /// The values of each define. The reference configuration, whose output is taken as right, has the values that the
   /// kernel was built with, or else the first ones that the constraint allows.
@@ -67,6 +70,7 @@ struct TuneOptions {
   bool adapt = true;
 };
 
+/// What a search has found.
 struct TuneResult {
   std::vector<Trial> trials;             ///< The winner first, then the rest by speed, and dropped ones last.
   std::size_t space = 0;                 ///< Candidates within the constraints and the device's limits.
@@ -75,6 +79,7 @@ struct TuneResult {
   std::string adaptation{};              ///< Of the winner, as `Plan::adaptation`. Empty if variants were not searched.
   std::optional<double> adapted_seconds{};  ///< If a variant was faster.
 
+  /// The winner.
   const Trial& best() const { return trials.front(); }
 };
 
@@ -111,6 +116,7 @@ WAVECL_API std::string to_t4(const std::vector<Trial>& trials);
 /// Fastest first. Throws `Error` if the text is not T4.
 WAVECL_API std::vector<Trial> from_t4(std::string_view text);
 
+/// The outcome's name, such as "wrong".
 WAVECL_API std::string_view to_string(Trial::Outcome outcome);
 
 }  // namespace wavecl

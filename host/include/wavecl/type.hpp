@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Element types at run time.
+
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -17,14 +20,18 @@ enum class Scalar : std::uint8_t { untyped, record, i8, u8, i16, u16, i32, u32, 
 
 /// An element type at run time: `extent` values, each a vector of `width` scalars.
 struct WAVECL_API Type {
-  Scalar scalar = Scalar::untyped;
-  std::uint8_t width = 1;
-  std::uint32_t extent = 1;
-  std::size_t size = 1;  ///< Bytes of the whole element, padding included.
+  Scalar scalar = Scalar::untyped;  ///< What it is made of.
+  std::uint8_t width = 1;           ///< The scalars of a vector, or 1.
+  std::uint32_t extent = 1;         ///< The length of an array, or 1.
+  std::size_t size = 1;             ///< Bytes of the whole element, padding included.
 
+  /// Whether all four members are the same.
   bool operator==(const Type&) const = default;
+  /// Whether its scalars are `half`, `float` or `double`.
   bool is_float() const { return scalar >= Scalar::f16; }
+  /// Whether its scalars are integers.
   bool is_integer() const { return scalar >= Scalar::i8 && scalar <= Scalar::u64; }
+  /// Whether its scalars are signed integers.
   bool is_signed_integer() const { return is_integer() && static_cast<int>(scalar) % 2 == 0; }
   /// Whether this is one integer or floating-point value.
   bool is_number() const { return scalar >= Scalar::i8 && width == 1 && extent == 1; }

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// All of WaveCL, but for the MPI calls.
+
 #include <wavecl/algorithms.hpp>
 #include <wavecl/context.hpp>
 #include <wavecl/keyed.hpp>

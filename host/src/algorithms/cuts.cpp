@@ -55,12 +55,15 @@ std::size_t Cuts::most_tiles(const Strategy& strategy) const {
 }
 
 void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, const AnyBuffer& in, const AnyBuffer& out,
-                       const After& order, bool revisited) {
+                       const After& order, const AnyBuffer& progress) {
   const std::size_t tiles = strategy.tiles(n_);
-  if (equality_ || length_ != 0 || strategy.on_cpu() || !(revisited || searches_first(ctx, strategy, tiles))) return;
+  if (equality_ || length_ != 0 || strategy.on_cpu() || (progress.empty() && !searches_first(ctx, strategy, tiles))) {
+    if (!progress.empty()) ctx.fill(progress.as<std::uint32_t>(), 0, in_chain(ctx, in, out, order));
+    return;
+  }
   const AnyBuffer found = ctx.buffer<std::uint64_t>(tiles + 1);
   strategy.launch("find_bounds", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found),
-                  in_chain(ctx, in, out, order));
+                  write(progress), in_chain(ctx, in, out, order));
   bounds_ = found;
 }
 

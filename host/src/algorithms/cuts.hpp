@@ -20,10 +20,10 @@ class Cuts {
   /// The most tiles that one segment can have elements in.
   std::size_t most_tiles(const Strategy& strategy) const;
 
-  /// Launches the search for each tile's first offset, where that pays. If the tiles will be `revisited`, it always
-  /// does.
+  /// Launches the search for each tile's first offset, where that pays. If the tiles will be revisited it always does,
+  /// and the caller then passes 16 bytes of `progress`, which become zeros.
   void find_bounds(const Context& ctx, const Strategy& strategy, const AnyBuffer& in, const AnyBuffer& out,
-                   const After& order, bool revisited = false);
+                   const After& order, const AnyBuffer& progress = {});
   void add_arguments(std::vector<Argument>& arguments) const;
 
  private:

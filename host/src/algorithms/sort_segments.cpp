@@ -78,8 +78,7 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   const AnyBuffer spare_keys = ctx.buffer(Type{}, has_spares ? own_keys.size() : 0);
   const AnyBuffer spare_values = ctx.buffer(Type{}, has_spares ? own_values.size() : 0);
   const AnyBuffer progress = ctx.buffer(Type{}, passes == 0 || strategy.on_cpu() ? 0 : 16);
-  if (!progress.empty()) ctx.fill(progress.as<std::uint32_t>(), 0, in_chain(ctx, own_keys, own_keys, options.order));
-  cuts.find_bounds(ctx, strategy, own_keys, own_keys, options.order, passes != 0);
+  cuts.find_bounds(ctx, strategy, own_keys, own_keys, options.order, progress);
   const auto step = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
     return strategy.launch(kernel, groups, cuts, key_flip(key, options.descending), read_write(own_keys),
                            read_write(own_values), read_write(spare_keys), read_write(spare_values), rest...,

@@ -1,4 +1,5 @@
-// Forgets the settings of the templates, so that they can be included again for another type or operation.
+/// @file
+/// Forgets the settings of the templates, so that they can be included again for another type or operation.
 #undef TILE_NAME
 #undef TILE_TYPE
 #undef TILE_CONTEXT

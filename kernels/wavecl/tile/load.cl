@@ -1,11 +1,13 @@
-// Fills a work-item's array `items` from the tile that starts at element `first` of `source`, and has `valid` elements,
-// at least one. A full tile is read with no test of bounds. In any other, the items past the end repeat the last
-// element, so every item holds a real value and nothing beyond the array is touched.
+/// @file
+/// Fills a work-item's array `items` from the tile that starts at element `first` of `source`, and has `valid` elements,
+/// at least one. A full tile is read with no test of bounds. In any other, the items past the end repeat the last
+/// element, so every item holds a real value and nothing beyond the array is touched.
 #ifndef WAVECL_TILE_LOAD_CL
 #define WAVECL_TILE_LOAD_CL
 
 #include <wavecl/tile/pointers.cl>
 
+/// Loads in the packed layout, which tile_position describes.
 #define TILE_LOAD(items, source, first, valid)                                                              \
   do {                                                                                                      \
     WAVECL_NEEDS_WHOLE_PACKS;                                                                               \
@@ -24,6 +26,7 @@
     }                                                                                                       \
   } while (0)
 
+/// Loads in the striped layout, which tile_striped_position describes.
 #define TILE_LOAD_STRIPED(items, source, first, valid)                                               \
   do {                                                                                               \
     const ulong wavecl_first = (first);                                                              \

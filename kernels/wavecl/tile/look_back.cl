@@ -1,15 +1,16 @@
-// Decoupled look-back (Merrill and Garland, 2016), by which a tile learns the fold of all earlier tiles within one
-// launch. It publishes its own total, folds what its predecessors have published, back to the first that knows its
-// whole prefix, and publishes that in turn. A template: see template.cl. The operation is TILE_COMBINE(a, b).
-//
-// A flag and what it vouches for share a word, so no fence is needed. A value takes a 64-bit word for every 32 of its
-// bits, and counts once the flags of all agree. With TILE_COUNTS the values are sums of counts, of type uint or ulong,
-// that leave the top two bits free; each is then one word of its own type.
-//
-// With TILE_STAMPED, each function takes a `stamp` of 22 bits after its words, and a word with another stamp counts as
-// pending. So the words need no clearing between launches. Counts are then of type ulong, and below 2^40.
-//
-// TILE_RESTARTS(total) may tell of a total that nothing in front of it would change. Later tiles then look no further.
+/// @file
+/// Decoupled look-back (Merrill and Garland, 2016), by which a tile learns the fold of all earlier tiles within one
+/// launch. It publishes its own total, folds what its predecessors have published, back to the first that knows its
+/// whole prefix, and publishes that in turn. A template: see template.cl. The operation is TILE_COMBINE(a, b).
+///
+/// A flag and what it vouches for share a word, so no fence is needed. A value takes a 64-bit word for every 32 of its
+/// bits, and counts once the flags of all agree. With TILE_COUNTS the values are sums of counts, of type uint or ulong,
+/// that leave the top two bits free; each is then one word of its own type.
+///
+/// With TILE_STAMPED, each function takes a `stamp` of 22 bits after its words, and a word with another stamp counts as
+/// pending. So the words need no clearing between launches. Counts are then of type ulong, and below 2^40.
+///
+/// TILE_RESTARTS(total) may tell of a total that nothing in front of it would change. Later tiles then look no further.
 #include <wavecl/tile/status.cl>
 #include <wavecl/tile/template.cl>
 #if TILE_GROUP > 1
@@ -56,6 +57,7 @@ typedef union {
   TILE_TYPE whole;
 } WAVECL_NAMED(WaveclParts_);
 
+/// Posts a value at `words`, as TILE_OWN_TOTAL or TILE_WHOLE_PREFIX.
 TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP uint flag,
                                                TILE_TYPE value) {
   WAVECL_NAMED(WaveclParts_) held = {{0}};
@@ -63,6 +65,7 @@ TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, WAVE
   TILE_EACH(k, WAVECL_WORDS) wavecl_store_status(words + k, WAVECL_HEADER(flag) | held.parts[k]);
 }
 
+/// Reads what is posted at `words`, and returns its flag.
 TILE_FUNCTION uint WAVECL_NAMED(tile_peek_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
   WAVECL_NAMED(WaveclParts_) held;
   uint common = TILE_OWN_TOTAL | TILE_WHOLE_PREFIX;
@@ -77,17 +80,17 @@ TILE_FUNCTION uint WAVECL_NAMED(tile_peek_)(__global WAVECL_WORD* words, WAVECL_
 
 #endif
 
-// Waits until a group that has started publishes a value at `words`.
+/// Waits until a group that has started publishes a value at `words`.
 TILE_FUNCTION void WAVECL_NAMED(tile_await_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
   uint patience = 0;
   while (WAVECL_NAMED(tile_peek_)(words, WAVECL_STAMP value) == TILE_PENDING) wavecl_keep_waiting(&patience);
 }
 
-// One work-item's look-back, for a `tile` above 0. Tile t publishes at words + t * stride. Each step reads TILE_WINDOW
-// predecessors, since it takes as long as a GPU needs to start several more tiles.
 #ifndef TILE_WINDOW
+/// The predecessors that tile_walk_back reads at each step. A read takes as long as a GPU needs to start several tiles.
 #define TILE_WINDOW 1
 #endif
+/// One work-item's look-back, for a `tile` above 0. Tile t publishes at words + t * stride.
 TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_walk_back_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* words,
                                                       WAVECL_TAKES_STAMP uint stride, uint tile) {
 #ifdef TILE_COUNTS
@@ -161,12 +164,13 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT 
 #endif
 
 #ifndef TILE_RESTARTS
+/// Whether nothing in front of this total would change it. Unless it is defined, that is never so.
 #define TILE_RESTARTS(total) false
 #endif
 
-// The whole look-back, for every work-item of the group. Returns the fold of the earlier tiles' totals, which for
-// tile 0 means nothing. `state` starts as zeros: a word for tile_claim, then those of each tile. A single tile needs
-// none, and may pass null.
+/// The whole look-back, for every work-item of the group. Returns the fold of the earlier tiles' totals, which for
+/// tile 0 means nothing. `state` starts as zeros: a word for tile_claim, then those of each tile. A single tile needs
+/// none, and may pass null.
 TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_look_back_)(WAVECL_TAKES_CONTEXT __global WAVECL_WORD* state,
                                                       WAVECL_TAKES_STAMP uint tile, TILE_TYPE total,
                                                       __local TILE_TYPE* shared) {

@@ -1,19 +1,21 @@
-// Cuts the merge of two sorted arrays into parts that can be merged apart (Odeh, Green, Mwassi, Shmueli and Birk,
-// 2012). A template: see template.cl. TILE_BEFORE(a, b) is the order, TILE_FIRST and TILE_SECOND are the types of the
-// two arrays, which tile_get must take, and TILE_POSITION is that of a position. One work-item can make each call
-// alone.
-//
-// If the arrays are not sorted, a split means nothing, but it still lies within both.
+/// @file
+/// Cuts the merge of two sorted arrays into parts that can be merged apart (Odeh, Green, Mwassi, Shmueli and Birk,
+/// 2012). A template: see template.cl. TILE_BEFORE(a, b) is the order, TILE_FIRST and TILE_SECOND are the types of the
+/// two arrays, which tile_get must take, and TILE_POSITION is that of a position. One work-item can make each call
+/// alone.
+///
+/// If the arrays are not sorted, a split means nothing, but it still lies within both.
 #include <wavecl/tile/search.cl>
 #include <wavecl/tile/template.cl>
 
-// A number of elements of each array.
+/// A number of elements of each array.
 typedef struct {
-  TILE_POSITION first, second;
+  TILE_POSITION first;   ///< Of the first array.
+  TILE_POSITION second;  ///< Of the second.
 } WAVECL_NAMED(TileSplit_);
 #define WAVECL_SPLIT WAVECL_NAMED(TileSplit_)
 
-// What a stable merge has taken from each array when it has given `done` elements, at most the sum of `lengths`.
+/// What a stable merge has taken from each array when it has given `done` elements, at most the sum of `lengths`.
 TILE_FUNCTION WAVECL_SPLIT WAVECL_NAMED(tile_merge_split_)(WAVECL_TAKES_CONTEXT TILE_FIRST first, TILE_SECOND second,
                                                            WAVECL_SPLIT lengths, TILE_POSITION done) {
   TILE_SEARCH(TILE_POSITION, taken, i, done - min(done, lengths.second), min(done, lengths.first),
@@ -21,8 +23,8 @@ TILE_FUNCTION WAVECL_SPLIT WAVECL_NAMED(tile_merge_split_)(WAVECL_TAKES_CONTEXT 
   return (WAVECL_SPLIT){taken, done - taken};
 }
 
-// The same for a walk that takes equal elements in pairs, one from each array, as the set operations do. It never cuts
-// through a pair, and so may take one element more than `done`.
+/// The same for a walk that takes equal elements in pairs, one from each array, as the set operations do. It never cuts
+/// through a pair, and so may take one element more than `done`.
 TILE_FUNCTION WAVECL_SPLIT WAVECL_NAMED(tile_match_split_)(WAVECL_TAKES_CONTEXT TILE_FIRST first, TILE_SECOND second,
                                                            WAVECL_SPLIT lengths, TILE_POSITION done) {
   const WAVECL_SPLIT split = WAVECL_NAMED(tile_merge_split_)(WAVECL_CONTEXT first, second, lengths, done);

@@ -1,9 +1,10 @@
-// Sorts any number of elements with one group, by a bitonic network, in the order that TILE_BEFORE(a, b) gives. It is
-// not stable. A template: see template.cl. Every work-item of the group must reach each call.
-//
-// A network ignores the data, so whatever the comparison does, the sort ends, stays in bounds and only permutes. Each
-// merge begins by comparing mirror images, so every comparison ascends, and positions from n on can be left out as if
-// they held infinity. A round takes up to three steps at once, on eight elements that a work-item holds in registers.
+/// @file
+/// Sorts any number of elements with one group, by a bitonic network, in the order that TILE_BEFORE(a, b) gives. It is
+/// not stable. A template: see template.cl. Every work-item of the group must reach each call.
+///
+/// A network ignores the data, so whatever the comparison does, the sort ends, stays in bounds and only permutes. Each
+/// merge begins by comparing mirror images, so every comparison ascends, and positions from n on can be left out as if
+/// they held infinity. A round takes up to three steps at once, on eight elements that a work-item holds in registers.
 #include <wavecl/tile/template.cl>
 
 TILE_FUNCTION void WAVECL_NAMED(wavecl_exchange_)(WAVECL_TAKES_CONTEXT TILE_TYPE* v, const bool* present, uint low,
@@ -63,8 +64,8 @@ WAVECL_ROUND(wavecl_local_round_, __local, uint, TILE_PADDED)
 WAVECL_ROUND(wavecl_global_round_, __global, ulong, )
 #undef WAVECL_ROUND
 
-// Sorts n elements: with `is_near` those at near[TILE_PADDED(i)], and otherwise those at far[i]. The caller puts a
-// barrier between writing them and this call.
+/// Sorts n elements: with `is_near` those at near[TILE_PADDED(i)], and otherwise those at far[i]. The caller puts a
+/// barrier between writing them and this call.
 TILE_FUNCTION void WAVECL_NAMED(tile_sort_either_)(WAVECL_TAKES_CONTEXT bool is_near, __local TILE_TYPE* near,
                                                    __global TILE_TYPE* far, ulong n) {
   const uint levels = n < 2 ? 0 : max(64 - (uint)clz(n - 1), 3U);
@@ -83,6 +84,7 @@ TILE_FUNCTION void WAVECL_NAMED(tile_sort_either_)(WAVECL_TAKES_CONTEXT bool is_
   }
 }
 
+/// Sorts n elements in local memory, of which element i lies at data[TILE_PADDED(i)].
 TILE_FUNCTION void WAVECL_NAMED(tile_sort_)(WAVECL_TAKES_CONTEXT __local TILE_TYPE* data, uint n) {
   WAVECL_NAMED(tile_sort_either_)(WAVECL_CONTEXT true, data, 0, n);
 }

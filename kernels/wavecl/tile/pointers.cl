@@ -1,10 +1,11 @@
-// Loads and stores go through five overloaded functions, so that anything which has them can stand in for an array:
-//
-//   T tile_get(source, i)                     void tile_put(target, i, value)
-//   void tile_get_pack(source, i, T* pack)    void tile_put_pack(target, i, const T* pack)
-//   bool tile_is_aligned(source or target, i), which says whether a pack may start at i
-//
-// TILE_POINTERS(T) defines them for global pointers to T. A pack travels as the widest words that divide it.
+/// @file
+/// Loads and stores go through five overloaded functions, so that anything which has them can stand in for an array:
+///
+///     T tile_get(source, i)                     void tile_put(target, i, value)
+///     void tile_get_pack(source, i, T* pack)    void tile_put_pack(target, i, const T* pack)
+///     bool tile_is_aligned(source or target, i), which says whether a pack may start at i
+///
+/// TILE_POINTERS(T) defines them for global pointers to T. A pack travels as the widest words that divide it.
 #ifndef WAVECL_TILE_POINTERS_CL
 #define WAVECL_TILE_POINTERS_CL
 
@@ -21,6 +22,7 @@
     T elements[TILE_PACK];                         \
   }
 
+/// Lets the loads and stores take global pointers to T.
 #define TILE_POINTERS(T)                                                                              \
   TILE_OVERLOAD T tile_get(__global const T* source, ulong i) { return source[i]; }                   \
   TILE_OVERLOAD void tile_put(__global T* target, ulong i, T value) { target[i] = value; }            \

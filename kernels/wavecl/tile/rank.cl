@@ -1,9 +1,10 @@
-// Gives each element of a striped tile its place in the tile once that is ordered by class, of which there are 256.
-//
-// Each wave counts its elements of each class. A scan of the counts, by class and then by wave, turns each into a
-// cursor, and the wave's elements take their places from it. tile_rank does all of that; a kernel that has work to do
-// between the phases calls them itself. Every work-item of the group must reach each call that takes `scratch`, which
-// is as WAVE_SCRATCH_SMALL declares it.
+/// @file
+/// Gives each element of a striped tile its place in the tile once that is ordered by class, of which there are 256.
+///
+/// Each wave counts its elements of each class. A scan of the counts, by class and then by wave, turns each into a
+/// cursor, and the wave's elements take their places from it. tile_rank does all of that; a kernel that has work to do
+/// between the phases calls them itself. Every work-item of the group must reach each call that takes `scratch`, which
+/// is as WAVE_SCRATCH_SMALL declares it.
 #ifndef WAVECL_TILE_RANK_CL
 #define WAVECL_TILE_RANK_CL
 
@@ -14,31 +15,35 @@
 #error A tile that is ranked holds at most 65,535 elements. Lower TILE_ITEMS.
 #endif
 
+/// Classes go from 0 to one below this.
 #define TILE_CLASSES 256
 #define WAVECL_WAVE_PAIRS ((TILE_WAVES + 1) / 2)
 
-// Between the phases a work-item stands for TILE_CLASSES_EACH consecutive classes, as far as there are any.
+/// Between the phases a work-item stands for TILE_CLASSES_EACH consecutive classes, as far as there are any.
 #define TILE_CLASSES_EACH ((TILE_CLASSES + TILE_GROUP - 1) / TILE_GROUP)
+/// The work-item's class number q.
 TILE_FUNCTION uint tile_own_class(uint q) { return tile_item() * TILE_CLASSES_EACH + q; }
+/// Whether there is such a class.
 TILE_FUNCTION bool tile_owns_class(uint q) {
   return TILE_CLASSES % TILE_GROUP == 0 || tile_own_class(q) < TILE_CLASSES;
 }
 
-// Counters of their own let NVIDIA's hardware count a wave's equal classes at once. They are not needed once the
-// cursors are aimed, so they can share local memory with something else.
+/// Counters of their own let NVIDIA's hardware count a wave's equal classes at once. They are not needed once the
+/// cursors are aimed, so they can share local memory with something else.
 typedef struct {
-  uint counts[2 * WAVECL_WAVE_PAIRS][TILE_CLASSES];
+  uint counts[2 * WAVECL_WAVE_PAIRS][TILE_CLASSES];  ///< By wave and class.
 } TileCounts;
 
+/// Where the next element of each wave and class goes.
 typedef struct {
-  uint cursors[WAVECL_WAVE_PAIRS][TILE_CLASSES];  // Two waves share a word, a half each.
-  uint commonest;  // If any class has an eighth of the tile: the greatest count, above its class. Otherwise 0.
+  uint cursors[WAVECL_WAVE_PAIRS][TILE_CLASSES];  ///< Two waves share a word, a half each.
+  uint commonest;  ///< If any class has an eighth of the tile: the greatest count, above its class. Otherwise 0.
 } TileCursors;
 
-// Declare one in local memory for tile_rank.
+/// Declare one in local memory for tile_rank.
 typedef struct {
-  TileCounts counts;
-  TileCursors cursors;
+  TileCounts counts;  ///< For the first phases.
+  TileCursors cursors;  ///< For the last.
 } TileRanks;
 
 // Adds to the wave's cursor for a class, and returns what it was.
@@ -47,7 +52,7 @@ TILE_FUNCTION uint wavecl_advance(__local TileCursors* cursors, uint c, int coun
   return atomic_add(&cursors->cursors[tile_wave() / 2][c], (uint)count << shift) >> shift & 0xFFFF;
 }
 
-// The phases, with a barrier after each of clear, count and aim.
+/// The phases, with a barrier after each of clear, count and aim.
 TILE_FUNCTION void tile_rank_clear(__local TileCounts* counts, __local TileCursors* cursors) {
   TILE_EACH(k, (2 * WAVECL_WAVE_PAIRS * TILE_CLASSES + TILE_GROUP - 1) / TILE_GROUP) {
     const uint i = k * TILE_GROUP + tile_item();
@@ -56,9 +61,10 @@ TILE_FUNCTION void tile_rank_clear(__local TileCounts* counts, __local TileCurso
   if (tile_item() == 0) cursors->commonest = 0;
 }
 
+/// Counts one element of class c.
 TILE_FUNCTION void tile_rank_count(__local TileCounts* counts, uint c) { atomic_inc(&counts->counts[tile_wave()][c]); }
 
-// The tile's counts of this work-item's own classes.
+/// The tile's counts of this work-item's own classes.
 TILE_FUNCTION void tile_rank_totals(__local const TileCounts* counts, __local TileCursors* cursors, uint* totals) {
   TILE_EACH(q, TILE_CLASSES_EACH) {
     totals[q] = 0;
@@ -68,8 +74,8 @@ TILE_FUNCTION void tile_rank_totals(__local const TileCounts* counts, __local Ti
   }
 }
 
-// Sets the cursors: at the starts of their runs for tile_rank_by_arrival, or with `at_ends` at their ends for
-// tile_rank_by_matching. Returns the place at which this work-item's first class starts.
+/// Sets the cursors: at the starts of their runs for tile_rank_by_arrival, or with `at_ends` at their ends for
+/// tile_rank_by_matching. Returns the place at which this work-item's first class starts.
 TILE_FUNCTION uint tile_rank_aim(__local const TileCounts* counts, __local TileCursors* cursors, const uint* totals,
                                  const bool at_ends, __local ulong* scratch) {
   uint sum = 0;
@@ -88,23 +94,24 @@ TILE_FUNCTION uint tile_rank_aim(__local const TileCounts* counts, __local TileC
   return start;
 }
 
-// A place by one atomic. Call it for items 0, 1 and so on. The order within a class is kept only if the hardware serves
-// a wave's lanes in order, which nobody promises. It leaves the cursors at their ends.
+/// A place by one atomic. Call it for items 0, 1 and so on. The order within a class is kept only if the hardware serves
+/// a wave's lanes in order, which nobody promises. It leaves the cursors at their ends.
 TILE_FUNCTION uint tile_rank_by_arrival(__local TileCursors* cursors, uint c) { return wavecl_advance(cursors, c, 1); }
 
-// Atomics on one cursor take turns. So where a class is common, a wave can keep that one's cursor in a register.
+/// Atomics on one cursor take turns. So where a class is common, a wave can keep that one's cursor in a register.
 typedef struct {
-  uint c;  // TILE_CLASSES if no class is common.
-  uint next;
+  uint c;  ///< TILE_CLASSES if no class is common.
+  uint next;  ///< Its next place.
 } TileCommonest;
 
+/// The commonest class, with this wave's cursor for it.
 TILE_FUNCTION TileCommonest tile_rank_commonest(__local const TileCursors* cursors) {
   const uint c = cursors->commonest % TILE_CLASSES;
   if (cursors->commonest == 0) return (TileCommonest){TILE_CLASSES, 0};
   return (TileCommonest){c, cursors->cursors[tile_wave() / 2][c] >> tile_wave() % 2 * 16 & 0xFFFF};
 }
 
-// As tile_rank_by_arrival, but the commonest class takes a ballot, and its cursor in local memory stays where it is.
+/// As tile_rank_by_arrival, but the commonest class takes a ballot, and its cursor in local memory stays where it is.
 TILE_FUNCTION uint tile_rank_around(__local TileCursors* cursors, TileCommonest* commonest, uint c, bool present,
                                     __local ulong* scratch) {
   const ulong peers = wave_ballot(present && c == commonest->c, scratch);
@@ -114,13 +121,13 @@ TILE_FUNCTION uint tile_rank_around(__local TileCursors* cursors, TileCommonest*
   return place;
 }
 
-// Moves that cursor to its end as well. It needs a barrier since tile_rank_commonest.
+/// Moves that cursor to its end as well. It needs a barrier since tile_rank_commonest.
 TILE_FUNCTION void tile_rank_catch_up(__local TileCursors* cursors, TileCommonest commonest) {
   if (tile_lane() != 0 || commonest.c == TILE_CLASSES) return;
   wavecl_advance(cursors, commonest.c, commonest.next - wavecl_advance(cursors, commonest.c, 0));
 }
 
-// A place by nine ballots, which always keeps the order. Call it for the last item first.
+/// A place by nine ballots, which always keeps the order. Call it for the last item first.
 TILE_FUNCTION uint tile_rank_by_matching(__local TileCursors* cursors, uint c, bool present, __local ulong* scratch) {
   const ulong peers = wave_match_bits(present ? c : TILE_CLASSES, 9, scratch);
   const uint leader = 63 - (uint)clz(peers);
@@ -130,7 +137,7 @@ TILE_FUNCTION uint tile_rank_by_matching(__local TileCursors* cursors, uint c, b
   return wave_shuffle(end, leader, scratch) - count + wave_rank(peers);
 }
 
-// The phases from count to aim, for items that are classes.
+/// The phases from count to aim, for items that are classes.
 TILE_FUNCTION void tile_rank_begin(const uint* items, uint valid, const bool at_ends, __local TileRanks* ranks,
                                    __local ulong* scratch) {
   TILE_EACH(k, TILE_ITEMS) {
@@ -143,7 +150,7 @@ TILE_FUNCTION void tile_rank_begin(const uint* items, uint valid, const bool at_
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// Replaces each item's class by its place. Elements of one class keep their order.
+/// Replaces each item's class by its place. Elements of one class keep their order.
 TILE_FUNCTION void tile_rank(uint* items, uint valid, __local TileRanks* ranks, __local ulong* scratch) {
   tile_rank_clear(&ranks->counts, &ranks->cursors);
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -154,8 +161,8 @@ TILE_FUNCTION void tile_rank(uint* items, uint valid, __local TileRanks* ranks, 
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// Two classes need no counters. Called for items 0, 1 and so on, this returns how many of the wave's elements before
-// this one are kept, and adds to `kept`, which starts at 0.
+/// Two classes need no counters. Called for items 0, 1 and so on, this returns how many of the wave's elements before
+/// this one are kept, and adds to `kept`, which starts at 0.
 TILE_FUNCTION uint tile_rank_kept(bool keep, uint* kept, __local ulong* scratch) {
   const ulong mask = wave_ballot(keep, scratch);
   const uint before = *kept + wave_rank(mask);

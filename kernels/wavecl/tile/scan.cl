@@ -1,14 +1,15 @@
-// Reduces and scans a tile with the associative operation TILE_COMBINE(a, b), which needs no identity and need not be
-// commutative. A template: see template.cl. Every work-item of the group must reach each call.
-//
-// A scan has two phases, between which a kernel can learn what the earlier tiles come to. In the first, each wave scans
-// its own share and posts its total. In the second, each puts the totals before its own in front of its results.
+/// @file
+/// Reduces and scans a tile with the associative operation TILE_COMBINE(a, b), which needs no identity and need not be
+/// commutative. A template: see template.cl. Every work-item of the group must reach each call.
+///
+/// A scan has two phases, between which a kernel can learn what the earlier tiles come to. In the first, each wave scans
+/// its own share and posts its total. In the second, each puts the totals before its own in front of its results.
 #include <wavecl/tile/template.cl>
 #include <wavecl/wave.cl>
 
-// Declare one in local memory. A call that follows a scan's phases on the same one needs a barrier first.
+/// Declare one in local memory. A call that follows a scan's phases on the same one needs a barrier first.
 typedef struct {
-  TILE_TYPE totals[TILE_WAVES];
+  TILE_TYPE totals[TILE_WAVES];  ///< Of each wave.
 #ifdef WAVECL_WAVE_LOCAL
   TILE_TYPE lanes[TILE_GROUP];
 #endif
@@ -74,7 +75,7 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_lower_lanes_)(WAVECL_TAKES_CONTEXT T
 
 #endif
 
-// The fold of one value from each of the first `owners` work-items, of which there is at least one. All get it.
+/// The fold of one value from each of the first `owners` work-items, of which there is at least one. All get it.
 TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_reduce_)(WAVECL_TAKES_CONTEXT TILE_TYPE value, uint owners, WAVECL_SCRATCH) {
   WAVECL_NAMED(wavecl_post_total_)(WAVECL_CONTEXT value, owners, scratch);
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -86,8 +87,8 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_reduce_)(WAVECL_TAKES_CONTEXT TILE_TYP
   return value;
 }
 
-// The first phase, on items as TILE_LOAD leaves them. Returns the fold of the whole tile. Its barrier also orders
-// global memory, so a tile may be stored where it was loaded from.
+/// The first phase, on items as TILE_LOAD leaves them. Returns the fold of the whole tile. Its barrier also orders
+/// global memory, so a tile may be stored where it was loaded from.
 TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_scan_begin_)(WAVECL_TAKES_CONTEXT TILE_TYPE* items, const bool exclusive,
                                                        WAVECL_SCRATCH) {
   WAVECL_NEEDS_WHOLE_PACKS;
@@ -120,7 +121,7 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_scan_begin_)(WAVECL_TAKES_CONTEXT TILE
   return whole;
 }
 
-// The second phase. With `has_prefix`, which an exclusive scan must have, `prefix` goes in front of every result.
+/// The second phase. With `has_prefix`, which an exclusive scan must have, `prefix` goes in front of every result.
 TILE_FUNCTION void WAVECL_NAMED(tile_scan_end_)(WAVECL_TAKES_CONTEXT TILE_TYPE* items, const bool exclusive,
                                                 bool has_prefix, TILE_TYPE prefix, WAVECL_SCRATCH) {
   TILE_EACH(wave, TILE_WAVES - 1) {
@@ -134,12 +135,13 @@ TILE_FUNCTION void WAVECL_NAMED(tile_scan_end_)(WAVECL_TAKES_CONTEXT TILE_TYPE* 
   if (exclusive && tile_lane() == 0) items[0] = prefix;
 }
 
-// Both phases, for a tile that stands alone.
+/// Both phases, for a tile that stands alone.
 TILE_FUNCTION void WAVECL_NAMED(tile_scan_inclusive_)(WAVECL_TAKES_CONTEXT TILE_TYPE* items, WAVECL_SCRATCH) {
   WAVECL_NAMED(tile_scan_begin_)(WAVECL_CONTEXT items, false, scratch);
   WAVECL_NAMED(tile_scan_end_)(WAVECL_CONTEXT items, false, false, items[0], scratch);
   barrier(CLK_LOCAL_MEM_FENCE);
 }
+/// As tile_scan_inclusive, with `start` in front and each element left out of its own result.
 TILE_FUNCTION void WAVECL_NAMED(tile_scan_exclusive_)(WAVECL_TAKES_CONTEXT TILE_TYPE* items, TILE_TYPE start,
                                                       WAVECL_SCRATCH) {
   WAVECL_NAMED(tile_scan_begin_)(WAVECL_CONTEXT items, true, scratch);

@@ -1,5 +1,6 @@
-// The words through which tiles signal each other, for look_back.cl. Their loads and stores are atomic, and order
-// nothing else.
+/// @file
+/// The words through which tiles signal each other, for look_back.cl. Their loads and stores are atomic, and order
+/// nothing else.
 #ifndef WAVECL_TILE_STATUS_CL
 #define WAVECL_TILE_STATUS_CL
 
@@ -9,9 +10,11 @@
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #endif
 
-// What a tile has published, in the top two bits of a word.
+/// A tile has published nothing yet. This flag and the next two are the top two bits of a word.
 #define TILE_PENDING 0
+/// It has published the fold of its own elements.
 #define TILE_OWN_TOTAL 1
+/// It has published the fold of those and all earlier ones.
 #define TILE_WHOLE_PREFIX 2
 
 #if defined(WAVECL_WAVE_PTX)
@@ -34,7 +37,7 @@
 WAVECL_STATUS_ACCESS(32, uint, "r")
 WAVECL_STATUS_ACCESS(64, ulong, "l")
 
-// Makes this work-item's earlier accesses to global memory visible to other groups before its later ones.
+/// Makes this work-item's earlier accesses to global memory visible to other groups before its later ones.
 TILE_FUNCTION void tile_fence(void) { __asm__ volatile("membar.gl;" ::: "memory"); }
 
 // After some ten seconds of one tile's waiting, something is broken: fail the launch rather than hang the card.
@@ -73,8 +76,8 @@ TILE_FUNCTION uint wavecl_draw(__global void* counter) {
   return number;
 }
 
-// The number of this group's tile, drawn from the first word of `state`. Tiles are numbered in the order in which
-// they start, so one only ever waits for tiles that are already running. With a null `state` it is 0.
+/// The number of this group's tile, drawn from the first word of `state`. Tiles are numbered in the order in which
+/// they start, so one only ever waits for tiles that are already running. With a null `state` it is 0.
 TILE_FUNCTION uint tile_claim(__global void* state, __local uint* shared) {
   if (tile_item() == 0) *shared = state ? wavecl_draw(state) : 0;
   if (TILE_GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,9 +1,11 @@
-// Writes the first `valid` elements of a tile, from each work-item's array `items`, to `target` from `first` on.
+/// @file
+/// Writes the first `valid` elements of a tile, from each work-item's array `items`, to `target` from `first` on.
 #ifndef WAVECL_TILE_STORE_CL
 #define WAVECL_TILE_STORE_CL
 
 #include <wavecl/tile/pointers.cl>
 
+/// Stores from the packed layout.
 #define TILE_STORE(items, target, first, valid)                                                                       \
   do {                                                                                                                \
     WAVECL_NEEDS_WHOLE_PACKS;                                                                                         \
@@ -21,6 +23,7 @@
     }                                                                                                                 \
   } while (0)
 
+/// Stores from the striped layout.
 #define TILE_STORE_STRIPED(items, target, first, valid)                                                    \
   do {                                                                                                     \
     const ulong wavecl_own = (ulong)(first) + tile_striped_position(0);                                    \
