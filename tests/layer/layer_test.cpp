@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "layer/allowance.hpp"
 #include "layer/scenes.hpp"
 
 using namespace testing;
@@ -46,6 +47,22 @@ TEST_SUITE("layer") {
     run(30, 0);
     dir.write("scale.h", "#define SCALE 4\n");
     CHECK(any_has(run(0, 0), "how", "passed through"));
+  }
+
+  TEST_CASE("second builds take a bounded share of a process, and sources that are launched often get more") {
+    const auto seconds_spent = [](std::size_t launches) {
+      wavecl::layer::Allowance allowance;
+      int builds = 0;
+      for (int age = 0; age <= 1000; ++age) {
+        if (!allowance.covers(launches, age)) continue;
+        allowance.note_spent(2);
+        ++builds;
+      }
+      return 2 * builds;
+    };
+    CHECK(wavecl::layer::Allowance().covers(1, 0));
+    CHECK(seconds_spent(1) == 42);
+    CHECK(seconds_spent(16) == 252);
   }
 
   TEST_CASE("the exit status, the signals and the children are the program's own") {

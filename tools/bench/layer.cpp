@@ -32,16 +32,24 @@ void measure_under_adapt(Bench& bench) {
   constexpr std::size_t warming_ms = 100;
   const cli::ScratchFolder caches;
   const nlohmann::json learning = rows_under(bench, "adapt", "one-plain-workloads", learning_ms, caches);
-  const nlohmann::json alone = rows_under(bench, "", "one-plain-workloads", warming_ms, caches);
-  const nlohmann::json adapted = rows_under(bench, "adapt", "one-plain-workloads", warming_ms, caches);
-  double logarithms = 0;
-  for (std::size_t i = 0; i < alone.size(); ++i) {
-    const std::string name = alone[i]["name"];
-    verify(adapted[i]["note"] == alone[i]["note"] && learning[i]["note"] == alone[i]["note"], name);
-    bench.add({.name = name, .value = adapted[i]["value"], .peers = {{"alone", alone[i]["value"]}}});
-    logarithms += std::log(alone[i]["value"].get<double>() / adapted[i]["value"].get<double>());
+  std::map<std::string, std::map<std::string, Trial>> times;
+  // On a CPU, processes differ by more than adapting gains, so several of each take turns.
+  for (int round = 0; round < (bench.on_cpu() ? 5 : 1); ++round) {
+    for (const char* command : {"", "adapt"}) {
+      const nlohmann::json rows = rows_under(bench, command, "one-plain-workloads", warming_ms, caches);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        const std::string name = rows[i]["name"];
+        verify(rows[i]["note"] == learning[i]["note"], name);
+        times[name][command].times.push_back(rows[i]["value"]);
+      }
+    }
   }
-  bench.add({"mean under adapt", alone.size(), std::exp(logarithms / static_cast<double>(alone.size())), "x"});
+  double logarithms = 0;
+  for (auto& [name, of] : times) {
+    bench.add({.name = name, .value = of["adapt"].seconds(), .peers = {{"alone", of[""].seconds()}}});
+    logarithms += std::log(of[""].seconds() / of["adapt"].seconds());
+  }
+  bench.add({"mean under adapt", times.size(), std::exp(logarithms / static_cast<double>(times.size())), "x"});
 }
 
 void measure_layer_cost(Bench& bench) {
@@ -49,7 +57,7 @@ void measure_layer_cost(Bench& bench) {
   const cli::ScratchFolder caches;
   std::map<std::string, Trial> times;
   // Processes differ by more than the layer costs, so several of each take turns.
-  for (int round = 0; round < 5; ++round) {
+  for (int round = 0; round < (bench.on_cpu() ? 15 : 5); ++round) {
     for (const char* command : {"", "profile", "adapt"})
       times[command].times.push_back(
           rows_under(bench, command, "one-plain-launches", launches / 20, caches)[0]["value"]);

@@ -14,6 +14,8 @@ namespace {
 /// compile for a group in the first, so each side has two.
 constexpr std::size_t first_trial = 16;
 constexpr std::size_t trials_a_side = 2;
+/// Below this the program gets its own group back, once the search for variants has had its chance to make up for it.
+constexpr double least_gain = 0.95;
 
 Range without_group(const Range& range) {
   return *range_of(static_cast<cl_uint>(range.dimensions()), range.origin().data(), range.size().data(), nullptr);
@@ -75,7 +77,9 @@ void AdaptedKernel::plan(Shape& shape, const SeenKernel& kernel) {
   const Range open = without_group(given);
   const bool is_free = info().kernel_class == KernelClass::free;
   const auto tuned = is_free ? site.tunings.find({device.profile, info(), open, locals}) : std::nullopt;
-  const bool may_regroup = is_free && !device.quirks.avoids.groups && (tuned || !facts.exchanges);
+  if (shape.regrouping_lost && !has_group) throw Error("the driver's own group was faster");
+  const bool may_regroup =
+      is_free && !shape.regrouping_lost && !device.quirks.avoids.groups && (tuned || !facts.exchanges);
   if (!has_group && !may_regroup) throw Error("the driver chooses its group, and its result may depend on that");
   const tooling::PlanRequest request{device.profile, info(), may_regroup ? open : given, locals, false, tuned};
   if (may_regroup && (tuned || !has_group)) {
@@ -106,7 +110,9 @@ AdaptedKernel::Shape* AdaptedKernel::shape_for(const Range& given, const SeenKer
   const auto found = std::ranges::find(shapes_, given, &Shape::given);
   if (found == shapes_.end() && shapes_.size() == most_shapes) return nullptr;
   Shape& shape = found != shapes_.end() ? *found : shapes_.emplace_back(Shape{given});
-  if (shape.launches == 0) {
+  if (shape.launches == 0 || (shape.regrouping_lost && !shape.regrouping.empty())) {
+    shape.pilot = nullptr;
+    shape.regrouping.clear();
     try {
       plan(shape, kernel);
     } catch (const Error& error) {
@@ -145,6 +151,8 @@ void AdaptedKernel::report(Shape& shape) {
   if (shape.pilot && !shape.regrouping.empty()) {
     how = fmt::format("{}; {}", shape.regrouping, how);
     gain *= shape.regrouping_gain.value_or(0);
+    const bool is_searching = shape.pilot->pace().load != 0;
+    shape.regrouping_lost = gain != 0 && gain < least_gain && (!is_searching || gain < least_gain / 2);
   }
   if (how != shape.reported) {
     Row& row = adapted_row(name_, study_.site->device().profile.name,

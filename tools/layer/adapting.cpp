@@ -78,9 +78,9 @@ const char* reason_to_pass(const SeenKernel& kernel, const SeenQueue& queue) {
 std::shared_ptr<AdaptedKernel> adapted_kernel(SeenKernel& kernel, cl_kernel handle, cl_device_id device) {
   if (auto adapted = kernel.device == device ? kernel.adapted.lock() : nullptr) return adapted;
   const std::shared_ptr<Study> study = study_of(kernel.build, device);
-  if (study->begin(kernel.name)) {
+  if (study->note_launch(kernel.name)) {
     watch_main_thread();
-    if (!kernel.stand_in) store_binary_later(study, handle);
+    study->in_background(kernel.stand_in ? [] {} : binary_storer(study, handle));
   }
   if (!study->is_complete()) return nullptr;
   const std::lock_guard lock(study->mutex);
@@ -123,7 +123,7 @@ std::optional<cl_int> launch_adapted(const Request& request, SeenQueue& queue, S
   if (!own_kernel || !request.range || (request.wait_count == 0) != (request.waits == nullptr)) return std::nullopt;
   const char* why = reason_to_pass(kernel, queue);
   const auto adapted = why ? nullptr : adapted_kernel(kernel, request.kernel, queue.device);
-  if (!adapted) return count_passing(kernel, queue, why ? why : "WaveCL was still reading its source"), std::nullopt;
+  if (!adapted) return count_passing(kernel, queue, why ? why : "WaveCL had not yet read its source"), std::nullopt;
   const std::unique_lock own_shapes(adapted->mutex, std::try_to_lock);
   if (!own_shapes) return count_passing(kernel, queue, "another thread was launching it"), std::nullopt;
   AdaptedKernel::Shape* shape = adapted->shape_for(*request.range, kernel);

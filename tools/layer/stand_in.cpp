@@ -167,14 +167,11 @@ std::shared_ptr<StandIn> stand_in_for(cl_program program) {
   return found != all.of.end() ? found->second.lock() : nullptr;
 }
 
-void store_binary_later(const std::shared_ptr<Study>& study, cl_kernel kernel) {
+std::function<void()> binary_storer(const std::shared_ptr<Study>& study, cl_kernel kernel) {
   auto* const program = tooling::query<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
   const std::string log =
       tooling::query_text(clGetProgramBuildInfo, program, study->site->device().id, CL_PROGRAM_BUILD_LOG);
-  tooling::run_in_background([study, log] {
-    study->complete();
-    attempt([&] { store_binary(*study, log); });
-  });
+  return [study, log] { attempt([&] { store_binary(*study, log); }); };
 }
 
 void hook_binary_cache() {

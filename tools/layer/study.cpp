@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "layer/adapted_kernel.hpp"
+#include "layer/allowance.hpp"
 
 namespace wavecl::layer {
 namespace {
@@ -13,6 +14,12 @@ struct Studies {
   std::mutex mutex;
   std::vector<std::weak_ptr<Study>> list;
 };
+
+/// In seconds since the first launch.
+double age() {
+  static const auto start = std::chrono::steady_clock::now();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
 
 tooling::Bound bound_value(const Parameter& parameter, const SeenKernel::Argument& argument) {
   using tooling::Bound;
@@ -96,17 +103,30 @@ void Study::complete() {
   });
 }
 
-bool Study::begin(const std::string& kernel) {
-  if (has_begun_.exchange(true)) return false;
-  tooling::drain_before_exit();
-  const auto is_for_it = [&](const tooling::Tuning& tuning) { return tuning.kernel == kernel; };
-  if (site->adapter.policy().mode == tooling::AdaptMode::eager || std::ranges::any_of(site->tunings.all(), is_for_it) ||
-      tooling::ProgramState(site->programs, spec()).builder(0).is_cached()) {
-    complete();
-  } else {
-    tooling::run_in_background([study = shared_from_this()] { study->complete(); });
+bool Study::is_covered() const {
+  return site->adapter.policy().mode == tooling::AdaptMode::eager || lasting<Allowance>().covers(launches_, age());
+}
+
+bool Study::note_launch(const std::string& kernel) {
+  if (launches_++ == 0) {
+    tooling::drain_before_exit();
+    const auto is_for_it = [&](const tooling::Tuning& tuning) { return tuning.kernel == kernel; };
+    if (site->adapter.policy().mode == tooling::AdaptMode::eager ||
+        std::ranges::any_of(site->tunings.all(), is_for_it) ||
+        tooling::ProgramState(site->programs, spec()).builder(0).is_cached())
+      complete();
   }
-  return true;
+  return !has_begun_ && is_covered() && !has_begun_.exchange(true);
+}
+
+void Study::in_background(std::function<void()> job) {
+  tooling::run_in_background([study = shared_from_this(), then = std::move(job)] {
+    if (!study->is_covered()) return void(study->has_begun_ = false);
+    const double start = age();
+    study->complete();
+    then();
+    lasting<Allowance>().note_spent(age() - start);
+  });
 }
 
 const tooling::BuiltKernel& Study::kernel(const std::string& name) const {

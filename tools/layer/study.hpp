@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "layer/objects.hpp"
 
 namespace wavecl::layer {
@@ -33,9 +35,12 @@ class Study : public std::enable_shared_from_this<Study> {
 
   /// Builds it, unless that has been done.
   void complete();
-  /// As `complete`, but in the background unless the launch of this kernel is better off waiting. Returns whether this
-  /// was the first call.
-  bool begin(const std::string& kernel);
+  /// Counts a launch. The first one completes the study, if it is better off waiting for that. Returns whether
+  /// `in_background` is now to be called, which it does once the process's `Allowance` covers that.
+  bool note_launch(const std::string& kernel);
+  /// Completes it, and then runs the job, which must not throw. If the allowance has gone by then, a later launch
+  /// asks again.
+  void in_background(std::function<void()> job);
   bool is_complete() const { return is_complete_; }
 
   // Once it is complete.
@@ -56,8 +61,10 @@ class Study : public std::enable_shared_from_this<Study> {
 
  private:
   tooling::SourceSpec spec() const;
+  bool is_covered() const;
 
   std::once_flag once_;
+  std::atomic<std::size_t> launches_{0};
   std::atomic<bool> has_begun_{false};
   std::atomic<bool> is_complete_{false};
   std::shared_ptr<tooling::ProgramState> program_;
