@@ -49,7 +49,8 @@ Transfer transfer_of(const Arguments& a) {
   if constexpr (WAVECL_IS(SVMMap)) return {"map", get<3>(a), nullptr, get<0>(a) != 0};
   if constexpr (WAVECL_IS(UnmapMemObject)) return {"unmap", pinned_bytes(get<1>(a))};
   if constexpr (WAVECL_IS(SVMUnmap)) return {"unmap"};
-  if constexpr (WAVECL_IS(MigrateMemObjects) || WAVECL_IS(SVMMigrateMem)) return {"migrate"};
+  if constexpr (WAVECL_IS(MigrateMemObjects)) return {"migrate"};
+  if constexpr (WAVECL_IS(SVMMigrateMem)) return {"migrate"};
   return {};
 }
 
