@@ -1,2 +1,15 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
+#include <pthread.h>
+
+#include <cstdlib>
+
+int main(int argc, char** argv) {
+  // Told not to optimise, PoCL keeps every temporary of every work-item on the stack of one of its threads.
+  if (pthread_attr_t wide; std::getenv("POCL_EXTRA_BUILD_FLAGS") && pthread_attr_init(&wide) == 0) {
+    pthread_attr_setstacksize(&wide, std::size_t{64} << 20);
+    pthread_setattr_default_np(&wide);
+    pthread_attr_destroy(&wide);
+  }
+  return doctest::Context(argc, argv).run();
+}

@@ -140,10 +140,15 @@ TEST_SUITE("algorithms") {
       }
       auto values = small_values<int>(long_length(), 100'000);
       check_sort_by_key(ctx, values, random_values<std::uint32_t>(values.size()), ascending, std::less{});
-      const auto keys = ctx.buffer(values);
-      sort(ctx, keys);
-      std::ranges::sort(values);
-      CHECK_SAME(keys.read(), values);
+      // Keys whose low digits are all ones tie, in the early passes, with those that fill the last tile up.
+      for (const int low_bits : {0, 0xFFFFFF}) {
+        for (int& value : values) value = low_bits == 0 ? value : (value % 100) << 24 | low_bits >> value % 2;
+        const auto keys = ctx.buffer(values);
+        sort(ctx, keys);
+        auto sorted = values;
+        std::ranges::sort(sorted);
+        CHECK_SAME(keys.read(), sorted);
+      }
     }
   }
 

@@ -280,7 +280,10 @@ TEST_SUITE("retune") {
     REQUIRE(results.at("transform").trials.size() == 3);
     CHECK(results.at("transform").trials.back().note.ends_with("from 1 to 128."));
     const Context later({.device = "cpu", .emulate = "amd-cdna", .cache_dir = dir.path});
-    CHECK(parameters(later).at("ITEMS") == results.at("transform").best().parameters.at("ITEMS"));
+    CHECK(parameters_of(later, "transform", 1 << 16).at("ITEMS") ==
+          results.at("transform").best().parameters.at("ITEMS"));
+    // It holds for inputs of about the length that was timed.
+    CHECK(parameters_of(later, "transform", 1 << 30).at("ITEMS") == 8);
     check_error<ArgumentError>([&] { tune_algorithms(ctx, {"bogosort"}); }, {"bogosort", "scan"});
   }
 }

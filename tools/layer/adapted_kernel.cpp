@@ -16,6 +16,8 @@ constexpr std::size_t first_trial = 16;
 constexpr std::size_t trials_a_side = 2;
 /// Below this the program gets its own group back, once the search for variants has had its chance to make up for it.
 constexpr double least_gain = 0.95;
+/// So few times of a shorter launch are mostly noise.
+constexpr double least_sure_seconds = 100e-6;
 
 Range without_group(const Range& range) {
   return *range_of(static_cast<cl_uint>(range.dimensions()), range.origin().data(), range.size().data(), nullptr);
@@ -142,6 +144,7 @@ void AdaptedKernel::report(Shape& shape) {
     const auto before = least_seconds(std::span(shape.trials).first(trials_a_side));
     const auto after = least_seconds(std::span(shape.trials).last(trials_a_side));
     if (before && after) shape.regrouping_gain = *before / *after;
+    shape.is_gain_sure = before.value_or(0) >= least_sure_seconds;
     if (shape.regrouping_gain) shape.trials.clear();
   }
   Plan plan;
@@ -152,8 +155,10 @@ void AdaptedKernel::report(Shape& shape) {
     how = fmt::format("{}; {}", shape.regrouping, how);
     gain *= shape.regrouping_gain.value_or(0);
     const bool is_searching = shape.pilot->pace().load != 0;
-    shape.regrouping_lost = gain != 0 && gain < least_gain && (!is_searching || gain < least_gain / 2);
+    shape.regrouping_lost =
+        shape.is_gain_sure && gain != 0 && gain < least_gain && (!is_searching || gain < least_gain / 2);
   }
+  if (shape.pilot && shape.regrouping.empty() && shape.regrouping_lost) how = "its own group was faster; " + how;
   if (how != shape.reported) {
     Row& row = adapted_row(name_, study_.site->device().profile.name,
                            tooling::shape_text(shape.given.size(), shape.given.dimensions()), how);

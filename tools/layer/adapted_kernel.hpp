@@ -21,6 +21,7 @@ class AdaptedKernel {
     /// Of a few launches in the program's group, and then of as many in the plain route's.
     std::vector<std::shared_ptr<const tooling::DriverEvents>> trials{};
     std::optional<double> regrouping_gain{};
+    bool is_gain_sure = false;
     bool regrouping_lost = false;
     Row* row = nullptr;
     std::string reported{};

@@ -165,6 +165,10 @@ INLINE void correct_entries(Tile tile, ENTRY* entries, TileCommonest commonest) 
     const uint previous = k != 0 ? k * GROUP + tile_item() - 1 : max(tile_item(), 1U) - 1;
     wrong |= standing_of(tile, tile.shared->stage.entries[previous]) > standing_of(tile, entries[k]);
   }
+  // A key may tie with those that fill the last tile up, and must not end behind them.
+  if (!BY_ORIGIN && tile.valid != TILE_SIZE) {
+    EACH(k, ITEMS) wrong |= (k * GROUP + tile_item() >= tile.valid) & (entries[k] != last_key(tile));
+  }
   tile_rank_catch_up(&tile.shared->cursors, commonest);
   const int redone = group_any(wrong, tile.scratch) ? ITEMS : 0;
 #pragma nounroll

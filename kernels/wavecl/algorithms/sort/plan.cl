@@ -138,5 +138,9 @@ KERNEL make_plan(global T* restrict keys, global T* restrict spare_keys, global 
 
   const bool is_sorted = take_totals(totals, n, &survey);
   if (tile_item() == 0) plan->passes = is_sorted ? 0 : passes_for(survey.uniform);
+#ifndef WAVE_NATIVE
+  // PoCL 7's optimiser can merge that test with a later one, and then loses the store.
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
   find_starts(survey.totals, plan, scratch);
 }

@@ -22,3 +22,12 @@ WAVE_FUNCTION ulong stand_in_ballot(bool predicate) {
 #else
 #define __builtin_amdgcn_ballot_w64 stand_in_ballot
 #endif
+
+// Intel's vectoriser loses the result of this built-in where all lanes have one address and the first is switched off.
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+WAVE_OVERLOAD uint stand_in_load(__global uint* word) { return atomic_add(word, 0); }
+WAVE_OVERLOAD ulong stand_in_load(__global ulong* word) { return atom_add(word, 0); }
+#define __atomic_load_n(word, order) stand_in_load(word)
+
+// It cannot vectorise a kernel that has this one, and sub-group calls then go wrong.
+#define __atomic_thread_fence(order) mem_fence(CLK_GLOBAL_MEM_FENCE)
