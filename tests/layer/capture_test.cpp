@@ -97,6 +97,19 @@ TEST_SUITE("layer") {
                   report.dump());
     CHECK(report["kernels"][0]["launches"] == 500);
   }
+
+  TEST_CASE("a program gets its own group back from a tuning that is far slower") {
+    const TempDir dir;
+    run_under(dir, "capture --out %/captures", "steady");
+    command(dir, "tune --from %/captures/add --trials 1", {{"WAVECL_CACHE_DIR", dir.path / "cache"}});
+    const auto file = std::filesystem::directory_iterator(dir.path / "cache/tunings")->path();
+    auto tunings = nlohmann::json::parse(slurp(file));
+    tunings["results"][0]["group"] = {1, 1, 1};
+    dir.write(file, tunings.dump());
+    const Reported adapted = run_under(dir, "adapt", "steady");
+    CHECK(adapted.status == 0);
+    CHECK_MESSAGE(any_has(adapted.report["kernels"], "how", "its own group was faster"), adapted.report.dump());
+  }
 }
 
 TEST_SUITE("check") {

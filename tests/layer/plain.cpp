@@ -54,6 +54,7 @@ struct Stage {
   cl::Context context{device};
   cl::CommandQueue queue{context, device};
 
+  bool is_cpu() const { return device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU; }
   cl::Program build(const std::string& text = source, const std::string& options = "") const {
     cl::Program program(context, text);
     program.build(options.c_str());
@@ -142,8 +143,7 @@ void queries() {
   const cl::Buffer in = stage.buffer(random_numbers(count));
   const cl::Buffer out = stage.buffer(random_numbers(count));
   {
-    const cl::Kernel kernel = kernel_with(
-        program, "sums", in, out, stage.device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU ? 40 : 40'000, short{1});
+    const cl::Kernel kernel = kernel_with(program, "sums", in, out, stage.is_cpu() ? 40 : 40'000, short{1});
     for (const cl_command_queue_properties flags : {0, CL_QUEUE_PROFILING_ENABLE}) {
       const cl::CommandQueue queue(stage.context, stage.device, flags);
       std::cout << queue.getInfo<CL_QUEUE_PROPERTIES>() << '\n';
@@ -243,6 +243,20 @@ void wasteful() {
   }
 }
 
+/// Long launches, in a group that suits every device.
+void steady() {
+  const Stage stage;
+  const std::size_t items = stage.is_cpu() ? 1 << 23 : 1 << 26;
+  constexpr int rounds = 70;
+  const cl::Buffer x = stage.buffer(Numbers(items));
+  const cl::Kernel kernel = kernel_with(stage.build(), "add", x);
+  for (int round = 0; round < rounds; ++round) {
+    stage.queue.enqueueNDRangeKernel(kernel, cl::NullRange, items, 256);
+    stage.queue.finish();
+  }
+  require(stage.read(x) == Numbers(items, rounds), "launches were lost");
+}
+
 /// The same work done well, with its own times. It ends with no destructor run.
 void thrifty() {
   const Stage stage;
@@ -338,9 +352,9 @@ void killed() {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)()> scenes{
-      {"habits", habits},       {"queries", queries},   {"counts", counts},   {"threads", threads},
-      {"held-back", held_back}, {"wasteful", wasteful}, {"thrifty", thrifty}, {"mixed", mixed},
-      {"opaque", opaque},       {"included", included}, {"forking", forking}, {"killed", killed}};
+      {"habits", habits},     {"queries", queries}, {"counts", counts}, {"threads", threads}, {"held-back", held_back},
+      {"wasteful", wasteful}, {"thrifty", thrifty}, {"mixed", mixed},   {"opaque", opaque},   {"included", included},
+      {"forking", forking},   {"killed", killed},   {"steady", steady}};
   if (argc > 2) require(chdir(argv[2]) == 0, "no such folder");
   scenes.at(argc > 1 ? argv[1] : "")();
   return 0;

@@ -230,7 +230,7 @@ void hook_capturing() {
   });
   hook<WAVECL_CALL(clEnqueueTask)>([](auto next, cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
                                       const cl_event* waits, cl_event* event) {
-    return capture_launch(queue, kernel, Range{1}.local(1), wait_count, waits,
+    return capture_launch(queue, kernel, task_range(), wait_count, waits,
                           [&] { return next(queue, kernel, wait_count, waits, event); });
   });
 }

@@ -240,4 +240,6 @@ std::optional<Range> range_of(cl_uint dimensions, const std::size_t* origin, con
   return group ? range.local(group[0], at(group, 1, 1), at(group, 2, 1)) : range;
 }
 
+Range task_range() { return Range{1}.local(1); }
+
 }  // namespace wavecl::layer

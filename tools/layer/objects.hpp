@@ -107,5 +107,7 @@ bool arguments_are_hidden();
 /// A launch as `clEnqueueNDRangeKernel` gets it. Nothing if it is empty or malformed.
 std::optional<Range> range_of(cl_uint dimensions, const std::size_t* origin, const std::size_t* size,
                               const std::size_t* group);
+/// That of clEnqueueTask.
+Range task_range();
 
 }  // namespace wavecl::layer

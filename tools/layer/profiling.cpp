@@ -95,7 +95,7 @@ void count_launches() {
   });
   hook<WAVECL_CALL(clEnqueueTask)>([](auto next, cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
                                       const cl_event* waits, cl_event* event) {
-    return counted_launch(queue, kernel, Range{1}.local(1), event,
+    return counted_launch(queue, kernel, task_range(), event,
                           [&](cl_event* wanted) { return next(queue, kernel, wait_count, waits, wanted); });
   });
 }

@@ -27,6 +27,7 @@ class SortedInputs {
   Strategy strategy(const Context& ctx, const Descriptor& algorithm, std::vector<const Port*> more,
                     std::vector<Define> defines) const {
     more.insert(more.begin(), {&first_, &second_, &order_});
+    defines.emplace_back("WIDE", split_bytes() == 8);
     const auto local_bytes = [&](std::size_t group, std::size_t items) {
       return group * items * (first_.element().type.size + 2) + 2 * alignment_of(first_.element());
     };
@@ -38,7 +39,7 @@ class SortedInputs {
   void find_splits(const Context& ctx, const Strategy& strategy, std::size_t tiles, const AnyBuffer& out,
                    const After& order) {
     if (!searches_first(ctx, strategy, tiles)) return;
-    const AnyBuffer found = scratch_for(ctx, element_of<cl_ulong2>(), tiles + 1);
+    const AnyBuffer found = scratch_for(ctx, {unsigned_type(split_bytes())}, tiles + 1);
     strategy.launch("find_splits", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found),
                     in_chain(ctx, first_.main_buffer(), out, order));
     splits_ = found;
@@ -51,6 +52,9 @@ class SortedInputs {
   }
 
  private:
+  /// A packed split takes one bit more than a position.
+  std::size_t split_bytes() const { return size() >> 31 == 0 ? 4 : 8; }
+
   std::string_view call_;
   Port first_;
   Port second_;

@@ -9,17 +9,23 @@ typedef struct {
   Second second;
   Order order;
   Split lengths;
-  global const Split* splits;  // Where each tile starts, if find_splits has run.
+  global const INDEX* splits;  // Where each tile starts, packed, if find_splits has run.
 } Inputs;
 
 #define INPUTS                                                                         \
   FIRST(restrict), SECOND(restrict), ORDER(), ulong first_length, ulong second_length, \
-      global const Split* restrict splits
+      global const INDEX* restrict splits
 #define INPUTS_PORT ((Inputs){FIRST_PORT, SECOND_PORT, ORDER_PORT, {first_length, second_length}, splits})
 
+INLINE ulong done_before(Inputs in, ulong tile) { return min(tile * STRIDE, in.lengths.first + in.lengths.second); }
+
+// The second number follows from the first, but for one bit that says whether a pair has made the split longer.
+INLINE INDEX pack_split(Split split, ulong done) { return split.first << 1 | (split.first + split.second - done); }
+INLINE Split unpack_split(INDEX packed, ulong done) { return (Split){packed >> 1, done + (packed & 1) - (packed >> 1)}; }
+
 INLINE Split start_of(Inputs in, ulong tile) {
-  if (in.splits) return in.splits[tile];
-  const ulong done = min(tile * STRIDE, in.lengths.first + in.lengths.second);
+  const ulong done = done_before(in, tile);
+  if (in.splits) return unpack_split(in.splits[tile], done);
 #if MATCHES
   return tile_match_split_whole(in.order, in.first, in.second, in.lengths, done);
 #else
@@ -30,8 +36,9 @@ INLINE Split start_of(Inputs in, ulong tile) {
 #if GROUP > 1
 
 // A search is a chain of loads, for which a whole group would wait. So for a long input all are made beforehand.
-KERNEL find_splits(INPUTS, ulong count, global Split* restrict found) {
-  if (get_global_id(0) < count) found[get_global_id(0)] = start_of(INPUTS_PORT, get_global_id(0));
+KERNEL find_splits(INPUTS, ulong count, global INDEX* restrict found) {
+  const ulong tile = get_global_id(0);
+  if (tile < count) found[tile] = pack_split(start_of(INPUTS_PORT, tile), done_before(INPUTS_PORT, tile));
 }
 
 INLINE Part own_part(Inputs in, ulong tile, local Stage* stage) {
