@@ -21,7 +21,7 @@ INLINE ulong done_before(Inputs in, ulong tile) { return min(tile * STRIDE, in.l
 
 // The second number follows from the first, but for one bit that says whether a pair has made the split longer.
 INLINE INDEX pack_split(Split split, ulong done) { return split.first << 1 | (split.first + split.second - done); }
-INLINE Split unpack_split(INDEX packed, ulong done) { return (Split){packed >> 1, done + (packed & 1) - (packed >> 1)}; }
+INLINE Split unpack_split(INDEX word, ulong done) { return (Split){word >> 1, done + (word & 1) - (word >> 1)}; }
 
 INLINE Split start_of(Inputs in, ulong tile) {
   const ulong done = done_before(in, tile);
