@@ -222,9 +222,7 @@ void hook_capturing() {
                                                const std::size_t* origin, const std::size_t* size,
                                                const std::size_t* group, cl_uint wait_count, const cl_event* waits,
                                                cl_event* event) {
-    std::optional<Range> range;
-    attempt([&] { range = range_of(dimensions, origin, size, group); });
-    return capture_launch(queue, kernel, range, wait_count, waits, [&] {
+    return capture_launch(queue, kernel, range_of(dimensions, origin, size, group), wait_count, waits, [&] {
       return next(queue, kernel, dimensions, origin, size, group, wait_count, waits, event);
     });
   });

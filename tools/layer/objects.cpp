@@ -227,7 +227,7 @@ const tooling::FoundDevice& seen_device(cl_device_id id) {
 }
 
 std::optional<Range> range_of(cl_uint dimensions, const std::size_t* origin, const std::size_t* size,
-                              const std::size_t* group) {
+                              const std::size_t* group) try {
   if (dimensions < 1 || dimensions > 3 || !size) return std::nullopt;
   const auto at = [&](const std::size_t* list, cl_uint d, std::size_t rest) { return d < dimensions ? list[d] : rest; };
   for (cl_uint d = 0; d < dimensions; ++d) {
@@ -238,8 +238,13 @@ std::optional<Range> range_of(cl_uint dimensions, const std::size_t* origin, con
                                   : Range{size[0], size[1], size[2]};
   if (origin) range = range.offset(origin[0], at(origin, 1, 0), at(origin, 2, 0));
   return group ? range.local(group[0], at(group, 1, 1), at(group, 2, 1)) : range;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
-Range task_range() { return Range{1}.local(1); }
+std::optional<Range> task_range() {
+  constexpr std::size_t one = 1;
+  return range_of(1, nullptr, &one, &one);
+}
 
 }  // namespace wavecl::layer

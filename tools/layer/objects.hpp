@@ -108,6 +108,6 @@ bool arguments_are_hidden();
 std::optional<Range> range_of(cl_uint dimensions, const std::size_t* origin, const std::size_t* size,
                               const std::size_t* group);
 /// That of clEnqueueTask.
-Range task_range();
+std::optional<Range> task_range();
 
 }  // namespace wavecl::layer
