@@ -56,8 +56,8 @@ using detail::Expected, detail::reals_of;
 using detail::Adapter, detail::AdaptMode, detail::Passed, detail::Pilot, detail::PlainLaunch, detail::Region;
 using detail::binary_of, detail::Compiler, detail::correct_defines, detail::Description, detail::format_description,
     detail::fresh_name, detail::parse_description;
-using detail::Bound, detail::bound_word, detail::BoundList, detail::Code, detail::KernelObject, detail::Route,
-    detail::ShortList, detail::Variant;
+using detail::Bound, detail::bound_word, detail::BoundList, detail::Code, detail::KernelObject, detail::Piece,
+    detail::Route, detail::ShortList, detail::Variant;
 using detail::BuiltKernel, detail::is_memory, detail::KernelFacts, detail::KernelInfo, detail::Programs,
     detail::ProgramState;
 using detail::ContextHandle, detail::EventHandle, detail::KernelHandle, detail::MemoryHandle, detail::ProgramHandle,

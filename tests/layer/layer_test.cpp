@@ -32,6 +32,20 @@ TEST_SUITE("layer") {
     }
   }
 
+  TEST_CASE("a kernel that runs in WaveCL's groups may run in the program's at the same time") {
+    const TempDir dir;
+    // The first run leaves what the second needs to choose a group from its first launch on.
+    for (const char* mode : {"eager", "auto"}) {
+      const Reported under =
+          run_under(dir, "adapt", "side-by-side",
+                    {{"WAVECL_ADAPT", mode}, {"WAVECL_TUNE", "off"}, {"POCL_MAX_PTHREAD_COUNT", "4"}});
+      INFO(under.err, under.report.dump());
+      CHECK(under.status == 0);
+      CHECK(any_has(under.report["kernels"], "how", "out of order"));
+      CHECK(any_has(under.report["kernels"], "how", "in place of the driver's"));
+    }
+  }
+
   TEST_CASE("the cache follows a changed include, and an include that could be two files is left to the driver") {
     const TempDir dir;
     const auto run = [&](int expected, int cached) {

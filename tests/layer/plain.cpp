@@ -202,6 +202,27 @@ void threads() {
   std::cout << "right\n";
 }
 
+/// While three launches of one work-item run for long, on a queue that is out of order, their kernel also runs on a
+/// range that no good group divides.
+void side_by_side() {
+  constexpr std::size_t count = std::size_t{29} * 3391;
+  const Stage stage;
+  const cl::CommandQueue loose(stage.context, stage.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  const cl::Program program = stage.build();
+  const cl::Buffer ones = stage.buffer(Numbers(count, 1));
+  const cl::Buffer out = stage.buffer(Numbers(count));
+  const int rounds = stage.is_cpu() ? 150'000'000 : 1000;
+  for (int each = 0; each < 3; ++each) {
+    const cl::Buffer own = stage.buffer(Numbers(1));
+    loose.enqueueNDRangeKernel(kernel_with(program, "sums", own, own, rounds, short{1}), cl::NullRange, 1, 1);
+  }
+  loose.flush();
+  for (int round = 0; round < 2; ++round)
+    stage.queue.enqueueNDRangeKernel(kernel_with(program, "sums", ones, out, 1, short{0}), cl::NullRange, count);
+  require(stage.read(out) == Numbers(count, 4), "a launch was lost");
+  loose.finish();
+}
+
 /// Launches wait for a user event, and a callback launches too.
 void held_back() {
   const Stage stage;
@@ -352,9 +373,10 @@ void killed() {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)()> scenes{
-      {"habits", habits},     {"queries", queries}, {"counts", counts}, {"threads", threads}, {"held-back", held_back},
-      {"wasteful", wasteful}, {"thrifty", thrifty}, {"mixed", mixed},   {"opaque", opaque},   {"included", included},
-      {"forking", forking},   {"killed", killed},   {"steady", steady}};
+      {"habits", habits},       {"queries", queries},          {"counts", counts},   {"threads", threads},
+      {"held-back", held_back}, {"wasteful", wasteful},        {"thrifty", thrifty}, {"mixed", mixed},
+      {"opaque", opaque},       {"included", included},        {"forking", forking}, {"killed", killed},
+      {"steady", steady},       {"side-by-side", side_by_side}};
   if (argc > 2) require(chdir(argv[2]) == 0, "no such folder");
   scenes.at(argc > 1 ? argv[1] : "")();
   return 0;

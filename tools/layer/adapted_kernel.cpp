@@ -94,13 +94,10 @@ void AdaptedKernel::plan(Shape& shape, const SeenKernel& kernel) {
                                    has_group ? tooling::shape_text(given.group(), given.dimensions()) : "the driver's");
   }
 
-  if (!code_) {
-    lender_.emplace(name_, device.quirks.shapes_collide ? std::optional(info().content) : std::nullopt);
-    code_ = std::make_shared<const tooling::Code>(*lender_);
-  }
-  shape.plain = {code_, given.dimensions(), tooling::pieces_of(request, *plan), {}};
-  const tooling::Variant as_written;
-  const tooling::PlainLaunch launch{study_.program(), *built_, request, 0, *plan, as_written};
+  if (!as_written_) as_written_.emplace(study_, info());
+  shape.plain = {as_written_->code(), given.dimensions(), tooling::pieces_of(request, *plan), {}};
+  const tooling::Variant unchanged;
+  const tooling::PlainLaunch launch{study_.program(), *built_, request, 0, *plan, unchanged};
   shape.pilot = site.adapter.pilot(launch, shape.plain);
   if (shape.pilot) return;
   site.adapter.explain(launch, *plan);
@@ -127,16 +124,22 @@ AdaptedKernel::Shape* AdaptedKernel::shape_for(const Range& given, const SeenKer
   return &shape;
 }
 
-void AdaptedKernel::enqueue(Shape& shape, cl_kernel kernel, const tooling::Slot& slot, const tooling::Passed& passed) {
-  lender_->borrow(kernel);
+void AdaptedKernel::prepare(Shape& shape, cl_kernel kernel, const tooling::Passed& passed) {
+  as_written_->prepare(kernel, shape.given);
+  shape.pilot->prepare(passed);
+}
+
+void AdaptedKernel::enqueue(Shape& shape, const tooling::Slot& slot, const tooling::Passed& passed) {
   if (shape.regrouping.empty() || shape.launches < first_trial || shape.regrouping_gain ||
       shape.trials.size() == 2 * trials_a_side)
     return shape.pilot->enqueue(slot, passed);
   const Range& given = shape.given;
-  const tooling::Route as_given{code_, given.dimensions(), {{given.origin(), given.size(), given.group()}}, {}};
+  const tooling::Route as_given{
+      as_written_->code(), given.dimensions(), {{given.origin(), given.size(), given.group()}}, {}};
   const tooling::Route& route = shape.trials.size() < trials_a_side ? as_given : shape.plain;
   shape.trials.reserve(2 * trials_a_side);
-  shape.trials.push_back(tooling::enqueue_timed(slot, [&](const tooling::Slot& at) { route.enqueue(at, {}); }));
+  shape.trials.push_back(
+      tooling::enqueue_timed(slot, [&](const tooling::Slot& at) { route.enqueue(at, passed.values); }));
 }
 
 void AdaptedKernel::report(Shape& shape) {

@@ -2,12 +2,12 @@
 
 #include <deque>
 
-#include "layer/study.hpp"
+#include "layer/as_written.hpp"
 
 namespace wavecl::layer {
 
-/// The launches of one kernel of a program, on one device, through the library's adapting. The kernel as written is
-/// always the program's own object. The caller holds `mutex`.
+/// The launches of one kernel of a program, on one device, through the library's adapting.
+/// The caller holds `mutex`.
 class AdaptedKernel {
  public:
   /// The launches of one range.
@@ -33,8 +33,10 @@ class AdaptedKernel {
   /// Null if there are too many. Counts a launch.
   Shape* shape_for(const Range& given, const SeenKernel& kernel);
   const tooling::KernelInfo& info() const { return built_->info; }
+  /// Comes before `enqueue`, and may compile.
+  void prepare(Shape& shape, cl_kernel kernel, const tooling::Passed& passed);
   /// If it throws a `DriverError`, it has enqueued nothing.
-  void enqueue(Shape& shape, cl_kernel kernel, const tooling::Slot& slot, const tooling::Passed& passed);
+  void enqueue(Shape& shape, const tooling::Slot& slot, const tooling::Passed& passed);
   /// Brings the ledger up to date.
   void report();
   void report(Shape& shape);
@@ -48,8 +50,7 @@ class AdaptedKernel {
   const Study& study_;
   const std::string name_;
   const tooling::BuiltKernel* built_ = nullptr;
-  std::optional<tooling::KernelObject> lender_;
-  std::shared_ptr<const tooling::Code> code_;
+  std::optional<AsWritten> as_written_;
   std::deque<Shape> shapes_;
 };
 

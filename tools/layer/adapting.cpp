@@ -130,13 +130,13 @@ std::optional<cl_int> launch_adapted(const Request& request, SeenQueue& queue, S
   if (!shape) count_passing(kernel, queue, "it has run on more than 64 ranges");
   if (!shape || !shape->pilot) return std::nullopt;
   const BoundArguments arguments(adapted->info(), kernel);
-  shape->pilot->prepare(arguments.passed());
+  adapted->prepare(*shape, request.kernel, arguments.passed());
 
   const Turn turn(&queue, true);
   if (!turn) return std::nullopt;
   std::vector<tooling::EventHandle> earlier;
   try {
-    adapted->enqueue(*shape, request.kernel,
+    adapted->enqueue(*shape,
                      {request.queue, request.wait_count, request.waits, request.event,
                       request.event ? &earlier : nullptr, 0, &queue.detour},
                      arguments.passed());

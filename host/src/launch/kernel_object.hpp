@@ -26,9 +26,7 @@ class KernelObject {
   }
 
   /// One that has no object of its own, and launches those that it is lent, with the arguments that they hold.
-  KernelObject(const std::string& name, const std::optional<std::string>& content) : action_("launch '" + name + "'") {
-    if (content) turnstile_.emplace(name + " " + *content);
-  }
+  explicit KernelObject(const std::string& name) : action_("launch '" + name + "'") {}
   void borrow(cl_kernel kernel) { borrowed_ = kernel; }
 
   /// The `last` arguments follow the others, and are words.

@@ -49,6 +49,7 @@ struct Piece {
   Size3 origin;
   Size3 size;
   Size3 group;  ///< Zeros leave it to the driver.
+  bool operator==(const Piece&) const = default;
 };
 std::vector<Piece> pieces_of(const PlanRequest& request, const Plan& plan);
 

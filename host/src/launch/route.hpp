@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -21,13 +22,15 @@ class Code {
     if (quirks.shares_arguments) shared_.emplace();
   }
 
-  /// For a kernel of a program that does not link WaveCL: the object that `lender` has borrowed at each launch.
-  explicit Code(const KernelObject& lender) : lender_(&lender) {}
+  /// For a kernel of a program that does not link WaveCL, whose launches the layer makes itself.
+  using Delegate = std::function<void(const Slot&, std::span<const Bound> arguments, std::size_t dimensions,
+                                      std::span<const Piece>)>;
+  explicit Code(Delegate delegate) : delegate_(std::move(delegate)) {}
 
   cl_program program() const { return program_.get(); }
   void enqueue(const Slot& slot, std::span<const Bound> arguments, std::span<const Bound> ends, std::size_t dimensions,
                std::span<const Piece> pieces) const {
-    if (lender_) return lender_->enqueue(slot, dimensions, pieces);
+    if (delegate_) return delegate_(slot, arguments, dimensions, pieces);
     std::optional<KernelObject>& object = objects_[slot.queue_number];
     if (!object) object.emplace(program_.get(), name_, driver_name_, turnstile_);
     std::unique_lock<std::mutex> lock;
@@ -40,7 +43,7 @@ class Code {
   }
 
  private:
-  const KernelObject* lender_ = nullptr;
+  Delegate delegate_;
   ProgramHandle program_;
   std::string name_;
   std::string driver_name_;
