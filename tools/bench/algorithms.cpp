@@ -90,13 +90,13 @@ void measure_algorithms(Bench& bench, const std::vector<std::string>& names, std
       };
       contenders.insert(contenders.begin() + 1, bench.ours(two_passes, "reduce + copy"));
     }
-    const double scratch = static_cast<double>(bench.scratch_of(ours)) /
-                           static_cast<double>(n * d.in.element.type.size * (algorithm.name == "sort_by_key" ? 2 : 1));
     // Where one of them must be reset between runs, all are timed one run at a time.
     const bool batched = std::ranges::none_of(contenders, [](const Contender& c) { return c.reset != nullptr; }) &&
                          !(bench.on_cpu() && n > 1 << 20);
     contenders.push_back(copier);
     const std::vector<double> seconds = Bench::race(contenders, batched ? 20 : 1);
+    const double scratch = static_cast<double>(bench.scratch_of(ours)) /
+                           static_cast<double>(n * d.in.element.type.size * (algorithm.name == "sort_by_key" ? 2 : 1));
     Row row{std::string(algorithm.name), n, seconds[0] * 1e3};
     row.share_of_copy = algorithm.words_moved / 2 * seconds.back() / seconds[0];
     row.note = fmt::format("scratch {:.2f}%", 100 * scratch);

@@ -62,9 +62,6 @@ Contender Bench::ours(std::function<void()> run, std::string name) const {
 }
 
 std::size_t Bench::scratch_of(const Contender& contender) const {
-  // A buffer gets its memory at its first use, which must not count.
-  if (contender.reset) contender.reset();
-  contender.run();
   if (contender.reset) contender.reset();
   ctx.finish();
   ctx.release_pool();

@@ -33,7 +33,7 @@ class Bench {
                                   std::size_t rounds = 15, double enough_seconds = 1.5);
   /// A contender that submits to the context.
   Contender ours(std::function<void()> run, std::string name = "WaveCL") const;
-  /// The memory that one run of such a contender allocates.
+  /// The memory that one run of such a contender allocates. It must have run before, or its inputs would count.
   std::size_t scratch_of(const Contender& contender) const;
   /// Races them and adds a row with the first one's time, divided by `per`. A CPU, being noisier, gets more rounds.
   void compare(Row row, const std::vector<Contender>& contenders, std::size_t batch = 1, std::size_t per = 1);

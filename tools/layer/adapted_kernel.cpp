@@ -133,9 +133,7 @@ void AdaptedKernel::enqueue(Shape& shape, const tooling::Slot& slot, const tooli
   if (shape.regrouping.empty() || shape.launches < first_trial || shape.regrouping_gain ||
       shape.trials.size() == 2 * trials_a_side)
     return shape.pilot->enqueue(slot, passed);
-  const Range& given = shape.given;
-  const tooling::Route as_given{
-      as_written_->code(), given.dimensions(), {{given.origin(), given.size(), given.group()}}, {}};
+  const tooling::Route as_given{as_written_->code(), shape.given.dimensions(), {as_written_->given()}, {}};
   const tooling::Route& route = shape.trials.size() < trials_a_side ? as_given : shape.plain;
   shape.trials.reserve(2 * trials_a_side);
   shape.trials.push_back(

@@ -19,6 +19,8 @@ class AsWritten {
   /// Comes before each launch. It may compile, so no other thread should be waiting for it.
   void prepare(cl_kernel kernel, const Range& given);
   const std::shared_ptr<const tooling::Code>& code() const { return code_; }
+  /// The prepared launch, as the program gave it.
+  const tooling::Piece& given() const { return given_; }
 
  private:
   void enqueue(const tooling::Slot& slot, std::span<const tooling::Bound> arguments, std::size_t dimensions,
