@@ -89,6 +89,31 @@ TEST_SUITE("tracker") {
     CHECK(first.queue()->marks.size() == 3);
   }
 
+  TEST_CASE_FIXTURE(Story, "a few brief commands need no event, and their queue takes no more while it is emptied") {
+    const Request brief{.runner = Runner::device, .brief = true};
+    const Step first = submit(brief);
+    const Step second = submit(brief, {first});
+    Queue& queue = *first.queue();
+    CHECK(queue.marks.empty());
+    REQUIRE(scheduler.begin_emptying(queue));
+    CHECK((!scheduler.begin_emptying(queue) && begin(brief, {second}).verdict == Scheduler::Verdict::again));
+    scheduler.emptied(queue, false);
+    CHECK(queue.completed == 0);
+    REQUIRE(scheduler.begin_emptying(queue));
+    scheduler.emptied(queue, true);
+    CHECK(second.command->finished());
+  }
+
+  TEST_CASE_FIXTURE(Story, "a queue is not emptied if that may take long") {
+    const Request brief{.runner = Runner::device, .brief = true};
+    const Step lengthy = kernel();
+    Step last = submit(brief, {lengthy});
+    CHECK(!scheduler.begin_emptying(*last.queue()));
+    end(lengthy);
+    for (int i = 0; i < 100; ++i) last = submit(brief, {last});
+    CHECK(!scheduler.begin_emptying(*last.queue()));
+  }
+
   TEST_CASE_FIXTURE(Story, "work that may get faster stays on the host while its queue has enough, and no longer") {
     float load = 0.5F;
     PacedWork work(load);

@@ -307,7 +307,11 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
 
   Submission submission(*memory_, info.name, CommandKind::kernel, device, events);
   const Prepared*& prepared = dispatch.prepared = prepare(call, dispatch.owner);
-  if (!prepared) return launch(kernel, device, range, arguments, events, {options.driver_sizes, false, options.slate});
+  if (!prepared) {
+    options.by_offset = false;
+    return launch(kernel, device, range, arguments, events, options);
+  }
+  submission.request.brief = options.brief;
   dispatch.slate = options.slate;
   if (options.driver_sizes) {
     const auto unsized = std::make_shared<Prepared>();

@@ -67,6 +67,8 @@ struct Request {
   bool abandonable = false;  ///< The context's end fails it, since nothing else may ever end it.
   /// A launch that the driver has no reason to refuse: its plan has run before, and its memory is on the device.
   bool routine = false;
+  /// A launch of WaveCL's own that runs for about as long as the driver takes to make it.
+  bool brief = false;
   std::size_t bytes = 0;
   DeviceWork* work = nullptr;
   std::function<void()> run{};

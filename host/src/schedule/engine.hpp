@@ -186,6 +186,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   // engine_wait.cpp
   void wait_queue(Lock& lock, Queue& queue, std::uint64_t sequence);
+  /// Waits with no event, if the driver needs none and the wait will be short. A failure is left for a mark to show.
+  void wait_if_brief(Lock& lock, Queue& queue);
   /// Or until it has ended, if it never reaches a queue.
   void wait_until_issued(Lock& lock, const CommandPtr& command);
   void wait_quietly(Lock& lock, const CommandPtr& command);

@@ -120,8 +120,20 @@ bool Engine::refuse_deadlock(Lock& lock, const Command& command) {
       "or host_read() go out of scope first.");
 }
 
+void Engine::wait_if_brief(Lock& lock, Queue& queue) {
+  if (!device(queue.device).quirks.launches_are_slow || !scheduler_.begin_emptying(queue)) return;
+  bool ended_well = false;
+  unlocked(lock, [&] {
+    if (const Relay* relay = relay_of(queue)) relay->drain(queue);
+    ended_well = clFinish(queue.handle.get()) == CL_SUCCESS && queue.refused_at == UINT64_MAX;
+  });
+  scheduler_.emptied(queue, ended_well);
+  advance(lock);
+}
+
 void Engine::wait_queue(Lock& lock, Queue& queue, std::uint64_t sequence) {
   if (queue.completed >= sequence) return;
+  wait_if_brief(lock, queue);
   while (std::optional<Queue::Mark> mark = mark_for(lock, queue, sequence)) {
     const std::uint64_t marked = mark->sequence;
     unlocked(lock, [&] { await_event(std::exchange(mark->events, nullptr)->last.get(), device(queue.device).quirks); });

@@ -11,7 +11,8 @@ namespace {
 
 // Another queue can wait for a command without a mark only by waiting for all that came after it too. So the first
 // commands on an idle queue are marked, and so is a run of them after such a wait was wanted. A long chain has no
-// marks, even if the device keeps up with it.
+// marks, even if the device keeps up with it. A mark would add half to the cost of a brief command, so that gets one
+// only after a wait was wanted.
 constexpr unsigned marks_after_rest = 3;
 constexpr unsigned marks_after_miss = 32;
 
@@ -119,12 +120,14 @@ void Scheduler::reserve(Command& command, Queue& queue, const Request& request, 
     if ((mark ? mark->sequence : other->submitted) > sequence) other->marks_owed = marks_after_miss;
   }
   placement.queue = command.queue = &queue;
-  placement.marked = queue.marks_owed > 0 || queue.number >= compute_queues || (queue.submitted + 1) % checkpoint == 0;
+  const bool is_owed = queue.marks_owed > (request.brief ? marks_after_rest : 0);
+  placement.marked = is_owed || queue.number >= compute_queues || (queue.submitted + 1) % checkpoint == 0;
   if (constexpr float between_milestones = 0.25; (queue.load += pace.load) >= between_milestones) {
     queue.milestones.push_back({queue.submitted + 1, std::exchange(queue.load, 0)});
     placement.marked = true;
   }
-  queue.marks_owed -= queue.marks_owed > 0 ? 1 : 0;
+  queue.marks_owed -= is_owed ? 1 : 0;
+  if (!request.brief) queue.last_lengthy = queue.submitted + 1;
   queue.state = request.foreign ? Queue::State::lent : Queue::State::issuing;
   queue.last_used = ++clock_;
   command.sequence = queue.submitted + 1;

@@ -68,8 +68,9 @@ struct Queue {
   std::exception_ptr failure;
   bool failure_reported = false;
   std::uint64_t last_used = 0;
-  unsigned marks_owed = 0;  ///< The next commands get events, since others may wait for them.
-  float load = 0;           ///< Since the last milestone.
+  std::uint64_t last_lengthy = 0;  ///< The last command that is not `Request::brief`.
+  unsigned marks_owed = 0;         ///< The next commands get events, since others may wait for them.
+  float load = 0;                  ///< Since the last milestone.
   std::deque<Milestone> milestones;
   std::vector<std::shared_ptr<Command>> paced;  ///< Held until it no longer has enough.
   std::deque<Mark> marks;

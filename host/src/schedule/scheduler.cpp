@@ -200,6 +200,21 @@ void Scheduler::reached(Queue& queue, std::uint64_t sequence) {
   catching_up_ = true;
 }
 
+bool Scheduler::begin_emptying(Queue& queue) {
+  constexpr std::uint64_t few = 32;
+  if (queue.state != Queue::State::free || queue.closed || !queue.links.empty() ||
+      queue.last_lengthy > queue.completed || queue.submitted - queue.completed > few) {
+    return false;
+  }
+  queue.state = Queue::State::issuing;
+  return true;
+}
+
+void Scheduler::emptied(Queue& queue, bool ended_well) {
+  free_queue(queue);
+  if (ended_well) reached(queue, queue.submitted);
+}
+
 void Scheduler::failed(Queue& queue, std::exception_ptr failure) {
   WAVECL_ASSERT(queue.closed && queue.state == Queue::State::free && !queue.failure);
   queue.failure = std::move(failure);

@@ -65,6 +65,10 @@ class Scheduler {
   void reached(Queue& queue, std::uint64_t sequence);
   /// A closed queue has been drained. All its commands that were not known to be sound have failed.
   void failed(Queue& queue, std::exception_ptr failure);
+  /// If a queue has only a few brief commands left, keeps further ones off it until `emptied`, and returns true.
+  bool begin_emptying(Queue& queue);
+  /// Unless all its commands are known to have `ended_well`, it is as it was before.
+  void emptied(Queue& queue, bool ended_well);
   /// For a queue that was waited for.
   void rested(Queue& queue);
 
