@@ -42,8 +42,12 @@ INLINE ulong first_offset_by_wave(Cuts cuts, ulong tile) {
 #ifdef WAVE_NATIVE
   if (cuts.bounds) return cuts.bounds[tile];
   const ulong position = min(tile * TILE_SIZE, cuts.n);
-  ulong first = 0;
-  for (ulong end = cuts.count; first < end;) {
+  // The first try is where equal lengths would put it.
+  const ulong guess = (ulong)((float)position / (float)cuts.n * (float)cuts.count);
+  const ulong near = min(guess - min(guess, (ulong)WAVE_WIDTH / 2), cuts.count - 1);
+  const uint below = wave_population(wave_ballot(near + tile_lane() < cuts.count && offset_at(cuts, near + tile_lane()) < position, 0));
+  ulong first = below == 0 ? 0 : near + below;
+  for (ulong end = below == WAVE_WIDTH ? cuts.count : near + below; first < end;) {
     const ulong step = (end - first + WAVE_WIDTH - 1) / WAVE_WIDTH;
     const ulong tried = min(first + step * (tile_lane() + 1), end) - 1;
     first = min(first + step * wave_population(wave_ballot(offset_at(cuts, tried) < position, 0)), end);

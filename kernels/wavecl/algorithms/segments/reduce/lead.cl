@@ -22,9 +22,11 @@ typedef struct {
 
 #define OPEN_WORDS ((sizeof(Flagged) + 3) / 4)
 
+INLINE bool is_entered(Lead lead, Edges edges) { return (lead.opens || lead.folds) && lead.tile != 0 && edges.opening == 0; }
+
 // `whole` is the fold of the tile, whose first element counts as a cut. end_lead needs a barrier after this.
 INLINE void post_open(Lead* lead, Edges edges, Flagged whole) {
-  lead->enters = (lead->opens || lead->folds) && lead->tile != 0 && edges.opening == 0;
+  lead->enters = is_entered(*lead, edges);
   lead->ends = lead->enters && (whole.cuts > 1 || edges.closing != 0);
   Flagged open = {whole.value, whole.cuts > 1 || !lead->enters};
 #if LOOK_BACK

@@ -1,0 +1,67 @@
+// reduce_segments on a GPU. A cut's label is its mark, which tells the number of the segment that ends there.
+
+// The segment that enters the tile, if it ends there.
+typedef struct {
+  T fold;
+  ulong segment;
+} Ending;
+
+typedef struct {
+  Operation operation;
+  Output out;
+  local const uint* marks;
+  bool enters;
+  local Ending* ending;
+} Sink;
+
+// The tile's first element counts as cut, but nothing of this tile ends there.
+INLINE uint label_at(Sink sink, uint k) { return k == 0 && tile_item() == 0 ? 1 : sink.marks[tile_position(k)]; }
+
+INLINE void end_segment(Sink sink, uint mark, T fold, bool is_first) {
+  if (mark < 2) return;
+  if (is_first && sink.enters) *sink.ending = (Ending){fold, mark - 2};
+  else tile_put(sink.out, mark - 2, from_start(sink.operation, fold));
+}
+
+INLINE void take_cut(Sink sink, uint mark, Flagged before) {
+  end_segment(sink, mark, before.value, tile_wave() == 0 && before.cuts == 1);
+}
+
+#include <wavecl/algorithms/segments/reduce/rows.cl>
+
+// Empty segments get the operation's `start`. They are shared out by number, so there may be more groups than tiles.
+INLINE void fill_empty(Operation operation, Output out, Cuts cuts) {
+  const Run share = own_share(cuts.count - 1);
+  for (ulong j = share.first + tile_item(); j < share.end; j += GROUP) {
+    if (offset_at(cuts, j) >= offset_at(cuts, j + 1)) tile_put(out, j, operation.start);
+  }
+}
+
+KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, global ulong* state, uint stamp) {
+  local uint number;
+  local Marks shared_marks;
+  local SharedLead shared_lead;
+  local Ending ending;
+  const Operation operation = OPERATION_PORT;
+  if (tile_item() == 0) {
+    number = state ? wavecl_draw(state) : get_group_id(0);
+    ending.segment = NO_SEGMENT;
+  }
+  fill_empty(operation, OUTPUT_PORT, CUTS_PORT);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Lead lead = {number, state ? state + 1 : 0, stamp, folds, notes, &shared_lead};
+  const uint valid = tile_valid((ulong)lead.tile * TILE_SIZE, n);
+  if (valid == 0) return;
+
+  T values[ITEMS];
+  TILE_LOAD(values, INPUT_PORT, (ulong)lead.tile * TILE_SIZE, valid);
+  post_marks(CUTS_PORT, lead.tile, valid, &shared_marks);
+  const Edges edges = {shared_marks.marks[0], shared_marks.marks[valid]};
+  const Sink sink = {operation, OUTPUT_PORT, shared_marks.marks, is_entered(lead, edges), &ending};
+  const Pieces pieces = fold_pieces(operation, values, sink, &shared_lead.scan);
+  post_open(&lead, edges, pieces.whole);
+  end_segment(sink, pieces.first.label, pieces.first.fold, pieces.earlier.cuts == 1);
+  if (tile_item() == 0 && valid == TILE_SIZE) end_segment(sink, edges.closing, pieces.whole.value, pieces.whole.cuts == 1);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  end_lead(operation, OUTPUT_PORT, lead, ending.segment, &ending.fold);
+}
