@@ -13,6 +13,17 @@ typedef struct {
 INLINE T fold_own(Operation operation, Input in, ulong first, uint valid) {
   T items[ITEMS];
   TILE_LOAD(items, in, first, valid);
+#if FINDS_LEAST == 16
+  // Positions rise from item to item, so only ranks need comparing.
+  ulong least = items[0].x;
+  uint offset = 0;
+  EACH(k, ITEMS - 1) {
+    const bool is_less = tile_has(k + 1, valid) & (items[k + 1].x < least);
+    least = is_less ? items[k + 1].x : least;
+    offset = is_less ? wavecl_tile_offset(k + 1) : offset;
+  }
+  return (T)(least, items[0].y + offset);
+#endif
   if (valid == TILE_SIZE) return fold_pairwise(operation, items, ITEMS);
   T total = items[0];
   EACH(k, ITEMS - 1) {
@@ -43,23 +54,42 @@ INLINE T fold_tiles(Operation operation, Input in, ulong n, uint rounds, uint ti
 #define PARTIAL ulong
 #define WORDS ((sizeof(T) + 3) / 4)
 
-INLINE T partial_of(global ulong* partials, uint stamp, uint group) {
-  T value;
-  tile_await_fold(partials + 1 + (ulong)group * WORDS, stamp, &value);
-  return value;
+#define AT_ONCE (sizeof(T) <= 16 ? 4 : 1)
+
+// Those of some groups that are GROUP apart, as far as there are any.
+INLINE void get_partials(global ulong* partials, uint stamp, uint first, uint count, T* values) {
+  uint patience = 0;
+  for (bool is_pending = true; is_pending; wavecl_keep_waiting(&patience)) {
+    is_pending = false;
+    EACH(k, AT_ONCE) {
+      global ulong* words = partials + 1 + (ulong)(first + k * GROUP) * WORDS;
+      if (first + k * GROUP < count) is_pending |= tile_peek_fold(words, stamp, values + k) == TILE_PENDING;
+    }
+  }
 }
 
 #else
 
 #define PARTIAL T
-INLINE T partial_of(global T* partials, uint stamp, uint group) { return partials[group]; }
+#define AT_ONCE 1
+
+INLINE void get_partials(global T* partials, uint stamp, uint first, uint count, T* values) {
+  values[0] = partials[first];
+}
 
 #endif
 
 INLINE T fold_partials(Operation operation, global PARTIAL* partials, uint stamp, uint count, local Shared* shared) {
-  T total = partial_of(partials, stamp, min(tile_item(), count - 1));
-  for (uint i = tile_item() + GROUP; i < count; i += GROUP)
-    total = combine(operation, total, partial_of(partials, stamp, i));
+  T total = operation.start;
+#pragma nounroll
+  for (uint first = tile_item(); first < count; first += AT_ONCE * GROUP) {
+    T values[AT_ONCE];
+    get_partials(partials, stamp, first, count, values);
+    total = first < GROUP ? values[0] : combine(operation, total, values[0]);
+    EACH(k, AT_ONCE - 1) {
+      if (first + (k + 1) * GROUP < count) total = combine(operation, total, values[k + 1]);
+    }
+  }
   return tile_reduce_fold(operation, total, min(count, (uint)GROUP), &shared->scan);
 }
 
