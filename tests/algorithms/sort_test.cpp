@@ -117,16 +117,18 @@ TEST_SUITE("algorithms") {
   TEST_CASE("both zeros are one key, NaN sorts last, and values may be structs") {
     const Context& ctx = shared_context();
     const std::vector<float> special{0.0F, -0.0F, NAN, -NAN, INFINITY, -INFINITY, 1e-45F, -1e-45F, 2.5F, -2.5F};
-    std::vector<float> keys{0.0F, -0.0F, 0.0F};
-    for (const auto i : small_values<std::size_t>(simulated() ? 300 : 20'000, 10)) keys.push_back(special[i]);
-    std::vector<std::array<int, 3>> values;
-    for (const int x : random_values<int>(keys.size())) values.push_back({x, ~x, x / 2});
-    const auto before = [](float a, float b) { return !std::isnan(a) && (std::isnan(b) || a < b); };
-    check_sort_by_key(ctx, keys, values, ascending, before);
-    const auto alone = ctx.buffer(keys);
-    sort(ctx, alone);
-    std::ranges::stable_sort(keys, before);
-    CHECK_SAME(alone.read(), keys);
+    for (const std::size_t n : {300, simulated() ? 1 : 20'000}) {
+      std::vector<float> keys{0.0F, -0.0F, 0.0F};
+      for (const auto i : small_values<std::size_t>(n, 10)) keys.push_back(special[i]);
+      std::vector<std::array<int, 3>> values;
+      for (const int x : random_values<int>(keys.size())) values.push_back({x, ~x, x / 2});
+      const auto before = [](float a, float b) { return !std::isnan(a) && (std::isnan(b) || a < b); };
+      check_sort_by_key(ctx, keys, values, ascending, before);
+      const auto alone = ctx.buffer(keys);
+      sort(ctx, alone);
+      std::ranges::stable_sort(keys, before);
+      CHECK_SAME(alone.read(), keys);
+    }
   }
 
   TEST_CASE("a tile whose atomics are out of order falls back on matching") {
@@ -169,15 +171,17 @@ TEST_SUITE("algorithms") {
 
   TEST_CASE("both sorts handle sorted, reversed, organ-pipe, all-equal and few-valued input") {
     const Context& ctx = shared_context();
-    for (auto values : patterned_inputs(long_length())) {
-      const auto by_comparison = ctx.buffer(values);
-      const auto by_digits = ctx.buffer(values);
-      quicksort(ctx, by_comparison, "a < b");
-      sort(ctx, by_digits);
-      std::ranges::sort(values);
-      CHECK_SAME(by_comparison.read(), values);
-      CHECK_SAME(by_digits.read(), values);
-      if (simulated()) break;
+    for (const std::size_t n : {long_length(), algorithm_tile("short_sort")}) {
+      for (auto values : patterned_inputs(n)) {
+        const auto by_comparison = ctx.buffer(values);
+        const auto by_digits = ctx.buffer(values);
+        quicksort(ctx, by_comparison, "a < b");
+        sort(ctx, by_digits);
+        std::ranges::sort(values);
+        CHECK_SAME(by_comparison.read(), values);
+        CHECK_SAME(by_digits.read(), values);
+        if (simulated()) return;
+      }
     }
   }
 
@@ -200,13 +204,15 @@ TEST_SUITE("algorithms") {
 
   TEST_CASE("quicksort with a comparison that is no order still permutes") {
     const Context& ctx = shared_context();
-    auto values = small_values<int>(simulated() ? 5000 : 50'000, 30'000);
-    const auto keys = ctx.buffer(values);
-    // Cyclic: every third class precedes the next, and within a class anything precedes anything.
-    quicksort(ctx, keys, "(b - a) % 3 != 1");
-    auto got = keys.read();
-    std::ranges::sort(got);
-    std::ranges::sort(values);
-    CHECK_SAME(got, values);
+    for (const std::size_t n : {40, 1500, simulated() ? 5000 : 50'000}) {
+      auto values = small_values<int>(n, 30'000);
+      const auto keys = ctx.buffer(values);
+      // Cyclic: every third class precedes the next, and within a class anything precedes anything.
+      quicksort(ctx, keys, "(b - a) % 3 != 1");
+      auto got = keys.read();
+      std::ranges::sort(got);
+      std::ranges::sort(values);
+      CHECK_SAME(got, values);
+    }
   }
 }

@@ -161,6 +161,28 @@ TEST_CASE("a quick run of launches is relayed in order, and a refusal there fail
   CHECK(data.read()[0] == 63);
 }
 
+TEST_CASE("a wait for a short algorithm needs no event on NVIDIA, and still shows a failure") {
+  const Context ctx = cpu_context("nvidia,relay=1");
+  const auto data = ctx.buffer(std::vector<int>(100, 3));
+  const auto total = ctx.buffer<int>(1);
+  reduce_into(ctx, data, total).wait();
+  std::atomic<std::size_t> events{0};
+  std::atomic<bool> is_lost{false};
+  const Hooked hooked([&](std::string_view function, const shim::Words& words) -> std::optional<int> {
+    events += function == "clEnqueueMarkerWithWaitList" || (function == "clEnqueueNDRangeKernel" && words[8] != 0);
+    if (!is_lost) return std::nullopt;
+    if (function == "clGetEventInfo") return answer<cl_int>(words, CL_OUT_OF_RESOURCES);
+    return function == "clFinish" || function == "clWaitForEvents" ? std::optional(CL_OUT_OF_RESOURCES) : std::nullopt;
+  });
+  reduce_into(ctx, data, total, 7).wait();
+  CHECK(events == 0);
+  CHECK(total.read()[0] == 307);
+  const Event doomed = reduce_into(ctx, data, total);
+  is_lost = true;
+  check_error<CommandError>([&] { doomed.wait(); }, {"CL_OUT_OF_RESOURCES"});
+  is_lost = false;
+}
+
 TEST_CASE("a chain takes one queue and next to no events on NVIDIA, whether or not it is recorded") {
   const auto calls_of = [](bool record_graph) {
     const Context ctx({.device = "cpu", .emulate = "nvidia", .record_graph = record_graph});

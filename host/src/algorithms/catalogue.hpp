@@ -44,6 +44,12 @@ void add_vector_operation(Recipe& recipe, const Options& options);
 
 /// The `flip` of sort/key.cl.
 std::uint64_t key_flip(const Type& key, bool descending);
+/// Its macros.
+Constants key_defines(const Type& key, bool pairs);
+/// These sort a few keys on a GPU in one launch. They return nothing if that cannot be done.
+std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
+                                const Options& options);
+std::optional<Event> quicksort_short(const Context& ctx, const Port& before, const AnyBuffer& keys, const After& order);
 
 /// These take `options.segments`.
 Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive,

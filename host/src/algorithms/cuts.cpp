@@ -37,7 +37,7 @@ Cuts::Cuts(std::string_view call, const Segments& segments, std::size_t n)
   port_ = Port::input(call, offsets).named("Offsets").untiled();
 }
 
-std::vector<const Port*> Cuts::ports() const {
+Ports Cuts::ports() const {
   if (equality_) return {&*port_, &*equality_};
   return {&*port_};
 }
@@ -67,15 +67,15 @@ void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, const AnyBu
   bounds_ = found;
 }
 
-void Cuts::add_arguments(std::vector<Argument>& arguments) const {
+void Cuts::add_arguments(ArgumentList& arguments) const {
   port_->add_arguments(arguments);
   if (equality_) {
     equality_->add_arguments(arguments);
   } else {
-    arguments.emplace_back(offsets_);
-    arguments.emplace_back(read(bounds_));
+    arguments.add(offsets_);
+    arguments.add_buffer(bounds_, Access::read);
   }
-  arguments.emplace_back(n_);
+  arguments.add(n_);
 }
 
 Records::Records(const Context& ctx, const ElementType& element, std::size_t tiles) {
@@ -84,9 +84,9 @@ Records::Records(const Context& ctx, const ElementType& element, std::size_t til
   notes = scratch_for(ctx, element_of<std::uint64_t>(), 2 * tiles);
 }
 
-void Records::add_arguments(std::vector<Argument>& arguments) const {
-  arguments.emplace_back(read_write(folds));
-  arguments.emplace_back(read_write(notes));
+void Records::add_arguments(ArgumentList& arguments) const {
+  arguments.add_buffer(folds, Access::read_write);
+  arguments.add_buffer(notes, Access::read_write);
 }
 
 std::size_t flagged_bytes(const ElementType& element) { return round_up(element.type.size, 4) + 4; }

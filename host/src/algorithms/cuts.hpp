@@ -14,7 +14,7 @@ class Cuts {
 
   /// Not known for keys.
   std::size_t segments() const { return offsets_ - 1; }
-  std::vector<const Port*> ports() const;
+  Ports ports() const;
   /// Adds its ports, types and defines.
   void add_to(Recipe& recipe) const;
   /// The most tiles that one segment can have elements in.
@@ -24,7 +24,7 @@ class Cuts {
   /// and the caller then passes 16 bytes of `progress`, which become zeros.
   void find_bounds(const Context& ctx, const Strategy& strategy, const AnyBuffer& in, const AnyBuffer& out,
                    const After& order, const AnyBuffer& progress = {});
-  void add_arguments(std::vector<Argument>& arguments) const;
+  void add_arguments(ArgumentList& arguments) const;
 
  private:
   std::size_t n_;
@@ -38,7 +38,7 @@ class Cuts {
 /// The `RECORDS` of segments/records.cl, which are null for no tiles.
 struct Records {
   Records(const Context& ctx, const ElementType& element, std::size_t tiles);
-  void add_arguments(std::vector<Argument>& arguments) const;
+  void add_arguments(ArgumentList& arguments) const;
 
   AnyBuffer folds;
   AnyBuffer notes;

@@ -92,6 +92,9 @@ class BinFolds {
     static_assert(most_gathered <= Slate::zero_words);
     const bool may_gather =
         target_of(ctx_).forward_progress && options_.operation == sum && out_.size() <= most_gathered;
+    // For a short input, a launch of its own would take longer than all the work.
+    const bool may_fill = !may_gather && groups_can_pass_data(ctx_) &&
+                          length_of(target_of(ctx_), std::max(values_.size, out_.size())) == Length::tiny;
     Recipe recipe{call_,
                   histogram_algorithm(),
                   values_.size,
@@ -99,14 +102,17 @@ class BinFolds {
                   {{"T", element}, {"BIN", bins_.element}, {"BITS", bits_of_size(bytes == 8 ? 8 : 4)}},
                   {{"VALUE_BYTES", bytes},
                    {"ADDS_FLOATS", element.type.is_float() && options_.operation == sum},
-                   {"GATHERS", may_gather}},
+                   {"GATHERS", may_gather},
+                   {"FILLS", may_fill}},
                   [&](std::size_t group, std::size_t items) { return group * items * (2 * bytes + 1); }};
     const std::string_view atomic = atomic_function(options_.operation, element.type);
-    if (!atomic.empty()) recipe.defines.emplace_back("ATOMIC", std::string(atomic));
+    if (!atomic.empty()) recipe.defines.emplace_back("ATOMIC", atomic);
     const Strategy strategy(ctx_, recipe);
 
     const bool gathers = may_gather && !strategy.on_cpu();
-    if (!gathers) fill_with(ctx_, out_, nothing_, in_chain(ctx_, places_.main_buffer(), out_, options_.order));
+    const bool fills = may_fill && !strategy.on_cpu();
+    if (!gathers && !fills)
+      fill_with(ctx_, out_, nothing_, in_chain(ctx_, places_.main_buffer(), out_, options_.order));
     const std::size_t n = values_.size;
     const std::size_t bins = out_.size();
     const std::size_t units = target_of(ctx_).compute_units;
@@ -114,8 +120,10 @@ class BinFolds {
       return strategy.launch("fold_bins", groups, input_, places_, operation_, output, n, bins, rest...);
     };
     if (!strategy.on_cpu()) {
-      return fold_bins(std::min(strategy.tiles(n), units * 1024 / strategy.group()),
-                       Argument::Bytes{element.type, nothing_.bytes}, gathers ? slate : TileState{}, options_.order);
+      const std::size_t fillers = fills ? std::min(strategy.group(), divide_up(bins, 8 * strategy.group())) : 0;
+      return fold_bins(fillers + std::min(strategy.tiles(n), units * 1024 / strategy.group()),
+                       Argument::Bytes{element.type, nothing_.bytes}, fillers, gathers || fills ? slate : TileState{},
+                       options_.order);
     }
     const std::size_t tables = n / std::max(strategy.items(), 16 * bins);
     if (options_.text || tables < 2) return fold_bins(std::min({units, bins, strategy.tiles(n)}));

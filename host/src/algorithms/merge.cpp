@@ -22,17 +22,17 @@ class SortedInputs {
         lengths_{first.size, second.size} {}
 
   std::size_t size() const { return lengths_[0] + lengths_[1]; }
-  std::vector<const Port*> ports() const { return {&first_, &second_, &order_}; }
+  Ports ports() const { return {&first_, &second_, &order_}; }
 
-  Strategy strategy(const Context& ctx, const Descriptor& algorithm, std::vector<const Port*> more,
-                    std::vector<Define> defines) const {
-    more.insert(more.begin(), {&first_, &second_, &order_});
+  Strategy strategy(const Context& ctx, const Descriptor& algorithm, const Ports& more, Constants defines) const {
+    Ports all = ports();
+    all.append(more);
     defines.emplace_back("WIDE", split_bytes() == 8);
     const auto local_bytes = [&](std::size_t group, std::size_t items) {
       return group * items * (first_.element().type.size + 2) + 2 * alignment_of(first_.element());
     };
     return {ctx,
-            {call_, algorithm, size(), std::move(more), {{"T", first_.element()}}, std::move(defines), local_bytes}};
+            {call_, algorithm, size(), std::move(all), {{"T", first_.element()}}, std::move(defines), local_bytes}};
   }
 
   /// Launches the search for where each tile starts, where that pays.
@@ -45,10 +45,10 @@ class SortedInputs {
     splits_ = found;
   }
 
-  void add_arguments(std::vector<Argument>& arguments) const {
+  void add_arguments(ArgumentList& arguments) const {
     for (const Port* port : {&first_, &second_, &order_}) port->add_arguments(arguments);
-    for (const std::size_t length : lengths_) arguments.emplace_back(length);
-    arguments.emplace_back(read(splits_));
+    for (const std::size_t length : lengths_) arguments.add(length);
+    arguments.add_buffer(splits_, Access::read);
   }
 
  private:
@@ -142,7 +142,8 @@ Event merge(const Context& ctx, const Source& first, const Source& second, const
   const std::string_view call = values ? "merge_by_key" : "merge";
   SortedInputs inputs(call, first, second, options);
   const AnyBuffer target = output_view(call, out, inputs.size());
-  std::vector<Port> others{Port::output(first.element, target)};
+  ShortList<Port, 4> others;
+  others.push_back(Port::output(first.element, target));
   if (values) {
     check_same_length(call, "first keys", first.size, "first values", values->first.size);
     check_same_length(call, "second keys", second.size, "second values", values->second.size);
@@ -152,8 +153,8 @@ Event merge(const Context& ctx, const Source& first, const Source& second, const
                          .named("OutValues")
                          .untiled());
   }
-  std::vector<const Port*> more(others.size());
-  std::ranges::transform(others, more.begin(), [](const Port& port) { return &port; });
+  Ports more;
+  for (const Port& port : others) more.push_back(&port);
   for (const auto& ports : {inputs.ports(), more})
     check_apart(call, ports, {target, values ? others.back().main_buffer() : AnyBuffer{}});
   if (inputs.size() == 0) return nothing_after(options.order);

@@ -146,6 +146,9 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view before,
   order.check_overlap("quicksort", keys.buffer, false);
   check_usable(ctx, "quicksort", keys.buffer);
   if (keys.size == 0) return nothing_after(options.order);
+  // A type that is given as text has its size checked below.
+  if (const auto done = options.text ? std::nullopt : quicksort_short(ctx, order, keys.buffer, options.order))
+    return *done;
 
   const Type index = unsigned_type(keys.size >> 32 ? 8 : 4);
   // Long inputs need room for many groups at once.

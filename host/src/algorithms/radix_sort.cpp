@@ -16,33 +16,6 @@ std::size_t cursor_bytes(const Context& ctx, std::size_t group) {
   return digits * 4 * divide_up(group, 2 * target_of(ctx).wave_width);
 }
 
-std::vector<Define> key_defines(const Type& key, bool pairs) {
-  return {{"KEY_BYTES", key.size}, {"FLOAT_KEYS", key.is_float()}, {"PAIRS", pairs}};
-}
-
-/// Sorts in one launch, if the keys fit one tile.
-std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
-                                const Options& options) {
-  constexpr std::size_t longest = 4096;
-  constexpr std::size_t widest_value = 16;
-  const Type& key = keys.type();
-  const std::size_t value_bytes = values ? values->type().size : 1;
-  if (keys.size() > longest || value_bytes > widest_value || target_of(ctx).kind == DeviceKind::cpu) return {};
-  const Strategy strategy(
-      ctx,
-      {values ? "sort_by_key" : "sort",
-       short_sort_algorithm(),
-       SIZE_MAX,
-       {},
-       {{"PLACE", element_of<std::uint32_t>()}, {"T", {unsigned_type(key.size)}}, {"V", bits_of_size(value_bytes)}},
-       key_defines(key, values != nullptr),
-       [&](std::size_t group, std::size_t items) { return 3 * (cursor_bytes(ctx, group) + group * items); }});
-  if (strategy.on_cpu() || keys.size() > strategy.tile()) return {};
-  return strategy.launch("sort_tile", 1, read_write(keys.as(Type{})),
-                         read_write(values ? values->as(Type{}) : AnyBuffer{}), keys.size(),
-                         key_flip(key, options.descending), options.order);
-}
-
 class RadixSort {
  public:
   RadixSort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options)
@@ -52,8 +25,11 @@ class RadixSort {
         passes_(keys.type().size),
         // A status word gives two of its bits to flags.
         index_(unsigned_type(n_ >> 30 ? 8 : 4)),
+        // Beside values, that takes one more launch, but spares the pass its shortest writes.
+        rewrites_keys_(passes_ == 1 && target_of(ctx).forward_progress &&
+                       (!values || length_of(target_of(ctx), n_) >= Length::medium)),
         strategy_(ctx, recipe(keys.type(), values)),
-        only_counts_(passes_ == 1 && !values && !strategy_.on_cpu() && target_of(ctx).forward_progress),
+        only_counts_(rewrites_keys_ && !values && !strategy_.on_cpu()),
         keys_{keys.as(Type{}), ctx.buffer(Type{}, only_counts_ ? 0 : keys.size_bytes())},
         values_{values ? values->as(Type{}) : AnyBuffer{}, ctx.buffer(Type{}, values ? values->size_bytes() : 0)},
         flip_(key_flip(keys.type(), options.descending)) {}
@@ -72,8 +48,10 @@ class RadixSort {
       const std::size_t cursors = cursor_bytes(ctx_, group);
       return std::max<std::size_t>(std::max(tile, 2 * cursors) + cursors + digits * index_.size, 16 << 10);
     };
-    std::vector<Define> defines = key_defines(key, values != nullptr);
-    defines.insert(defines.end(), {{"WIDE", index_.size == 8}, {"LOOK_BACK", target_of(ctx_).forward_progress}});
+    Constants defines = key_defines(key, values != nullptr);
+    defines.emplace_back("REWRITES_KEYS", rewrites_keys_);
+    defines.emplace_back("WIDE", index_.size == 8);
+    defines.emplace_back("LOOK_BACK", target_of(ctx_).forward_progress);
     return {values ? "sort_by_key" : "sort",
             values ? sort_by_key_algorithm() : sort_algorithm(),
             n_,
@@ -101,9 +79,9 @@ class RadixSort {
     const std::size_t groups = std::clamp<std::size_t>(n_ / (16 * strategy_.group()), 1, resident);
     Event last = strategy_.launch("make_plan", groups, read(keys_[0]), write(keys_[1]), read(values_[0]),
                                   write(values_[1]), n_, flip_, write(plan), write(status), words, slate, order_);
-    if (only_counts_) return strategy_.launch("write_bytes", groups, read_write(keys_[0]), n_, flip_, read(plan));
-    for (std::size_t pass = 0; pass < passes_; ++pass) last = launch_pass(pass, read(plan), read_write(status), slate);
-    return last;
+    for (std::size_t pass = 0; pass < passes_ && !only_counts_; ++pass)
+      last = launch_pass(pass, read(plan), read_write(status), slate);
+    return rewrites_keys_ ? strategy_.launch("write_bytes", groups, read_write(keys_[0]), n_, flip_, read(plan)) : last;
   }
 
   Event by_counted_tiles() const {
@@ -165,8 +143,9 @@ class RadixSort {
   std::size_t n_;
   std::size_t passes_;
   Type index_;
+  bool rewrites_keys_;  ///< See sort/bytes.cl.
   Strategy strategy_;
-  bool only_counts_;  ///< See sort/bytes.cl.
+  bool only_counts_;
   std::array<AnyBuffer, 2> keys_;
   std::array<AnyBuffer, 2> values_;
   std::uint64_t flip_;
@@ -257,26 +236,8 @@ const Descriptor& sort_by_key_algorithm() {
   return *descriptor;
 }
 
-const Descriptor& short_sort_algorithm() {
-  static const auto* const descriptor = new Descriptor{
-      .name = "short_sort",
-      .folder = "short_sort",
-      .knobs = {{"GROUP", 256, 32, 1024}, {"ITEMS", 16, 1, 128}, {"OPTIMISTIC", 0, 0, 2}, {"CHUNK", 256, 256, 256}},
-      .samples = {{.name = "sort_by_key of one tile",
-                   .run =
-                       [](const Workspace& w) {
-                         const auto values = w.extra.view(0, std::min<std::size_t>(w.n, 1999));
-                         return radix_sort(w.ctx, w.out.view(0, values.size()), &values, Options()), AnyBuffer(values);
-                       },
-                   .fault =
-                       [](const Workspace& w, const Numbers& got) {
-                         return stability_fault(w, got, [&](std::size_t i) { return w.numbers[i]; });
-                       },
-                   .any_width = true,
-                   .prepare = [](const Workspace& w) { copy_in_to_out(w), number_the_values(w); },
-                   .in_place = true}},
-      .pack = 1};
-  return *descriptor;
+Constants key_defines(const Type& key, bool pairs) {
+  return {{"KEY_BYTES", key.size}, {"FLOAT_KEYS", key.is_float()}, {"PAIRS", pairs}};
 }
 
 std::uint64_t key_flip(const Type& key, bool descending) {

@@ -94,8 +94,8 @@ const Descriptor* describe_selection(std::string_view name, std::string_view fol
 }
 
 /// `marked` are the ports that give each element of `in`, and whether to keep it.
-Event select_marked(const Context& ctx, const Descriptor& algorithm, const Source& in,
-                    const std::vector<const Port*>& marked, Tally& tally, Rejected rejected, const After& order) {
+Event select_marked(const Context& ctx, const Descriptor& algorithm, const Source& in, const Ports& marked,
+                    Tally& tally, Rejected rejected, const After& order) {
   if (in.size == 0) return tally.none(order);
   // The rejected side of a stable partition starts at the total, which one pass cannot know.
   const bool look_back = tally.may_look_back() && rejected != Rejected::in_order;

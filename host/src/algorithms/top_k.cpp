@@ -93,13 +93,14 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
     return strategy.launch(kernel, groups, input, n, flip, tiles, k, read_write(bests), read_write(searches), rest...,
                            std::exchange(order, {}));
   };
-  const auto search = [&](std::string_view kernel, const auto&... rest) {
-    over_tiles(kernel, few_groups, rest..., 0, look_back ? slate : TileState{});
-    if (!look_back) over_tiles(kernel, 1, rest..., 1, TileState{});
-  };
-  if (skips_tiles) search("find_bests");
-  for (std::size_t pass = 0; pass < passes; ++pass) search("narrow_search", pass, read_write(counts));
-
+  // Steps that come after the search is over cost a short input less as idle groups than as launches.
+  const bool at_once = groups_can_pass_data(ctx) && !strategy.on_cpu() && length_of(target_of(ctx), n) < Length::medium;
+  for (std::size_t step = skips_tiles ? 0 : 1, steps = 1; step <= passes; step += steps) {
+    if (at_once) steps = passes + 1 - step;
+    over_tiles("search_rank", steps * few_groups, read_write(counts), step, few_groups, 0,
+               look_back ? slate : TileState{});
+    if (!look_back) over_tiles("search_rank", 1, read_write(counts), step, 1, 1, TileState{});
+  }
   // A group reads its tiles twice, so where it reads all it takes no more than stay in the cache.
   const std::size_t groups = skips_tiles || strategy.on_cpu()
                                  ? few_groups

@@ -11,7 +11,7 @@ void Slate::bind(const Slot& slot, Bound& memory, Bound& stamp) {
   auto* own = static_cast<Slate*>(slot.kept->get());
   if (!own || own->last_stamp >= most_stamps.load(std::memory_order_relaxed)) {
     // The driver keeps the old one for the launches that still use it.
-    std::vector<std::uint64_t> zeros(1 + stamped_words + zero_words);
+    std::vector<std::uint64_t> zeros(1 + stamped_words + zero_words + loose_words);
     DeviceMemory made(MemoryHandle::create("allocate the algorithms' memory", clCreateBuffer,
                                            query<cl_context>(clGetCommandQueueInfo, slot.queue, CL_QUEUE_CONTEXT),
                                            CL_MEM_COPY_HOST_PTR, zeros.size() * sizeof zeros[0], zeros.data()));

@@ -11,9 +11,10 @@ namespace wavecl::detail {
 /// Device memory that a queue keeps for the algorithms, so that they need no launch to prepare it. A queue runs one
 /// launch at a time, so the data flow need not know of it. kernels/wavecl/algorithms/slate.cl has its layout and rules.
 struct Slate {
-  /// Both count 64-bit words. The stamped words follow the first, and the zeros follow those.
+  /// All count 64-bit words. These parts follow the first word, in this order.
   static constexpr std::size_t stamped_words = 30 * 1024 - 1;
   static constexpr std::size_t zero_words = 4096;
+  static constexpr std::size_t loose_words = 16 * 1024;
   /// The launches that one slate serves. Only tests lower it.
   static inline std::atomic<std::uint32_t> most_stamps{(1U << 22) - 1};
 

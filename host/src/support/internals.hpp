@@ -40,6 +40,16 @@ struct Internals {
     return buffer(view.storage_, view.offset_ - bytes, view.bytes_ + bytes);
   }
 
+  /// Makes an argument stand for a view that outlives it, with `before` more bytes in front. It owns nothing.
+  static void borrow(Argument& argument, const AnyBuffer& view, Access access, std::size_t before = 0) {
+    AnyBuffer& passed = argument.value_.emplace<AnyBuffer>(view.borrowed());
+    passed.offset_ -= before;
+    passed.bytes_ += before;
+    argument.access_ = access;
+    if (before != 0) argument.part_ = {std::shared_ptr<void>(), &view};
+  }
+  static void erase_type(Argument& argument) { std::get<AnyBuffer>(argument.value_).type_ = {}; }
+
   using Value = Argument::Value;
   static const Value& value(const Argument& argument) { return argument.value_; }
   /// The access that the caller declared, if any.

@@ -1,17 +1,19 @@
 // The slate is memory that each queue keeps, so that a kernel finds its state ready without an earlier launch. What a
-// launch leaves there is of no use to the next, which may be another algorithm's. It has three parts:
+// launch leaves there is of no use to the next, which may be another algorithm's. It has four parts:
 //
 //   a counter, for tile_claim and slate_is_last, which both leave it at 0;
 //   stamped words, for the look-back. Each launch has a stamp of its own, and takes words with any other for empty;
-//   SLATE_ZEROS, which a launch must leave as zeros.
+//   SLATE_ZEROS, which a launch must leave as zeros;
+//   SLATE_LOOSE, where a launch may leave anything.
 //
-// A launch that needs more stamped words than there are gets a buffer of zeros instead, which has no SLATE_ZEROS.
+// A launch that needs more stamped words than there are gets a buffer of zeros instead, which has only the first two.
 #ifndef WAVECL_SLATE_CL
 #define WAVECL_SLATE_CL
 
 #include <wavecl/tile/status.cl>
 
 #define SLATE_ZEROS(slate) ((slate) + 30 * 1024)
+#define SLATE_LOOSE(slate) ((slate) + 34 * 1024)
 
 // Whether every other group has passed this call. The last one then sees all that they did to global memory before it.
 INLINE bool slate_is_last(global ulong* slate, local uint* shared) {

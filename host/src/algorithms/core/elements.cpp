@@ -82,11 +82,6 @@ std::vector<std::string> member_names(const StructLayout& layout) {
   return names;
 }
 
-bool is_opaque(const ElementType& element) {
-  return !element.layout && (element.type.scalar == Scalar::record || element.type.extent > 1 ||
-                             (element.type.scalar == Scalar::untyped && element.type.size > 1));
-}
-
 std::string stored_name(const ElementType& element) {
   if (element.layout) return "wavecl_struct_" + element.layout->name;
   if (is_opaque(element)) return fmt::format("wavecl_bytes_{}", element.type.size);
@@ -97,17 +92,6 @@ ElementType computed(const ElementType& element) { return is_f16(element) ? elem
 
 std::string shown_name(const ElementType& element) {
   return element.layout ? element.layout->name : element.is_bool ? "bool" : element.type.name();
-}
-
-void append_key(std::string& key, const ElementType& element) {
-  if (element.layout) {
-    key.append("s").append(element.layout->key).append(";");
-  } else if (is_opaque(element)) {
-    key.append("o").append(std::to_string(element.type.size)).append(";");
-  } else {
-    key.append({element.is_bool ? 'b' : 'n', static_cast<char>('A' + static_cast<int>(element.type.scalar)),
-                static_cast<char>('A' + element.type.width)});
-  }
 }
 
 bool has_doubles(const ElementType& element) {

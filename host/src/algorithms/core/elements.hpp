@@ -16,14 +16,14 @@ inline std::string computed_name(const ElementType& element) { return stored_nam
 /// For messages.
 std::string shown_name(const ElementType& element);
 
-/// Adds text that is equal only for equal types.
-void append_key(std::string& key, const ElementType& element);
-
 inline bool is_f16(const ElementType& element) {
   return element.type.scalar == Scalar::f16 && element.type.extent == 1;
 }
 /// Whether the device knows only its size. It is then a struct of words.
-bool is_opaque(const ElementType& element);
+inline bool is_opaque(const ElementType& element) {
+  return !element.layout && (element.type.scalar == Scalar::record || element.type.extent > 1 ||
+                             (element.type.scalar == Scalar::untyped && element.type.size > 1));
+}
 inline bool is_struct(const ElementType& element) { return element.layout != nullptr || is_opaque(element); }
 bool has_doubles(const ElementType& element);
 /// What the device may take its address to be a multiple of.

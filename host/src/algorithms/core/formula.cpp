@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "algorithms/core/elements.hpp"
+#include "algorithms/core/key.hpp"
 #include "program/analysis/builtins.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
@@ -45,27 +45,20 @@ void check_names(std::string_view call, const Formula& formula) {
   }
 }
 
-void append_text(std::string& key, std::string_view text) {
-  key.append(std::to_string(text.size())).append(":").append(text);
-}
-
 std::shared_ptr<const Formula> finish_formula(std::string_view call, Formula formula, std::span<const Binding> more) {
   formula.bindings.insert(formula.bindings.end(), more.begin(), more.end());
   check_names(call, formula);
-  formula.key.reserve(64 + formula.expression.size());
-  formula.key.append({formula.has_position ? 'i' : 'p'}).append(std::to_string(formula.bindings.size()));
-  append_key(formula.key, formula.result);
-  append_text(formula.key, formula.expression);
+  Key key;
+  key.add(formula.has_position, formula.bindings.size(), formula.result, formula.expression);
   for (const Binding& binding : formula.bindings) {
-    formula.key.push_back(static_cast<char>('a' + static_cast<int>(binding.kind)));
-    append_text(formula.key, binding.kind == Binding::Kind::code ? binding.bytes : binding.name);
-    append_key(formula.key, binding.source.element);
+    key.add(binding.kind, binding.kind == Binding::Kind::code ? binding.bytes : binding.name, binding.source.element);
     if (binding.source.formula) formula.depth = std::max(formula.depth, binding.source.formula->depth + 1);
   }
   if (formula.depth > deepest_nesting) {
     throw ArgumentError(fmt::format(
         "{}: lazy inputs nest more than {} deep. Store one in a buffer, and go on from that.", call, deepest_nesting));
   }
+  formula.key = key.text();
   return std::make_shared<const Formula>(std::move(formula));
 }
 

@@ -14,18 +14,23 @@ namespace {
 constexpr std::size_t most_steps_of_a_port = 1024;
 
 /// A view goes as its whole buffer and an offset, so that one build serves any view, and none is copied.
-void add_view(std::vector<Argument>& arguments, const AnyBuffer& view, const AnyBuffer& touched,
-              const ElementType& element, Access access) {
+std::size_t offset_of(const AnyBuffer& view, const ElementType& element) {
   const std::size_t start = Internals::offset(view);
-  const std::size_t offset = touched.empty() || start % alignment_of(element) != 0 ? 0 : start;
+  return view.empty() || (start & (alignment_of(element) - 1)) != 0 ? 0 : start;
+}
+
+/// As the whole of a view, of which the launch touches only a part.
+void add_part(ArgumentList& arguments, const AnyBuffer& view, const AnyBuffer& touched, const ElementType& element,
+              Access access) {
+  const std::size_t offset = touched.empty() ? 0 : offset_of(view, element);
   const AnyBuffer passed = touched.empty() ? AnyBuffer{} : Internals::extended_back(view, offset);
-  const auto part = passed.size_bytes() == touched.size_bytes() ? std::nullopt : std::optional(touched.as(Type{}));
+  const auto part = touched.empty() ? std::nullopt : std::optional(touched);
   switch (access) {
-    case Access::read: arguments.emplace_back(Accessed<AnyBuffer, Access::read>{passed, part}); break;
-    case Access::write: arguments.emplace_back(Accessed<AnyBuffer, Access::write>{passed, part}); break;
-    default: arguments.emplace_back(Accessed<AnyBuffer, Access::read_write>{passed, part});
+    case Access::read: arguments.add(Argument(Accessed<AnyBuffer, Access::read>{passed, part})); break;
+    case Access::write: arguments.add(Argument(Accessed<AnyBuffer, Access::write>{passed, part})); break;
+    default: arguments.add(Argument(Accessed<AnyBuffer, Access::read_write>{passed, part}));
   }
-  arguments.emplace_back(offset);
+  arguments.add(offset);
 }
 
 bool is_at_position(const Port::Field& field) {
@@ -95,10 +100,12 @@ Port Port::operation(std::shared_ptr<const Formula> formula, const std::optional
   Port port = order(std::move(formula));
   port.role_ = Role::operation;
   std::string bytes = start ? computed(*start).bytes : std::string(port.element_.type.size, '\0');
-  port.fields_.reserve(port.fields_.size() + 2);
   port.fields_.push_back({Field::Kind::value, port.element_, {}, std::move(bytes), "start"});
-  port.fields_.push_back(
-      {Field::Kind::value, element_of<bool>(), {}, host_value(start.has_value() && folds_start).bytes, "has_start"});
+  port.fields_.push_back({Field::Kind::value,
+                          element_of<bool>(),
+                          {},
+                          std::string(1, static_cast<char>(start && folds_start)),
+                          "has_start"});
   return port;
 }
 
@@ -114,7 +121,6 @@ std::size_t Port::add_formula(std::string_view call, const Formula& formula) {
   const auto known = std::ranges::find(steps_, &formula, &Step::formula);
   if (known != steps_.end()) return static_cast<std::size_t>(known - steps_.begin());
   Step step{&formula, {}};
-  step.uses.reserve(formula.bindings.size());
   for (const Binding& binding : formula.bindings) {
     if (steps_.size() > most_steps_of_a_port) {
       throw ArgumentError(
@@ -134,30 +140,34 @@ std::size_t Port::add_formula(std::string_view call, const Formula& formula) {
   return steps_.size() - 1;
 }
 
-void Port::add_arguments(std::vector<Argument>& arguments, std::size_t first, std::size_t count) const {
-  if (fields_.empty()) arguments.emplace_back(0);
+void Port::add_arguments(ArgumentList& arguments, std::size_t first, std::size_t count) const {
+  if (fields_.empty()) arguments.add(0);
   for (const Field& field : fields_) {
     const std::size_t size = field.element.type.size;
+    const bool is_whole =
+        count == SIZE_MAX || !is_at_position(field) || (first == 0 && count * size == field.buffer.size_bytes());
     if (field.kind == Field::Kind::value) {
       const Type type = is_struct(field.element) ? words_of_size(size).type : field.element.type;
-      arguments.emplace_back(Argument::Bytes{type, field.bytes});
-    } else if (count != SIZE_MAX && is_at_position(field)) {
-      add_view(arguments, field.buffer, field.buffer.as(Type{}).view(first * size, count * size), field.element,
-               access_);
+      arguments.add(Argument::Bytes{type, field.bytes});
+    } else if (is_whole && !field.buffer.empty()) {
+      const std::size_t offset = offset_of(field.buffer, field.element);
+      arguments.add_bytes(field.buffer, access_, offset);
+      arguments.add(offset);
     } else {
-      add_view(arguments, field.buffer, field.buffer, field.element, access_);
+      add_part(arguments, field.buffer,
+               is_whole ? AnyBuffer{} : field.buffer.as(Type{}).view(first * size, count * size), field.element,
+               access_);
     }
   }
 }
 
-void Port::append_key(std::string& key) const {
-  key.append({'|', static_cast<char>('a' + static_cast<int>(role_))}).append(name_).append(conversion_);
-  detail::append_key(key, element_);
-  for (const Field& field : fields_) detail::append_key(key, field.element);
+void Port::append_key(Key& key) const {
+  key.add('|', role_, name_, conversion_, element_);
+  for (const Field& field : fields_) key.add(field.element);
   for (const Step& step : steps_) {
     // The formula's key tells how many uses follow it.
-    key.append(step.formula ? std::string_view(step.formula->key) : "f");
-    key.append(reinterpret_cast<const char*>(step.uses.data()), step.uses.size() * sizeof step.uses[0]);
+    step.formula ? key.add(std::string_view(step.formula->key)) : key.add('f');
+    for (const std::size_t use : step.uses) key.add(use);
   }
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "algorithms/core/arguments.hpp"
 #include "algorithms/core/formula.hpp"
+#include "algorithms/core/key.hpp"
 
 namespace wavecl::detail {
 
@@ -25,7 +26,7 @@ class Port {
   struct Step {
     const Formula* formula;
     /// For each binding, the step that gives an operand, or the field of a value or table. Else the one field.
-    std::vector<std::size_t> uses;
+    ShortList<std::size_t, 4> uses;
   };
 
   /// These throw `ArgumentError`, in the name of `call`, past the limits of one kernel.
@@ -53,17 +54,18 @@ class Port {
     const Port& port;
     std::size_t first;
     std::size_t count;
+    void add_arguments(ArgumentList& arguments) const { port.add_arguments(arguments, first, count); }
   };
   Part only(std::size_t first, std::size_t count) const { return {*this, first, count}; }
-  void add_arguments(std::vector<Argument>& arguments, std::size_t first = 0, std::size_t count = SIZE_MAX) const;
-  void append_key(std::string& key) const;
+  void add_arguments(ArgumentList& arguments, std::size_t first = 0, std::size_t count = SIZE_MAX) const;
+  void append_key(Key& key) const;
 
   Role role() const { return role_; }
   std::string_view name() const;
   /// What a kernel gets from it or gives it. A half is computed with as a float.
   const ElementType& element() const { return element_; }
-  const std::vector<Field>& fields() const { return fields_; }
-  const std::vector<Step>& steps() const { return steps_; }
+  const ShortList<Field, 2>& fields() const { return fields_; }
+  const ShortList<Step, 2>& steps() const { return steps_; }
   std::string_view conversion() const { return conversion_; }
   /// Whether it is a buffer that kernels can use as it is.
   bool is_pointer() const;
@@ -85,13 +87,15 @@ class Port {
 
   Role role_;
   ElementType element_;
-  std::vector<Field> fields_;
-  std::vector<Step> steps_;
+  ShortList<Field, 2> fields_;
+  ShortList<Step, 2> steps_;
   std::shared_ptr<const Formula> formula_;  ///< It owns those of all the steps.
   std::string_view conversion_;
   std::string_view name_;
   Access access_ = Access::read;
   bool is_tiled_ = true;
 };
+
+using Ports = ShortList<const Port*, 8>;
 
 }  // namespace wavecl::detail

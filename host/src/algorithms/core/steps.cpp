@@ -24,8 +24,7 @@ void check_same_length(std::string_view call, std::string_view first, std::size_
                                   first, second_size, second));
 }
 
-void check_apart(std::string_view call, const std::vector<const Port*>& ports,
-                 std::initializer_list<AnyBuffer> outputs) {
+void check_apart(std::string_view call, const Ports& ports, std::initializer_list<AnyBuffer> outputs) {
   for (const AnyBuffer& out : outputs) {
     for (const Port* port : ports) {
       if (port->role() != Port::Role::output) port->check_overlap(call, out, false);

@@ -22,17 +22,26 @@ constexpr std::size_t most_strategies = 256;
 constexpr std::array<std::string_view, 8> host_knobs{"GROUP",  "ITEMS",   "PACK",  "CHUNK",
                                                      "ROUNDS", "SAMPLES", "SLACK", "LEAF"};
 
-std::string key_of(const Context& ctx, const Recipe& recipe) {
-  std::string key;
-  key.reserve(256);
-  const std::array<std::uint64_t, 4> numbers{std::bit_cast<std::uintptr_t>(&recipe.algorithm), Internals::device(ctx),
-                                             tunings_of(ctx).generation,
-                                             static_cast<std::uint64_t>(length_of(target_of(ctx), recipe.length))};
-  key.append(reinterpret_cast<const char*>(numbers.data()), sizeof numbers);
-  for (const TypeName& type : recipe.types) append_key(key, type.element);
-  for (const Define& define : recipe.defines) key.append(define.name).append(" ").append(define.value).append("\n");
+void append_key(Key& key, const Context& ctx, const Recipe& recipe) {
+  key.add(std::bit_cast<std::uintptr_t>(&recipe.algorithm), Internals::device(ctx), tunings_of(ctx).generation.load(),
+          length_of(target_of(ctx), recipe.length));
+  for (const TypeName& type : recipe.types) key.add(type.element);
+  for (const Constant& constant : recipe.defines) key.add(constant.name, constant.number, constant.text);
   for (const Port* port : recipe.ports) port->append_key(key);
-  return key;
+}
+
+bool runs_callers_code(const Port* port) {
+  const auto is_callers = [](const Binding& binding) {
+    return binding.kind == Binding::Kind::code && !binding.bytes.starts_with("#include <wavecl/algorithms/");
+  };
+  return std::ranges::any_of(port->steps(), [&](const Port::Step& step) {
+    return step.formula && std::ranges::any_of(step.formula->bindings, is_callers);
+  });
+}
+
+/// Whether a large card is through with it in some tens of microseconds.
+bool is_brief(const Profile& target, const Recipe& recipe) {
+  return target.kind != DeviceKind::cpu && recipe.length <= target.compute_units << 15;
 }
 
 /// Chooses the shape of a tile, and builds for it.
@@ -55,6 +64,7 @@ class Fitter {
       fitted_.items = round_up(knob("CHUNK"), 256);
       build("cpu");
     }
+    fitted_.runs_callers_code = std::ranges::any_of(recipe_.ports, runs_callers_code);
     return std::move(fitted_);
   }
 
@@ -115,7 +125,9 @@ class Fitter {
   }
 
   void build(std::string_view strategy) {
-    std::vector<Define> defines = recipe_.defines;
+    std::vector<Define> defines;
+    for (const auto& [name, number, text] : recipe_.defines)
+      defines.emplace_back(std::string(name), text.empty() ? literal(number) : text);
     defines.insert(defines.end(), {{"GROUP", fitted_.group}, {"ITEMS", fitted_.items}, {"PACK", pack()}});
     for (const auto& [name, value] : fitted_.parameters) {
       if (std::ranges::count(host_knobs, name) == 0) defines.emplace_back(name, value);
@@ -150,15 +162,16 @@ const Profile& target_of(const Context& ctx) {
   return rehearsal ? rehearsal->profile : ctx.profile();
 }
 
-Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx) {
+Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx), is_brief_(is_brief(target_of(ctx), recipe)) {
   require_own_process();
   for (const Port* port : recipe.ports) {
     for (const Port::Field& field : port->fields()) check_usable(ctx, recipe.call, field.buffer);
   }
   Strategies& strategies = strategies_of(ctx);
-  std::string key = key_of(ctx, recipe);
+  Key key;
+  append_key(key, ctx, recipe);
   std::unique_lock lock(strategies.mutex);
-  if (const auto found = strategies.known.find(key); found != strategies.known.end()) {
+  if (const auto found = strategies.known.find(key.text()); found != strategies.known.end()) {
     fitted_ = found->second;
     return;
   }
@@ -166,7 +179,7 @@ Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx) {
   fitted_ = std::make_shared<const Fitted>(Fitter(ctx, recipe).fit());
   lock.lock();
   if (strategies.known.size() >= most_strategies) strategies.known.clear();
-  strategies.known.emplace(std::move(key), fitted_);
+  strategies.known.emplace(key.text(), fitted_);
 }
 
 std::size_t Strategy::tiles(std::size_t n) const { return divide_up(n, tile()); }
@@ -181,14 +194,15 @@ const Kernel& Strategy::kernel(std::string_view name) const {
 Event Strategy::launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const {
   static const After nothing;
   if (strategies_of(ctx_).rehearsal) return {};
-  return launcher_of(ctx_).launch(kernel(name), Internals::device(ctx_), Range::groups(groups), arguments.list,
-                                  arguments.order ? *arguments.order : nothing, {.slate = arguments.slate});
+  return launcher_of(ctx_).launch(kernel(name), Internals::device(ctx_), Range::groups(groups), arguments.list.all(),
+                                  arguments.order ? *arguments.order : nothing,
+                                  {.slate = arguments.slate, .brief = is_brief_ && !fitted_->runs_callers_code});
 }
 
 void Strategy::Arguments::add(const TileState& state) {
-  if (state.is_slate) slate = list.size();
-  state.access == Access::write ? list.emplace_back(write(state.buffer)) : list.emplace_back(read_write(state.buffer));
-  list.emplace_back(0);
+  if (state.is_slate) slate = list.all().size();
+  list.add_buffer(state.buffer, state.access);
+  list.add(0);
 }
 
 }  // namespace wavecl::detail

@@ -13,14 +13,26 @@
 
 namespace wavecl::detail {
 
+/// A macro that a call's kernels get.
+struct Constant {
+  template <std::integral T>
+  Constant(std::string_view macro, T value) : name(macro), number(static_cast<std::int64_t>(value)) {}
+  Constant(std::string_view macro, std::string_view replacement) : name(macro), text(replacement) {}
+
+  std::string_view name;
+  std::int64_t number = 0;
+  std::string text;  ///< Unless it is empty, it stands in place of the number.
+};
+using Constants = ShortList<Constant, 8>;
+
 /// What one call asks to be built.
 struct Recipe {
   std::string_view call;  ///< The public function, for messages.
   const Descriptor& algorithm;
   std::size_t length;  ///< Of the input. It chooses among the algorithm's tunings.
-  std::vector<const Port*> ports;
-  std::vector<TypeName> types;  ///< The first is `T`.
-  std::vector<Define> defines{};
+  Ports ports;
+  ShortList<TypeName, 4> types;  ///< The first is `T`.
+  Constants defines{};
   /// The local memory of a group of this size with this many items each. The other members must determine it.
   std::function<std::size_t(std::size_t, std::size_t)> local_bytes{};
   /// Whether it folds its items as it loads them. Then the size of its input, not of `T`, sets how many it takes.
@@ -40,6 +52,7 @@ struct Fitted {
   std::size_t group = 1;
   std::size_t items = 1;
   Configuration parameters;
+  bool runs_callers_code = false;  ///< More than expressions, which have no loops.
   std::map<std::string, Kernel, std::less<>> kernels{};
 };
 
@@ -57,8 +70,11 @@ struct Rehearsal {
 
 /// A context's recent strategies. Any thread may use it.
 struct Strategies {
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
   std::mutex mutex;
-  std::unordered_map<std::string, std::shared_ptr<const Fitted>> known;
+  std::unordered_map<std::string, std::shared_ptr<const Fitted>, Hash, std::equal_to<>> known;
   Rehearsal* rehearsal = nullptr;
 };
 Strategies& strategies_of(const Context& ctx);
@@ -88,36 +104,31 @@ class Strategy {
   template <class... Args>
   Event launch(std::string_view name, std::size_t groups, const Args&... args) const {
     Arguments arguments;
-    arguments.list.reserve(sizeof...(Args) + 8);
     (arguments.add(args), ...);
     return launch_list(name, groups, arguments);
   }
 
  private:
   struct Arguments {
-    std::vector<Argument> list;
+    ArgumentList list;
     const After* order = nullptr;
     std::optional<std::size_t> slate;
 
-    void add(const std::vector<const Port*>& ports) {
-      for (const Port* port : ports) add(*port);
+    void add(const Ports& ports) {
+      for (const Port* port : ports) list.add(*port);
     }
-    void add(const Port::Part& part) { part.port.add_arguments(list, part.first, part.count); }
     void add(const TileState& state);
     void add(const After& events) { order = &events; }
     template <class T>
     void add(const T& argument) {
-      if constexpr (requires { argument.add_arguments(list); }) {
-        argument.add_arguments(list);
-      } else {
-        list.emplace_back(argument);
-      }
+      list.add(argument);
     }
   };
   Event launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const;
 
   const Context& ctx_;
   std::shared_ptr<const Fitted> fitted_;
+  bool is_brief_;  ///< See `Request::brief`.
 };
 
 }  // namespace wavecl::detail

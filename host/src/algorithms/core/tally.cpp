@@ -8,7 +8,7 @@
 
 namespace wavecl::detail {
 
-Tally::Tally(const Context& ctx, std::string_view call, Count count, const std::vector<const Port*>& inputs,
+Tally::Tally(const Context& ctx, std::string_view call, Count count, const Ports& inputs,
              std::initializer_list<AnyBuffer> outputs, std::size_t most)
     : ctx_(ctx), call_(call), waited_(count.waited), input_(inputs.front()->main_buffer()), room_(most) {
   for (const AnyBuffer& out : outputs) {

@@ -12,7 +12,7 @@ class Tally {
  public:
   /// There are at most `most` results. Throws `ArgumentError` for an overlap, and for outputs that are too short for
   /// those unless the host waits anyway.
-  Tally(const Context& ctx, std::string_view call, Count count, const std::vector<const Port*>& inputs,
+  Tally(const Context& ctx, std::string_view call, Count count, const Ports& inputs,
         std::initializer_list<AnyBuffer> outputs, std::size_t most);
 
   std::string_view call() const { return call_; }

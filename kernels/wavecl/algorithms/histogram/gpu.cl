@@ -1,5 +1,6 @@
 // histogram and reduce_by_index, for a built-in operation, whose identity is its `start`. The output has been filled,
-// unless the kernel GATHERS: then the groups add to the slate's zeros, and the last one writes the output.
+// unless the kernel GATHERS or FILLS. In the first case the groups add to the slate's zeros, and the last one writes the
+// output. In the second, the groups that start first only fill it, and the others wait for them.
 //
 // Atomics on one address take turns, so values are folded as near as possible. A work-item keeps a fold while its bin
 // stays the same, and then adds that to its group's table in local memory, which is added to the output at the end. Few
@@ -33,7 +34,14 @@ INLINE void add_to_table(Table table, ulong bin, T value) {
   uint slot = (uint)bin * table.copies + (tile_item() & (table.copies - 1));
   if (!table.copies) {
     slot = bin % CACHED;
-    const uint own = 1 + bin / CACHED, owner = atomic_cmpxchg(table.owners + slot, 0, own);
+    const uint own = 1 + bin / CACHED;
+#ifdef WAVE_NATIVE
+    uint owner = *(volatile local uint*)(table.owners + slot);
+    if (owner == 0)
+#else
+    uint
+#endif
+      owner = atomic_cmpxchg(table.owners + slot, 0, own);
     if (owner != 0 && owner != own) {
       fold_globally(table.operation, table.out + bin, value);
       return;
@@ -43,11 +51,11 @@ INLINE void add_to_table(Table table, ulong bin, T value) {
 }
 
 // The groups take turns over the tiles.
-INLINE void add_tiles(Table table, Bins bins, Input in, ulong n) {
+INLINE void add_tiles(Table table, Bins bins, Input in, ulong n, uint group, uint groups) {
   ulong bin = ULONG_MAX;
   T total = table.operation.start;
 #pragma nounroll
-  for (ulong first = (ulong)get_group_id(0) * TILE_SIZE; first < n; first += (ulong)get_num_groups(0) * TILE_SIZE) {
+  for (ulong first = (ulong)group * TILE_SIZE; first < n; first += (ulong)groups * TILE_SIZE) {
     const uint valid = tile_valid(first, n);
     BIN own[ITEMS];
     T values[ITEMS];
@@ -76,15 +84,42 @@ INLINE void empty_table(Table table) {
   }
 }
 
+#if FILLS
+
+#define TILE_NAME filled
+#define TILE_TYPE uint
+#define TILE_COMBINE WAVECL_ADD
+#define TILE_STAMPED
+#include <wavecl/tile/look_back.cl>
+
+// The first `fillers` groups, which are at most GROUP, each fill a part and say so. The others wait to hear from all.
+INLINE void fill_or_wait(Output out, ulong bins, T nothing, uint number, uint fillers, global ulong* slate, uint stamp) {
+  for (ulong i = number * GROUP + tile_item(); number < fillers && i < bins; i += fillers * GROUP) out[i] = nothing;
+  uint unused;
+  if (number >= fillers && tile_item() < fillers) tile_await_filled(slate + 1 + tile_item(), stamp, &unused);
+  tile_fence();
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (number < fillers && tile_item() == 0) tile_publish_filled(slate + 1 + number, stamp, TILE_OWN_TOTAL, 0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+#endif
+
 // A bin that has no elements gets `nothing`.
-KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), ulong n, ulong bins, T nothing,
+KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), ulong n, ulong bins, T nothing, uint fillers,
                  global ulong* slate, uint stamp) {
   local T slots[SLOTS];
   local uint owners[CACHED], ticket;
   const uint copies = bins > SLOTS ? 0 : min(1U << (31 - clz(SLOTS / (uint)bins)), 32U);
   const Table table = {OPERATION_PORT, GATHERS ? (Output)SLATE_ZEROS(slate) : OUTPUT_PORT, bins, copies, slots, owners};
   clear_table(table);
-  add_tiles(table, BINS_PORT, INPUT_PORT, n);
+#if FILLS
+  const uint number = tile_claim(slate, &ticket);
+  fill_or_wait(OUTPUT_PORT, bins, nothing, number, fillers, slate, stamp);
+#else
+  const uint number = get_group_id(0);
+#endif
+  add_tiles(table, BINS_PORT, INPUT_PORT, number < fillers ? 0 : n, number - fillers, get_num_groups(0) - fillers);
   empty_table(table);
 #if GATHERS
   const uint count = slate_is_last(slate, &ticket) ? bins : 0;

@@ -195,8 +195,12 @@ KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulo
 // Later levels skip settled classes, so those that this level left in the spare buffer are brought home.
 KERNEL settle(global const T* restrict spare, global const uchar* settled, uint bits, uint groups_each,
               global const ulong* class_starts, global const uchar* class_settled, global T* restrict keys) {
+  WAVE_SCRATCH_SMALL(scratch, GROUP);
   const ulong s = get_group_id(0) / groups_each;
-  for (ulong c = s << bits; c < (s + 1) << bits && !is_settled(settled, s); ++c) {
+  bool has_work = false;
+  for (uint c = tile_item(); c < 1U << bits; c += GROUP) has_work |= class_settled[(s << bits) + c];
+  has_work = group_any(has_work && !is_settled(settled, s), scratch);
+  for (ulong c = s << bits; c < (s + 1) << bits && has_work; ++c) {
     if (!class_settled[c]) continue;
 #pragma unroll 4
     for (ulong i = class_starts[c] + get_group_id(0) % groups_each * GROUP + tile_item(); i < class_starts[c + 1];

@@ -1,120 +1,133 @@
-// A stable radix sort of one tile, with all its passes in one launch. The keys stay in the work-items that loaded them,
-// and only their places change. In each pass every key posts its digit at its place, the group ranks those digits, and
-// each key looks up its new place. At the end the keys and values are fetched in their final order.
+// A sort of up to TILE_SIZE keys, with one launch where there would be many. The groups put the keys and values in their
+// places in spare memory, as places.cl finds them, and the last to finish brings them home. Without ONE_LAUNCH that is
+// a launch of its own.
 //
-// With OPTIMISTIC the ranks are by arrival, which may not be stable. So the result is checked before anything is
-// written, and if it is wrong the sort runs again with ranks by matching. OPTIMISTIC=2 exercises that path.
-#include <wavecl/algorithms/sort/key.cl>
-#include <wavecl/tile/rank.cl>
+// With COMPARES the order is the caller's. If it is none, places may be taken twice, so they are checked first.
+#include <wavecl/group.cl>
+#include <wavecl/algorithms/slate.cl>
+
+#if COMPARES
 
 typedef struct {
-  TileRanks ranks;
-  ushort places[TILE_SIZE];  // In a pass, the new place for each old one. At the end, where each result comes from.
-  uchar digits[TILE_SIZE];
-  uint varying;  // A bit for each pass in which the keys have different digits.
-} Shared;
+  T rank;
+  uint position;
+} Entry;
+#define RULE ORDER()
 
-INLINE void find_varying(const WORD* keys, WORD first, local Shared* shared) {
-  WORD differences = 0;
-  EACH(k, ITEMS) differences |= keys[k] ^ first;
-  uint varying = 0;
-  EACH(pass, PASSES) varying |= ((differences >> 8 * pass) % DIGITS != 0) << pass;
-  if (varying != 0) atomic_or(&shared->varying, varying);
-  barrier(CLK_LOCAL_MEM_FENCE);
+INLINE T rank_of(Order order, T key) { return key; }
+INLINE bool precedes(Order order, Entry a, Entry b) {
+  const bool is_earlier = a.position < b.position;
+  return (a.position != b.position) & (before(order, is_earlier ? b.rank : a.rank, is_earlier ? a.rank : b.rank) != is_earlier);
 }
 
-// Takes the digits from local memory, and leaves their ranks there.
-INLINE void rank_digits(uint n, const bool by_arrival, local Shared* shared, local ulong* scratch) {
-  local TileCursors* cursors = &shared->ranks.cursors;
-  uint digits[ITEMS];
-  EACH(k, ITEMS) digits[k] = tile_striped_has(k, n) ? shared->digits[tile_striped_position(k)] : 0;
-  tile_rank_begin(digits, n, !by_arrival, &shared->ranks, scratch);
-  if (by_arrival) {
-    TileCommonest commonest = tile_rank_commonest(cursors);
-    EACH(step, ITEMS) {
-      const uint k = OPTIMISTIC == 2 ? ITEMS - 1 - step : step;
-      shared->places[tile_striped_position(k)] =
-          tile_rank_around(cursors, &commonest, digits[k], tile_striped_has(k, n), scratch);
-    }
-  } else {
-#pragma nounroll
-    for (int k = ITEMS - 1; k >= 0; --k) {
-      const uint i = tile_striped_position(k);
-      shared->places[i] = tile_rank_by_matching(cursors, i < n ? shared->digits[i] : 0, i < n, scratch);
-    }
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
+#else
+
+#include <wavecl/algorithms/sort/key.cl>
+
+typedef struct __attribute__((aligned(2 * sizeof(WORD)))) {
+  WORD rank;
+  uint position;
+} Entry;
+typedef T Order;
+#define RULE T flip
+#define ORDER_PORT flip
+
+INLINE WORD rank_of(Order flip, T key) { return ordered(key, flip); }
+INLINE bool precedes(Order flip, Entry a, Entry b) {
+  if (KEY_BYTES < 8) return upsample((uint)a.rank, a.position) < upsample((uint)b.rank, b.position);
+  return (a.rank < b.rank) | ((a.rank == b.rank) & (a.position < b.position));
 }
 
-// Runs the passes that have a bit in `passes`, and if there are any, leaves where each result comes from.
-INLINE void find_origins(const WORD* keys, uint n, uint passes, const bool by_arrival, local Shared* shared,
-                         local ulong* scratch) {
-  uint places[ITEMS];
-  EACH(k, ITEMS) places[k] = tile_striped_position(k);
-#pragma nounroll
-  for (uint left = passes; left != 0; left &= left - 1) {
-    const uint shift = 8 * popcount(~left & (left - 1));
-    EACH(k, ITEMS) shared->digits[places[k]] = keys[k] >> shift;
-    tile_rank_clear(&shared->ranks.counts, &shared->ranks.cursors);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    rank_digits(n, by_arrival, shared, scratch);
-    EACH(k, ITEMS) places[k] = tile_striped_has(k, n) ? shared->places[places[k]] : places[k];
-#ifndef WAVE_NATIVE
-    barrier(CLK_LOCAL_MEM_FENCE);
 #endif
+
+#include <wavecl/algorithms/short_sort/places.cl>
+
+#define SORT_PARAMETERS RULE, global T *keys, global V *values, uint n, global ulong *slate, uint stamp
+#define SPARE_KEYS ((global T*)(ONE_LAUNCH ? SLATE_LOOSE(slate) : slate))
+#define SPARE_VALUES ((global V*)((global uint4*)SPARE_KEYS + (n * sizeof(T) + 15) / 16))
+
+INLINE void bring_home(global T* restrict keys, global V* restrict values, uint n, global ulong* restrict slate) {
+#pragma nounroll
+  for (uint first = tile_item(); first < n; first += 8 * GROUP) {
+    T some_keys[8];
+    V some_values[8];
+    EACH(k, 8) {
+      some_keys[k] = SPARE_KEYS[min(first + k * GROUP, n - 1)];
+      if (PAIRS) some_values[k] = SPARE_VALUES[min(first + k * GROUP, n - 1)];
+    }
+    EACH(k, 8) {
+      if (first + k * GROUP >= n) continue;
+      keys[first + k * GROUP] = some_keys[k];
+      if (PAIRS) values[first + k * GROUP] = some_values[k];
+    }
   }
+}
+
+#if COMPARES
+
+#define TILE_NAME keys
+#define TILE_TYPE T
+#define TILE_CONTEXT Order
+#define TILE_BEFORE(a, b) before(context, a, b)
+#include <wavecl/tile/network.cl>
+
+// Each key has added this and its position to the word for its place, among the slate's zeros.
+#define ONE_KEY (1U << 16)
+
+// Whether each place has one key, and no two the same.
+INLINE bool is_permutation(global uint* words, uint n, local uint* seen, local ulong* scratch) {
+  uint claims[ITEMS];
+  EACH(k, ITEMS) claims[k] = k * GROUP + tile_item() < n ? slate_take(words + k * GROUP + tile_item()) : 0;
+  for (uint i = tile_item(); i < TILE_SIZE / 32; i += GROUP) seen[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
+  bool is_sound = true;
   EACH(k, ITEMS) {
-    if (passes != 0) shared->places[places[k]] = tile_striped_position(k);
+    const uint position = claims[k] - ONE_KEY, bit = 1U << position % 32;
+    if (k * GROUP + tile_item() < n) is_sound &= position < n && (atomic_or(seen + position / 32, bit) & bit) == 0;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  return group_all(is_sound, scratch);
 }
 
-INLINE uint origin_of(uint k, uint n, local const Shared* shared) {
-  return shared->places[min(k * GROUP + tile_item(), n - 1)];
-}
+#endif
 
-INLINE bool is_misplaced(global const T* keys, uint n, T flip, local const Shared* shared) {
-  bool wrong = false;
-  EACH(k, ITEMS) {
-    const uint i = clamp(k * GROUP + tile_item(), 1U, n - 1), left = shared->places[i - 1], right = shared->places[i];
-    const WORD a = ordered(keys[left], flip), b = ordered(keys[right], flip);
-    wrong |= (a > b) | ((a == b) & (left > right));
-  }
-  return wrong;
-}
-
-// `n` is from 2 to TILE_SIZE.
-KERNEL sort_tile(global T* keys, global V* values, uint n, T flip) {
+KERNEL sort_few(SORT_PARAMETERS) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
-  local Shared shared;
-  T own[ITEMS];
-  WORD ranks[ITEMS];
-  TILE_LOAD_STRIPED(own, keys, 0, n);
-  const WORD first = ordered(keys[0], flip);
-  if (tile_item() == 0) shared.varying = 0;
+  local Bucket bucket;
+  const Few few = {ORDER_PORT, keys, n};
+  const uint in_front = fill_bucket(few, &bucket, scratch), count = bucket.count;
+#pragma nounroll
+  for (uint first = 0; first < count; first += GROUP) {
+    const bool busy = first + tile_item() < count;
+    const uint position = bucket.positions[min(first + tile_item(), count - 1)];
+    V value;
+    if (PAIRS) value = values[position];
+    const uint place = in_front + rank_in_bucket(few, entry_at(few, position), busy, count, &bucket);
+    if (busy) SPARE_KEYS[place] = keys[position];
+    if (busy && PAIRS) SPARE_VALUES[place] = value;
+#if COMPARES
+    if (busy) atomic_add((global uint*)SLATE_ZEROS(slate) + place, ONE_KEY + position);
+#endif
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+#if ONE_LAUNCH
+  local uint ticket;
+  if (!slate_is_last(slate, &ticket)) return;
+#if COMPARES
+  local uint seen[TILE_SIZE / 32];
+  const uint sorted = is_permutation((global uint*)SLATE_ZEROS(slate), n, seen, scratch) ? n : 0;
+  bring_home(keys, values, sorted, slate);
   barrier(CLK_LOCAL_MEM_FENCE);
-  EACH(k, ITEMS) ranks[k] = ordered(own[k], flip);
-  find_varying(ranks, first, &shared);
-  uint passes = shared.varying;
-  if (passes == 0) return;
-
-  if (OPTIMISTIC) {
-    find_origins(ranks, n, passes, true, &shared, scratch);
-    if (!group_any(is_misplaced(keys, n, flip, &shared), scratch)) passes = 0;
-  }
-  find_origins(ranks, n, passes, false, &shared, scratch);
-
-  V moved[ITEMS];
-  EACH(k, ITEMS) {
-    own[k] = keys[origin_of(k, n, &shared)];
-    if (PAIRS) moved[k] = values[origin_of(k, n, &shared)];
-  }
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  EACH(k, ITEMS) {
-    if (k * GROUP + tile_item() >= n) continue;
-    keys[k * GROUP + tile_item()] = own[k];
-    if (PAIRS) values[k * GROUP + tile_item()] = moved[k];
-  }
-  barrier(CLK_GLOBAL_MEM_FENCE);
+  tile_sort_either_keys(few.order, false, 0, keys, n - sorted);
+#else
+  bring_home(keys, values, n, slate);
+#endif
+#endif
 }
+
+#if !ONE_LAUNCH
+KERNEL fetch_sorted(SORT_PARAMETERS) { bring_home(keys, values, n, slate); }
+#endif
+
+#if !COMPARES && KEY_BYTES == 1 && !PAIRS
+#include <wavecl/algorithms/short_sort/bytes.cl>
+#endif

@@ -27,8 +27,9 @@ KERNEL count_tiles(global const T* keys, ulong n, T flip, uint pass, global INDE
 
 #endif
 
-#if LOOK_BACK && KEY_BYTES == 1 && !PAIRS
+#if REWRITES_KEYS
 #include <wavecl/algorithms/sort/bytes.cl>
-#else
+#endif
+#if !REWRITES_KEYS || PAIRS
 #include <wavecl/algorithms/sort/pass.cl>
 #endif

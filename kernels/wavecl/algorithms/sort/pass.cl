@@ -21,6 +21,7 @@
 // A tile sorts entries. Equal integer keys are the same, so alone they are their own entries, and their order shows
 // whether the tile is right. Otherwise an entry is a digit over the place in the tile that its key came from.
 #define BY_ORIGIN (PAIRS || (OPTIMISTIC && FLOAT_KEYS))
+#define KEYS_ARE_DIGITS (PAIRS && KEY_BYTES == 1)
 #if BY_ORIGIN
 #define ENTRY uint
 #else
@@ -192,7 +193,13 @@ INLINE void correct_entries(Tile tile, ENTRY* entries, TileCommonest commonest) 
 
 // The keys and then the values pass through local memory, from which each entry fetches its own.
 INLINE void write_out(Tile tile, const T* keys, ENTRY* entries, global T* keys_out, global V* values_out) {
-#if BY_ORIGIN
+#if KEYS_ARE_DIGITS
+  V values[ITEMS];
+  TILE_LOAD_STRIPED(values, tile.values, 0, tile.valid);
+  if (!REWRITES_KEYS) {
+    WRITE_RUNS(keys_out, entries[k] >> 16, (entries[k] >> 16) ^ tile.flip)
+  }
+#elif BY_ORIGIN
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(k, ITEMS) tile.shared->stage.keys[tile_striped_position(k)] = keys[k];
 #if PAIRS

@@ -5,21 +5,14 @@
 // k-th least of those is an upper bound to start from, and a tile whose best is above the bound is never read again.
 //
 // Each step of the search ends with one group that `joins` what all have found. With LOOK_BACK that is the last to
-// finish, and otherwise a launch of its own. The includer gives the work on one tile.
+// finish, and otherwise a launch of its own. With LOOK_BACK one launch can also make several steps: the groups take them
+// in the order in which they start, and each waits for the step before its own. The includer gives the work on one tile.
 #include <wavecl/algorithms/slate.cl>
 #include <wavecl/algorithms/tally.cl>
 
 #define TILES_PARAMETERS INPUT(restrict), ulong n, T flip, ulong tiles, ulong k, global WORD* bests
 #define EACH_TILE(tile, share) _Pragma("nounroll") for (ulong tile = (share).first; tile < (share).end; ++tile)
 #define TILE_OF(tile) INPUT_PORT, (tile) * TILE_SIZE, tile_valid((tile) * TILE_SIZE, n), flip
-
-INLINE bool is_joiner(uint joins, global ulong* slate, local uint* shared) {
-#if LOOK_BACK
-  return slate_is_last(slate, shared);
-#else
-  return joins;
-#endif
-}
 
 // Other groups of the same launch may have written these.
 #if LOOK_BACK
@@ -60,53 +53,114 @@ INLINE Search start_search(ulong tiles, ulong k, global WORD* bests, local uint*
   return (Search){least, bound.high, k, ULONG_MAX};
 }
 
-KERNEL find_bests(TILES_PARAMETERS, global Search* searches, uint joins, global ulong* slate, uint stamp) {
-  SCRATCH;
-  local uint counts[CLASSES], ticket;
-  local Search shared;
-  const Run share = own_share(joins ? 0 : tiles);
-  EACH_TILE(tile, share) {
-    const WORD best = least_of_all(best_of(TILE_OF(tile)), scratch);
-    if (tile_item() == 0) store_shared(bests + tile, best);
-    SYNC;
-  }
-  if (!is_joiner(joins, slate, &ticket)) return;
-  const Search search = start_search(tiles, k, bests, counts, &shared, scratch);
-  if (tile_item() == 0) searches[0] = search;
-  SYNC;
-}
-
 INLINE bool is_passed_over(global const WORD* bests, ulong tile, Search search) {
   return bests && bests[tile] > search.high;
 }
 
+// One group's part in the search. Step 0 finds the bests, and each later one narrows the search by a digit.
+typedef struct {
+  uint step, share, shares;
+  bool is_first;  // Of its launch.
+} Task;
+
+#if LOOK_BACK
+
+#define TILE_NAME search
+#define TILE_TYPE Search
+#define TILE_COMBINE(a, b) (b)
+#define TILE_STAMPED
+#include <wavecl/tile/look_back.cl>
+#include <wavecl/tile/end.cl>
+
+INLINE global ulong* posted_search(global ulong* slate, uint step) { return slate + 1 + step * sizeof(Search) / 4; }
+
+// As slate_is_last, among the groups of one step.
+INLINE bool is_joiner(Task task, uint joins, global ulong* slate, local uint* shared) {
+  global uint* done = (global uint*)(SLATE_ZEROS(slate) + CLASSES);
+  tile_fence();
+  if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (tile_item() == 0 && (*shared = atomic_inc(done)) == task.shares - 1) wavecl_store_status(done, 0U);
+  SYNC;
+  tile_fence();
+  return *shared == task.shares - 1;
+}
+
+#else
+
+INLINE bool is_joiner(Task task, uint joins, global ulong* slate, local uint* shared) { return joins; }
+
+#endif
+
+// What the step before has left.
+INLINE Search search_for(Task task, global const Search* searches, global ulong* slate, uint stamp, local Search* shared) {
+  if (tile_item() == 0) {
+    Search search;
+#if LOOK_BACK
+    if (!task.is_first) tile_await_search(posted_search(slate, task.step - 1), stamp, &search);
+    else
+#endif
+      search = searches[task.step - 1];
+    *shared = search;
+  }
+  SYNC;
+  if (LOOK_BACK) tile_fence();
+  const Search search = *shared;
+  SYNC;
+  return search;
+}
+
+// A search that is over ends all later steps too.
+INLINE void end_step(Task task, Search search, global Search* searches, global ulong* slate, uint stamp) {
+#if LOOK_BACK
+  tile_fence();
+  if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#endif
+  for (uint step = task.step + tile_item(); step <= (is_over(search) ? SEARCH_PASSES : task.step); step += GROUP) {
+    searches[step] = search;
+#if LOOK_BACK
+    tile_publish_search(posted_search(slate, step), stamp, TILE_OWN_TOTAL, search);
+#endif
+  }
+  SYNC;
+}
+
 // `all_counts` are zeros, and are left so. With LOOK_BACK they are the slate's.
-KERNEL narrow_search(TILES_PARAMETERS, global Search* searches, uint pass, global INDEX* all_counts, uint joins,
-                     global ulong* slate, uint stamp) {
+KERNEL search_rank(TILES_PARAMETERS, global Search* searches, global INDEX* all_counts, uint first_step, uint shares,
+                   uint joins, global ulong* slate, uint stamp) {
   SCRATCH;
-  local uint counts[CLASSES], ticket;
+  local uint counts[CLASSES], claimed, ticket;
   local Search shared;
-  Search search = pass == 0 && !bests ? (Search){0, (T)~0UL, k, ULONG_MAX} : searches[pass];
-  if (is_over(search)) {
-    if (get_global_id(0) == 0) searches[pass + 1] = search;
-    return;
+  const uint number = LOOK_BACK && shares < get_num_groups(0) ? tile_claim(slate, &claimed) : get_group_id(0);
+  const Task task = {first_step + number / shares, number % shares, shares, number < shares};
+  const ulong each = joins ? 0 : (tiles + shares - 1) / shares;
+  const Run share = {min(task.share * each, tiles), min((task.share + 1) * each, tiles)};
+  Search search = {0, (T)~0UL, k, ULONG_MAX};
+  if (task.step == 0) {
+    EACH_TILE(tile, share) {
+      const WORD best = least_of_all(best_of(TILE_OF(tile)), scratch);
+      if (tile_item() == 0) store_shared(bests + tile, best);
+      SYNC;
+    }
+    if (!is_joiner(task, joins, slate, &ticket)) return;
+    search = start_search(tiles, k, bests, counts, &shared, scratch);
+  } else {
+    if (task.step > 1 || bests) search = search_for(task, searches, slate, stamp, &shared);
+    if (is_over(search)) return;
+    if (LOOK_BACK) all_counts = (global INDEX*)SLATE_ZEROS(slate);
+    clear_counts(counts);
+    EACH_TILE(tile, share) {
+      if (!is_passed_over(bests, tile, search)) count_ranks(TILE_OF(tile), search, counts);
+    }
+    SYNC;
+    for (uint c = tile_item(); c < CLASSES; c += GROUP) {
+      if (counts[c] != 0) index_add(all_counts + c, (INDEX)counts[c]);
+    }
+    if (!is_joiner(task, joins, slate, &ticket)) return;
+    INDEX own[CLASSES_EACH];
+    EACH_CLASS(q) own[q] = own_class(q) < CLASSES ? slate_take(all_counts + own_class(q)) : 0;
+    search = narrow(search, own, &shared, scratch);
   }
-  if (LOOK_BACK) all_counts = (global INDEX*)SLATE_ZEROS(slate);
-  clear_counts(counts);
-  const Run share = own_share(joins ? 0 : tiles);
-  EACH_TILE(tile, share) {
-    if (!is_passed_over(bests, tile, search)) count_ranks(TILE_OF(tile), search, counts);
-  }
-  SYNC;
-  for (uint c = tile_item(); c < CLASSES; c += GROUP) {
-    if (counts[c] != 0) index_add(all_counts + c, (INDEX)counts[c]);
-  }
-  if (!is_joiner(joins, slate, &ticket)) return;
-  INDEX own[CLASSES_EACH];
-  EACH_CLASS(q) own[q] = own_class(q) < CLASSES ? slate_take(all_counts + own_class(q)) : 0;
-  search = narrow(search, own, &shared, scratch);
-  if (tile_item() == 0) searches[pass + 1] = search;
-  SYNC;
+  end_step(task, search, searches, slate, stamp);
 }
 
 // Each group counts the winners in its share of the tiles, learns how many come before those, and writes them. `state`

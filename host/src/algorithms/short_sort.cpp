@@ -1,0 +1,134 @@
+// The sorts of inputs that fit one tile, for which a launch takes longer than its work.
+
+#include <algorithm>
+#include <numeric>
+
+#include "algorithms/catalogue.hpp"
+#include "launch/slate.hpp"
+
+namespace wavecl::detail {
+namespace {
+
+constexpr std::size_t longest_short_sort = 8192;
+static_assert(longest_short_sort <= 2 * Slate::zero_words);
+
+std::size_t spare_bytes(const AnyBuffer& keys, const AnyBuffer& values) {
+  return round_up(keys.size_bytes(), 16) + values.size_bytes();
+}
+
+bool is_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer& values) {
+  return target_of(ctx).kind != DeviceKind::cpu && keys.size() <= longest_short_sort && keys.type().size <= 8 &&
+         values.type().size <= 16 && spare_bytes(keys, values) <= 8 * Slate::loose_words;
+}
+
+/// Nothing if the device has no room for the keys in one tile.
+std::optional<Strategy> short_strategy(const Context& ctx, Recipe recipe) {
+  // The first type sets a tile's length.
+  decltype(recipe.types) types{{"PLACE", element_of<std::uint32_t>()}};
+  types.append(recipe.types);
+  recipe.types = std::move(types);
+  recipe.defines.emplace_back("ONE_LAUNCH", groups_can_pass_data(ctx));
+  recipe.local_bytes = [](std::size_t group, std::size_t items) { return group * (3 * items + 32); };
+  std::optional<Strategy> strategy(std::in_place, ctx, recipe);
+  return strategy->on_cpu() || recipe.length > strategy->tile() ? std::nullopt : strategy;
+}
+
+std::size_t groups_for(const Context& ctx, const Strategy& strategy, std::size_t n) {
+  return std::clamp<std::size_t>(
+      n / strategy.parameter("LEAF"), 1,
+      std::min(strategy.group(), std::max<std::size_t>(2 * target_of(ctx).compute_units, 32)));
+}
+
+std::size_t few_of(const Workspace& w) { return std::min<std::size_t>(w.n, 1999); }
+
+/// What is wrong with `positions`, if they should be those of the first few keys in a stable order.
+std::string few_positions_fault(const Workspace& w, const Numbers& positions) {
+  std::vector<std::size_t> expected(few_of(w));
+  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::stable_sort(expected, {}, [&](std::size_t i) { return w.numbers[i]; });
+  return positions.difference(expected.size(), [&](std::size_t i) { return expected[i]; });
+}
+
+void number_few(const Workspace& w) { copy_in_to_out(w), wavecl::store(w.ctx, lazy<std::uint32_t>(w.n, "i"), w.extra); }
+
+std::vector<Sample> short_samples() {
+  return {{.name = "sort_by_key of one tile",
+           .run =
+               [](const Workspace& w) {
+                 const auto values = w.extra.view(0, few_of(w));
+                 return radix_sort(w.ctx, w.out.view(0, values.size()), &values, Options()), AnyBuffer(values);
+               },
+           .fault = few_positions_fault,
+           .any_width = true,
+           .prepare = number_few,
+           .in_place = true},
+          {.name = "quicksort of one tile",
+           .run =
+               [](const Workspace& w) {
+                 const auto values = w.extra.view(0, few_of(w));
+                 wavecl::quicksort(w.ctx, values, "keys[a] < keys[b] || (keys[a] == keys[b] && a < b)",
+                                   let("keys", w.words()));
+                 return AnyBuffer(values);
+               },
+           .fault = few_positions_fault,
+           .prepare = number_few,
+           .in_place = true}};
+}
+
+}  // namespace
+
+const Descriptor& short_sort_algorithm() {
+  static const auto* const descriptor = new Descriptor{
+      .name = "short_sort",
+      .folder = "short_sort",
+      .knobs = {{"GROUP", 256, 32, 1024}, {"ITEMS", 16, 1, 128}, {"LEAF", 32, 4, 8192}, {"CHUNK", 256, 256, 256}},
+      .samples = short_samples(),
+      .pack = 1,
+      .looks_back = true};
+  return *descriptor;
+}
+
+std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
+                                const Options& options) {
+  const AnyBuffer own_values = values ? *values : AnyBuffer{};
+  if (!is_short(ctx, keys, own_values)) return {};
+  const Type& key = keys.type();
+  Constants defines = key_defines(key, values != nullptr);
+  defines.emplace_back("COMPARES", false);
+  const auto strategy =
+      short_strategy(ctx, {values ? "sort_by_key" : "sort",
+                           short_sort_algorithm(),
+                           keys.size(),
+                           {},
+                           {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(own_values.type().size)}},
+                           std::move(defines)});
+  if (!strategy) return {};
+  const std::uint64_t flip = key_flip(key, options.descending);
+  const auto data = read_write(keys.as(Type{}));
+  if (key.size == 1 && !values) return strategy->launch("count_few", 1, flip, data, keys.size(), options.order);
+  const auto step = [&](std::string_view kernel, std::size_t groups, const TileState& spare) {
+    return strategy->launch(kernel, groups, flip, data, read_write(own_values.as(Type{})), keys.size(), spare,
+                            options.order);
+  };
+  const std::size_t groups = groups_for(ctx, *strategy, keys.size());
+  if (groups_can_pass_data(ctx)) return step("sort_few", groups, slate);
+  const TileState spare{ctx.buffer(Type{}, spare_bytes(keys, own_values))};
+  step("sort_few", groups, spare);
+  return step("fetch_sorted", 1, spare);
+}
+
+std::optional<Event> quicksort_short(const Context& ctx, const Port& before, const AnyBuffer& keys,
+                                     const After& order) {
+  if (!is_short(ctx, keys, {}) || !groups_can_pass_data(ctx)) return {};
+  const auto strategy = short_strategy(ctx, {"quicksort",
+                                             short_sort_algorithm(),
+                                             keys.size(),
+                                             {&before},
+                                             {{"T", before.element()}, {"V", bits_of_size(1)}},
+                                             {{"PAIRS", false}, {"COMPARES", true}}});
+  if (!strategy) return {};
+  return strategy->launch("sort_few", groups_for(ctx, *strategy, keys.size()), before, read_write(keys.as(Type{})),
+                          nullptr, keys.size(), slate, order);
+}
+
+}  // namespace wavecl::detail
