@@ -57,7 +57,11 @@ std::size_t Cuts::most_tiles(const Strategy& strategy) const {
 void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, const AnyBuffer& in, const AnyBuffer& out,
                        const After& order, const AnyBuffer& progress) {
   const std::size_t tiles = strategy.tiles(n_);
-  if (equality_ || length_ != 0 || strategy.on_cpu() || (progress.empty() && !searches_first(ctx, strategy, tiles))) {
+  // Where a whole wave can search, that is quicker than another launch.
+  const WaveBackend backend = target_of(ctx).wave_backend;
+  const bool pays =
+      backend != WaveBackend::ptx && backend != WaveBackend::amdgcn && searches_first(ctx, strategy, tiles);
+  if (equality_ || length_ != 0 || strategy.on_cpu() || (progress.empty() && !pays)) {
     if (!progress.empty()) ctx.fill(progress.as<std::uint32_t>(), 0, in_chain(ctx, in, out, order));
     return;
   }

@@ -152,9 +152,12 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view before,
 
   const Type index = unsigned_type(keys.size >> 32 ? 8 : 4);
   // Long inputs need room for many groups at once.
-  const std::size_t room = length_of(target_of(ctx), keys.size) < Length::medium ? 32 << 10 : 16 << 10;
+  const Length length = length_of(target_of(ctx), keys.size);
+  const std::size_t room = length < Length::medium ? 32 << 10 : 16 << 10;
+  // Bytes have so few values that one level may leave two of them to a class.
+  const std::size_t most_keys = type.size == 1 && length == Length::brief ? room / 2 : room / 4;
   const std::size_t capacity = std::bit_floor(
-      std::clamp<std::size_t>(std::min(target_of(ctx).local_bytes * 3 / 4, room) / type.size, 64, room / 4));
+      std::clamp<std::size_t>(std::min(target_of(ctx).local_bytes * 3 / 4, room) / type.size, 64, most_keys));
   const auto local_bytes = [&](std::size_t group, std::size_t items) {
     return std::max((group * items + most_classes) * (type.size + 1) + most_classes * (4 + index.size),
                     capacity * type.size + 2 * (capacity / 4 + group));

@@ -25,11 +25,8 @@ class RadixSort {
         passes_(keys.type().size),
         // A status word gives two of its bits to flags.
         index_(unsigned_type(n_ >> 30 ? 8 : 4)),
-        // Beside values, that takes one more launch, but spares the pass its shortest writes.
-        rewrites_keys_(passes_ == 1 && target_of(ctx).forward_progress &&
-                       (!values || length_of(target_of(ctx), n_) >= Length::medium)),
         strategy_(ctx, recipe(keys.type(), values)),
-        only_counts_(rewrites_keys_ && !values && !strategy_.on_cpu()),
+        only_counts_(passes_ == 1 && !values && !strategy_.on_cpu() && target_of(ctx).forward_progress),
         keys_{keys.as(Type{}), ctx.buffer(Type{}, only_counts_ ? 0 : keys.size_bytes())},
         values_{values ? values->as(Type{}) : AnyBuffer{}, ctx.buffer(Type{}, values ? values->size_bytes() : 0)},
         flip_(key_flip(keys.type(), options.descending)) {}
@@ -49,7 +46,6 @@ class RadixSort {
       return std::max<std::size_t>(std::max(tile, 2 * cursors) + cursors + digits * index_.size, 16 << 10);
     };
     Constants defines = key_defines(key, values != nullptr);
-    defines.emplace_back("REWRITES_KEYS", rewrites_keys_);
     defines.emplace_back("WIDE", index_.size == 8);
     defines.emplace_back("LOOK_BACK", target_of(ctx_).forward_progress);
     return {values ? "sort_by_key" : "sort",
@@ -79,9 +75,9 @@ class RadixSort {
     const std::size_t groups = std::clamp<std::size_t>(n_ / (16 * strategy_.group()), 1, resident);
     Event last = strategy_.launch("make_plan", groups, read(keys_[0]), write(keys_[1]), read(values_[0]),
                                   write(values_[1]), n_, flip_, write(plan), write(status), words, slate, order_);
-    for (std::size_t pass = 0; pass < passes_ && !only_counts_; ++pass)
-      last = launch_pass(pass, read(plan), read_write(status), slate);
-    return rewrites_keys_ ? strategy_.launch("write_bytes", groups, read_write(keys_[0]), n_, flip_, read(plan)) : last;
+    if (only_counts_) return strategy_.launch("write_bytes", groups, read_write(keys_[0]), n_, flip_, read(plan));
+    for (std::size_t pass = 0; pass < passes_; ++pass) last = launch_pass(pass, read(plan), read_write(status), slate);
+    return last;
   }
 
   Event by_counted_tiles() const {
@@ -143,9 +139,8 @@ class RadixSort {
   std::size_t n_;
   std::size_t passes_;
   Type index_;
-  bool rewrites_keys_;  ///< See sort/bytes.cl.
   Strategy strategy_;
-  bool only_counts_;
+  bool only_counts_;  ///< See sort/bytes.cl.
   std::array<AnyBuffer, 2> keys_;
   std::array<AnyBuffer, 2> values_;
   std::uint64_t flip_;

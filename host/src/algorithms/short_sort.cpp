@@ -34,9 +34,8 @@ std::optional<Strategy> short_strategy(const Context& ctx, Recipe recipe) {
 }
 
 std::size_t groups_for(const Context& ctx, const Strategy& strategy, std::size_t n) {
-  return std::clamp<std::size_t>(
-      n / strategy.parameter("LEAF"), 1,
-      std::min(strategy.group(), std::max<std::size_t>(2 * target_of(ctx).compute_units, 32)));
+  return std::clamp<std::size_t>(n / strategy.parameter("LEAF"), 1,
+                                 std::min(strategy.group(), std::max<std::size_t>(target_of(ctx).compute_units, 32)));
 }
 
 std::size_t few_of(const Workspace& w) { return std::min<std::size_t>(w.n, 1999); }

@@ -1,5 +1,6 @@
 // Folds a value into a number of 4 or 8 bytes that others fold into too. ATOMIC names the function that does so, if
 // OpenCL has one. Otherwise a work-item swaps its result in, and tries again if another was first.
+#include <wavecl/wave.cl>
 
 #ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -14,13 +15,20 @@
 #define SWAP_IF_EQUAL atomic_cmpxchg
 #endif
 
+// A guess at a word in local memory that others change. OpenCL counts a plain read as a race, but these cards do not.
+#ifdef WAVE_NATIVE
+#define PEEK(word, usual) (*(volatile __typeof__(*(word))*)(word))
+#else
+#define PEEK(word, usual) (usual)
+#endif
+
 #ifdef ATOMIC
-#define DEFINE_FOLD(name, SPACE) \
+#define DEFINE_FOLD(name, SPACE, guess) \
   INLINE void name(Operation operation, SPACE T* target, T value) { ATOMIC(target, value); }
 #else
-#define DEFINE_FOLD(name, SPACE)                                                        \
+#define DEFINE_FOLD(name, SPACE, guess)                                                 \
   INLINE void name(Operation operation, SPACE T* target, T value) {                     \
-    for (BITS expected = AS_BITS(operation.start);;) {                                  \
+    for (BITS expected = guess;;) {                                                     \
       const BITS folded = AS_BITS(combine(operation, AS_VALUE(expected), value));       \
       const BITS found = SWAP_IF_EQUAL((volatile SPACE BITS*)target, expected, folded); \
       if (found == expected) return;                                                    \
@@ -28,8 +36,8 @@
     }                                                                                   \
   }
 #endif
-DEFINE_FOLD(fold_locally, local)
-DEFINE_FOLD(fold_portably, global)
+DEFINE_FOLD(fold_locally, local, PEEK((local BITS*)target, AS_BITS(operation.start)))
+DEFINE_FOLD(fold_portably, global, AS_BITS(operation.start))
 
 INLINE void fold_globally(Operation operation, global T* target, T value) {
 #if defined(WAVECL_WAVE_PTX) && WAVECL_SM >= 60 && ADDS_FLOATS && VALUE_BYTES == 8

@@ -35,13 +35,8 @@ INLINE void add_to_table(Table table, ulong bin, T value) {
   if (!table.copies) {
     slot = bin % CACHED;
     const uint own = 1 + bin / CACHED;
-#ifdef WAVE_NATIVE
-    uint owner = *(volatile local uint*)(table.owners + slot);
-    if (owner == 0)
-#else
-    uint
-#endif
-      owner = atomic_cmpxchg(table.owners + slot, 0, own);
+    uint owner = PEEK(table.owners + slot, 0);
+    if (owner == 0) owner = atomic_cmpxchg(table.owners + slot, 0, own);
     if (owner != 0 && owner != own) {
       fold_globally(table.operation, table.out + bin, value);
       return;

@@ -59,7 +59,7 @@ INLINE ulong first_offset_by_wave(Cuts cuts, ulong tile) {
 #endif
 }
 
-// For a long input all the searches are made beforehand. Clearing two words on the way spares a sort a launch.
+// Makes all the searches beforehand. Clearing two words on the way spares a sort a launch.
 KERNEL find_bounds(CUTS, ulong count, global ulong* restrict found, global ulong* restrict cleared) {
   if (cleared && get_global_id(0) < 2) cleared[get_global_id(0)] = 0;
   if (get_global_id(0) < count) found[get_global_id(0)] = first_offset_of(CUTS_PORT, get_global_id(0));

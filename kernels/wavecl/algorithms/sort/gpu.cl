@@ -27,9 +27,8 @@ KERNEL count_tiles(global const T* keys, ulong n, T flip, uint pass, global INDE
 
 #endif
 
-#if REWRITES_KEYS
+#if LOOK_BACK && KEY_BYTES == 1 && !PAIRS
 #include <wavecl/algorithms/sort/bytes.cl>
-#endif
-#if !REWRITES_KEYS || PAIRS
+#else
 #include <wavecl/algorithms/sort/pass.cl>
 #endif

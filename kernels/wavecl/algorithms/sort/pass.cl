@@ -196,9 +196,7 @@ INLINE void write_out(Tile tile, const T* keys, ENTRY* entries, global T* keys_o
 #if KEYS_ARE_DIGITS
   V values[ITEMS];
   TILE_LOAD_STRIPED(values, tile.values, 0, tile.valid);
-  if (!REWRITES_KEYS) {
-    WRITE_RUNS(keys_out, entries[k] >> 16, (entries[k] >> 16) ^ tile.flip)
-  }
+  WRITE_RUNS(keys_out, entries[k] >> 16, (entries[k] >> 16) ^ tile.flip)
 #elif BY_ORIGIN
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(k, ITEMS) tile.shared->stage.keys[tile_striped_position(k)] = keys[k];

@@ -38,6 +38,8 @@ INLINE void take_cut(Sink sink, uint label, Flagged before) {
 
 #include <wavecl/algorithms/segments/reduce/rows.cl>
 
+#define KEYS_AT_ONCE (sizeof(K) <= 8 ? 4 : 1)
+
 INLINE K key_at_cut(Keys keys, uint tile, uint valid, uint cut, local const Stage* stage) {
   return tile_get(keys, (ulong)tile * TILE_SIZE + min((uint)stage->positions[staged_at(cut)], valid - 1));
 }
@@ -69,13 +71,21 @@ KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(rest
   post_open(&lead, edges, pieces.whole);
   const uint runs = pieces.whole.cuts - (valid != TILE_SIZE);
   const ulong first = results_before(state, stamp, lead.tile, runs - lead.enters, &tally) - lead.enters;
-  // Each cut starts a run, and ends the one before.
-  for (uint cut = tile_lane(); cut < pieces.own_cuts; cut += TILE_LANES) {
-    const uint run = pieces.earlier.cuts + cut;
-    if (cut >= TILE_LANES) key = key_at_cut(KEYS_PORT, lead.tile, valid, cut, &stage);
-    if (run >= lead.enters && run < runs) tile_put(OUT_KEYS_PORT, first + run, key);
-    if (run > lead.enters) tile_put(OUTPUT_PORT, first + run - 1, from_start(operation, stage.folds[staged_at(cut)]));
-    else if (run == 1) stage.lead = stage.folds[staged_at(cut)];
+#pragma nounroll
+  for (uint lowest = tile_lane(); lowest < pieces.own_cuts; lowest += KEYS_AT_ONCE * TILE_LANES) {
+    K keys[KEYS_AT_ONCE];
+    EACH(q, KEYS_AT_ONCE) {
+      const uint cut = lowest + q * TILE_LANES;
+      keys[q] = cut >= TILE_LANES && cut < pieces.own_cuts ? key_at_cut(KEYS_PORT, lead.tile, valid, cut, &stage) : key;
+    }
+    // Each cut starts a run, and ends the one before.
+    EACH(q, KEYS_AT_ONCE) {
+      const uint cut = lowest + q * TILE_LANES, run = pieces.earlier.cuts + cut;
+      if (cut >= pieces.own_cuts) continue;
+      if (run >= lead.enters && run < runs) tile_put(OUT_KEYS_PORT, first + run, keys[q]);
+      if (run > lead.enters) tile_put(OUTPUT_PORT, first + run - 1, from_start(operation, stage.folds[staged_at(cut)]));
+      else if (run == 1) stage.lead = stage.folds[staged_at(cut)];
+    }
   }
   if (tile_item() == 0 && valid == TILE_SIZE && edges.closing) {
     if (runs > lead.enters) tile_put(OUTPUT_PORT, first + runs - 1, from_start(operation, pieces.whole.value));
