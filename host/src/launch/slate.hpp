@@ -14,7 +14,7 @@ struct Slate {
   /// All count 64-bit words. These parts follow the first word, in this order.
   static constexpr std::size_t stamped_words = 30 * 1024 - 1;
   static constexpr std::size_t zero_words = 4096;
-  static constexpr std::size_t loose_words = 16 * 1024;
+  static constexpr std::size_t loose_words = 16384;
   /// The launches that one slate serves. Only tests lower it.
   static inline std::atomic<std::uint32_t> most_stamps{(1U << 22) - 1};
 
