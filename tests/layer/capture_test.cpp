@@ -19,6 +19,13 @@ std::string capture_mixed(const TempDir& dir) {
   return under.out;
 }
 
+/// Tunes the captured kernel `add` on the device that the program took, which need not be WaveCL's first choice.
+Outcome tune_captured(const TempDir& dir, const std::string& options) {
+  const std::string device = nlohmann::json::parse(slurp(dir.path / "captures/add/capture.json"))["device"];
+  return command(dir, "tune --from %/captures/add " + options,
+                 {{"WAVECL_CACHE_DIR", dir.path / "cache"}, {"WAVECL_DEVICE", device}});
+}
+
 }  // namespace
 
 TEST_SUITE("layer") {
@@ -89,8 +96,7 @@ TEST_SUITE("layer") {
   TEST_CASE("a group that is tuned on a capture is used by the program under adapt") {
     const TempDir dir;
     run_under(dir, "capture --out %/captures", "wasteful");
-    const Outcome tuned =
-        command(dir, "tune --from %/captures/add --json --trials 4", {{"WAVECL_CACHE_DIR", dir.path / "cache"}});
+    const Outcome tuned = tune_captured(dir, "--json --trials 4");
     const std::string group = tuned.json()["best"]["local"][0].dump();
     const auto report = run_under(dir, "adapt", "wasteful").report;
     CHECK_MESSAGE((group == "8" || any_has(report["kernels"], "how", "tuned groups of " + group + " in place of 8")),
@@ -101,7 +107,7 @@ TEST_SUITE("layer") {
   TEST_CASE("a program gets its own group back from a tuning that is far slower") {
     const TempDir dir;
     run_under(dir, "capture --out %/captures", "steady");
-    command(dir, "tune --from %/captures/add --trials 1", {{"WAVECL_CACHE_DIR", dir.path / "cache"}});
+    tune_captured(dir, "--trials 1");
     const auto file = std::filesystem::directory_iterator(dir.path / "cache/tunings")->path();
     auto tunings = nlohmann::json::parse(slurp(file));
     tunings["results"][0]["group"] = {1, 1, 1};

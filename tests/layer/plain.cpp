@@ -40,12 +40,15 @@ Numbers random_numbers(std::size_t count) {
   return numbers;
 }
 
+/// A card where there is one, in whatever order the loader lists the platforms.
 cl::Device first_device() {
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
   std::vector<cl::Device> devices;
-  // A card, where there is one, is listed last.
-  platforms.back().getDevices(CL_DEVICE_TYPE_ALL, &devices);
+  for (const cl::Platform& platform : platforms) {
+    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    if (!devices.empty() && devices[0].getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_GPU) break;
+  }
   return devices[0];
 }
 
