@@ -32,8 +32,12 @@ TILE_FUNCTION WAVECL_SPLIT WAVECL_NAMED(tile_match_split_)(WAVECL_TAKES_CONTEXT 
   const TILE_TYPE key = tile_get(second, split.second);
   if (TILE_BEFORE(tile_get(first, split.first - 1), key)) return split;
   // The merge takes all the first array's copies of `key` before the second's. Trade some for their partners.
-  TILE_SEARCH(TILE_POSITION, first_start, i, 0, split.first, TILE_BEFORE(tile_get(first, i), key))
-  TILE_SEARCH(TILE_POSITION, second_start, i, 0, split.second, TILE_BEFORE(tile_get(second, i), key))
+  // There are seldom many, so the searches for where they start look nearby first.
+  const WAVECL_SPLIT low = {
+      split.first >= 8 && TILE_BEFORE(tile_get(first, split.first - 8), key) ? split.first - 7 : 0,
+      split.second >= 8 && TILE_BEFORE(tile_get(second, split.second - 8), key) ? split.second - 7 : 0};
+  TILE_SEARCH(TILE_POSITION, first_start, i, low.first, split.first, TILE_BEFORE(tile_get(first, i), key))
+  TILE_SEARCH(TILE_POSITION, second_start, i, low.second, split.second, TILE_BEFORE(tile_get(second, i), key))
   const TILE_POSITION own = split.first - first_start, copies = own + split.second - second_start;
   TILE_SEARCH(TILE_POSITION, second_end, i, split.second, min(lengths.second, second_start + (copies + 1) / 2),
               !TILE_BEFORE(key, tile_get(second, i)))

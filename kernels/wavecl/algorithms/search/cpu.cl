@@ -1,6 +1,25 @@
-// As gpu.cl.
+// A work-item runs LANES binary searches side by side. All take the same number of steps and none branches, so the
+// loads of a step wait for memory together.
+#include <wavecl/algorithms/search/rule.cl>
+
 #define LANES (sizeof(T) <= 16 ? 16 : 4)
-#include <wavecl/algorithms/search/lanes.cl>
+
+INLINE void search_lanes(Sorted sorted, ulong length, Order order, Input in, Output out, ulong first, ulong n) {
+  T queries[LANES];
+  INDEX found[LANES];
+  EACH(k, LANES) {
+    queries[k] = tile_get(in, min(first + k, n - 1));
+    found[k] = 0;
+  }
+  for (INDEX left = length; left != 0;) {
+    const INDEX step = max(left / 2, (INDEX)1);
+    EACH(k, LANES) found[k] += step & -(INDEX)is_passed(order, tile_get(sorted, found[k] + step - 1), queries[k]);
+    left -= step;
+  }
+  EACH(k, LANES) {
+    if (first + k < n) tile_put(out, first + k, found[k]);
+  }
+}
 
 KERNEL search(INPUT(restrict), SORTED(restrict), ORDER(), OUTPUT(restrict), ulong n, ulong length) {
   const ulong start = get_group_id(0) * ITEMS;

@@ -1,8 +1,17 @@
-// lower_bound, or with UPPER upper_bound, of each element of the input.
-#define LANES ITEMS
-#include <wavecl/algorithms/search/lanes.cl>
+// A plain binary search for each element of the input. On a card, that is faster than the CPU's searches in step.
+#include <wavecl/algorithms/search/rule.cl>
+#include <wavecl/tile/search.cl>
 
 KERNEL search(INPUT(restrict), SORTED(restrict), ORDER(), OUTPUT(restrict), ulong n, ulong length) {
   const ulong first = (ulong)get_group_id(0) * TILE_SIZE + tile_item();
-  search_lanes(SORTED_PORT, length, ORDER_PORT, INPUT_PORT, OUTPUT_PORT, first, n);
+  T queries[ITEMS];
+  INDEX places[ITEMS];
+  EACH(k, ITEMS) queries[k] = tile_get(INPUT_PORT, min(first + k * GROUP, n - 1));
+  EACH(k, ITEMS) {
+    TILE_SEARCH(INDEX, found, i, 0, length, is_passed(ORDER_PORT, tile_get(SORTED_PORT, i), queries[k]))
+    places[k] = found;
+  }
+  EACH(k, ITEMS) {
+    if (first + k * GROUP < n) tile_put(OUTPUT_PORT, first + k * GROUP, places[k]);
+  }
 }

@@ -17,15 +17,15 @@ INLINE uint walk_share(Order order, uint keeps, Part part, local const Stage* st
       tile_match_split_staged(order, stage->keys, stage->keys + part.first, lengths, min(tile_item() * ITEMS, count));
   const uint end = part.first + min((tile_item() + 1) * ITEMS, count);
   uint i = start.first, j = part.first + start.second, kept = 0;
+  T a = stage->keys[min(i, last)], b = stage->keys[min(j, last)];
   EACH(k, ITEMS) {
-    const T a = stage->keys[min(i, last)], b = stage->keys[min(j, last)];
-    const bool takes_first = i + j < end && i < part.first && (j >= count || !before(order, b, a));
-    const bool takes_second = i + j < end && j < count && (!takes_first || !before(order, a, b));
+    const bool takes_first = (i + j < end) & (i < part.first) & ((j >= count) | !before(order, b, a));
+    const bool takes_second = (i + j < end) & (j < count) & (!takes_first | !before(order, a, b));
     const uint keep = step_keeps(keeps, takes_first, takes_second);
     origins[k] = !keep ? NO_RESULT : takes_first ? i : j;
     kept += keep;
-    i += takes_first;
-    j += takes_second;
+    if (takes_first) a = stage->keys[min(++i, last)];
+    if (takes_second) b = stage->keys[min(++j, last)];
   }
   return kept;
 }
