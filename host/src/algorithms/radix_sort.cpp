@@ -161,8 +161,6 @@ std::string stability_fault(const Workspace& w, const Numbers& positions, const 
   return positions.fingerprint() == all.fingerprint() ? "" : "its values are not those of the input";
 }
 
-void number_the_values(const Workspace& w) { wavecl::store(w.ctx, lazy<std::uint32_t>(w.n, "i"), w.extra); }
-
 /// Floats of both signs, with many ties.
 float tied_key(const Workspace& w, std::size_t i) { return static_cast<float>(w.numbers[i] % 70'000) - 30'000; }
 

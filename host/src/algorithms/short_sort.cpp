@@ -48,7 +48,7 @@ std::string few_positions_fault(const Workspace& w, const Numbers& positions) {
   return positions.difference(expected.size(), [&](std::size_t i) { return expected[i]; });
 }
 
-void number_few(const Workspace& w) { copy_in_to_out(w), wavecl::store(w.ctx, lazy<std::uint32_t>(w.n, "i"), w.extra); }
+void prepare_few(const Workspace& w) { copy_in_to_out(w), number_the_values(w); }
 
 std::vector<Sample> short_samples() {
   return {{.name = "sort_by_key of one tile",
@@ -59,7 +59,7 @@ std::vector<Sample> short_samples() {
                },
            .fault = few_positions_fault,
            .any_width = true,
-           .prepare = number_few,
+           .prepare = prepare_few,
            .in_place = true},
           {.name = "quicksort of one tile",
            .run =
@@ -70,7 +70,7 @@ std::vector<Sample> short_samples() {
                  return AnyBuffer(values);
                },
            .fault = few_positions_fault,
-           .prepare = number_few,
+           .prepare = prepare_few,
            .in_place = true}};
 }
 

@@ -61,14 +61,12 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
                 n,
                 {},
                 {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(values ? values->type().size : 1)}},
-                {{"KEY_BYTES", key.size},
-                 {"FLOAT_KEYS", key.is_float()},
-                 {"PAIRS", values != nullptr},
-                 {"WIDE", n >> 32 != 0},
-                 {"ONE_LAUNCH", groups_can_pass_data(ctx)}},
+                key_defines(key, values != nullptr),
                 [&](std::size_t group, std::size_t items) {
                   return group * (items * std::max<std::size_t>(key.size + 2, 4) + 4);
                 }};
+  recipe.defines.emplace_back("WIDE", n >> 32 != 0);
+  recipe.defines.emplace_back("ONE_LAUNCH", groups_can_pass_data(ctx));
   cuts.add_to(recipe);
   const Strategy strategy(ctx, recipe);
 

@@ -16,7 +16,7 @@ constexpr std::size_t most_steps_of_a_port = 1024;
 /// A view goes as its whole buffer and an offset, so that one build serves any view, and none is copied.
 std::size_t offset_of(const AnyBuffer& view, const ElementType& element) {
   const std::size_t start = Internals::offset(view);
-  return view.empty() || (start & (alignment_of(element) - 1)) != 0 ? 0 : start;
+  return (start & (alignment_of(element) - 1)) != 0 ? 0 : start;
 }
 
 /// As the whole of a view, of which the launch touches only a part.
@@ -101,11 +101,8 @@ Port Port::operation(std::shared_ptr<const Formula> formula, const std::optional
   port.role_ = Role::operation;
   std::string bytes = start ? computed(*start).bytes : std::string(port.element_.type.size, '\0');
   port.fields_.push_back({Field::Kind::value, port.element_, {}, std::move(bytes), "start"});
-  port.fields_.push_back({Field::Kind::value,
-                          element_of<bool>(),
-                          {},
-                          std::string(1, static_cast<char>(start && folds_start)),
-                          "has_start"});
+  port.fields_.push_back(
+      {Field::Kind::value, element_of<bool>(), {}, host_value(start.has_value() && folds_start).bytes, "has_start"});
   return port;
 }
 

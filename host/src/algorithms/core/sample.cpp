@@ -69,4 +69,6 @@ void Sample::reset(const Workspace& work) const {
 
 void copy_in_to_out(const Workspace& work) { work.ctx.copy(work.out, work.in.buffer); }
 
+void number_the_values(const Workspace& work) { wavecl::store(work.ctx, lazy<std::uint32_t>(work.n, "i"), work.extra); }
+
 }  // namespace wavecl::detail

@@ -113,5 +113,7 @@ struct Sample {
 
 /// For `Sample::prepare`.
 void copy_in_to_out(const Workspace& work);
+/// Gives each element of `extra` its position.
+void number_the_values(const Workspace& work);
 
 }  // namespace wavecl::detail
