@@ -35,6 +35,12 @@ bool typical_program(const std::filesystem::path& cache) {
   return result[0] == 8 && result[255] == 7 && result[n - 1] == 1;
 }
 
+std::uintptr_t queue_of(cl_event event) {
+  std::uintptr_t queue = 0;
+  clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, nullptr);
+  return queue;
+}
+
 }  // namespace
 
 TEST_CASE("whichever OpenCL call fails, the result is right or an Error, and nothing leaks") {
@@ -77,23 +83,36 @@ TEST_CASE("whichever OpenCL call fails, the result is right or an Error, and not
 }
 
 TEST_CASE("work that fails on the device fails what needs it, and other queues go on") {
-  const Context ctx = cpu_context("nvidia");
-  const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
-  const auto doomed = ctx.buffer(std::vector<float>(64, 1));
-  const auto sound = ctx.buffer(std::vector<float>(64, 1));
-  const Event event = ctx.launch(saxpy, {64}, doomed, doomed, 1);
-  ctx.launch(saxpy, {64}, sound, sound, 1);
-  {
-    const Hooked hooked([](std::string_view function, const shim::Words& words) -> std::optional<int> {
-      if (function == "clGetEventInfo") return answer<cl_int>(words, CL_OUT_OF_RESOURCES);
-      return function == "clWaitForEvents" ? std::optional(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) : std::nullopt;
-    });
-    check_error<CommandError>([&] { event.wait(); }, {"CL_OUT_OF_RESOURCES", "wavecl check"});
+  // The second launch allocates, and so asks how the first is doing. That may have failed by then, or still be running.
+  for (const cl_int at_first : {CL_OUT_OF_RESOURCES, CL_RUNNING}) {
+    CAPTURE(at_first);
+    const Context ctx = cpu_context("nvidia");
+    const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");
+    const auto doomed = ctx.buffer(std::vector<float>(64, 1));
+    const auto sound = ctx.buffer(std::vector<float>(64, 1));
+    {
+      std::uintptr_t failing_queue = 0;
+      std::atomic<cl_int> status{at_first};
+      const Hooked hooked([&](std::string_view function, const shim::Words& words) -> std::optional<int> {
+        if (function == "clEnqueueNDRangeKernel" && failing_queue == 0) failing_queue = words[0];
+        if (function == "clWaitForEvents" && queue_of(*std::bit_cast<cl_event*>(words[1])) == failing_queue)
+          return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        if (function == "clGetEventInfo" && static_cast<cl_uint>(words[1]) == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+            queue_of(std::bit_cast<cl_event>(words[0])) == failing_queue) {
+          return answer<cl_int>(words, status);
+        }
+        return std::nullopt;
+      });
+      const Event event = ctx.launch(saxpy, {64}, doomed, doomed, 1);
+      ctx.launch(saxpy, {64}, sound, sound, 1);
+      status = CL_OUT_OF_RESOURCES;
+      check_error<CommandError>([&] { event.wait(); }, {"CL_OUT_OF_RESOURCES", "wavecl check"});
+    }
+    check_error<CommandError>([&] { ctx.launch(saxpy, {64}, doomed, doomed, 1).wait(); }, {"CL_OUT_OF_RESOURCES"});
+    CHECK(sound.read()[0] == 2);
+    ctx.copy(doomed, sound);
+    CHECK(doomed.read()[0] == 2);
   }
-  check_error<CommandError>([&] { ctx.launch(saxpy, {64}, doomed, doomed, 1).wait(); }, {"CL_OUT_OF_RESOURCES"});
-  CHECK(sound.read()[0] == 2);
-  ctx.copy(doomed, sound);
-  CHECK(doomed.read()[0] == 2);
 }
 
 TEST_CASE("a launch that the driver refuses loses nothing that it was to overwrite") {
