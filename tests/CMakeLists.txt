@@ -183,6 +183,9 @@ foreach(way fork exit-on-thread launch-on-thread return-in-build exit-in-build t
   wavecl_test(ending-${way} 3 RUN wavecl-endings ${way})
 endforeach()
 wavecl_test(ending-exit-in-code-generation 3 RUN wavecl-endings exit-on-thread 40)
+if(TARGET wavecl-check)
+  wavecl_test(ending-call-in-exit-under-check 3 RUN wavecl-command check -- $<TARGET_FILE:wavecl-endings> call-in-exit)
+endif()
 
 if(TARGET wavecl_mpi)
   wavecl_test_program(wavecl-mpi-tests mpi/mpi_test.cpp)

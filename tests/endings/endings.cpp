@@ -61,6 +61,19 @@ int use_after_fork() {
   return status == 0 && reduce(ctx, data) == 2000 ? 0 : 1;
 }
 
+/// An exit handler that takes whatever small blocks `exit` has freed, and then calls the driver, which must leave them
+/// alone.
+void call_driver_late() {
+  std::vector<std::vector<char>> blocks;
+  blocks.reserve(6400);
+  for (std::size_t i = 0; i < 6400; ++i) blocks.emplace_back(16 * (i % 64 + 1), 'x');
+  cl_uint platforms = 0;
+  clGetPlatformIDs(0, nullptr, &platforms);
+  for (const auto& block : blocks) {
+    if (block != std::vector<char>(block.size(), 'x')) std::_Exit(1);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -79,6 +92,10 @@ int main(int argc, char** argv) {
       // The second argument is how many milliseconds the compiler gets first.
       std::this_thread::sleep_for(std::chrono::milliseconds(argc == 3 ? std::stoi(argv[2]) : 0));
       std::thread([] { std::exit(0); }).join();
+    }
+    if (way == "call-in-exit") {
+      launch_new_kernel();
+      return std::atexit(call_driver_late);
     }
     if (way != "launch-on-thread") return 2;
     std::thread(launch_new_kernel).join();

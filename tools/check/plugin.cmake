@@ -16,6 +16,14 @@ if(OCLGRIND_LLVM_INCLUDE_DIR AND OCLGRIND_LLVM_LIBRARY)
   # Oclgrind has no type information for the class that a plug-in derives from.
   target_compile_options(wavecl-check PRIVATE -fno-rtti)
   target_link_libraries(wavecl-check PRIVATE wavecl-whole ${OCLGRIND_LIBRARY} ${OCLGRIND_LLVM_LIBRARY})
+
+  wavecl_module(late-calls check/preload/late_calls.cpp)
+  target_link_libraries(wavecl-late-calls PRIVATE ${CMAKE_DL_LIBS})
+  target_link_options(wavecl-late-calls PRIVATE LINKER:--as-needed)
+  if(CMAKE_CXX_FLAGS MATCHES sanitize)
+    # It is loaded into Oclgrind's own command, which has no sanitizer.
+    target_compile_options(wavecl-late-calls PRIVATE -fno-sanitize=all)
+  endif()
 else()
   message(STATUS "wavecl check is left out: it needs liboclgrind-dev and the llvm-dev that Oclgrind uses")
 endif()

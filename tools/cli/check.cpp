@@ -54,7 +54,8 @@ int check_command(const Options& options, const std::vector<std::string>& argume
                        {check::step_limit.name, std::to_string(options.max_steps)},
                        {tooling::device_setting.name, ""},
                        {tooling::emulate_setting.name, emulate.empty() ? "nvidia" : emulate},
-                       {tooling::tune_setting.name, "off"}};
+                       {tooling::tune_setting.name, "off"},
+                       add_library("LD_PRELOAD", module_path("late-calls", folder))};
   if (options.json && !whole_program) spawn.output = folder.path() / "output";
   spawn.output_to_errors = options.json && whole_program;
   const int status = run_process(spawn);

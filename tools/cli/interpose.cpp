@@ -22,15 +22,6 @@ bool loader_has_layers() {
          tooling::contains(tooling::read_file(loader.dli_fname, SIZE_MAX), "OPENCL_LAYERS");
 }
 
-std::string module_path(const std::string& name, const ScratchFolder& folder) {
-  const auto module = find_module(name);
-  if (!module) throw Error(fmt::format("libwavecl-{}.so is missing from lib/wavecl. Install WaveCL again.", name));
-  if (module->string().find_first_of(": ") == std::string::npos) return *module;
-  // The lists of libraries are separated by these, and have no quoting.
-  std::filesystem::create_symlink(*module, folder.path() / module->filename());
-  return folder.path() / module->filename();
-}
-
 std::map<std::string, std::string> layer_settings(const Options& options, const Interposition& interposition,
                                                   const ScratchFolder& folder) {
   std::map<std::string, std::string> settings = interposition.settings;
@@ -38,9 +29,8 @@ std::map<std::string, std::string> layer_settings(const Options& options, const 
   settings[layer::ledgers_setting.name] = std::filesystem::absolute(folder.path());
   const std::string library = settings[layer::library_setting.name] = module_path("layer", folder);
   const bool preloads = options.preload || !loader_has_layers();
-  const tooling::Setting list{preloads ? "LD_PRELOAD" : "OPENCL_LAYERS"};
-  settings[list.name] =
-      (list.get().empty() ? "" : list.get() + ":") + (preloads ? module_path("preload", folder) : library);
+  settings.insert(preloads ? add_library("LD_PRELOAD", module_path("preload", folder))
+                           : add_library("OPENCL_LAYERS", library));
   return settings;
 }
 

@@ -157,6 +157,20 @@ std::optional<std::filesystem::path> find_module(const std::string& name) {
   return std::nullopt;
 }
 
+std::string module_path(const std::string& name, const ScratchFolder& folder) {
+  const auto module = find_module(name);
+  if (!module) throw Error(fmt::format("libwavecl-{}.so is missing from lib/wavecl. Install WaveCL again.", name));
+  if (module->string().find_first_of(": ") == std::string::npos) return *module;
+  // The lists of libraries are separated by these, and have no quoting.
+  std::filesystem::create_symlink(*module, folder.path() / module->filename());
+  return folder.path() / module->filename();
+}
+
+std::pair<std::string, std::string> add_library(const char* variable, const std::string& library) {
+  const std::string others = tooling::Setting{variable}.get();
+  return {variable, others.empty() ? library : others + ":" + library};
+}
+
 ScratchFolder::ScratchFolder() {
   std::string name = (std::filesystem::temp_directory_path() / "wavecl-XXXXXX").string();
   if (!mkdtemp(name.data())) throw Error(fmt::format("'{}' cannot be created. Set TMPDIR to a writable folder.", name));

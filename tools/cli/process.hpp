@@ -55,4 +55,9 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
+/// A path of a module that can stand in a list of libraries while `folder` lasts. Throws if the module is missing.
+std::string module_path(const std::string& name, const ScratchFolder& folder);
+/// The setting of a variable such as `LD_PRELOAD` that keeps its libraries, and adds one.
+std::pair<std::string, std::string> add_library(const char* variable, const std::string& library);
+
 }  // namespace wavecl::cli
