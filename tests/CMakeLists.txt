@@ -153,15 +153,19 @@ unset(more_labels)
 
 if(TARGET wavecl-check)
   wavecl_test(check 20 RUN ${suite} -ts=check)
-  set(watched wave,samples)
+  set(watched wavecl-command check --max-steps 1000000000 -- ${suite})
+  set(small WAVECL_TEST_TYPES=one WAVECL_EMULATE=nvidia,group=128)
+  wavecl_test(own-kernels-have-no-faults 60 RUN ${watched} -ts=wave,samples WITH ${small})
+  # Segments that overlap race for their outputs, whose values are unspecified. Any other fault counts there too.
+  set(overlapping "offsets that decrease*")
+  wavecl_test(bad-offsets-stay-in-bounds 3 RUN ${watched} -tc=${overlapping} WITH ${small})
+  set(other_faults barrier_divergence out_of_bounds uninitialized_read step_limit invalid_operation not_simulated)
+  set_tests_properties(bad-offsets-stay-in-bounds PROPERTIES PASS_REGULAR_EXPRESSION "test cases: +1 . +1 passed"
+                                                             FAIL_REGULAR_EXPRESSION "${other_faults};ended with status")
   if(WAVECL_TEST_MATRIX)
-    set(watched algorithms,wave,samples)
-    wavecl_test(keyed-kernels-have-no-faults 300 RUN wavecl-command check --max-steps 1000000000 -- ${suite} -ts=keyed
-                WITH WAVECL_TEST_TYPES=one WAVECL_EMULATE=nvidia,group=128)
+    wavecl_test(keyed-kernels-have-no-faults 80 RUN ${watched} -ts=keyed -tce=${overlapping} WITH ${small})
+    wavecl_test(algorithm-kernels-have-no-faults 50 RUN ${watched} -ts=algorithms WITH ${small})
   endif()
-  wavecl_test(own-kernels-have-no-faults 60
-              RUN wavecl-command check --max-steps 1000000000 -- ${suite} -ts=${watched}
-              WITH WAVECL_TEST_TYPES=one WAVECL_EMULATE=nvidia,group=128)
 endif()
 
 wavecl_test_program(wavecl-fault-tests faults/faults_test.cpp faults/amd_driver_test.cpp faults/shim.cpp)
