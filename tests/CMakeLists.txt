@@ -128,6 +128,8 @@ if(WAVECL_POCL7)
   wavecl_profile_test(sub-groups-64 40 one amd-cdna ${pocl7} WAVECL_TEST_BACKEND=sub_groups)
   wavecl_test(joins-pocl7 10 RUN ${suite} "-tc=reduce_by_index takes structs*,sort_by_key sorts each*"
               WITH ${pocl7} WAVECL_EMULATE=amd-cdna WAVECL_TEST_TYPES=one WAVECL_CACHE_LIMIT=0)
+  wavecl_test(quicksort-pocl7 10 RUN ${suite} "-tc=quicksort agrees*"
+              WITH ${pocl7} WAVECL_EMULATE=nvidia WAVECL_TEST_TYPES=one WAVECL_CACHE_LIMIT=0)
   wavecl_test(adapt-pocl7 40 RUN ${suite} -ts=adapt-generated WITH ${pocl7} WAVECL_TEST_SEED=3)
   if(WAVECL_TEST_MATRIX)
     wavecl_profile_test(sub-groups-32 40 one nvidia ${pocl7} WAVECL_TEST_BACKEND=sub_groups)

@@ -161,6 +161,8 @@ KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulo
   const Order order = ORDER_PORT;
   const ulong s = get_group_id(0) / groups_each;
   const ulong end = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n);
+  // Beside the other starts, PoCL 7's optimiser would lose this store.
+  if (out && get_global_id(0) == 0) class_starts[(ulong)(get_num_groups(0) / groups_each) << bits] = n;
   const bool repeated = plant_tree(order, pivots + (s << bits), bits, &shared, scratch);
   INDEX own_starts[TILE_CLASSES_EACH];
   const Counters counters = {words + (2 * copies * s << bits), bits, out ? copies : 0};
@@ -169,7 +171,6 @@ KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulo
   if (out && get_group_id(0) % groups_each == 0)
     note_classes(order, pivots + (s << bits), bits, is_settled(settled, s), own_starts, class_starts + (s << bits),
                  class_settled + (s << bits));
-  if (out && get_global_id(0) == 0) class_starts[(ulong)(get_num_groups(0) / groups_each) << bits] = n;
 
   for (ulong first = start_of(starts, s, n) + (ulong)(get_group_id(0) % groups_each) * TILE_SIZE; first < end;
        first += (ulong)groups_each * TILE_SIZE) {
