@@ -44,3 +44,13 @@ function(wavecl_module name)
   add_dependencies(wavecl-command wavecl-${name})
   install(TARGETS wavecl-${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/wavecl)
 endfunction()
+
+# A module for LD_PRELOAD. It is loaded into shells and other programs too, which have no sanitizer.
+function(wavecl_preloaded_module name)
+  wavecl_module(${name} ${ARGN})
+  target_link_libraries(wavecl-${name} PRIVATE ${CMAKE_DL_LIBS})
+  target_link_options(wavecl-${name} PRIVATE LINKER:--as-needed)
+  if(CMAKE_CXX_FLAGS MATCHES sanitize)
+    target_compile_options(wavecl-${name} PRIVATE -fno-sanitize=all)
+  endif()
+endfunction()

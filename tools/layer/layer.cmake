@@ -5,14 +5,8 @@ target_link_libraries(wavecl-layer PRIVATE wavecl-cli)
 target_link_options(wavecl-layer PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map LINKER:--as-needed
                                          LINKER:-z,nodelete)
 
-wavecl_module(preload layer/preload/preload.cpp)
-target_link_libraries(wavecl-preload PRIVATE ${CMAKE_DL_LIBS})
+wavecl_preloaded_module(preload layer/preload/preload.cpp)
 target_include_directories(wavecl-preload SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
-target_link_options(wavecl-preload PRIVATE LINKER:--as-needed)
-if(CMAKE_CXX_FLAGS MATCHES sanitize)
-  # It is loaded into shells too, which have no sanitizer.
-  target_compile_options(wavecl-preload PRIVATE -fno-sanitize=all)
-endif()
 foreach(target wavecl-layer wavecl-preload)
   target_compile_definitions(${target} PRIVATE CL_USE_DEPRECATED_OPENCL_2_0_APIS CL_USE_DEPRECATED_OPENCL_2_2_APIS)
 endforeach()
