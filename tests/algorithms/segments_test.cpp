@@ -56,6 +56,25 @@ std::vector<std::int32_t> keys_for(std::size_t n, const Starts& starts) {
   return keys;
 }
 
+/// `starts` are those of the `segments`.
+template <class T>
+void check_segmented_sort(const Context& ctx, std::size_t n, const Starts& starts, const Segments& segments) {
+  auto keys = random_values<T>(n);
+  for (std::size_t i = 0; i < n; i += 3) keys[i] = keys[i / 64];
+  std::vector<std::uint32_t> order(n);
+  std::iota(order.begin(), order.end(), 0);
+  const auto on_device = ctx.buffer(keys);
+  const auto values = ctx.buffer(order);
+  const bool falls = starts.size() % 2 == 0;
+  for (std::size_t s = 0; s + 1 < starts.size(); ++s) {
+    std::stable_sort(order.data() + starts[s], order.data() + starts[s + 1],
+                     [&](std::uint32_t a, std::uint32_t b) { return falls ? keys[b] < keys[a] : keys[a] < keys[b]; });
+  }
+  sort_by_key(ctx, on_device, values, segments, falls ? descending : ascending);
+  CHECK_SAME(values.read(), order);
+  CHECK_SAME(on_device.read(), gathered(keys, order));
+}
+
 WAVECL_STRUCT(Affine, uint scale, shift;);
 constexpr const char* compose_affine = "(Affine){a.scale * b.scale, b.scale * a.shift + b.shift}";
 
@@ -157,21 +176,7 @@ TEST_SUITE("keyed") {
     const Context& ctx = shared_context();
     for_types([&]<class T>() {
       for_segments("sort_segments", [&](std::size_t n, const Starts& starts) {
-        auto keys = random_values<T>(n);
-        for (std::size_t i = 0; i < n; i += 3) keys[i] = keys[i / 64];
-        std::vector<std::uint32_t> order(n);
-        std::iota(order.begin(), order.end(), 0);
-        const auto on_device = ctx.buffer(keys);
-        const auto values = ctx.buffer(order);
-        const bool falls = starts.size() % 2 == 0;
-        for (std::size_t s = 0; s + 1 < starts.size(); ++s) {
-          std::stable_sort(
-              order.data() + starts[s], order.data() + starts[s + 1],
-              [&](std::uint32_t a, std::uint32_t b) { return falls ? keys[b] < keys[a] : keys[a] < keys[b]; });
-        }
-        sort_by_key(ctx, on_device, values, by_offsets(ctx.buffer(starts)), falls ? descending : ascending);
-        CHECK_SAME(values.read(), order);
-        CHECK_SAME(on_device.read(), gathered(keys, order));
+        check_segmented_sort<T>(ctx, n, starts, by_offsets(ctx.buffer(starts)));
       });
     });
   }
@@ -228,6 +233,28 @@ TEST_SUITE("keyed-once") {
     reduce_segments(ctx, ctx.buffer(values), by_offsets(ctx.buffer(starts)), out);
     CHECK(parameters_of(ctx, "reduce_segments").at("GROUP") == 32);
     CHECK_SAME(out.read(), sums);
+  }
+
+  TEST_CASE("a sort is right wherever a segment ends under a tile's overhang, or just past it") {
+    if (shared_context().profile().kind == DeviceKind::cpu) return;
+    // Tiles of 128 keys then start 32 apart.
+    const Context ctx;
+    detail::Tuning tuning = detail::Tunings::algorithm_key(ctx.profile(), "sort_segments");
+    tuning.parameters = {{"GROUP", 64}, {"ITEMS", 2}, {"OVERHANG", 1000}};
+    detail::tunings_of(ctx).add(tuning, false);
+    // Each of these lengths comes at each place in a stride.
+    const auto repeated = [](std::uint32_t length, std::uint32_t gap) {
+      Starts starts{0};
+      for (int i = 0; i < 32; ++i) starts.insert(starts.end(), {starts.back() + length, starts.back() + length + gap});
+      return starts;
+    };
+    for (const std::uint32_t length : {32, 96, 97, 98, 127, 128, 129, 300}) {
+      INFO("length ", length);
+      const Starts starts = repeated(length, 1 - length % 2);
+      check_segmented_sort<std::int32_t>(ctx, starts.back(), starts, by_offsets(ctx.buffer(starts)));
+      const Starts even = repeated(length, length);
+      check_segmented_sort<std::int32_t>(ctx, even.back(), even, by_length(length));
+    }
   }
 
   TEST_CASE("a sort by length takes a view, and puts NaN last") {

@@ -48,26 +48,24 @@ void Cuts::add_to(Recipe& recipe) const {
   if (equality_) recipe.types.push_back({"K", port_->element()});
 }
 
-std::size_t Cuts::most_tiles(const Strategy& strategy) const {
-  if (length_ == 0) return strategy.tiles(n_);
-  if (strategy.tile() % length_ == 0) return 1;
-  return std::min(strategy.tiles(length_) + (length_ % strategy.tile() == 0 ? 0 : 1), strategy.tiles(n_));
+std::size_t Cuts::most_tiles(const Strategy& strategy, std::size_t overhang) const {
+  const std::size_t stride = strategy.tile() - overhang;
+  const std::size_t tiles = n_ <= strategy.tile() ? 1 : divide_up(n_, stride);
+  if (length_ == 0) return tiles;
+  if (stride % length_ == 0 || length_ <= overhang) return 1;
+  return std::min(divide_up(length_, stride) + (length_ % stride == 0 ? 0 : 1), tiles);
 }
 
-void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, const AnyBuffer& in, const AnyBuffer& out,
-                       const After& order, const AnyBuffer& progress) {
-  const std::size_t tiles = strategy.tiles(n_);
+void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, std::size_t tiles, const AnyBuffer& in,
+                       const AnyBuffer& out, const After& order) {
   // Where a whole wave can search, that is quicker than another launch.
   const WaveBackend backend = target_of(ctx).wave_backend;
   const bool pays =
       backend != WaveBackend::ptx && backend != WaveBackend::amdgcn && searches_first(ctx, strategy, tiles);
-  if (equality_ || length_ != 0 || strategy.on_cpu() || (progress.empty() && !pays)) {
-    if (!progress.empty()) ctx.fill(progress.as<std::uint32_t>(), 0, in_chain(ctx, in, out, order));
-    return;
-  }
+  if (equality_ || length_ != 0 || !pays) return;
   const AnyBuffer found = ctx.buffer<std::uint64_t>(tiles + 1);
   strategy.launch("find_bounds", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found),
-                  write(progress), in_chain(ctx, in, out, order));
+                  in_chain(ctx, in, out, order));
   bounds_ = found;
 }
 

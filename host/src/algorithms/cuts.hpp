@@ -17,13 +17,12 @@ class Cuts {
   Ports ports() const;
   /// Adds its ports, types and defines.
   void add_to(Recipe& recipe) const;
-  /// The most tiles that one segment can have elements in.
-  std::size_t most_tiles(const Strategy& strategy) const;
+  /// The most tiles that one segment can have elements in. For `overhang`, see segments/sort/merges.cl.
+  std::size_t most_tiles(const Strategy& strategy, std::size_t overhang = 0) const;
 
-  /// Launches the search for each tile's first offset, where that pays. If the tiles will be revisited it always does,
-  /// and the caller then passes 16 bytes of `progress`, which become zeros.
-  void find_bounds(const Context& ctx, const Strategy& strategy, const AnyBuffer& in, const AnyBuffer& out,
-                   const After& order, const AnyBuffer& progress = {});
+  /// Launches the search for each tile's first offset, where that pays.
+  void find_bounds(const Context& ctx, const Strategy& strategy, std::size_t tiles, const AnyBuffer& in,
+                   const AnyBuffer& out, const After& order);
   void add_arguments(ArgumentList& arguments) const;
 
  private:

@@ -109,7 +109,7 @@ Event fold_segments(const Context& ctx, std::string_view call, const Source& in,
   const TileState state = has_leads && looks_back ? look_back_state(ctx, tiles * flagged_words(input.element()),
                                                                     input.main_buffer(), target, options.order)
                                                   : TileState{};
-  cuts.find_bounds(ctx, strategy, input.main_buffer(), target, options.order);
+  cuts.find_bounds(ctx, strategy, tiles, input.main_buffer(), target, options.order);
   const std::size_t groups = strategy.on_cpu() ? tiles : std::max(tiles, strategy.tiles(target.size()));
   Event last =
       strategy.launch("reduce_segments", groups, input, operation, output, cuts, records, state, options.order);

@@ -80,7 +80,7 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
 
   const std::size_t tiles = strategy.tiles(in.size);
   const bool looks_back = may_look_back && !strategy.on_cpu();
-  cuts.find_bounds(ctx, strategy, input.main_buffer(), target, options.order);
+  cuts.find_bounds(ctx, strategy, tiles, input.main_buffer(), target, options.order);
   const Records records(ctx, element, !looks_back && cuts.most_tiles(strategy) > 1 ? tiles : 0);
   if (!records.folds.empty()) {
     strategy.launch("total_tiles", tiles, input, operation, cuts, records,

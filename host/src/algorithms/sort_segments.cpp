@@ -31,13 +31,13 @@ Sample segmented_sort_sample() {
 }  // namespace
 
 const Descriptor& sort_segments_algorithm() {
-  static const auto* const descriptor =
-      new Descriptor{.name = "sort_segments",
-                     .folder = "segments/sort",
-                     .knobs = {group_knob(), {"ITEMS", 11, 1, 32, {7, 11, 15, 19}}, chunk_knob(131072)},
-                     .samples = {segmented_sort_sample()},
-                     .pack = 1,
-                     .looks_back = true};
+  static const auto* const descriptor = new Descriptor{
+      .name = "sort_segments",
+      .folder = "segments/sort",
+      .knobs = {group_knob(), {"ITEMS", 11, 1, 32, {7, 11, 15, 19}}, {"OVERHANG", 64, 0, 32768}, chunk_knob(131072)},
+      .samples = {segmented_sort_sample()},
+      .pack = 1,
+      .looks_back = true};
   return *descriptor;
 }
 
@@ -70,19 +70,23 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   cuts.add_to(recipe);
   const Strategy strategy(ctx, recipe);
 
-  const std::size_t tiles = strategy.tiles(n);
-  const std::size_t passes = std::bit_width(cuts.most_tiles(strategy) - 1);
+  // As merges.cl has it.
+  const std::size_t overhang =
+      strategy.on_cpu() ? 0 : std::min(strategy.parameter("OVERHANG"), strategy.tile() * 3 / 4);
+  const std::size_t tiles = divide_up(n, strategy.tile() - overhang);
+  const std::size_t passes = std::bit_width(cuts.most_tiles(strategy, overhang) - 1);
   const bool has_spares = passes != 0 || strategy.on_cpu();
   const AnyBuffer spare_keys = ctx.buffer(Type{}, has_spares ? own_keys.size() : 0);
   const AnyBuffer spare_values = ctx.buffer(Type{}, has_spares ? own_values.size() : 0);
-  const AnyBuffer progress = ctx.buffer(Type{}, passes == 0 || strategy.on_cpu() ? 0 : 16);
-  cuts.find_bounds(ctx, strategy, own_keys, own_keys, options.order, progress);
+  const std::size_t progress_bytes = 16 + round_up(tiles, 16) + 8 * (tiles + 1);
+  const AnyBuffer progress = ctx.buffer(Type{}, passes == 0 || strategy.on_cpu() ? 0 : progress_bytes);
+  cuts.find_bounds(ctx, strategy, tiles, own_keys, own_keys, options.order);
   const auto step = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
     return strategy.launch(kernel, groups, cuts, key_flip(key, options.descending), read_write(own_keys),
                            read_write(own_values), read_write(spare_keys), read_write(spare_values), rest...,
                            options.order);
   };
-  Event last = step("sort_tiles", tiles, read_write(progress));
+  Event last = step("sort_tiles", tiles, write(progress));
   const std::size_t units = target_of(ctx).compute_units;
   const std::size_t shares = strategy.on_cpu() ? tiles : std::min(tiles, 32 * units);
   if (passes != 0 && !strategy.on_cpu() && groups_can_pass_data(ctx))

@@ -8,6 +8,11 @@
 #include <wavecl/algorithms/spans.cl>
 #include <wavecl/tile/search.cl>
 
+// Tiles start so far apart. Only a sort makes that less than their size.
+#ifndef STRIDE
+#define STRIDE TILE_SIZE
+#endif
+
 #if BY_KEY
 
 #include <wavecl/algorithms/runs.cl>
@@ -46,16 +51,17 @@ INLINE ulong first_offset_from(Cuts cuts, ulong position) {
 }
 
 INLINE ulong first_offset_of(Cuts cuts, ulong tile) {
-  return cuts.bounds ? cuts.bounds[tile] : first_offset_from(cuts, min(tile * TILE_SIZE, cuts.n));
+  return cuts.bounds ? cuts.bounds[tile] : first_offset_from(cuts, min(tile * STRIDE, cuts.n));
 }
 
-// The segment that has elements both in this tile and in the one before. If there is none, it ends at 0.
-INLINE Run segment_into(Cuts cuts, ulong tile) {
-  const ulong j = first_offset_of(cuts, tile);
+// The segment that has elements on both sides of the start of a tile, whose first offset is number j. If there is none,
+// it ends at 0.
+INLINE Run segment_across(Cuts cuts, ulong tile, ulong j) {
   if (j == 0 || j == cuts.count) return (Run){0, 0};
   const Run segment = {offset_at(cuts, j - 1), offset_at(cuts, j)};
-  return segment.first < tile * TILE_SIZE && tile * TILE_SIZE < segment.end ? segment : (Run){0, 0};
+  return segment.first < tile * STRIDE && tile * STRIDE < segment.end ? segment : (Run){0, 0};
 }
+INLINE Run segment_into(Cuts cuts, ulong tile) { return segment_across(cuts, tile, first_offset_of(cuts, tile)); }
 
 // How a CPU steps through the pieces into which the offsets cut a chunk, in order and empty ones included.
 typedef struct {

@@ -41,7 +41,7 @@ typedef struct {
 INLINE ulong first_offset_by_wave(Cuts cuts, ulong tile) {
 #ifdef WAVE_NATIVE
   if (cuts.bounds) return cuts.bounds[tile];
-  const ulong position = min(tile * TILE_SIZE, cuts.n);
+  const ulong position = min(tile * STRIDE, cuts.n);
   // The first try is where equal lengths would put it.
   const ulong guess = (ulong)((float)position / (float)cuts.n * (float)cuts.count);
   const ulong near = min(guess - min(guess, (ulong)WAVE_WIDTH / 2), cuts.count - 1);
@@ -59,9 +59,8 @@ INLINE ulong first_offset_by_wave(Cuts cuts, ulong tile) {
 #endif
 }
 
-// Makes all the searches beforehand. Clearing two words on the way spares a sort a launch.
-KERNEL find_bounds(CUTS, ulong count, global ulong* restrict found, global ulong* restrict cleared) {
-  if (cleared && get_global_id(0) < 2) cleared[get_global_id(0)] = 0;
+// Makes all the searches beforehand.
+KERNEL find_bounds(CUTS, ulong count, global ulong* restrict found) {
   if (get_global_id(0) < count) found[get_global_id(0)] = first_offset_of(CUTS_PORT, get_global_id(0));
 }
 
@@ -82,19 +81,28 @@ INLINE void mark_each_element(Cuts cuts, Run offsets, ulong first, uint valid, l
   }
 }
 
-// Leaves the marks in local memory.
-INLINE void post_marks(Cuts cuts, ulong tile, uint valid, local Marks* shared) {
+// Clears the marks, and finds the first offsets of this tile and the next.
+INLINE void post_bounds(Cuts cuts, ulong tile, local Marks* shared) {
   for (uint i = tile_item(); i <= TILE_SIZE / 4; i += GROUP) ((local uint4*)shared->marks)[i] = 0;
   for (uint side = tile_wave(); side < 2; side += TILE_WAVES) {
     const ulong found = first_offset_by_wave(cuts, tile + side);
     if (tile_lane() == 0) shared->bounds[side] = found;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// After post_bounds, it marks the `valid` elements from `first` on.
+INLINE void mark_cuts(Cuts cuts, ulong first, uint valid, local Marks* shared) {
   const Run offsets = {shared->bounds[0], min(shared->bounds[1] + 1, cuts.count)};
-  if (offsets.end <= offsets.first + 16 * TILE_SIZE)
-    mark_each_offset(cuts, offsets, tile * TILE_SIZE, valid, shared->marks);
-  else mark_each_element(cuts, offsets, tile * TILE_SIZE, valid, shared->marks);
+  if (offsets.end <= offsets.first + 16 * TILE_SIZE) mark_each_offset(cuts, offsets, first, valid, shared->marks);
+  else mark_each_element(cuts, offsets, first, valid, shared->marks);
   barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// Leaves the marks in local memory.
+INLINE void post_marks(Cuts cuts, ulong tile, uint valid, local Marks* shared) {
+  post_bounds(cuts, tile, shared);
+  mark_cuts(cuts, tile * TILE_SIZE, valid, shared);
 }
 
 INLINE Edges find_marks(Cuts cuts, ulong tile, uint valid, uint* marks, local Marks* shared) {

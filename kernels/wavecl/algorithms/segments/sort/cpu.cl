@@ -1,5 +1,4 @@
 // See merges.cl. A work-item sorts the pieces of its chunk one after another.
-#include <wavecl/algorithms/segments/cuts.cl>
 #include <wavecl/algorithms/segments/sort/merges.cl>
 #include <wavecl/algorithms/sort/serial.cl>
 
@@ -16,7 +15,7 @@ KERNEL sort_tiles(SORT_PARAMETERS, global uint* progress) {
   }
 }
 
-KERNEL merge_pieces(SORT_PARAMETERS, uint pass, uint shares, global const uint* progress) {
+KERNEL merge_pieces(SORT_PARAMETERS, uint pass, uint shares, global uint* progress) {
   for (uint side = 0; side < 2; ++side) {
     const Run segment = crossing(CUTS_PORT, get_group_id(0), side);
     if (pass >= merges_of(segment)) continue;

@@ -1,22 +1,39 @@
 // See merges.cl and tile.cl.
-#include <wavecl/algorithms/segments/cuts.cl>
 #include <wavecl/algorithms/segments/sort/merges.cl>
 #include <wavecl/algorithms/segments/sort/tile.cl>
+#include <wavecl/group.cl>
 #include <wavecl/tile/status.cl>
 
-// It starts as zeros, and is null if no segment crosses the end of a tile.
+// What sort_tiles leaves for merge_pieces. It is null if no segment can need a merge.
 typedef struct {
-  uint passes;  // The most merges that any segment needs.
   uint claimed, done;
+  uchar16 merges[];  // For each tile, those of the segment that leaves it. The tiles' bounds follow.
 } Progress;
 
+INLINE ulong tiles_of(Cuts cuts) { return (cuts.n + STRIDE - 1) / STRIDE; }
+INLINE ulong rows_of_merges(Cuts cuts) { return (tiles_of(cuts) + 15) / 16; }
+INLINE global ulong* bounds_in(global Progress* progress, Cuts cuts) {
+  return (global ulong*)(progress->merges + rows_of_merges(cuts));
+}
+
+// No segment leaves the last tile, which fills its row up.
+INLINE void note_tile(Cuts cuts, ulong tile, Run leaving, local const ulong* bounds, global Progress* progress) {
+  const bool is_last = tile + 1 == tiles_of(cuts);
+  if (tile == 0 && tile_item() == 0) progress->claimed = progress->done = 0;
+  if (tile_item() < (is_last ? 2 : 1)) bounds_in(progress, cuts)[tile + tile_item()] = bounds[tile_item()];
+  if (tile_item() < (is_last ? 16 - tile % 16 : 1))
+    ((global uchar*)progress->merges)[tile + tile_item()] = merges_of(leaving);
+}
+
+// Where a tile's keys start, given the segment that lies across the start of its stride.
+INLINE ulong edge_of(Cuts cuts, ulong tile, Run across) {
+  return across.end != 0 && fits(across) ? across.end : min(tile * STRIDE, cuts.n);
+}
+
 // Where in the tile the keys that stay at home start and end. The others go to the spare arrays.
-INLINE Run find_home(Cuts cuts, ulong tile, global Progress* progress) {
-  if (!progress) return (Run){0, TILE_SIZE};
-  const Run entering = crossing(cuts, tile, 0), leaving = crossing(cuts, tile, 1);
-  if (leaving.end != 0 && tile_item() == 0) atomic_max(&progress->passes, merges_of(leaving));
-  return (Run){merges_of(entering) % 2 == 0 ? 0 : tile_valid(tile * TILE_SIZE, entering.end),
-               merges_of(leaving) % 2 == 0 ? TILE_SIZE : tile_valid(tile * TILE_SIZE, leaving.first)};
+INLINE Run find_home(ulong first, Run entering, Run leaving) {
+  return (Run){merges_of(entering) % 2 == 0 ? 0 : tile_valid(first, entering.end),
+               merges_of(leaving) % 2 == 0 ? TILE_SIZE : tile_valid(first, leaving.first)};
 }
 
 INLINE void move_sorted(local const Runs* runs, T flip, ulong first, uint valid, Arrays home, Arrays spare, Run stays) {
@@ -42,16 +59,23 @@ KERNEL sort_tiles(SORT_PARAMETERS, global Progress* progress) {
     Marks marks;
     Runs runs;
   } shared;
+  const Cuts cuts = CUTS_PORT;
   const ulong tile = get_group_id(0);
-  const uint valid = tile_valid(tile * TILE_SIZE, n);
+  post_bounds(cuts, tile, &shared.marks);
+  const Run entering = segment_across(cuts, tile, shared.marks.bounds[0]);
+  const Run leaving = segment_across(cuts, tile + 1, shared.marks.bounds[1]);
+  if (progress) note_tile(cuts, tile, leaving, shared.marks.bounds, progress);
+  const ulong first = edge_of(cuts, tile, entering);
+  const uint valid = tile_valid(first, edge_of(cuts, tile + 1, leaving));
+  if (valid == 0) return;
+
   T own[ITEMS];
-  TILE_LOAD_STRIPED(own, keys, tile * TILE_SIZE, valid);
-  const Run stays = find_home(CUTS_PORT, tile, progress);
-  const uint cuts = own_cuts(CUTS_PORT, tile, valid, &shared.marks);
+  TILE_LOAD_STRIPED(own, keys, first, valid);
+  const uint bits = own_cuts(cuts, first, valid, &shared.marks);
   EACH(k, ITEMS) shared.runs.ranks[tile_striped_position(k)] = ordered(own[k], flip);
   barrier(CLK_LOCAL_MEM_FENCE);
-  sort_pieces(cuts, &shared.runs);
-  move_sorted(&shared.runs, flip, tile * TILE_SIZE, valid, HOME, SPARE, stays);
+  sort_pieces(bits, valid, &shared.runs);
+  move_sorted(&shared.runs, flip, first, valid, HOME, SPARE, find_home(first, entering, leaving));
 }
 
 INLINE void merge_piece(Merge merge, T flip, local Stage* stage) {
@@ -72,9 +96,10 @@ INLINE void merge_piece(Merge merge, T flip, local Stage* stage) {
 
 // One pass over one of so many `shares` of the tiles, which take turns.
 INLINE void merge_share(Cuts cuts, T flip, Arrays home, Arrays spare, uint pass, uint share, uint shares,
-                        local Stage* stage) {
+                        global Progress* progress, local Stage* stage) {
+  cuts.bounds = bounds_in(progress, cuts);
 #pragma nounroll
-  for (ulong task = 2 * share; task / 2 * TILE_SIZE < cuts.n; task += task % 2 == 0 ? 1 : 2 * shares - 1) {
+  for (ulong task = 2 * share; task / 2 * STRIDE < cuts.n; task += task % 2 == 0 ? 1 : 2 * shares - 1) {
     const Run segment = crossing(cuts, task / 2, task % 2);
     if (pass < merges_of(segment)) merge_piece(merge_of(segment, task / 2, pass, home, spare), flip, stage);
   }
@@ -82,12 +107,21 @@ INLINE void merge_share(Cuts cuts, T flip, Arrays home, Arrays spare, uint pass,
 
 #if ONE_LAUNCH
 
+// The most merges that any segment needs.
+INLINE uint count_passes(Cuts cuts, global const Progress* progress, local ulong* scratch) {
+  uchar16 most = 0;
+  for (ulong row = tile_item(); row < rows_of_merges(cuts); row += GROUP) most = max(most, progress->merges[row]);
+  const uchar8 eight = max(most.lo, most.hi);
+  const uchar4 four = max(eight.lo, eight.hi);
+  return group_reduce_max((uint)max(max(four.x, four.y), max(four.z, four.w)), scratch);
+}
+
 // The next of all passes' shares, once the pass before it is done. That one's are all with groups that are running.
-INLINE uint claim_share(global Progress* progress, uint shares, local uint* shared) {
+INLINE uint claim_share(global Progress* progress, uint passes, uint shares, local uint* shared) {
   if (tile_item() == 0) {
     const uint claimed = *shared = atomic_inc(&progress->claimed), pass = claimed / shares;
     uint patience = 0;
-    while (pass < progress->passes && wavecl_load_status(&progress->done) < pass * shares)
+    while (pass < passes && wavecl_load_status(&progress->done) < pass * shares)
       wavecl_keep_waiting(&patience);
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -97,12 +131,14 @@ INLINE uint claim_share(global Progress* progress, uint shares, local uint* shar
 
 // The host cannot know how many passes are needed, so one launch makes them all.
 KERNEL merge_pieces(SORT_PARAMETERS, uint unused, uint shares, global Progress* progress) {
+  WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Stage stage;
   local uint claimed;
-  if (progress->passes == 0) return;
+  const uint passes = count_passes(CUTS_PORT, progress, scratch);
+  if (passes == 0) return;
 #pragma nounroll
-  for (uint task; (task = claim_share(progress, shares, &claimed)) < progress->passes * shares;) {
-    merge_share(CUTS_PORT, flip, HOME, SPARE, task / shares, task % shares, shares, &stage);
+  for (uint task; (task = claim_share(progress, passes, shares, &claimed)) < passes * shares;) {
+    merge_share(CUTS_PORT, flip, HOME, SPARE, task / shares, task % shares, shares, progress, &stage);
     tile_fence();
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (tile_item() == 0) atomic_inc(&progress->done);
@@ -112,9 +148,9 @@ KERNEL merge_pieces(SORT_PARAMETERS, uint unused, uint shares, global Progress* 
 
 #else
 
-KERNEL merge_pieces(SORT_PARAMETERS, uint pass, uint shares, global const Progress* progress) {
+KERNEL merge_pieces(SORT_PARAMETERS, uint pass, uint shares, global Progress* progress) {
   local Stage stage;
-  if (pass < progress->passes) merge_share(CUTS_PORT, flip, HOME, SPARE, pass, get_group_id(0), shares, &stage);
+  merge_share(CUTS_PORT, flip, HOME, SPARE, pass, get_group_id(0), shares, progress, &stage);
 }
 
 #endif

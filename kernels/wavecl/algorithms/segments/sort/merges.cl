@@ -3,6 +3,12 @@
 //
 // A segment goes back and forth between the caller's arrays, its home, and spare ones. One that needs an odd number of
 // merges is put in the spare arrays first, so that each ends at home and none is copied.
+//
+// On a GPU a tile overhangs the next, and takes the whole of a segment that ends under the overhang. So short segments
+// need no merges.
+#define STRIDE (TILE_SIZE - (GROUP == 1 ? 0 : OVERHANG < TILE_SIZE * 3 / 4 ? OVERHANG : TILE_SIZE * 3 / 4))
+
+#include <wavecl/algorithms/segments/cuts.cl>
 #include <wavecl/algorithms/sort/key.cl>
 
 typedef global const T* First;
@@ -15,15 +21,18 @@ INLINE bool before(Order flip, T a, T b) { return ordered(a, flip) < ordered(b, 
 #define HOME ((Arrays){keys, values})
 #define SPARE ((Arrays){spare_keys, spare_values})
 
+// Whether the tile in which a segment starts takes all of it.
+INLINE bool fits(Run segment) { return segment.end <= segment.first / STRIDE * STRIDE + TILE_SIZE; }
+
 INLINE uint merges_of(Run segment) {
-  return segment.end == 0 ? 0 : bit_width((segment.end - 1) / TILE_SIZE - segment.first / TILE_SIZE);
+  return fits(segment) ? 0 : bit_width((segment.end - 1) / STRIDE - segment.first / STRIDE);
 }
 
 // On side 0 the segment that enters a tile, and on side 1 one that starts in it and leaves. If there is none, it ends
 // at 0.
 INLINE Run crossing(Cuts cuts, ulong tile, uint side) {
   const Run segment = segment_into(cuts, tile + side);
-  return side == 0 || segment.first >= tile * TILE_SIZE ? segment : (Run){0, 0};
+  return side == 0 || segment.first >= tile * STRIDE ? segment : (Run){0, 0};
 }
 
 // What a tile does for one segment in one pass: it gives the `own` results of a merge that starts at `base`.
@@ -37,14 +46,14 @@ typedef struct {
 // The segment needs more than `pass` merges.
 INLINE Merge merge_of(Run segment, ulong tile, uint pass, Arrays home, Arrays spare) {
   const bool is_home = (merges_of(segment) - pass) % 2 == 0;
-  const ulong first_tile = segment.first / TILE_SIZE, stretch = (ulong)TILE_SIZE << pass;
-  const ulong start = (first_tile + ((tile - first_tile) >> (pass + 1) << (pass + 1))) * TILE_SIZE;
+  const ulong first_tile = segment.first / STRIDE, stretch = (ulong)STRIDE << pass;
+  const ulong start = (first_tile + ((tile - first_tile) >> (pass + 1) << (pass + 1))) * STRIDE;
   const ulong base = max(start, segment.first), middle = min(start + stretch, segment.end);
   return (Merge){is_home ? home : spare,
                  is_home ? spare : home,
                  base,
                  {middle - base, min(start + 2 * stretch, segment.end) - middle},
-                 {max(tile * TILE_SIZE, segment.first), min((tile + 1) * TILE_SIZE, segment.end)}};
+                 {max(tile * STRIDE, segment.first), min((tile + 1) * STRIDE, segment.end)}};
 }
 
 INLINE First first_of(Merge merge) { return merge.from.keys + merge.base; }

@@ -34,12 +34,12 @@ typedef struct {
 INLINE uint own_start(void) { return tile_item() * ITEMS; }
 
 // A bit for each of this work-item's keys that has a cut before it. A key that is in no segment is put in one of its
-// own, and so stays where it is.
-INLINE uint own_cuts(Cuts cuts, ulong tile, uint valid, local Marks* shared) {
+// own, and so stays where it is. It follows post_bounds.
+INLINE uint own_cuts(Cuts cuts, ulong first, uint valid, local Marks* shared) {
   const Run cover = covered(cuts);
-  const uint low = tile_clip(tile * TILE_SIZE, cover.first, valid);
-  const uint high = tile_clip(tile * TILE_SIZE, cover.end, valid);
-  post_marks(cuts, tile, valid, shared);
+  const uint low = tile_clip(first, cover.first, valid);
+  const uint high = tile_clip(first, cover.end, valid);
+  mark_cuts(cuts, first, valid, shared);
   uint bits = 0;
   EACH(k, ITEMS) {
     const uint i = own_start() + k;
@@ -95,8 +95,8 @@ INLINE bool merge_own(Own* own, uint low, uint middle, uint high, local const Ru
   return true;
 }
 
-// Sorts the ranks that `runs` has, and ends in a barrier.
-INLINE void sort_pieces(uint cuts, local Runs* runs) {
+// Sorts the `valid` ranks that `runs` has, and ends in a barrier.
+INLINE void sort_pieces(uint cuts, uint valid, local Runs* runs) {
   Own own;
   EACH(k, ITEMS) own.ranks[k] = runs->ranks[own_start() + k], own.origins[k] = own_start() + k;
   sort_own(&own, cuts);
@@ -106,7 +106,7 @@ INLINE void sort_pieces(uint cuts, local Runs* runs) {
   runs->cuts[tile_item()] = (OuterCuts){first, last};
   barrier(CLK_LOCAL_MEM_FENCE);
 #pragma nounroll
-  for (uint width = 1; width < GROUP; width *= 2) {
+  for (uint width = 1; width * ITEMS < valid; width *= 2) {
     const OuterCuts other = runs->cuts[tile_item() ^ width];
     const bool is_second = (tile_item() & width) != 0;
     const uint middle = (tile_item() & -width | width) * ITEMS;
