@@ -15,7 +15,7 @@ constexpr std::size_t most_segments = UINT32_MAX - 2;
 
 }  // namespace
 
-Cuts::Cuts(std::string_view call, const Segments& segments, std::size_t n)
+Cuts::Cuts(const Context& ctx, std::string_view call, const Segments& segments, std::size_t n)
     : n_(n), length_(std::min(segments.length, std::max<std::size_t>(n, 1))) {
   if (segments.kind == Segments::Kind::keys) {
     check_same_length(call, "keys", segments.source.size, "values", n);
@@ -35,6 +35,9 @@ Cuts::Cuts(std::string_view call, const Segments& segments, std::size_t n)
                     grouped(offsets_ - 1), grouped(most_segments)));
   }
   port_ = Port::input(call, offsets).named("Offsets").untiled();
+  // Where a whole wave can search, that is quicker than another launch.
+  const WaveBackend backend = target_of(ctx).wave_backend;
+  takes_bounds_ = length_ == 0 && backend != WaveBackend::ptx && backend != WaveBackend::amdgcn;
 }
 
 Ports Cuts::ports() const {
@@ -45,6 +48,7 @@ Ports Cuts::ports() const {
 void Cuts::add_to(Recipe& recipe) const {
   for (const Port* port : ports()) recipe.ports.push_back(port);
   recipe.defines.emplace_back("BY_KEY", equality_.has_value());
+  recipe.defines.emplace_back("TAKES_BOUNDS", takes_bounds_);
   if (equality_) recipe.types.push_back({"K", port_->element()});
 }
 
@@ -58,11 +62,7 @@ std::size_t Cuts::most_tiles(const Strategy& strategy, std::size_t overhang) con
 
 void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, std::size_t tiles, const AnyBuffer& in,
                        const AnyBuffer& out, const After& order) {
-  // Where a whole wave can search, that is quicker than another launch.
-  const WaveBackend backend = target_of(ctx).wave_backend;
-  const bool pays =
-      backend != WaveBackend::ptx && backend != WaveBackend::amdgcn && searches_first(ctx, strategy, tiles);
-  if (equality_ || length_ != 0 || !pays) return;
+  if (!takes_bounds_ || !searches_first(ctx, strategy, tiles)) return;
   const AnyBuffer found = ctx.buffer<std::uint64_t>(tiles + 1);
   strategy.launch("find_bounds", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found),
                   in_chain(ctx, in, out, order));
@@ -75,18 +75,20 @@ void Cuts::add_arguments(ArgumentList& arguments) const {
     equality_->add_arguments(arguments);
   } else {
     arguments.add(offsets_);
-    arguments.add_buffer(bounds_, Access::read);
+    if (takes_bounds_) arguments.add_buffer(bounds_, Access::read);
   }
   arguments.add(n_);
 }
 
-Records::Records(const Context& ctx, const ElementType& element, std::size_t tiles) {
-  if (tiles == 0) return;
+Records::Records(const Context& ctx, const ElementType& element, std::size_t tiles, bool looks_back)
+    : are_taken(!looks_back) {
+  if (tiles == 0 || looks_back) return;
   folds = scratch_for(ctx, element, 2 * tiles);
   notes = scratch_for(ctx, element_of<std::uint64_t>(), 2 * tiles);
 }
 
 void Records::add_arguments(ArgumentList& arguments) const {
+  if (!are_taken) return;
   arguments.add_buffer(folds, Access::read_write);
   arguments.add_buffer(notes, Access::read_write);
 }

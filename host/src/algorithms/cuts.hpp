@@ -10,7 +10,7 @@ namespace wavecl::detail {
 class Cuts {
  public:
   /// The segments of `n` elements. Throws `ArgumentError` if they cannot be that.
-  Cuts(std::string_view call, const Segments& segments, std::size_t n);
+  Cuts(const Context& ctx, std::string_view call, const Segments& segments, std::size_t n);
 
   /// Not known for keys.
   std::size_t segments() const { return offsets_ - 1; }
@@ -31,14 +31,16 @@ class Cuts {
   std::size_t offsets_ = 0;
   std::optional<Port> port_;
   std::optional<Port> equality_;
+  bool takes_bounds_ = false;
   AnyBuffer bounds_;
 };
 
-/// The `RECORDS` of segments/records.cl, which are null for no tiles.
+/// The `RECORDS` of segments/records.cl, which are null for no tiles. A kernel that looks back takes none.
 struct Records {
-  Records(const Context& ctx, const ElementType& element, std::size_t tiles);
+  Records(const Context& ctx, const ElementType& element, std::size_t tiles, bool looks_back);
   void add_arguments(ArgumentList& arguments) const;
 
+  bool are_taken;
   AnyBuffer folds;
   AnyBuffer notes;
 };

@@ -89,7 +89,7 @@ const Descriptor& reduce_by_key_algorithm() {
 
 Event fold_segments(const Context& ctx, std::string_view call, const Source& in, const Segments& segments,
                     const AnyBuffer& out, const HostValue& nothing, bool is_start, const Options& options) {
-  Cuts cuts(call, segments, in.size);
+  Cuts cuts(ctx, call, segments, in.size);
   const AnyBuffer target = output_view(call, out, cuts.segments());
   const Port input = Port::input(call, in);
   const Port operation = operation_port(call, options, in.element, nothing, is_start);
@@ -105,7 +105,7 @@ Event fold_segments(const Context& ctx, std::string_view call, const Source& in,
   const std::size_t tiles = strategy.tiles(in.size);
   const bool has_leads = cuts.most_tiles(strategy) > 1;
   const bool looks_back = may_look_back && !strategy.on_cpu();
-  const Records records(ctx, input.element(), has_leads && !looks_back ? tiles : 0);
+  const Records records(ctx, input.element(), has_leads ? tiles : 0, looks_back);
   const TileState state = has_leads && looks_back ? look_back_state(ctx, tiles * flagged_words(input.element()),
                                                                     input.main_buffer(), target, options.order)
                                                   : TileState{};
@@ -128,7 +128,7 @@ Event reduce_segments(const Context& ctx, const Source& in, const Segments& segm
 Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values, const AnyBuffer& out_keys,
                     const AnyBuffer& out, Count count, const Options& options) {
   const std::string_view call = "reduce_by_key";
-  const Cuts cuts(call, {Segments::Kind::keys, keys}, values.size);
+  const Cuts cuts(ctx, call, {Segments::Kind::keys, keys}, values.size);
   const Port input = Port::input(call, values);
   const Port operation = operation_port(call, options, values.element, reduce_start(call, options, values.element));
   Tally tally(ctx, call, count, {&input, &operation, cuts.ports().front()}, {out, out_keys}, values.size);
@@ -142,7 +142,7 @@ Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values
       cuts, tally.may_look_back(), input.element().type.size + 2);
   const std::size_t tiles = strategy.tiles(values.size);
   const bool looks_back = tally.may_look_back() && !strategy.on_cpu();
-  const Records records(ctx, input.element(), tiles > 1 && !looks_back ? tiles : 0);
+  const Records records(ctx, input.element(), tiles > 1 ? tiles : 0, looks_back);
   const auto count_tiles = [&](const AnyBuffer& counts, const After& chain) {
     strategy.launch("count_tiles", tiles, cuts, write(counts), chain);
   };

@@ -51,7 +51,7 @@ const Descriptor& scan_segments_algorithm() {
 Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive,
                     const std::optional<HostValue>& start, const Options& options) {
   const std::string_view call = exclusive ? "exclusive_scan" : "inclusive_scan";
-  Cuts cuts(call, *options.segments, in.size);
+  Cuts cuts(ctx, call, *options.segments, in.size);
   const AnyBuffer target = output_view(call, out, in.size);
   const Port input = Port::input(call, in);
   const Port operation = operation_port(call, options, in.element, start);
@@ -81,7 +81,7 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
   const std::size_t tiles = strategy.tiles(in.size);
   const bool looks_back = may_look_back && !strategy.on_cpu();
   cuts.find_bounds(ctx, strategy, tiles, input.main_buffer(), target, options.order);
-  const Records records(ctx, element, !looks_back && cuts.most_tiles(strategy) > 1 ? tiles : 0);
+  const Records records(ctx, element, cuts.most_tiles(strategy) > 1 ? tiles : 0, looks_back);
   if (!records.folds.empty()) {
     strategy.launch("total_tiles", tiles, input, operation, cuts, records,
                     in_chain(ctx, input.main_buffer(), target, options.order));
@@ -90,7 +90,7 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
   const TileState state = looks_back && tiles > 1 ? look_back_state(ctx, tiles * flagged_words(element),
                                                                     input.main_buffer(), target, options.order)
                                                   : TileState{};
-  return strategy.launch("scan", tiles, input, operation, output, cuts, read(records.folds), state, options.order);
+  return strategy.launch("scan", tiles, input, operation, output, cuts, records, state, options.order);
 }
 
 }  // namespace wavecl::detail

@@ -34,7 +34,7 @@ const Descriptor& sort_segments_algorithm() {
   static const auto* const descriptor = new Descriptor{
       .name = "sort_segments",
       .folder = "segments/sort",
-      .knobs = {group_knob(), {"ITEMS", 11, 1, 32, {7, 11, 15, 19}}, {"OVERHANG", 64, 0, 32768}, chunk_knob(131072)},
+      .knobs = {group_knob(), {"ITEMS", 11, 1, 32, {7, 11, 15, 19}}, {"OVERHANG", 32, 0, 32768}, chunk_knob(131072)},
       .samples = {segmented_sort_sample()},
       .pack = 1,
       .looks_back = true};
@@ -51,7 +51,7 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   const Type& key = keys.type();
   const AnyBuffer own_keys = keys.as(Type{});
   const AnyBuffer own_values = values ? values->as(Type{}) : AnyBuffer{};
-  Cuts cuts(call, *options.segments, n);
+  Cuts cuts(ctx, call, *options.segments, n);
   check_apart(call, cuts.ports(), {own_keys, own_values});
   check_usable(ctx, call, keys);
   if (n < 2) return nothing_after(options.order);

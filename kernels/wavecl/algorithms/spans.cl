@@ -8,11 +8,12 @@ typedef struct {
 
 INLINE uint bit_width(ulong x) { return 64 - (uint)clz(x); }
 
-// One group's share of `count` things.
-INLINE Run share_of(ulong group, ulong count) {
-  const ulong each = (count + get_num_groups(0) - 1) / get_num_groups(0);
-  return (Run){min(group * each, count), min((group + 1) * each, count)};
+// One of so many shares of `count` things.
+INLINE Run share_among(ulong share, ulong shares, ulong count) {
+  const ulong each = (count + shares - 1) / shares;
+  return (Run){min(share * each, count), min((share + 1) * each, count)};
 }
+INLINE Run share_of(ulong group, ulong count) { return share_among(group, get_num_groups(0), count); }
 INLINE Run own_share(ulong count) { return share_of(get_group_id(0), count); }
 
 // For a loop whose few steps would cost less than setting up vectors.

@@ -59,10 +59,12 @@ INLINE ulong first_offset_by_wave(Cuts cuts, ulong tile) {
 #endif
 }
 
+#if TAKES_BOUNDS
 // Makes all the searches beforehand.
 KERNEL find_bounds(CUTS, ulong count, global ulong* restrict found) {
   if (get_global_id(0) < count) found[get_global_id(0)] = first_offset_of(CUTS_PORT, get_global_id(0));
 }
+#endif
 
 // Only offsets that decrease can give one element two marks.
 INLINE void mark_each_offset(Cuts cuts, Run offsets, ulong first, uint valid, local uint* marks) {

@@ -132,8 +132,7 @@ KERNEL search_rank(TILES_PARAMETERS, global Search* searches, global INDEX* all_
   local Search shared;
   const uint number = LOOK_BACK && shares < get_num_groups(0) ? tile_claim(slate, &claimed) : get_group_id(0);
   const Task task = {first_step + number / shares, number % shares, shares, number < shares};
-  const ulong each = joins ? 0 : (tiles + shares - 1) / shares;
-  const Run share = {min(task.share * each, tiles), min((task.share + 1) * each, tiles)};
+  const Run share = share_among(task.share, shares, joins ? 0 : tiles);
   Search search = {0, (T)~0UL, k, ULONG_MAX};
   if (task.step == 0) {
     EACH_TILE(tile, share) {

@@ -37,7 +37,7 @@ INLINE void fill_empty(Operation operation, Output out, Cuts cuts) {
   }
 }
 
-KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, global ulong* state, uint stamp) {
+KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS_AND_STATE) {
   local uint number;
   local Marks shared_marks;
   local SharedLead shared_lead;
@@ -49,7 +49,7 @@ KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, REC
   }
   fill_empty(operation, OUTPUT_PORT, CUTS_PORT);
   barrier(CLK_LOCAL_MEM_FENCE);
-  Lead lead = {number, state ? state + 1 : 0, stamp, folds, notes, &shared_lead};
+  Lead lead = {number, state ? state + 1 : 0, stamp, RECORDS_PORT, &shared_lead};
   const uint valid = tile_valid((ulong)lead.tile * TILE_SIZE, n);
   if (valid == 0) return;
 

@@ -57,8 +57,8 @@ INLINE T fold_runs(Operation operation, Input in, Runs runs, Run rest, ulong seg
   }
 }
 
-KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS,
-                   global ulong* state, uint stamp, global ulong* total) {
+KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS_AND_STATE,
+                   global ulong* total) {
   const Operation operation = OPERATION_PORT;
   const Cuts cuts = CUTS_PORT;
   const ulong tile = get_group_id(0), earlier = tile == 0 ? 0 : state[tile - 1];
@@ -78,7 +78,7 @@ KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(rest
 
 #else
 
-KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, global ulong* state, uint stamp) {
+KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS_AND_STATE) {
   const Operation operation = OPERATION_PORT;
   const Cuts cuts = CUTS_PORT;
   const ulong tile = get_group_id(0);

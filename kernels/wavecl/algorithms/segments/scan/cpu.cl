@@ -44,7 +44,7 @@ KERNEL total_tiles(INPUT(restrict), OPERATION(), CUTS, RECORDS) {
   notes[tile].is_cut = start == first;
 }
 
-KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, global const Folds* folds, global ulong* state, uint stamp) {
+KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, RECORDS_AND_STATE) {
   const Input in = INPUT_PORT;
   const Operation operation = OPERATION_PORT;
   const Output out = OUTPUT_PORT;
