@@ -18,7 +18,7 @@ typedef struct {
 // Not `restrict`, which would let a compiler move one work-item's note past the barrier before another's.
 #define RECORDS global Folds* folds, global Notes* notes
 
-// Even a null pointer makes a launch dearer, so a kernel that looks back takes no records.
+// Each argument makes a launch dearer, so a kernel that looks back takes no records.
 #if LOOK_BACK && GROUP > 1
 #define RECORDS_AND_STATE global ulong* state, uint stamp
 #define RECORDS_PORT 0, 0
