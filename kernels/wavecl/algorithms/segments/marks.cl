@@ -40,7 +40,6 @@ typedef struct {
 // another offset.
 INLINE ulong first_offset_by_wave(Cuts cuts, ulong tile) {
 #ifdef WAVE_NATIVE
-  if (cuts.bounds) return cuts.bounds[tile];
   const ulong position = min(tile * STRIDE, cuts.n);
   // The first try is where equal lengths would put it.
   const ulong guess = (ulong)((float)position / (float)cuts.n * (float)cuts.count);
