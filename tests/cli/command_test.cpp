@@ -72,7 +72,10 @@ TEST_SUITE("command") {
     const auto built = command(dir, "build %/k.cl -D TYPE=short -I%/inc --json", own).json();
     CHECK((built["from_cache"] == true && built["kernels"][0]["parameters"][0]["type"] == "short"));
     CHECK(contains(command(dir, "cache list", own).out, "k.cl"));
-    CHECK(command(dir, "cache clear --json", own).json()["removed"] == 1);
+    const std::array mine{dir.write("binaries/firmware.bin", "mine"), dir.write("tunings/notes.txt", "mine")};
+    const auto stored = dir.write("adaptations/1-v1.json", "{}");
+    CHECK(command(dir, "cache clear --tunings --json", own).json()["removed"] == 1);
+    CHECK((slurp(mine[0]) + slurp(mine[1]) == "minemine" && !std::filesystem::exists(stored)));
     CHECK(command(dir, "cache list --json", own).json()["binaries"].empty());
   }
 
@@ -80,7 +83,7 @@ TEST_SUITE("command") {
     const TempDir dir;
     const std::map<std::string, std::string> own{{"WAVECL_CACHE_DIR", dir.path / "cache"}};
     dir.write("k.cl", saxpy_source);
-    dir.write("cache/binaries/abc.bin.123-f.tmp", "wavecl binary 1\nhalf");
+    dir.write("cache/binaries/" + std::string(32, 'a') + ".bin.123-f.tmp", "wavecl binary 1\nhalf");
     std::filesystem::permissions(dir.path / "cache/binaries", std::filesystem::perms::owner_all);
     const auto launch = [](int i) {
       return " %/k.cl saxpy -D N=" + std::to_string(256 << i) + " --global N x=iota:N y=zeros:N a=2";

@@ -80,7 +80,7 @@ TEST_SUITE("layer") {
     check_refusal(command(dir, "run --from %/captures"), 2, {"no capture"});
   }
 
-  TEST_CASE("what is not captured is named with the reason, and a folder that is no capture is kept") {
+  TEST_CASE("what is not captured is named with the reason") {
     const TempDir dir;
     const auto missed = [&](const std::string& name, const std::string& more = "") {
       return run_under(dir, "capture --out %/captures" + more, name).report["missed"];
@@ -89,8 +89,35 @@ TEST_SUITE("layer") {
     CHECK((any_has(opaque, "why", "binary") && any_has(opaque, "why", "'picture' is an image")));
     CHECK(any_has(missed("held-back"), "why", "user event"));
     CHECK(any_has(missed("wasteful", " --kernel ad"), "why", "did launch add"));
-    dir.write("captures/add/thesis.txt", "mine");
-    CHECK((any_has(missed("wasteful"), "why", "in the way") && slurp(dir.path / "captures/add/thesis.txt") == "mine"));
+  }
+
+  TEST_CASE("a capture replaces only one that nobody has touched") {
+    namespace fs = std::filesystem;
+    const TempDir dir;
+    const auto capture = [&] {
+      const auto report = run_under(dir, "capture --out %/captures", "wasteful").report;
+      return fs::path(report["captured"].at(0)["folder"].get<std::string>()).filename().string();
+    };
+    CHECK(capture() == "add");
+    CHECK(capture() == "add");
+    // An edit that keeps the length.
+    std::string edited = slurp(dir.path / "captures/add/source.cl");
+    edited.back() ^= 1;
+    dir.write("captures/add/source.cl", edited);
+    CHECK(capture() == "add.2");
+    dir.write("captures/add.2/notes/thesis.txt", "mine");
+    dir.write("captures/add.3/thesis.txt", "mine");
+    // Release 1.1 left no way to tell whether a capture had been edited.
+    fs::copy(source_file("tests/fixtures/release-1.1/capture"), dir.path / "captures/add.4",
+             fs::copy_options::recursive);
+    fs::create_symlink("elsewhere", dir.path / "captures/add.5");
+    CHECK(capture() == "add.6");
+    CHECK(capture() == "add.6");
+    CHECK(slurp(dir.path / "captures/add/source.cl") == edited);
+    CHECK(slurp(dir.path / "captures/add.2/notes/thesis.txt") + slurp(dir.path / "captures/add.3/thesis.txt") ==
+          "minemine");
+    CHECK((fs::exists(dir.path / "captures/add.4/pair.npy") && fs::is_symlink(dir.path / "captures/add.5")));
+    CHECK(files_in(dir.path / "captures").size() == 6);
   }
 
   TEST_CASE("a group that is tuned on a capture is used by the program under adapt") {

@@ -9,6 +9,7 @@
 
 #include "program/answer.hpp"
 #include "program/binary_cache.hpp"
+#include "support/text.hpp"
 
 using namespace testing;
 
@@ -88,8 +89,8 @@ TEST_SUITE("runtime") {
     const TempDir dir;
     const ScopedVariable limit("WAVECL_CACHE_LIMIT", "2");
     const auto tuning = dir.write("tunings/kept.json", R"({"format": "wavecl-tunings", "version": 1, "results": []})");
-    const std::array files{dir.write("binaries/old.bin", std::string(1'200'000, 'x')),
-                           dir.write("binaries/new.bin", std::string(1'200'000, 'x'))};
+    const std::array files{dir.write("binaries/" + detail::digest("old") + ".bin", std::string(1'200'000, 'x')),
+                           dir.write("binaries/" + detail::digest("new") + ".bin", std::string(1'200'000, 'x'))};
     std::filesystem::permissions(dir.path / "binaries", std::filesystem::perms::owner_all);
     for (const auto& file : {tuning, files[0]})
       std::filesystem::last_write_time(file, std::filesystem::last_write_time(file) - std::chrono::hours(1));
@@ -121,23 +122,24 @@ TEST_SUITE("host") {
   TEST_CASE("a process killed while it writes an entry leaves the old one whole, and blocks nobody") {
     const TempDir dir;
     const detail::BinaryCache cache(dir.path);
+    const std::string key = detail::digest("key");
     const detail::CacheEntry longer{"{}", std::string(1 << 20, 'n')};
-    cache.store("key", {"{}", "old"});
+    cache.store(key, {"{}", "old"});
     const pid_t writer = fork();
     REQUIRE(writer >= 0);
     if (writer == 0) {
       std::signal(SIGXFSZ, [](int) { raise(SIGKILL); });
       const rlimit half{1 << 19, 1 << 19};
       setrlimit(RLIMIT_FSIZE, &half);
-      cache.store("key", longer);
+      cache.store(key, longer);
       _exit(0);
     }
     int status = 0;
     REQUIRE(waitpid(writer, &status, 0) == writer);
     CHECK((WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
     CHECK(std::ranges::count(cache.files(), 1 << 19, &detail::BinaryCache::File::bytes) == 1);
-    CHECK(cache.load("key").value().binary == "old");
-    cache.store("key", longer);
-    CHECK(cache.load("key").value().binary == longer.binary);
+    CHECK(cache.load(key).value().binary == "old");
+    cache.store(key, longer);
+    CHECK(cache.load(key).value().binary == longer.binary);
   }
 }

@@ -139,7 +139,10 @@ int cache_command(const Options& options) {
   std::size_t removed = 0;
   for (const auto& file : tooling::BinaryCache(root).files()) removed += std::filesystem::remove(file.path) ? 1 : 0;
   for (const char* folder : {"tunings", "adaptations"}) {
-    if (options.with_tunings && !root.empty()) std::filesystem::remove_all(root / folder);
+    if (!options.with_tunings || root.empty() || !std::filesystem::is_directory(root / folder)) continue;
+    for (const auto& file : std::filesystem::directory_iterator(root / folder)) {
+      if (tooling::contains(file.path().filename().native(), ".json")) std::filesystem::remove(file);
+    }
   }
   if (options.json) print_json({{"removed", removed}});
   fmt::print(stderr, "Removed {} binaries; tuning results {}.\n", removed, options.with_tunings ? "too" : "are kept");

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "cli/capture.hpp"
+#include "cli/capture_seal.hpp"
 #include "cli/values.hpp"
 #include "layer/capture_sources.hpp"
 #include "layer/dependencies.hpp"
@@ -28,14 +29,17 @@ bool claim(const std::string& what) {
   return descriptor >= 0 && close(descriptor) == 0;
 }
 
-/// Different kernels may have one name.
+/// Different kernels may have one name, and what the user has touched is never replaced.
 std::string claim_folder(const std::string& kernel) {
   constexpr int most_namesakes = 16;
   for (int number = 1; number <= most_namesakes; ++number) {
     std::string name = number == 1 ? kernel : fmt::format("{}.{}", kernel, number);
-    if (claim(name)) return name;
+    const std::filesystem::path folder = std::filesystem::path(out_setting.get()) / name;
+    if (claim(name) && (!exists(symlink_status(folder)) || cli::is_untouched_capture(folder))) return name;
   }
-  throw Error(fmt::format("{} other kernels of this name have been captured", most_namesakes));
+  throw Error(
+      fmt::format("its {} folders hold other kernels of this name, or files of yours. Move some, or use another --out",
+                  most_namesakes));
 }
 
 void read_whole(cl_command_queue queue, cl_mem buffer, std::size_t bytes, char* into) {
@@ -93,18 +97,17 @@ class Capturer {
   /// Returns the name of its folder.
   std::string save() {
     namespace fs = std::filesystem;
-    std::string name = claim_folder(capture_.kernel);
-    const fs::path folder = fs::path(out_setting.get()) / name;
-    if (fs::exists(folder) && !fs::exists(folder / cli::capture_index))
-      throw Error(fmt::format("'{}' is in the way, and is no capture", folder.string()));
     // An earlier capture stays until this one is whole.
-    const fs::path draft = folder.parent_path() / fmt::format(".{}.{}", name, getpid());
+    const fs::path draft = fs::path(out_setting.get()) / ("." + tooling::fresh_name());
+    std::string name;
     try {
       fs::create_directories(draft);
       capture_.build = copy_sources(*study_, draft);
       cli::write_capture(capture_, draft);
-      fs::remove_all(folder);
-      fs::rename(draft, folder);
+      cli::seal_capture(draft);
+      name = claim_folder(capture_.kernel);
+      fs::remove_all(draft.parent_path() / name);
+      fs::rename(draft, draft.parent_path() / name);
     } catch (...) {
       std::error_code ignored;
       fs::remove_all(draft, ignored);

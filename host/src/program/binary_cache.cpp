@@ -118,6 +118,8 @@ std::vector<BinaryCache::File> BinaryCache::files() const {
   std::error_code error;
   for (std::filesystem::directory_iterator it(folder_, error), end; !error && it != end; it.increment(error)) {
     if (it->path().extension() != ".bin" && it->path().extension() != ".tmp") continue;
+    // Keys are digests. A file of another name is the user's, and must never be evicted.
+    if (it->path().filename().native().find_first_not_of("0123456789abcdef") != 32) continue;
     std::error_code gone;
     const std::size_t bytes = it->file_size(gone);
     if (!gone) result.push_back({it->path(), bytes, it->last_write_time(gone)});
