@@ -98,6 +98,29 @@ TEST_SUITE("check") {
     CHECK(!contains(advice("out[i] = in[i + 2];"), "apart"));
   }
 
+  TEST_CASE("the lanes of a vector in local memory are watched one by one") {
+    const std::string barrier = "barrier(CLK_LOCAL_MEM_FENCE);\n";
+    const std::string half_written = "if (l % 4 < 2) t[l] = 1;\n" + barrier;
+    const std::string x_written = "local float4 v[128];\nv[l].x = l;\n" + barrier;
+    const std::vector<std::pair<std::string, bool>> cases{
+        {x_written + "out[i] = v[127 - l].y;", true},
+        {x_written + "out[i] = length(v[127 - l]);", true},
+        {half_written + "out[i] = length(vload4(l / 4, t));", true},
+        {x_written + "float4 own = v[127 - l];\nout[i] = own.x + own.w;", true},
+        {x_written + "float4 own = 2 * v[127 - l];\nout[i] = own.x;", false},
+        {x_written + "out[i] = v[127 - l].x;", false},
+        {x_written + "v[l].zw = in[i];\n" + barrier + "out[i] = length(v[127 - l].xzw);", false},
+        {half_written + "out[i] = length(vload4(l / 4, t).xy);", false},
+        {"local float3 v[128];\nv[l].x = l; v[l].y = 1; v[l].z = 2;\n" + barrier + "out[i] = length(v[127 - l]);",
+         false}};
+    for (const auto& entry : cases) {
+      const auto faults = check_body(entry.first, "--global 256 --local 128 --json").json()["faults"];
+      INFO(entry.first, faults.dump());
+      CHECK(faults.size() == (entry.second ? 1 : 0));
+      if (!faults.empty()) CHECK(faults[0]["kind"] == "uninitialized_read");
+    }
+  }
+
   TEST_CASE("asynchronous copies are watched like any other access") {
     const std::string copy_out =
         "event_t e = async_work_group_copy(out + 128 * get_group_id(0), t, 128, 0);\nwait_group_events(1, &e);";
@@ -172,6 +195,8 @@ TEST_SUITE("check") {
         command(dir, "check %/k.cl saxpy --global 1000003 x=random:1000003 y=zeros:1000002 a=2 --json").json();
     CHECK((report["sampled"] == true && report["kernels"][0]["groups_run"] < report["kernels"][0]["groups"]));
     CHECK((report["faults"].size() == 1 && report["faults"][0]["line"] == 4));
+    const Outcome sound = command(dir, "check %/k.cl saxpy --global 1000003 x=random:1000003 y=zeros:1000003 a=2");
+    CHECK_MESSAGE(sound.out.ends_with("No faults found in a sample of the groups.\n"), sound.out);
   }
 
   TEST_CASE("large uploads do not enter the simulator from two threads") {

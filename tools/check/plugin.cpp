@@ -15,6 +15,7 @@
 #include <bit>
 
 #include "check/control_flow.hpp"
+#include "check/lanes.hpp"
 #include "check/memory_watch.hpp"
 #include "check/output.hpp"
 #include "check/protocol.hpp"
@@ -166,12 +167,15 @@ class Checker : public oclgrind::Plugin {
 
   void memoryLoad(const Memory* memory, const WorkItem* item, size_t address, size_t size) override {
     if (const auto site = access(memory, item, Waves::Kind::load, address, size))
-      launch_->memory.load(place_of(memory, address, size), *site);
+      each_part(item, place_of(memory, address, size), [&](const auto& part) { launch_->memory.load(part, *site); });
   }
   void memoryStore(const Memory* memory, const WorkItem* item, size_t address, size_t size,
                    const uint8_t* data) override {
-    if (const auto site = access(memory, item, Waves::Kind::store, address, size))
-      launch_->memory.store(place_of(memory, address, size), *site, changes(memory, address, size, data));
+    const auto site = access(memory, item, Waves::Kind::store, address, size);
+    if (!site) return;
+    each_part(item, place_of(memory, address, size), [&](const MemoryWatch::Place& part) {
+      launch_->memory.store(part, *site, changes(memory, part.address, part.size, data + (part.address - address)));
+    });
   }
   void memoryAtomicLoad(const Memory* memory, const WorkItem* item, oclgrind::AtomicOp operation, size_t address,
                         size_t size) override {
@@ -235,6 +239,7 @@ class Checker : public oclgrind::Plugin {
     Waves waves{findings};
     Loops loops;
     std::unordered_map<const llvm::Instruction*, Site> sites;
+    std::unordered_map<const llvm::Instruction*, Lanes> lanes;
     std::map<Site, unsigned> parts;
     MemoryWatch memory{findings, tooling::contains(source(), "cmpxchg")};
     std::uint32_t groups_run = 0;
@@ -264,6 +269,19 @@ class Checker : public oclgrind::Plugin {
     const auto [known, fresh] = launch_->sites.try_emplace(instruction, site_of(instruction));
     if (fresh) known->second.part = launch_->parts[known->second]++;
     return known->second;
+  }
+
+  /// Calls `visit` for the whole of an access, or for each lane that counts of a vector in local memory.
+  template <class Visit>
+  void each_part(const WorkItem* item, const MemoryWatch::Place& place, const Visit& visit) {
+    if (!place.local) return visit(place);
+    const auto [known, fresh] = launch_->lanes.try_emplace(item->getCurrentInstruction());
+    if (fresh) known->second = lanes_of(*known->first);
+    const auto [bytes, named] = known->second;
+    if (bytes == 0) return visit(place);
+    for (std::size_t lane = 0; lane < place.size / bytes; ++lane) {
+      if ((named >> lane & 1) != 0) visit(MemoryWatch::Place{true, place.address + lane * bytes, bytes});
+    }
   }
 
   std::string current_id() const {

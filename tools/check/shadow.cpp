@@ -42,7 +42,7 @@ Shadow::Outcome Shadow::read(std::size_t address, std::size_t size, const Touch&
       cell.earlier_read = cell.read;
     cell.read = touch;
   });
-  // A struct or a vector of three has padding that nothing ever writes.
+  // A struct has padding that nothing ever writes.
   outcome.unwritten = !any_written;
   return outcome;
 }

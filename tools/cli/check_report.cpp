@@ -192,7 +192,8 @@ void print_report(const json& report, bool all_lines) {
         tooling::grouped(kernel["groups_run"]), tooling::grouped(kernel["groups"]));
   }
   const std::size_t faults = report["faults"].size();
-  fmt::print("{} {} found.{}\n", faults == 0 ? "No" : std::to_string(faults), faults == 1 ? "fault" : "faults",
+  fmt::print("{} {} found{}.{}\n", faults == 0 ? "No" : std::to_string(faults), faults == 1 ? "fault" : "faults",
+             report["sampled"] ? " in a sample of the groups" : "",
              report["silenced"].empty() ? "" : fmt::format(" Comments silenced {}.", report["silenced"].size()));
 }
 
