@@ -13,7 +13,11 @@
 // With a minimum of 120 and a later target, the bindings of February 2023 do not compile.
 #define CL_HPP_MINIMUM_OPENCL_VERSION 110
 #endif
+// Xlib has a macro of the same name as one of the bindings' enumerators.
+#pragma push_macro("None")
+#undef None
 #include <CL/opencl.hpp>
+#pragma pop_macro("None")
 
 namespace wavecl {
 
