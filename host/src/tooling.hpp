@@ -63,7 +63,8 @@ using detail::BuiltKernel, detail::is_memory, detail::KernelFacts, detail::Kerne
 using detail::ContextHandle, detail::EventHandle, detail::KernelHandle, detail::MemoryHandle, detail::ProgramHandle,
     detail::query, detail::query_list, detail::query_text, detail::QueueHandle;
 using detail::decode_text, detail::digest, detail::JoinedText, detail::lex, detail::read_included, detail::Token;
-using detail::describe_device, detail::DeviceList, detail::FoundDevice, detail::OpenDevice;
+using detail::describe_device, detail::DeviceList, detail::FoundDevice, detail::OpenDevice,
+    detail::options_from_environment;
 using detail::drain_before_exit, detail::end_background, detail::forked, detail::run_in_background,
     detail::watch_for_fork;
 using detail::DriverEvents, detail::enqueue_timed, detail::event_status, detail::Slot;

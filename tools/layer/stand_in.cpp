@@ -16,9 +16,10 @@ struct StandIns {
   std::map<cl_program, std::weak_ptr<StandIn>> of;
 };
 
-std::string binary_key(const Sources& sources, const Profile& profile) {
-  return tooling::digest(
-      fmt::format("as given\n{}\n{}\n{}\n{}", profile.platform, profile.name, profile.driver, sources.digest));
+std::string binary_key(const Sources& sources, const tooling::OpenDevice& device) {
+  const Profile& profile = device.profile;
+  return tooling::digest(fmt::format("as given\n{}\n{}\n{}\n{}\n{}", profile.platform, profile.name, profile.driver,
+                                     tooling::options_from_environment(device.quirks), sources.digest));
 }
 
 tooling::Compiler compiler_for(const tooling::OpenDevice& device, const Sources& sources) {
@@ -31,7 +32,7 @@ std::shared_ptr<StandIn> from_cache(cl_program program, const SeenBuild& build) 
   if (devices.size() != 1 || devices != build.devices || !build.sources.doubt.empty() || build.context->is_left_alone)
     return nullptr;
   const tooling::OpenDevice device{seen_device(devices[0]), tooling::ContextHandle::share(build.handle)};
-  const auto entry = tooling::BinaryCache(tooling::default_cache_dir()).load(binary_key(build.sources, device.profile));
+  const auto entry = tooling::BinaryCache(tooling::default_cache_dir()).load(binary_key(build.sources, device));
   const auto description = entry ? tooling::parse_description(entry->description) : std::nullopt;
   ProgramHandle built = description ? compiler_for(device, build.sources).from_binary(entry->binary) : ProgramHandle{};
   if (!built) return nullptr;
@@ -144,7 +145,7 @@ void hook_kernel_queries() {
 void store_binary(const Study& study, const std::string& log) {
   const tooling::OpenDevice& device = study.site->device();
   const tooling::BinaryCache& cache = study.site->programs->cache();
-  const std::string key = binary_key(study.sources, device.profile);
+  const std::string key = binary_key(study.sources, device);
   if (!cache.writable() || device.quirks.simulator || !study.has_program() || cache.load(key)) return;
   const auto& description = study.program().build(0).description;
   if (!study.program().builder(0).whole_is_cheaper(description, 1)) return;

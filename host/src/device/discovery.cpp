@@ -51,6 +51,7 @@ DeviceFacts ask_device(cl_device_id id) {
   profile.images = device_info<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) != 0;
   facts.extensions = text(CL_DEVICE_EXTENSIONS);
   profile.doubles = contains(facts.extensions, "cl_khr_fp64");
+  facts.keeps_denormals = (device_info<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) != 0;
   facts.type = device_info<cl_device_type>(id, CL_DEVICE_TYPE);
   facts.vendor_id = device_info<cl_uint>(id, CL_DEVICE_VENDOR_ID);
   facts.float_vector_width = device_info<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);

@@ -31,10 +31,33 @@ std::string vendor_of(const DeviceFacts& facts) {
   }
 }
 
+/// The variables from which a driver takes options for every build.
+std::vector<Setting> option_settings_of(const Profile& profile) {
+  if (profile.vendor == "pocl") return {{"POCL_EXTRA_BUILD_FLAGS"}};
+  if (profile.vendor == "oclgrind") return {{"OCLGRIND_BUILD_OPTIONS"}};
+  if (profile.platform == "Clover")
+    return {{"CLOVER_EXTRA_BUILD_OPTIONS"}, {"CLOVER_EXTRA_COMPILE_OPTIONS"}, {"CLOVER_EXTRA_LINK_OPTIONS"}};
+  if (profile.vendor == "amd") {
+    return {{"AMD_OCL_BUILD_OPTIONS"},
+            {"AMD_OCL_BUILD_OPTIONS_APPEND"},
+            {"AMD_OCL_LINK_OPTIONS"},
+            {"AMD_OCL_LINK_OPTIONS_APPEND"}};
+  }
+  if (profile.vendor != "intel") return {};
+  return {{"InjectApiBuildOptions"},
+          {"InjectInternalBuildOptions"},
+          {"IGC_ExtraOCLOptions"},
+          {"IGC_ExtraOCLInternalOptions"}};
+}
+
 /// The quirk table. `own_driver` tells a vendor's driver from another one, such as Mesa, for the same card.
 Quirks quirks_of(const Profile& profile, bool own_driver) {
   const std::string& vendor = profile.vendor;
+  const int major_version = parse_number<int>(split(profile.driver, '.')[0]).value_or(0);
+  // PoCL's other devices hand a kernel on to another compiler, such as NVIDIA's.
+  const bool is_pocl_cpu = vendor == "pocl" && profile.kind == DeviceKind::cpu;
   Quirks quirks;
+  quirks.option_settings = option_settings_of(profile);
   if (vendor == "nvidia" && own_driver) {
     quirks.waits_spin = true;           // clWaitForEvents and clFinish keep a core busy.
     quirks.kernel_limit_is_low = true;  // CL_KERNEL_WORK_GROUP_SIZE is 256 whatever the kernel can run.
@@ -59,12 +82,13 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
   quirks.renames_builtins = vendor == "pocl";
   // PoCL before 6 counts the users of a kernel's code apart for each width of grid, but gives them back to the newest.
   // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset.
-  quirks.shapes_collide = vendor == "pocl" && parse_number<int>(split(profile.driver, '.')[0]).value_or(0) < 6;
+  quirks.shapes_collide = vendor == "pocl" && major_version < 6;
   // What follows is assumed of every driver that is not known to be free of it.
   // NVIDIA's compiler fuses a product with a sum of another expression, and its division is not correctly rounded.
-  quirks.fuses_statements = quirks.approximates_division = vendor != "pocl";
+  quirks.fuses_statements = quirks.approximates_division = !is_pocl_cpu;
   // A CPU's compiler may take a function such as `exp` from another library once it has vectorised a loop.
-  quirks.vectors_round_apart = vendor != "pocl" && !own_driver;
+  // PoCL 7 does if it was built with libmvec or SLEEF, which it does not tell.
+  quirks.vectors_round_apart = !own_driver && !(is_pocl_cpu && major_version < 7);
   // PoCL generates code at the first launch in each shape of group, and all launches wait for that.
   quirks.compiles_for_group = !own_driver;
   // A simulator finds an overrun, or a read of what nothing wrote, only in fresh buffers of the exact size.
@@ -184,11 +208,13 @@ DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate, std
   DeviceModel model{facts.reported, {}};
   Profile& profile = model.profile;
   profile.vendor = vendor_of(facts);
-  model.quirks = quirks_of(profile, facts.vendor_wave_width != 0);
   // Oclgrind claims to be every kind at once, so CPU is asked first.
   profile.kind = (facts.type & CL_DEVICE_TYPE_CPU)   ? DeviceKind::cpu
                  : (facts.type & CL_DEVICE_TYPE_GPU) ? DeviceKind::gpu
                                                      : DeviceKind::accelerator;
+  model.quirks = quirks_of(profile, facts.vendor_wave_width != 0 && profile.vendor != "pocl");
+  // What the compiler works out by itself keeps denormals, where such a device would have flushed them.
+  model.quirks.flushes_denormals = !facts.keeps_denormals;
   if (profile.kind == DeviceKind::cpu) {
     profile.architecture = "cpu";
     profile.wave_width = std::bit_floor(std::clamp<std::size_t>(facts.float_vector_width, 1, 64));
@@ -208,6 +234,14 @@ DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate, std
   if (profile.wave_backend != WaveBackend::local_memory && offers_sub_groups(facts, profile.wave_width))
     model.quirks.sub_group_language = facts.opencl_3 ? "CL3.0" : "CL2.0";
   return model;
+}
+
+std::string options_from_environment(const Quirks& quirks) {
+  std::string options;
+  for (const Setting& setting : quirks.option_settings) {
+    if (const std::string value = setting.get(); !trim(value).empty()) options += " " + value;
+  }
+  return options;
 }
 
 std::string_view family_of_architecture(std::string_view architecture) {

@@ -5,6 +5,8 @@
 
 #include <wavecl/device.hpp>
 
+#include "support/settings.hpp"
+
 namespace wavecl::detail {
 
 /// A driver's raw answers about one device. Vendor queries that it does not offer are zero.
@@ -12,6 +14,7 @@ struct DeviceFacts {
   Profile reported;  ///< The fields that a standard query answers directly.
   std::string extensions;
   bool opencl_3 = false;
+  bool keeps_denormals = true;  ///< In single precision.
   cl_device_type type = CL_DEVICE_TYPE_CPU;
   cl_uint vendor_id = 0;
   std::size_t float_vector_width = 1;
@@ -42,6 +45,8 @@ struct Quirks {
   bool approximates_division = true;
   bool vectors_round_apart = true;
   bool compiles_for_group = true;
+  bool flushes_denormals = false;
+  std::vector<Setting> option_settings;
   std::size_t local_reserve = 0;
   std::string sub_group_language;  ///< The `-cl-std` under which sub-group functions exist.
   // Only emulation sets these. A real driver reports its limit for each kernel.
@@ -64,6 +69,9 @@ struct DeviceModel {
 /// Interprets the facts. `emulate` is as WAVECL_EMULATE, and applies to CPU devices alone; `avoid` is as WAVECL_AVOID.
 /// Throws `DeviceError` if either is malformed.
 DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate, std::string_view avoid);
+
+/// What the driver adds to the options of a build that begins now, with a space in front; or nothing.
+std::string options_from_environment(const Quirks& quirks);
 
 /// "cdna" or "rdna" for an architecture of that family, and otherwise nothing.
 std::string_view family_of_architecture(std::string_view architecture);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "program/analysis/builtins.hpp"
 #include "program/reflection.hpp"
 #include "support/text.hpp"
 
@@ -20,15 +21,18 @@ bool is_built_for(cl_program program, cl_device_id device) {
 }  // namespace
 
 void correct_defines(SourceSpec& spec, const OpenDevice& device) {
-  if (spec.options.options.find_first_of("\"'\\") == std::string::npos) return;
   try {
+    // Asking costs a build. Without quotes, only a name that the driver's headers may define too is in doubt.
+    const bool has_quotes = spec.options.options.find_first_of("\"'\\") != std::string::npos;
     DriverMacros questions;
     for (const Define& define : normalise_options(spec.options).defines) {
-      if (is_identifier(define.name)) questions.try_emplace(define.name);
+      const bool is_known = is_builtin_constant(define.name) || builtin_function(define.name);
+      const bool is_named_again = contains(options_from_environment(device.quirks), define.name);
+      if (is_identifier(define.name) && (has_quotes || is_known || is_named_again)) questions.try_emplace(define.name);
     }
     if (questions.empty()) return;
     const Compiler compiler{device, spec.name, spec.options.options};
-    const ProgramHandle probe = compiler.compile(checked_against_driver(questions, ""), "", {}).program;
+    const ProgramHandle probe = compiler.compile(checked_against_driver(questions, ""), "-w", {}).program;
     for (const auto& [name, text] : driver_answers(device, probe.get(), questions).value_or(DriverMacros{})) {
       if (text && questions.contains(name)) spec.options.defines.emplace_back(name, *text);
     }

@@ -4,7 +4,8 @@
 
 namespace wavecl::detail {
 
-/// Drivers differ on what quotes and backslashes in options mean, so this asks one what it makes of the defines.
+/// Drivers differ on what quotes and backslashes in options mean, and their headers may define a name again. So this
+/// asks one what it makes of the defines.
 void correct_defines(SourceSpec& spec, const OpenDevice& device);
 
 /// The source and the options of a program that the caller made. The text is empty if it came from a binary or a link.

@@ -13,7 +13,7 @@ namespace wavecl::detail {
 namespace {
 
 /// Raise this when the same source would give another description or another variant, so that older ones are not used.
-constexpr int builder_version = 5;
+constexpr int builder_version = 6;
 
 /// Compilers spare macros these warnings, and can no longer tell what came from one.
 std::string opening_text() {
@@ -50,9 +50,9 @@ std::string source_key(const SourceSpec& spec) {
 
 std::string Builder::key(std::string_view what) const {
   const Profile& profile = device_.profile;
-  return digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", builder_version, profile.platform, profile.name,
+  return digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", builder_version, profile.platform, profile.name,
                             profile.driver, profile.emulated, profile.wave_width, to_string(profile.wave_backend),
-                            what));
+                            options_from_environment(device_.quirks), what));
 }
 
 std::string Builder::storing_options() const {

@@ -78,7 +78,7 @@ std::string macros_key(const OpenDevice& device, std::string_view options) {
   for (const std::string_view option : split(options, ' ')) {
     if (!option.empty() && option != "-w" && !option.starts_with("-W")) key.append(option).append(" ");
   }
-  return digest(key);
+  return digest(key + options_from_environment(device.quirks));
 }
 
 }  // namespace

@@ -136,7 +136,7 @@ void Programs::forget(const std::string& key, const std::shared_ptr<ProgramState
 
 Program Programs::get(SourceSpec spec, std::size_t device) {
   require_own_process();
-  const std::string key = source_key(spec);
+  const std::string key = source_key(spec) + options_from_environment((*devices_)[device].quirks);
   std::shared_ptr<ProgramState> state = recall(key);
   if (!state) state = remember(key, std::make_shared<ProgramState>(shared_from_this(), std::move(spec)));
   // Nothing would show a change in a file that only the driver has read.
