@@ -21,6 +21,41 @@ struct SmallCard {
 }  // namespace
 
 TEST_SUITE("runtime") {
+  TEST_CASE("a program that writes row after row, and reads them all each time, keeps a short backlog") {
+    const Context ctx;
+    const Kernel last =
+        ctx.compile("kernel void k(global const int* in, global int* out, int at) { *out += in[at]; }").kernel("k");
+    constexpr int steps = 3000;
+    const auto table = ctx.buffer(std::vector<int>(steps));
+    const auto total = ctx.buffer<int>(1);
+    std::vector<Event> events;
+    for (int step = 0; step < steps; ++step) {
+      table.view(step, 1).write(std::vector{1});
+      events.push_back(ctx.launch(last, {1}, table, total, step));
+    }
+    // On a card these commands go straight to a queue, and cost nothing while they wait there.
+    if (ctx.profile().shares_host_memory) CHECK(events[steps - 500].done());
+    CHECK(total.read()[0] == steps);
+  }
+
+  TEST_CASE("the pool holds a small multiple of what was lately in use, and still serves a cycle of sizes") {
+    const Context ctx;
+    const auto use = [&](std::size_t bytes) {
+      const auto buffer = ctx.buffer<char>(bytes);
+      ctx.fill(buffer.view(0, 1), 1).wait();
+    };
+    std::size_t bytes = 400'000;
+    for (int step = 0; step < 400; ++step) use(bytes += bytes / 100);
+    CHECK(ctx.allocated_bytes() < 3 * bytes);
+    for (int step = 0; step < 600; ++step) use(1000);
+    CHECK(ctx.allocated_bytes() <= (17 << 20));
+
+    for (int round = 0; round < 3; ++round) {
+      for (const std::size_t mebibytes : {16, 20, 24, 28}) use(mebibytes << 20);
+    }
+    CHECK(ctx.allocated_bytes() >= (88 << 20));
+  }
+
   TEST_CASE("a command that is declared to touch none of a buffer leaves its contents") {
     const Context& ctx = shared_context();
     const Kernel kernel = ctx.compile("kernel void idle(global int* a) {}").kernel("idle");

@@ -63,6 +63,19 @@ TEST_SUITE("tracker") {
     CHECK(found == std::set{-1, 99'990});
   }
 
+  TEST_CASE("rows whose writers have ended merge under a reader of them all") {
+    detail::HazardMap<int> map;
+    std::size_t visits = 0;
+    for (int step = 1; step <= 10'000; ++step) {
+      const auto row = static_cast<std::size_t>(step);
+      map.compact([&](int command) { return std::abs(command) < step - 4; });
+      map.write(row, row + 1, step);
+      map.find(0, row + 1, Access::read, [&](int, bool) { ++visits; });
+      map.read(0, row + 1, -step, [](int) { return true; });
+    }
+    CHECK((map.size() < 100 && visits < 1'000'000));
+  }
+
   TEST_CASE("threads that share a tracker and an engine never run conflicting tasks at once") {
     const auto engine = detail::Engine::create(std::make_shared<const std::vector<detail::OpenDevice>>(), false, false);
     detail::HazardMap<detail::CommandPtr> hazards;

@@ -133,12 +133,9 @@ class WAVECL_API AnyBuffer {
   Buffer<U> as() const;
 
   /// Whether the two share any byte.
-  bool overlaps(const AnyBuffer& other) const {
-    return storage_ == other.storage_ && !empty() && !other.empty() && offset_ < other.offset_ + other.bytes_ &&
-           other.offset_ < offset_ + bytes_;
-  }
+  bool overlaps(const AnyBuffer& other) const;
   /// Whether the two begin at the same byte of the same data.
-  bool same_start(const AnyBuffer& other) const { return storage_ == other.storage_ && offset_ == other.offset_; }
+  bool same_start(const AnyBuffer& other) const;
 
   /// Names the data in errors, graphs and traces.
   void set_name(std::string name) const;

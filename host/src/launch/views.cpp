@@ -71,7 +71,7 @@ Event launch_on_copies(Memory& memory, std::size_t device, const KernelInfo& ker
   // Arguments that are the same view share a copy, whichever of them needed it.
   std::vector<AnyBuffer> copies(arguments.size());
   for (const std::size_t i : copied) {
-    const AnyBuffer copy = copies[i].empty() ? memory.create(device, {}, views[i].size_bytes()) : copies[i];
+    const AnyBuffer copy = copies[i].empty() ? memory.create_scratch(device, {}, views[i].size_bytes()) : copies[i];
     for (std::size_t other = 0; other < views.size(); ++other) {
       if (is_same_view(views[i], views[other])) copies[other] = copy;
     }
@@ -122,7 +122,7 @@ std::optional<Event> launch_on_exact_copies(Memory& memory, std::size_t device, 
     }
     if (hull.end - hull.begin == storage->bytes) continue;
     AnyBuffer& copy = copies[{storage, hull.begin}];
-    if (copy.empty()) copy = memory.create(device, {}, hull.end - hull.begin);
+    if (copy.empty()) copy = memory.create_scratch(device, {}, hull.end - hull.begin);
     const AnyBuffer part = copy.view(Internals::offset(touched(i)) - hull.begin, touched(i).size_bytes());
     copy_buffer(memory, device, part, touched(i), events);
     const AnyBuffer typed = copy.view(Internals::offset(view) - hull.begin, view.size_bytes()).as(view.type());

@@ -16,6 +16,12 @@ void require_same_size(std::string_view call, const AnyBuffer& buffer, const voi
     throw ArgumentError(fmt::format("{}: the host pointer is null. Pass allocated memory.", call));
 }
 
+/// Where a buffer starts: in its storage, or for wrapped memory, which several storages may share, in the process.
+std::pair<const void*, std::size_t> start_of(const detail::Storage* storage, std::size_t offset) {
+  if (storage && storage->kind == detail::Storage::Kind::wrapped) return {nullptr, storage->address() + offset};
+  return {storage, offset};
+}
+
 /// The deleter of the pointer that a `HostMemory` holds.
 struct HostAccess {
   std::shared_ptr<detail::Storage> storage;
@@ -41,6 +47,17 @@ AnyBuffer AnyBuffer::as(const Type& type) const {
                                     bytes_, type.name(), type.size));
   }
   return detail::Internals::buffer(storage_, offset_, bytes_, type);
+}
+
+bool AnyBuffer::overlaps(const AnyBuffer& other) const {
+  const auto [owner, begin] = start_of(storage_.get(), offset_);
+  const auto [other_owner, other_begin] = start_of(other.storage_.get(), other.offset_);
+  return owner == other_owner && !empty() && !other.empty() && begin < other_begin + other.bytes_ &&
+         other_begin < begin + bytes_;
+}
+
+bool AnyBuffer::same_start(const AnyBuffer& other) const {
+  return start_of(storage_.get(), offset_) == start_of(other.storage_.get(), other.offset_);
 }
 
 void AnyBuffer::set_name(std::string name) const {

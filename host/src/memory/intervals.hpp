@@ -23,27 +23,18 @@ class Intervals {
     return part != parts_.end() && part->begin <= range.begin && range.end <= part->end;
   }
 
-  /// The parts of `range` that are in the set.
-  std::vector<Interval> within(Interval range) const {
-    std::vector<Interval> result;
-    for (auto part = first_after(range.begin); part != parts_.end() && part->begin < range.end; ++part) {
-      result.push_back({std::max(part->begin, range.begin), std::min(part->end, range.end)});
-    }
-    return result;
-  }
-
   std::optional<Interval> first_within(Interval range) const {
     const auto part = first_after(range.begin);
     if (part == parts_.end() || part->begin >= range.end) return std::nullopt;
     return Interval{std::max(part->begin, range.begin), std::min(part->end, range.end)};
   }
 
-  /// The parts of `range` that are not in the set.
-  std::vector<Interval> gaps(Interval range) const {
-    Intervals rest;
-    rest.add(range);
-    for (const Interval part : within(range)) rest.remove(part);
-    return rest.parts_;
+  /// The first part of `range` that is not in the set.
+  std::optional<Interval> first_gap(Interval range) const {
+    auto part = first_after(range.begin);
+    if (part != parts_.end() && part->begin <= range.begin) range.begin = part++->end;
+    if (part != parts_.end()) range.end = std::min(range.end, part->begin);
+    return range.begin < range.end ? std::optional(range) : std::nullopt;
   }
 
   void add(Interval range) {

@@ -45,6 +45,12 @@ std::size_t Memory::checked_bytes(std::size_t device, const Type& type, std::siz
 }
 
 AnyBuffer Memory::create(std::size_t device, const Type& type, std::size_t count) {
+  AnyBuffer buffer = create_scratch(device, type, count);
+  if (!buffer.empty()) Internals::storage(buffer)->starts_as_zeros = true;
+  return buffer;
+}
+
+AnyBuffer Memory::create_scratch(std::size_t device, const Type& type, std::size_t count) {
   const std::size_t bytes = checked_bytes(device, type, count);
   if (bytes == 0) return Internals::buffer(nullptr, 0, 0, type);
   return Internals::buffer(std::make_shared<Storage>(shared_from_this(), Storage::Kind::owned, device, bytes), 0, bytes,
@@ -55,7 +61,7 @@ AnyBuffer Memory::create_result(std::size_t device, const Type& type) {
   const Quirks& quirks = engine_->device(device).quirks;
   const bool fits = checked_bytes(device, type, 1) <= mailbox_bytes;
   Block block = fits && quirks.writes_host_memory && !quirks.avoids.pinned ? pool_->take_mailbox(device) : Block{};
-  if (block.capacity == 0) return create(device, type, 1);
+  if (block.capacity == 0) return create_scratch(device, type, 1);
   return Internals::buffer(
       std::make_shared<Storage>(shared_from_this(), Storage::Kind::mailbox, device, type.size, std::move(block)), 0,
       type.size, type);
@@ -72,8 +78,9 @@ AnyBuffer Memory::wrap(std::size_t device, void* data, std::size_t bytes) {
   Block block;
   block.host = {std::shared_ptr<void>(), static_cast<std::byte*>(data)};
   block.capacity = bytes;
-  return Internals::buffer(
-      std::make_shared<Storage>(shared_from_this(), Storage::Kind::wrapped, device, bytes, std::move(block)), 0, bytes);
+  auto storage = std::make_shared<Storage>(shared_from_this(), Storage::Kind::wrapped, device, bytes, std::move(block));
+  engine_->locked([&] { wraps_.add(*storage); });
+  return Internals::buffer(std::move(storage), 0, bytes);
 }
 
 AnyBuffer Memory::create_untracked(std::size_t device, const Type& type, std::size_t count) {

@@ -7,7 +7,7 @@
 #include <wavecl/buffer.hpp>
 
 #include "memory/staging.hpp"
-#include "memory/storage.hpp"
+#include "memory/wraps.hpp"
 
 namespace wavecl::detail {
 
@@ -22,9 +22,13 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Engine& engine() const { return *engine_; }
   const std::shared_ptr<Engine>& shared_engine() const { return engine_; }
   Pool& pool() { return *pool_; }
+  Wraps& wraps() { return wraps_; }
   const std::shared_ptr<Staging>& staging(std::size_t device) const { return staging_[device]; }
 
+  /// What nothing has written reads as zeros.
   AnyBuffer create(std::size_t device, const Type& type, std::size_t count);
+  /// For WaveCL's own use: what nothing has written is undefined.
+  AnyBuffer create_scratch(std::size_t device, const Type& type, std::size_t count);
   /// One element, in a mailbox where that helps.
   AnyBuffer create_result(std::size_t device, const Type& type);
   AnyBuffer capture(std::size_t device, const void* data, std::size_t bytes);
@@ -51,6 +55,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   std::shared_ptr<Engine> engine_;
   std::shared_ptr<Pool> pool_;
   std::vector<std::shared_ptr<Staging>> staging_;
+  Wraps wraps_;
   std::mutex mutex_;
   std::unordered_map<cl_mem, Known> known_;
   std::size_t next_sweep_ = 0;

@@ -135,12 +135,12 @@ Block Pool::take(std::size_t device, std::size_t bytes, Commands& pending) {
     spare = take_spare(device, bytes, true);
   }
   if (!spare && pace(bytes)) spare = take_spare(device, bytes, true);
-  if (spare) {
-    pending = std::move(spare->pending);
-    return std::move(spare->block);
-  }
-  Block block = allocate(device, bytes, false);
-  block.reusable = block.capacity == size_class(bytes) && !engine_.device(device).quirks.simulator;
+  Block block = spare ? std::move(spare->block) : allocate(device, bytes, false);
+  if (spare) pending = std::move(spare->pending);
+  if (!spare) block.reusable = block.capacity == size_class(bytes) && !engine_.device(device).quirks.simulator;
+  const std::lock_guard lock(mutex_);
+  DevicePool& pool = devices_[device];
+  pool.limit.note_taken(block.capacity, !spare, allocated(device) - pool.spare_bytes);
   return block;
 }
 
@@ -246,7 +246,28 @@ void Pool::give_back(std::size_t device, Block block, Commands pending) {
   have_ended(pending);
   note_flight(capacity, pending);
   pool.spare_bytes += capacity;
-  pool.spares[capacity].push_back({std::move(block), std::move(pending)});
+  pool.spares[capacity].push_back({std::move(block), std::move(pending), ++pool.spares_made});
+  const bool is_over = pool.spare_bytes > pool.limit.bytes();
+  lock.unlock();
+  if (is_over) trim(device);
+}
+
+void Pool::trim(std::size_t device) {
+  std::unique_lock lock(mutex_);
+  DevicePool& pool = devices_[device];
+  std::erase_if(pool.spares, [](const auto& entry) { return entry.second.empty(); });
+  while (pool.spare_bytes > pool.limit.bytes()) {
+    const auto oldest =
+        std::ranges::min_element(pool.spares, {}, [](const auto& entry) { return entry.second.front().number; });
+    Spare& spare = oldest->second.front();
+    pool.spare_bytes -= spare.block.capacity;
+    pool.limit.note_freed(spare.block.capacity);
+    kept_.push_back({std::make_shared<Block>(std::move(spare.block)), std::move(spare.pending)});
+    oldest->second.pop_front();
+    if (oldest->second.empty()) pool.spares.erase(oldest);
+  }
+  lock.unlock();
+  sweep();
 }
 
 void Pool::keep_until(std::shared_ptr<void> owner, Commands pending, std::size_t bytes) {

@@ -108,7 +108,7 @@ Event copy_box(Memory& memory, std::size_t device, const AnyBuffer& target, cons
   if (Internals::storage(target) != Internals::storage(source))
     return copy_placed(memory, device, target, to, source, from, box, element, events);
   // Within one buffer, drivers allow neither an overlap nor different pitches.
-  const AnyBuffer relay = memory.create(device, {}, bytes_of(box, element));
+  const AnyBuffer relay = memory.create_scratch(device, {}, bytes_of(box, element));
   copy_placed(memory, device, relay, packed_box(box, element), source, from, box, element, events);
   return copy_placed(memory, device, target, to, relay, packed_box(box, element), box, element, {});
 }
@@ -138,7 +138,7 @@ Event AnyBuffer::transfer_box(const RectLayout& layout, void* host, std::size_t 
   const Placed packed = packed_box(box, element);
   Memory& memory = storage_->memory();
   const std::size_t device = storage_->preferred_device();
-  const AnyBuffer relay = memory.create(device, {}, bytes);
+  const AnyBuffer relay = memory.create_scratch(device, {}, bytes);
   const After none;
   if (reads) copy_placed(memory, device, relay, packed, *this, own, box, element, order);
   {

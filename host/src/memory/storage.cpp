@@ -26,6 +26,7 @@ Storage::Storage(std::shared_ptr<Memory> memory, Kind storage_kind, std::size_t 
     if (memory_->engine().device(d).profile.shares_host_memory && host_place_ != home) host_place_ = d;
   }
   if (kind == Kind::owned) return;
+  if (kind == Kind::wrapped) lent_host = block.host.get();
   if (kind == Kind::mailbox) host_place_ = home;
   Replica& first = replicas_[stays_home ? home : host_place_];
   first.block = std::move(block);
@@ -34,7 +35,12 @@ Storage::Storage(std::shared_ptr<Memory> memory, Kind storage_kind, std::size_t 
 
 Storage::~Storage() {
   if (forked) return;
-  if (kind == Kind::wrapped) write_back();
+  if (kind == Kind::wrapped) {
+    write_back();
+    memory_->engine().locked([&] { memory_->wraps().remove(*this); });
+    // Another thread may be about to move its data for an alias, and will find nothing left to move.
+    while (host_pins_ != 0) std::this_thread::yield();
+  }
   // Nothing else can reach the bookkeeping any longer, so it needs no lock.
   for (std::size_t place = 0; place < replicas_.size(); ++place) {
     Replica& replica = replicas_[place];
@@ -138,6 +144,7 @@ void Storage::expose(std::size_t device) {
   on_device(device);
   const std::lock_guard lock(mutex_);
   replicas_[device].block.reusable = false;
+  is_exposed_ = true;
 }
 
 std::size_t Storage::place_to_read(Interval range) const {
@@ -151,27 +158,37 @@ std::size_t Storage::place_to_read(Interval range) const {
 
 // Between devices, data goes through the host.
 std::optional<Storage::Move> Storage::next_move(std::size_t place, Interval range) const {
-  if (replicas_[place].valid.covers(range)) return std::nullopt;
   const Intervals& at_host = replicas_[host_place_].valid;
-  for (const Interval gap : replicas_[place].valid.gaps(range)) {
-    for (std::size_t device = 0; device + 1 < replicas_.size(); ++device) {
-      if (device == place || device == host_place_) continue;
-      for (const Interval missing : at_host.gaps(gap)) {
-        if (const auto part = replicas_[device].valid.first_within(missing)) return Move{device, host_place_, *part};
+  while (const auto gap = replicas_[place].valid.first_gap(range)) {
+    // The gap is filled from its start, so that each step takes no search.
+    Move move{nowhere, place, *gap};
+    for (std::size_t other = 0; other < replicas_.size(); ++other) {
+      const auto part = replicas_[other].valid.first_within(*gap);
+      if (!part) continue;
+      if (part->begin != gap->begin) {
+        if (move.from == nowhere) move.range.end = std::min(move.range.end, part->begin);
+      } else if (other == host_place_) {
+        return Move{host_place_, place, *part};
+      } else if (const auto missing = at_host.first_gap(*part)) {
+        move = {other, host_place_, *missing};
       }
     }
-    if (const auto part = at_host.first_within(gap)) return Move{host_place_, place, *part};
+    if (move.from != nowhere || starts_as_zeros) return move;
+    range.begin = move.range.end;
   }
   return std::nullopt;
 }
 
 bool Storage::still_needs(const Move& move) const {
-  return replicas_[move.from].valid.covers(move.range) && !replicas_[move.to].valid.first_within(move.range);
+  const auto has_some = [&](const Replica& replica) { return replica.valid.first_within(move.range).has_value(); };
+  if (move.from == nowhere) return std::ranges::none_of(replicas_, has_some);
+  return replicas_[move.from].valid.covers(move.range) && !has_some(replicas_[move.to]);
 }
 
 void Storage::find_hazards(std::size_t place, Interval range, Access access, Dependencies& after) const {
   if (kind == Kind::untracked) return;
-  replicas_[place].hazards.find(range.begin, range.end, access, [&](const CommandPtr& command, bool supplies_data) {
+  replicas_[place].hazards.find(range.begin, range.end, access, [&](const CommandPtr& command, bool wrote) {
+    const bool supplies_data = wrote && !(command->gate && memory_->engine().is_withdrawn(*command));
     if (!after.empty() && *after.back().command == command) {
       after.back().supplies_data = after.back().supplies_data || supplies_data;
     } else if (keeps_history_ || !command->is_past()) {
@@ -197,10 +214,23 @@ void Storage::record(std::size_t place, Interval range, Access access, const Com
   if (kind == Kind::untracked) return note_read(replica, {0, bytes}, command);
   if (access == Access::read) return note_read(replica, range, command);
   replica.hazards.write(range.begin, range.end, command);
+  ++writes_;
+  if (!aliases.empty()) each_alias(range, [](Storage& alias, Interval shared) { alias.forget_device_copies(shared); });
   if (only_place_ == place) return;
-  for (Replica& other : replicas_) &other == &replica ? other.valid.add(range) : other.valid.remove(range);
+  replica.valid.add(range);
+  for (Replica& other : replicas_) {
+    if (&other != &replica) other.valid.remove(range);
+  }
   const auto has_data = [](const Replica& each) { return !each.valid.empty(); };
   only_place_ = replica.valid.covers({0, bytes}) && std::ranges::count_if(replicas_, has_data) == 1 ? place : SIZE_MAX;
+}
+
+void Storage::forget_device_copies(Interval range) {
+  ++version_;
+  for (std::size_t place = 0; place < replicas_.size(); ++place) {
+    if (place != host_place_) replicas_[place].valid.remove(range);
+  }
+  only_place_ = SIZE_MAX;
 }
 
 void Storage::record_arrival(std::size_t place, Interval range, const CommandPtr& command) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -55,6 +56,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// Its memory on the host, which stays there until the matching `unpin_host`.
   std::byte* pin_host();
   void unpin_host() { --host_pins_; }
+  /// For one that is `wrapped`: keeps it from being destroyed until the matching `unpin_host`. It may be called under
+  /// the engine's lock.
+  void pin_wrapped() { ++host_pins_; }
   /// A driver buffer of exactly these bytes. The command that uses it must keep it. Throws `ArgumentError`, without
   /// its subject, if the driver allows none that starts there.
   std::shared_ptr<DeviceMemory> exact_buffer(std::size_t device, Interval range);
@@ -73,8 +77,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// The place that best serves a read by the host.
   std::size_t place_to_read(Interval range) const;
 
+  static constexpr std::size_t nowhere = SIZE_MAX;
   struct Move {
-    std::size_t from;
+    std::size_t from;  ///< `nowhere` for bytes that nothing has written, which become zeros.
     std::size_t to;
     Interval range;
   };
@@ -87,6 +92,15 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void find_hazards(std::size_t place, Interval range, Access access, Dependencies& after) const;
   /// Notes a command's access. A write makes every other place stale.
   void record(std::size_t place, Interval range, Access access, const CommandPtr& command);
+  /// Calls `visit(alias, shared)` for each alias that has some of `range`, with those bytes as the alias counts them.
+  template <class Visit>
+  void each_alias(Interval range, const Visit& visit) const {
+    for (Storage* alias : aliases) {
+      const std::size_t begin = std::max(address() + range.begin, alias->address());
+      const std::size_t end = std::min(address() + range.end, alias->address() + alias->bytes);
+      if (begin < end) visit(*alias, Interval{begin - alias->address(), end - alias->address()});
+    }
+  }
   /// Notes the transfer that brings data to a place.
   void record_arrival(std::size_t place, Interval range, const CommandPtr& command);
 
@@ -96,6 +110,17 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void restore(Currency currency);
   /// Changes with every recorded command.
   std::uint64_t version() const { return version_; }
+  /// Changes with every command that writes. Nothing if the data may also change without one.
+  std::optional<std::uint64_t> edition() const {
+    return kind == Kind::owned && !is_exposed_ ? std::optional(writes_) : std::nullopt;
+  }
+  /// The latest command that has checked the data, and what it was asked of which edition.
+  struct Check {
+    std::array<std::uint64_t, 5> question{};
+    CommandPtr command;
+  } last_check;
+  /// The other `wrapped` storages that share some of its memory.
+  std::vector<Storage*> aliases;
 
   /// Memory on the host that is no longer needed once these commands have ended.
   struct Stale {
@@ -112,7 +137,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   const Kind kind;
   const std::size_t home;  ///< The device that it was made on.
   const std::size_t bytes;
-  std::byte* lent_host = nullptr;        ///< The caller's memory that an adopted buffer was made over, if any.
+  bool starts_as_zeros = false;    ///< Otherwise what nothing has written is undefined.
+  std::byte* lent_host = nullptr;  ///< The caller's memory that it wraps, or that an adopted buffer was made over.
+  std::uintptr_t address() const { return std::bit_cast<std::uintptr_t>(lent_host); }
   std::atomic<bool> host_in_use{false};  ///< The host works on it in place, so its copy there is worth keeping.
 
  private:
@@ -128,6 +155,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void attach(std::size_t device);
   void note_read(Replica& replica, Interval range, const CommandPtr& command) const;
   std::optional<Stale> drop_host_copy();
+  void forget_device_copies(Interval range);
   void write_back();
 
   std::shared_ptr<Memory> memory_;
@@ -135,6 +163,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   bool has_host_copy_ = false;
   std::size_t only_place_ = SIZE_MAX;
   std::uint64_t version_ = 0;
+  std::uint64_t writes_ = 0;
+  std::atomic<bool> is_exposed_{false};
   std::atomic<std::size_t> last_device_;
   std::span<Replica> replicas_;
   /// With one device, a launch finds all that it needs in this one allocation.

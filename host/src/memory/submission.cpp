@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "memory/zeros.hpp"
 #include "support/internals.hpp"
 
 namespace wavecl::detail {
@@ -39,6 +40,7 @@ Submission::~Submission() {
   for (const Use& use : uses_) {
     if (use.pinned) use.storage->unpin_host();
   }
+  for (Storage* alias : pinned_aliases_) alias->unpin_host();
 }
 
 void Submission::require_own(const Storage& storage, std::size_t place) const {
@@ -54,9 +56,27 @@ void Submission::require_own(const Storage& storage, std::size_t place) const {
                   storage.home));
 }
 
+/// Each has a copy of its own on the device, and only one of those could come back.
+void Submission::refuse_two_writers(const Storage& storage, Interval range) const {
+  for (const Use& use : uses_) {
+    const Storage& other = *use.storage;
+    const bool both_in_place = use.place == other.host_place() && request.device == storage.host_place();
+    if (use.access == Access::read || other.kind != Storage::Kind::wrapped || &other == &storage || both_in_place)
+      continue;
+    if (other.address() + use.range.begin < storage.address() + range.end &&
+        storage.address() + range.begin < other.address() + use.range.end) {
+      throw ArgumentError(
+          "it wraps memory that another argument wraps too, and both may be written. Wrap the memory once, and pass "
+          "views of that buffer.");
+    }
+  }
+}
+
 const Block& Submission::use(const AnyBuffer& buffer, Access access) {
   Storage& storage = *Internals::storage(buffer);
   if (&storage.memory() != &memory_ || request.device != storage.home) require_own(storage, request.device);
+  if (storage.kind == Storage::Kind::wrapped && access != Access::read)
+    refuse_two_writers(storage, interval_of(buffer));
   const Block& block = storage.on_device(request.device);
   uses_.push_back(buffer.empty()
                       ? Use{&storage, request.device, {0, storage.bytes}, Access::read, Use::Role::passing, false}
@@ -78,13 +98,26 @@ const DeviceMemory& Submission::exact_buffer(const AnyBuffer& buffer) {
   return *exact;
 }
 
+bool Submission::gather_aliases(const Use& use, Dependencies& after) {
+  use.storage->each_alias(use.range, [&](Storage& alias, Interval shared) {
+    if (use.place == use.storage->host_place()) alias.find_hazards(alias.host_place(), shared, use.access, after);
+    const auto move = is_move_ || lacking_ ? std::nullopt : alias.next_move(alias.host_place(), shared);
+    if (!move) return;
+    pinned_aliases_.push_back(lacking_ = &alias);
+    alias.pin_wrapped();
+    move_ = *move;
+  });
+  return !lacking_;
+}
+
 bool Submission::gather(Dependencies& after) {
   lacking_ = nullptr;
   for (const Use& use : uses_) {
     request.routine = request.routine && use.storage->has_data_at(use.place);
     if (use.role == Use::Role::passing) continue;
+    if (!use.storage->aliases.empty() && !gather_aliases(use, after)) return false;
     if (use.role == Use::Role::arrival) {
-      if (!use.storage->still_needs({uses_[0].place, use.place, use.range})) return false;
+      if (!use.storage->still_needs(move_)) return false;
     } else if (use.access != Access::write && !use.storage->is_only_at(use.place) && !is_move_) {
       if (const auto move = use.storage->next_move(use.place, use.range)) {
         lacking_ = use.storage;
@@ -130,7 +163,26 @@ void Submission::confirm() {
   }
 }
 
+void Submission::make_zeros(Storage& storage, const Storage::Move& move) {
+  const After none;
+  const bool on_host = move.to == storage.host_place();
+  const std::string name = storage.name();
+  Submission zeroing(memory_, name, on_host ? CommandKind::host : CommandKind::fill, on_host ? 0 : move.to, none);
+  const std::size_t bytes = zeroing.request.bytes = move.range.end - move.range.begin;
+  std::byte* const host = on_host ? storage.pin_host() + move.range.begin : nullptr;
+  zeroing.is_move_ = true;
+  zeroing.move_ = move;
+  zeroing.uses_.push_back({&storage, move.to, move.range, Access::write, Use::Role::arrival, on_host});
+  if (on_host) {
+    zeroing.on_host([host, bytes] { write_zeros(host, bytes); });
+  } else {
+    cl_mem memory = storage.on_device(move.to).memory.handle.get();
+    zeroing.on_device([memory, range = move.range](const Slot& slot) { enqueue_zeros(slot, memory, range); });
+  }
+}
+
 void Submission::make_move(Storage& storage, const Storage::Move& move) {
+  if (move.from == Storage::nowhere) return make_zeros(storage, move);
   const After none;
   const bool upload = move.from == storage.host_place();
   const std::string name = storage.name();
@@ -139,6 +191,7 @@ void Submission::make_move(Storage& storage, const Storage::Move& move) {
   cl_mem memory = storage.on_device(transfer.request.device).memory.handle.get();
   std::byte* const host = storage.pin_host() + move.range.begin;
   transfer.is_move_ = true;
+  transfer.move_ = move;
   transfer.uses_.push_back({&storage, move.from, move.range, Access::read, Use::Role::access, true});
   transfer.uses_.push_back({&storage, move.to, move.range, Access::write, Use::Role::arrival, false});
   transfer.transfer({upload, memory, move.range.begin, host, move.range.end - move.range.begin});

@@ -92,8 +92,13 @@ class Submission : Tracker {
   };
 
   void require_own(const Storage& storage, std::size_t place) const;
+  void refuse_two_writers(const Storage& storage, Interval range) const;
+  /// Returns false if an alias has the data on a device, from where it must first come back.
+  bool gather_aliases(const Use& use, Dependencies& after);
   /// Submits the transfer, unless another thread has made it needless.
   void make_move(Storage& storage, const Storage::Move& move);
+  /// Likewise.
+  void make_zeros(Storage& storage, const Storage::Move& move);
   /// Null only for a transfer that has become needless.
   CommandPtr submit();
   void after_submitting(const CommandPtr& command);
@@ -111,9 +116,10 @@ class Submission : Tracker {
   ShortList<Use, 8> uses_;
   std::vector<std::pair<std::shared_ptr<void>, std::size_t>> kept_;
   Storage* lacking_ = nullptr;  ///< Set by `gather`, with the transfer that it needs.
-  Storage::Move move_{};
+  Storage::Move move_{};        ///< Or the one that this command makes.
   std::vector<Before> before_;
   std::vector<std::pair<Storage::Stale, std::size_t>> stale_;
+  std::vector<Storage*> pinned_aliases_;
   bool is_move_ = false;
 };
 

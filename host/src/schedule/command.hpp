@@ -69,6 +69,7 @@ struct Request {
   bool routine = false;
   /// A launch of WaveCL's own that runs for about as long as the driver takes to make it.
   bool brief = false;
+  const CommandPtr* gate = nullptr;  ///< See `Command::gate`. It must be among the events too.
   std::size_t bytes = 0;
   DeviceWork* work = nullptr;
   std::function<void()> run{};
@@ -127,6 +128,9 @@ struct Command {
   Queue* queue = nullptr;
   std::uint64_t sequence = 0;
   std::exception_ptr error;
+  /// A check of its input, for a command that needs the old contents of all that it writes. If the check fails, the
+  /// command has changed nothing, so its data is usable again once the caller has heard of the failure.
+  CommandPtr gate;
   std::unique_ptr<Held> held;
   std::vector<CommandPtr> waiters;             ///< Held commands that count this one among their blockers.
   std::shared_ptr<const DriverEvents> events;  ///< With profiling only, like the times.

@@ -123,6 +123,7 @@ bool Engine::gather(std::span<const Event> events, Tracker* tracker) {
 
 CommandPtr Engine::submit(Request& request, std::span<const Event> events, Tracker* tracker) {
   auto command = std::make_shared<Command>();
+  if (request.gate) command->gate = *request.gate;
   Placement placement;
   Lock lock(*this);
   if (request.kind == CommandKind::kernel && !scheduler_.unfinished().empty()) let_catch_up(lock);
@@ -166,6 +167,7 @@ CommandPtr Engine::submit(Request& request, std::span<const Event> events, Track
   }
   advance(lock);
   if (at_once && command->sequence % Scheduler::checkpoint == 0) throttle(lock, *command);
+  if (!at_once) limit_fan_in(lock, command);
   return command;
 }
 
@@ -301,6 +303,11 @@ void Engine::close(const CommandPtr& command, const std::exception_ptr& cause) {
   // The caller hears of its own failure directly.
   if (cause) std::erase(unreported_, command->error);
   advance(lock);
+}
+
+bool Engine::is_withdrawn(const Command& command) const {
+  return command.state() == Command::State::ended && command.error && command.error == command.gate->error &&
+         std::ranges::count(unreported_, command.error) == 0;
 }
 
 std::exception_ptr Engine::note_failure(std::string_view name, const std::exception_ptr& cause) {

@@ -52,6 +52,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
     return body();
   }
 
+  /// Whether a command has failed by its `gate` alone, and a wait has reported that. Called under the lock.
+  bool is_withdrawn(const Command& command) const;
+
   /// Returns null if the tracker needs something first; `request` is then untouched. If the driver refuses the command,
   /// it throws, and the command has had no effect. The `events` are of this engine: see `own_events`.
   CommandPtr submit(Request& request, std::span<const Event> events, Tracker* tracker = nullptr);
@@ -194,6 +197,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void throttle(Lock& lock, const Command& command);
   /// The same for launches that are paced, and so are ahead on the host.
   void let_catch_up(Lock& lock);
+  /// The same for commands that each follow many held ones, whose cost grows with the square of the backlog.
+  void limit_fan_in(Lock& lock, const CommandPtr& command);
   /// The first that `wanted` accepts of the command and those on the host that it is behind, or null.
   const Command* find_behind(const Command& command, const std::function<bool(const Command&)>& wanted) const;
   /// Throws if the command is behind a host access of this thread. Returns whether it has waited to find that out.
@@ -205,7 +210,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   bool simulated_;
   std::mutex mutex_;
   Scheduler scheduler_;
-  Dependencies after_;  ///< Of the command that is being placed.
+  Dependencies after_;          ///< Of the command that is being placed.
+  std::size_t wide_edges_ = 0;  ///< The dependencies of such commands since `limit_fan_in` last waited.
+  int failed_waits_ = 0;
   std::size_t sleepers_ = 0;
   std::optional<Recorder> recorder_;
   std::condition_variable changed_;

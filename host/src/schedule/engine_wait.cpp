@@ -249,6 +249,18 @@ void Engine::throttle(Lock& lock, const Command& command) {
   advance(lock);
 }
 
+void Engine::limit_fan_in(Lock& lock, const CommandPtr& command) {
+  constexpr std::size_t usual_fan_in = 16;
+  if (command->state() != Command::State::held || command->held->request.runner == Runner::caller) return;
+  if (command->held->after.size() > usual_fan_in) wide_edges_ += command->held->after.size();
+  if (wide_edges_ <= most_ahead << failed_waits_) return;
+  wide_edges_ = 0;
+  bool has_ended = false;
+  unlocked(lock, [&] { has_ended = wait_patiently(command, std::chrono::seconds(0)); });
+  // Finding that it is behind the caller's code takes a search, so that is tried ever more seldom.
+  failed_waits_ = has_ended ? 0 : std::min(failed_waits_ + 1, 32);
+}
+
 void Engine::let_catch_up(Lock& lock) {
   // Launches that follow held ones are held too, so a quick caller would never see the last of them go.
   while (scheduler_.is_catching_up() ||

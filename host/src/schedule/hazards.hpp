@@ -67,7 +67,8 @@ class HazardMap {
     if (segments_.size() < crowded_) return;
     std::erase_if(segments_, [&](Segment& segment) {
       std::erase_if(segment.readers, past);
-      return segment.readers.empty() && (!segment.writer || past(segment.writer));
+      if (segment.writer && past(segment.writer)) segment.writer = {};
+      return segment.readers.empty() && !segment.writer;
     });
     std::size_t kept = 0;
     for (Segment& segment : segments_) {
