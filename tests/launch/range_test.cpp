@@ -80,7 +80,7 @@ TEST_SUITE("runtime") {
     CHECK_SAME(out.read(), std::vector<int>(20011, static_cast<int>(plan.group_size())));
   }
 
-  TEST_CASE("a kernel gets the group that its source assumes, and otherwise one warning if it may depend on it") {
+  TEST_CASE("a kernel gets the group that its source assumes, and is refused if it may depend on a guess") {
     const Context ctx;
     const Program program = ctx.compile(R"(
       #define THREADS 128
@@ -102,10 +102,8 @@ TEST_SUITE("runtime") {
     CHECK(warnings_of("any", {1000}, 1000).empty());
     CHECK(warnings_of("depends", Range{1024}.local(auto_size), 1024).empty());
     CHECK(warnings_of("depends", Range{1024}.local(64), 1024).empty());
-    const std::string text = warnings_of("depends", {1024}, 1024);
-    CHECK((detail::contains(text, "'depends'") && detail::contains(text, ".local(n)") &&
-           std::ranges::count(text, '\n') == 1));
-    CHECK(warnings_of("depends", {512}, 512).empty());
+    check_error<ArgumentError>([&] { warnings_of("depends", {1024}, 1024); }, {"'depends'", ".local(n)", "auto_size"});
+    check_error<ArgumentError>([&] { warnings_of("depends", Range::groups(4), 0); }, {"none was given"});
     CHECK(ctx.plan(program.kernel("assumes"), Range{512}.local(64)).group_size() == 64);
   }
 

@@ -67,9 +67,9 @@ Region region_of(std::size_t parameter, const AnyBuffer& buffer, std::size_t dev
   // Nothing says which part of a `DevicePtr`'s allocation a kernel uses, nor forbids going back from its start.
   const Interval bytes = storage.kind == Storage::Kind::untracked ? Interval{0, storage.bytes} : interval_of(buffer);
   const Block& block = storage.on_device(device);
-  const auto address = std::bit_cast<std::uintptr_t>(block.svm    ? block.svm.get()
-                                                     : block.host ? block.host.get()
-                                                                  : storage.lent_host);
+  const auto address = std::bit_cast<std::uintptr_t>(block.svm                                ? block.svm.get()
+                                                     : storage.kind == Storage::Kind::adopted ? storage.lent_host
+                                                                                              : block.host.get());
   return {parameter, address != 0 ? nullptr : &storage, address + bytes.begin, address + bytes.end};
 }
 
@@ -218,8 +218,10 @@ const Launcher::Prepared* Launcher::prepare(const Call& call, std::shared_ptr<co
 std::shared_ptr<const Launcher::Prepared> Launcher::prepare_anew(const Call& call, KernelState& state) const {
   const OpenDevice& device = memory_->engine().device(call.device);
   const PlanRequest request{device.profile, call.built.info, call.range, call.locals};
-  if (may_choose(request) && !tuned_.find(request))
+  if (may_choose(request) && !tuned_.find(request)) {
+    refuse_guess_that_shows(request);
     tuned_.untuned_launch(*memory_, call.kernel, call.device, call.range, call.arguments, *call.events);
+  }
   std::string warning;
   const auto prepared = make_prepared(call, &warning);
   if (!prepared->program) return nullptr;
@@ -312,6 +314,7 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
     return launch(kernel, device, range, arguments, events, options);
   }
   submission.request.brief = options.brief;
+  submission.request.gate = options.gate;
   dispatch.slate = options.slate;
   if (options.driver_sizes) {
     const auto unsized = std::make_shared<Prepared>();

@@ -31,7 +31,8 @@ struct LaunchOptions {
   bool by_offset = true;      ///< Otherwise views are passed without a variant.
   /// This argument and the next are a null pointer and a 0, in whose place the kernel gets its queue's `Slate`.
   std::optional<std::size_t> slate{};
-  bool brief = false;  ///< See `Request::brief`.
+  bool brief = false;                ///< See `Request::brief`.
+  const CommandPtr* gate = nullptr;  ///< See `Request::gate`.
 };
 
 /// Checks, plans and submits launches. Any thread may use it.

@@ -164,19 +164,15 @@ std::string explain(const PlanRequest& request, const Size3& group, const Size3&
                      shape_of(request, request.range.size()), least));
 }
 
-/// Why the result may depend on a group that the caller has not left to WaveCL in so many words; or nothing.
-std::string doubt_about_group(const PlanRequest& request) {
-  const KernelFacts& facts = request.kernel.facts;
+constexpr std::string_view group_remedy =
+    "Give the size that it was written for with .local(n) (--local N), or .local(wavecl::auto_size) (--local auto) if "
+    "it is right for any power of two.";
+
+/// Whether WaveCL would be guessing a group: the caller has not left it open in so many words, and there are several.
+bool is_guess(const PlanRequest& request) {
   const Range& range = request.range;
-  if (range.auto_limit() != 0 || facts.synchronises || (volume(range.size()) == 1 && !range.counts_groups())) return {};
-  if (!facts.unproven.empty()) return fmt::format("WaveCL cannot follow {}", facts.unproven);
-  for (const GroupUse& use : std::span(facts.group).first(range.dimensions())) {
-    if (use.assumed != 0 && !use.ambiguous)
-      return fmt::format("it seems to be written for groups of {}, which do not suit this range or device",
-                         use.assumed);
-    if (use.depends) return "it computes with the ids or the size of its group";
-  }
-  return {};
+  return range.auto_limit() == 0 && !request.kernel.facts.synchronises &&
+         (volume(range.size()) != 1 || range.counts_groups());
 }
 
 Plan choose_plan(const PlanRequest& request, std::string* warning) {
@@ -215,12 +211,11 @@ Plan choose_plan(const PlanRequest& request, std::string* warning) {
         subject(request.kernel), shape_of(request, best), shape_of(request, request.range.size()),
         shape_of(request, ideal));
   }
-  if (const std::string doubt = doubt_about_group(request); warning && !doubt.empty()) {
+  if (const std::string& unproven = request.kernel.facts.unproven; warning && is_guess(request) && !unproven.empty()) {
     *warning = fmt::format(
-        "{}: {}, so its result may depend on the group size. None was given, and it runs in groups of {}. Give the "
-        "size that it was written for with .local(n) (--local N), or .local(wavecl::auto_size) (--local auto) if it "
-        "is right for any power of two. A range that must be rounded up for that takes .padded() (--padded).",
-        subject(request.kernel), doubt, shape_of(request, best));
+        "{}: WaveCL cannot follow {}, so its result may depend on the group size. None was given, and it runs in "
+        "groups of {}. {}",
+        subject(request.kernel), unproven, shape_of(request, best), group_remedy);
   }
   return plan_for(request, best, explain(request, best, ideal));
 }
@@ -238,6 +233,21 @@ std::string subject(const Signature& kernel, std::size_t parameter) {
 
 std::string shape_text(const Size3& size, std::size_t dimensions) {
   return fmt::format("{}", fmt::join(std::span(size).first(dimensions), "x"));
+}
+
+void refuse_guess_that_shows(const PlanRequest& request) {
+  if (!is_guess(request)) return;
+  for (const GroupUse& use : std::span(request.kernel.facts.group).first(request.range.dimensions())) {
+    const bool assumes = use.assumed != 0 && !use.ambiguous;
+    if (!assumes && !use.depends) continue;
+    refuse(request, fmt::format("{}, so its result may depend on the group size, and none was given.\n{} A range that "
+                                "must be rounded up for that takes .padded() (--padded).",
+                                assumes ? fmt::format("it seems to be written for groups of {}, which do not suit "
+                                                      "this range or device",
+                                                      use.assumed)
+                                        : "it computes with the ids or the size of its group",
+                                group_remedy));
+  }
 }
 
 Plan make_plan(const PlanRequest& request, std::string* warning) {
@@ -268,10 +278,9 @@ Plan make_plan(const PlanRequest& request, std::string* warning) {
   if (!is_seen && volume(range.size()) == 1 && !range.counts_groups())
     return plan_for(request, {1, 1, 1}, "one work-item");
   refuse(request,
-         fmt::format("{}, so its result may depend on the group size, and none was given.\n"
-                     "Give the size that it was written for with .local(n) (--local N), or .local(wavecl::auto_size) "
-                     "(--local auto) if it is right for any power of two.",
-                     is_seen ? "it has barriers or local memory" : "WaveCL cannot follow " + kernel.facts.unproven));
+         fmt::format("{}, so its result may depend on the group size, and none was given.\n{}",
+                     is_seen ? "it has barriers or local memory" : "WaveCL cannot follow " + kernel.facts.unproven,
+                     group_remedy));
 }
 
 }  // namespace wavecl::detail

@@ -22,12 +22,16 @@ struct PlanRequest {
 };
 
 /// Throws `ArgumentError` if no size is both allowed and able to fit. `warning` is set when the only sizes are
-/// slow, or the result may depend on the one that was chosen.
+/// slow, or the kernel is unproven.
 Plan make_plan(const PlanRequest& request, std::string* warning = nullptr);
 
 /// Whether the group size is WaveCL's to choose: neither the caller nor the kernel's source gives one, and the kernel
 /// is not cooperative, or the caller has allowed it.
 bool may_choose(const PlanRequest& request);
+
+/// For a launch in a size that WaveCL `may_choose`: throws `ArgumentError` if the result would depend on that choice.
+/// A plan alone needs no such check, since its caller learns the size.
+void refuse_guess_that_shows(const PlanRequest& request);
 
 /// The class by which sizes are chosen. An unproven kernel in which nothing cooperative was seen is sized by what was.
 KernelClass sizing_class(const KernelInfo& kernel);

@@ -50,7 +50,10 @@ KernelFacts facts_from_words(std::span<const Token> tokens) {
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     const std::string_view word = tokens[i].text();
     if (word == "local" || word == "__local" || word == "asm" || word.starts_with("__asm")) facts.synchronises = true;
-    if (tokens[i].kind == Token::Kind::name && tokens[i + 1] == "(") note_effect(facts, word);
+    if (tokens[i].kind == Token::Kind::name && tokens[i + 1] == "(") {
+      note_effect(facts, word);
+      if (builtin_function(word).value_or(Builtin{}).effect == Effect::group_query) facts.group.fill({.depends = true});
+    }
     // Macros that were not replaced could spell any query.
     facts.sees_range = facts.sees_range || word == "##";
   }
