@@ -27,10 +27,6 @@ WAVE_FUNCTION ulong wave_ballot(bool predicate, __local ulong* scratch) {
 #include <wavecl/amdgcn_stand_in.cl>
 #endif
 
-WAVE_FUNCTION uint wavecl_shuffle32(uint value, uint lane) {
-  return (uint)__builtin_amdgcn_ds_bpermute((int)(lane % WAVE_WIDTH * 4), (int)value);
-}
-
 // A card of 32 lanes can be set to compile for 64. If WaveCL has missed that, this fails to compile.
 WAVE_FUNCTION ulong wave_ballot(bool predicate, __local ulong* scratch) {
 #if __clang_major__ >= 16 && WAVE_WIDTH == 32
@@ -43,6 +39,22 @@ WAVE_FUNCTION ulong wave_ballot(bool predicate, __local ulong* scratch) {
 #else
 #error The compiler makes waves of another width than the device reports. Set WAVECL_AVOID=waves.
 #endif
+}
+
+WAVE_FUNCTION uint wavecl_shuffle32(uint value, uint lane) {
+  lane %= WAVE_WIDTH;
+  uint result = (uint)__builtin_amdgcn_ds_bpermute((int)(lane * 4), (int)value);
+#if WAVE_WIDTH == 64 && (WAVECL_GFX == 10 || WAVECL_GFX == 11)
+  // On RDNA 1 to 3 that instruction stays within each half of the wave. So each lane that is wanted from the other
+  // half is read by itself.
+  for (ulong waiting = wave_ballot((lane ^ wave_lane()) >= 32, 0); waiting != 0;) {
+    const uint wanted = (uint)__builtin_amdgcn_readlane((int)lane, 63 - (int)clz(waiting));
+    const uint found = (uint)__builtin_amdgcn_readlane((int)value, (int)wanted);
+    result = lane == wanted ? found : result;
+    waiting &= ~wave_ballot(lane == wanted, 0);
+  }
+#endif
+  return result;
 }
 
 #else

@@ -54,6 +54,15 @@ TEST_SUITE("nvidia") {
     }
   }
 
+  TEST_CASE("a wait for another group has a bound, unless the caller's code may keep that group busy") {
+    const Profile card = card_profile("sm_90");
+    const auto traps = [&](bool with_callers_code) {
+      return contains(compile_for_nvidia(waiting_program(card, with_callers_code), card).ptx, "trap;");
+    };
+    CHECK(traps(false));
+    CHECK_FALSE(traps(true));
+  }
+
   TEST_CASE("NVIDIA's compiler shows an error, an undefined function and an array in memory") {
     const auto ptx_of = [](const std::string& body) {
       const std::string source = "int absent(void); kernel void k(global int* a) {" + body + "}";

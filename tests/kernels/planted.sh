@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# planted.sh SUITE: shows that the tests of AMD's back end catch a bug in its look-back, and one in its ballot.
+# planted.sh SUITE: shows that the tests of AMD's back end catch bugs in its look-back, its shuffle and its ballot.
 set -euo pipefail
 suite=$1
 work=$(mktemp -d)
@@ -19,4 +19,5 @@ plant() {
 }
 
 plant wavecl/tile/look_back.cl 's/end -= WAVE_WIDTH/end -= 32/' '*look-back*'
+WAVECL_EMULATE=amd-rdna,wave=64,amdgcn=1 plant wavecl/wave_registers.cl 's/^#if WAVE_WIDTH == 64 .*/#if 0/' 'wave and group calls*'
 plant wavecl/wave_registers.cl 's/return __builtin_amdgcn_ballot_w64/return (uint)__builtin_amdgcn_ballot_w64/' 'wave and group calls*'

@@ -14,19 +14,38 @@ inline Profile card_profile(const std::string& architecture) {
   return card;
 }
 
-/// The programs that the algorithms' samples make on a card, each once, for numbers of this width.
-inline std::vector<detail::Rehearsal::Program> sample_programs(const Profile& card, std::size_t width) {
+/// The programs that `calls` make on a card, each once.
+template <class Calls>
+std::vector<detail::Rehearsal::Program> rehearse(const Profile& card, const Calls& calls) {
   const Context ctx({.device = "cpu", .emulate = "", .tune = "off"});
   detail::Rehearsal rehearsal{card};
   detail::strategies_of(ctx).rehearsal = &rehearsal;
-  const detail::Workspace work(ctx, 100'003, width);
-  for (const detail::Descriptor* algorithm : detail::descriptors()) {
-    for (const detail::Sample& sample : algorithm->samples) {
-      if (width == 4 || sample.any_width) sample.run(work);
-    }
-  }
+  calls(ctx);
   detail::strategies_of(ctx).rehearsal = nullptr;
   return rehearsal.programs;
+}
+
+/// Those of the algorithms' samples, for numbers of this width.
+inline std::vector<detail::Rehearsal::Program> sample_programs(const Profile& card, std::size_t width) {
+  return rehearse(card, [&](const Context& ctx) {
+    const detail::Workspace work(ctx, 100'003, width);
+    for (const detail::Descriptor* algorithm : detail::descriptors()) {
+      for (const detail::Sample& sample : algorithm->samples) {
+        if (width == 4 || sample.any_width) sample.run(work);
+      }
+    }
+  });
+}
+
+/// A sum, in which one group waits for the others.
+inline detail::SourceSpec waiting_program(const Profile& card, bool with_callers_code) {
+  const auto sum = [&](const Context& ctx) {
+    const auto in = ctx.buffer<int>(100'003);
+    const auto slow =
+        lazy<int>(in, "steps(x)", code("int steps(int v) { while (v > 1) v = v % 2 ? 3 * v + 1 : v / 2; return v; }"));
+    with_callers_code ? reduce_into(ctx, slow, ctx.buffer<int>(1)) : reduce_into(ctx, in, ctx.buffer<int>(1));
+  };
+  return rehearse(card, sum).at(0).spec;
 }
 
 /// Both forms of the kernel behind `Context::fill`, which is no algorithm.

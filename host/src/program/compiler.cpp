@@ -17,6 +17,11 @@ std::vector<Define> device_defines(const Profile& profile) {
       {"WAVECL_WAVE_WIDTH", profile.wave_width},
       {fmt::format("WAVECL_WAVE_{}", backends.at(static_cast<std::size_t>(profile.wave_backend)))}};
   if (profile.wave_backend == WaveBackend::ptx) defines.emplace_back("WAVECL_SM", profile.architecture.substr(3));
+  if (profile.wave_backend == WaveBackend::amdgcn) {
+    // The last two characters are the minor version and the stepping, as in gfx90a and gfx1100.
+    const std::string& name = profile.architecture;
+    defines.emplace_back("WAVECL_GFX", name.size() > 5 ? name.substr(3, name.size() - 5) : "0");
+  }
   return defines;
 }
 

@@ -5,6 +5,9 @@
 #define WAVECL_TILE_STATUS_CL
 
 #include <wavecl/tile/common.cl>
+#ifdef WAVECL_WAVE_AMDGCN
+#include <wavecl/wave.cl>
+#endif
 
 #ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -40,10 +43,8 @@ WAVECL_STATUS_ACCESS(64, ulong, "l")
 /// Makes this work-item's earlier accesses to global memory visible to other groups before its later ones.
 TILE_FUNCTION void tile_fence(void) { __asm__ volatile("membar.gl;" ::: "memory"); }
 
-// After some ten seconds of one tile's waiting, something is broken: fail the launch rather than hang the card.
-TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
-  if (++*patience == 1U << 25) __asm__ volatile("trap;");
-}
+#define WAVECL_PAUSE() ((void)0)
+#define WAVECL_TRAP() __asm__ volatile("trap;")
 
 #else
 
@@ -51,10 +52,15 @@ TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
 #define WAVECL_STATUS_LOAD(word, ADD) __atomic_load_n(word, __ATOMIC_RELAXED)
 #define WAVECL_STATUS_STORE(word, value, EXCHANGE) __atomic_store_n(word, value, __ATOMIC_RELAXED)
 #define WAVECL_STATUS_FENCE __atomic_thread_fence(__ATOMIC_SEQ_CST)
+// On early gfx908 cards, a wave that never sleeps can keep the one that it waits for from running.
+#define WAVECL_PAUSE() __builtin_amdgcn_s_sleep(1)
+#define WAVECL_TRAP() __builtin_trap()
 #else
 #define WAVECL_STATUS_LOAD(word, ADD) ADD(word, 0)
 #define WAVECL_STATUS_STORE(word, value, EXCHANGE) EXCHANGE(word, value)
 #define WAVECL_STATUS_FENCE mem_fence(CLK_GLOBAL_MEM_FENCE)
+#define WAVECL_PAUSE() ((void)0)
+#define WAVECL_TRAP() ((void)0)
 #endif
 TILE_OVERLOAD uint wavecl_load_status(__global uint* word) { return WAVECL_STATUS_LOAD(word, atomic_add); }
 TILE_OVERLOAD ulong wavecl_load_status(__global ulong* word) { return WAVECL_STATUS_LOAD(word, atom_add); }
@@ -65,9 +71,18 @@ TILE_OVERLOAD void wavecl_store_status(__global ulong* word, ulong value) {
   WAVECL_STATUS_STORE(word, value, atom_xchg);
 }
 TILE_FUNCTION void tile_fence(void) { WAVECL_STATUS_FENCE; }
-TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {}
 
 #endif
+
+// A group waits only for groups that are running, so the wait ends when their work does, which with a caller's code may
+// take any time. The host defines WAVECL_WORK_IS_BRIEF where there is none. Some ten seconds of waiting then mean that
+// something is broken, and the launch fails rather than hang the card.
+TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
+  WAVECL_PAUSE();
+#ifdef WAVECL_WORK_IS_BRIEF
+  if (++*patience == 1U << 25) WAVECL_TRAP();
+#endif
+}
 
 // How many groups have called this before. One work-item of each does, and the last sets the counter back to 0.
 TILE_FUNCTION uint wavecl_draw(__global void* counter) {

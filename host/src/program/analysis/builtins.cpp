@@ -50,6 +50,7 @@ bool is_plain_function(std::string_view name) {
       "vstore* read_image* write_image* get_image_* bitfield_* bit_reverse dot_* ATOMIC_VAR_INIT "
       "amd_bitalign amd_bytealign amd_bfe amd_bfm amd_lerp amd_max3 amd_min3 amd_median3 amd_pack amd_unpack* "
       "amd_sad* amd_msad amd_qsad amd_mqsad arm_dot* __builtin_expect __builtin_assume __builtin_unreachable "
+      "__builtin_trap "
       "__builtin_constant_p __builtin_astype __builtin_convertvector __builtin_shufflevector __builtin_abs "
       "__builtin_types_compatible_p __builtin_clz* __builtin_ctz* __builtin_ffs* __builtin_popcount* __builtin_bswap* "
       "__builtin_parity* __builtin_bitreverse* __builtin_rotate* __builtin_inf* __builtin_huge_val* "

@@ -5,13 +5,20 @@
 #define __kernel __attribute__((intel_reqd_sub_group_size(WAVE_WIDTH))) __kernel
 #define kernel __kernel
 
-// The address counts bytes, and wraps around the wave. A lane that is not there gives zero.
+// The address counts bytes, and wraps around the wave, or on RDNA 1 to 3 around the lane's own 32. A lane that is not
+// there gives zero.
 WAVE_FUNCTION int stand_in_bpermute(int address, int value) {
-  const uint lane = (uint)address / 4 % WAVE_WIDTH;
+  const uint reach = WAVECL_GFX == 10 || WAVECL_GFX == 11 ? 32 : WAVE_WIDTH;
+  const uint lane = get_sub_group_local_id() / reach * reach + (uint)address / 4 % reach;
   const int found = sub_group_shuffle(value, lane);
   return lane < get_sub_group_size() ? found : 0;
 }
 #define __builtin_amdgcn_ds_bpermute stand_in_bpermute
+#define __builtin_amdgcn_readlane(value, lane) sub_group_shuffle(value, (uint)(lane))
+
+// A CPU's threads may stand still for any time, so its waits have no bound.
+#define __builtin_amdgcn_s_sleep(length) ((void)0)
+#define __builtin_trap() ((void)0)
 
 WAVE_FUNCTION ulong stand_in_ballot(bool predicate) {
   const uint4 mask = sub_group_ballot(predicate);
