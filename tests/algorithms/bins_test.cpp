@@ -85,6 +85,28 @@ TEST_SUITE("keyed") {
 }
 
 TEST_SUITE("keyed-once") {
+  TEST_CASE("long sums of floats by bins are as accurate as reduce's, however the bins collide") {
+    const Context& ctx = shared_context();
+    const std::size_t n = simulated() ? 1 << 10 : 1 << 22;
+    const auto values = ctx.buffer(std::vector<float>(n, 0.1F));
+    // The number of bins, and how many of them, far apart, take turns.
+    for (const auto& shape : {std::pair<std::size_t, int>{n / 4, 1}, {n / 4, 2}, {3, 3}}) {
+      const auto out = poisoned<float>(ctx, shape.first);
+      const std::size_t apart = shape.first / shape.second;
+      const auto bins = lazy<int>(n, "i % turns * apart", let("turns", shape.second), let("apart", apart));
+      const double expected = 5 + double{0.1F} * std::ceil(static_cast<double>(n) / shape.second);
+      reduce_by_index(ctx, bins, values, out, 5);
+      CHECK(out.read()[0] == doctest::Approx(expected).epsilon(1e-7));
+      if (apart > 1) CHECK(out.read()[1] == 5);
+      if (shape.second != 2) continue;
+      reduce_by_index(ctx, bins, values, out, "a + b", 5);
+      CHECK(out.read()[0] == doctest::Approx(expected).epsilon(2e-5));
+      const auto pairs = poisoned<cl_float2>(ctx, shape.first);
+      reduce_by_index(ctx, bins, lazy<cl_float2>(values, "(float2)(1, x)"), pairs, 5);
+      CHECK(pairs.read()[0].s[1] == doctest::Approx(expected).epsilon(2e-5));
+    }
+  }
+
   TEST_CASE("reduce_by_index takes structs with an expression, and gives empty bins the start value") {
     const Context& ctx = shared_context();
     for_bins([&](const std::vector<std::int32_t>& bins, std::size_t count) {

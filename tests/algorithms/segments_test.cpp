@@ -181,27 +181,49 @@ TEST_SUITE("keyed") {
     });
   }
 
-  TEST_CASE("offsets that decrease or pass the end touch nothing outside the outputs") {
+  TEST_CASE("offsets that decrease fail the call with the cause, and change no data") {
     const Context& ctx = shared_context();
     const std::size_t n = few_lengths("sort_segments").back();
-    const auto in = ctx.buffer(random_values<std::int32_t>(n));
-    Starts falling(n / 2);
-    std::iota(falling.rbegin(), falling.rend(), 0);
-    for (const Starts& wild :
-         {random_values<std::uint32_t>(300), small_values<std::uint32_t>(300, n + n / 8), falling}) {
-      const Segments segments = by_offsets(ctx.buffer(wild));
-      const Fenced<std::int32_t> folds(wild.size() - 1);
-      const Fenced<std::int32_t> out(n);
-      const Fenced<std::uint32_t> values(n);
-      reduce_segments(ctx, in, segments, folds.inside, 7);
-      inclusive_scan(ctx, in, out.inside, segments);
-      sort_by_key(ctx, out.inside, values.inside, segments);
-      CHECK((folds.is_intact() && out.is_intact() && values.is_intact()));
+    const std::vector<std::int32_t> numbers = random_values<std::int32_t>(n);
+    const auto in = ctx.buffer(numbers);
+    Starts late(n + 1);
+    std::iota(late.begin(), late.end(), 0);
+    std::swap(late[n - 1], late[n]);
+    for (const auto& entry : {std::pair{Starts{0, 6, 2, 8}, std::size_t{2}}, {{0, UINT32_MAX, 5, 4}, 2}, {late, n}}) {
+      const std::string cause = "offset " + std::to_string(entry.second) + " is less";
+      const auto starts = ctx.buffer(entry.first);
+      const auto keys = ctx.buffer(numbers);
+      const auto values = poisoned<std::uint32_t>(ctx, n);
+      const auto folds = poisoned<std::int32_t>(ctx, starts.size() - 1);
+      // The first wait or read that needs the result hears of it.
+      check_error<CommandError>([&] { sort_by_key(ctx, keys, values, by_offsets(starts)).wait(); },
+                                {"sort_by_key", cause});
+      check_error<CommandError>([&] { inclusive_scan(ctx, keys, keys, by_offsets(starts)), keys.read(); }, {cause});
+      check_error<CommandError>([&] { reduce_segments(ctx, in, by_offsets(starts), folds, 7), ctx.finish(); }, {cause});
+      CHECK_SAME(keys.read(), numbers);
+      CHECK_SAME(values.read(), poison<std::uint32_t>(n));
+      CHECK_SAME(folds.read(), poison<std::int32_t>(folds.size()));
     }
   }
 }
 
 TEST_SUITE("keyed-once") {
+  TEST_CASE("offsets are checked once while they stay the same, and again when they change") {
+    const Context ctx(shared_context().native(), {.record_graph = true});
+    const auto checks = [&] {
+      ctx.finish();
+      return std::ranges::count(ctx.graph().nodes, "find_decrease", &Graph::Node::name);
+    };
+    const auto starts = ctx.buffer(Starts{0, 2, 6, 8});
+    const auto keys = ctx.buffer(std::vector{8, 7, 6, 5, 4, 3, 2, 1});
+    for (int i = 0; i < 3; ++i) sort(ctx, keys, by_offsets(starts));
+    CHECK(checks() == 1);
+    ctx.fill(starts.view(1, 1), 7);
+    check_error<CommandError>([&] { sort(ctx, keys, by_offsets(starts)).wait(); }, {"offset 2"});
+    check_error<CommandError>([&] { sort(ctx, keys, by_offsets(lazy<int>(4, "8 - i"))).wait(); }, {"offset 1"});
+    CHECK_SAME(keys.read(), {7, 8, 3, 4, 5, 6, 1, 2});
+  }
+
   TEST_CASE("segments of floats give the same bits on every run") {
     const Context& ctx = shared_context();
     const std::size_t n = few_lengths("scan_segments").back();

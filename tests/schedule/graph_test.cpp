@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "algorithms/core/steps.hpp"
 #include "testing.hpp"
 
 using namespace testing;
@@ -163,7 +164,8 @@ TEST_SUITE("runtime") {
     const Context ctx({.record_graph = true});
     const Program program = ctx.compile(graph_source);
     std::vector<Buffer<std::uint32_t>> b(4);
-    for (auto& buffer : b) buffer = ctx.buffer<std::uint32_t>(1024);
+    // Memory that nothing has written would take commands of its own.
+    for (auto& buffer : b) buffer = detail::scratch_buffer<std::uint32_t>(ctx, 1024);
     const auto blend = [&](const auto& in, const auto& out) {
       ctx.launch(program.kernel("blend"), {512}, in, out, 0, 0);
     };

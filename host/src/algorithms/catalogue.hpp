@@ -59,6 +59,7 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
 /// `reduce_segments`, in the name of `call`. An empty segment gives `nothing`, and the others start from it if it
 /// `is_start`.
 Event fold_segments(const Context& ctx, std::string_view call, const Source& in, const Segments& segments,
-                    const AnyBuffer& out, const HostValue& nothing, bool is_start, const Options& options);
+                    const AnyBuffer& out, const HostValue& nothing, bool is_start, const Options& options,
+                    bool trusts_offsets);
 
 }  // namespace wavecl::detail

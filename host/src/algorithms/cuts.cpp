@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/core/operation.hpp"
+#include "memory/submission.hpp"
 #include "support/text.hpp"
 
 namespace wavecl::detail {
@@ -15,8 +16,8 @@ constexpr std::size_t most_segments = UINT32_MAX - 2;
 
 }  // namespace
 
-Cuts::Cuts(const Context& ctx, std::string_view call, const Segments& segments, std::size_t n)
-    : n_(n), length_(std::min(segments.length, std::max<std::size_t>(n, 1))) {
+Cuts::Cuts(const Context& ctx, std::string_view call, const Segments& segments, std::size_t n, bool trusted)
+    : call_(call), n_(n), length_(std::min(segments.length, std::max<std::size_t>(n, 1))) {
   if (segments.kind == Segments::Kind::keys) {
     check_same_length(call, "keys", segments.source.size, "values", n);
     port_ = Port::input(call, segments.source).named("Keys");
@@ -35,6 +36,7 @@ Cuts::Cuts(const Context& ctx, std::string_view call, const Segments& segments, 
                     grouped(offsets_ - 1), grouped(most_segments)));
   }
   port_ = Port::input(call, offsets).named("Offsets").untiled();
+  needs_check_ = length_ == 0 && offsets_ > 1 && !trusted;
   // Where a whole wave can search, that is quicker than another launch.
   const WaveBackend backend = target_of(ctx).wave_backend;
   takes_bounds_ = length_ == 0 && backend != WaveBackend::ptx && backend != WaveBackend::amdgcn;
@@ -49,6 +51,7 @@ void Cuts::add_to(Recipe& recipe) const {
   for (const Port* port : ports()) recipe.ports.push_back(port);
   recipe.defines.emplace_back("BY_KEY", equality_.has_value());
   recipe.defines.emplace_back("TAKES_BOUNDS", takes_bounds_);
+  recipe.defines.emplace_back("CHECKS_OFFSETS", !equality_ && length_ == 0);
   if (equality_) recipe.types.push_back({"K", port_->element()});
 }
 
@@ -60,10 +63,50 @@ std::size_t Cuts::most_tiles(const Strategy& strategy, std::size_t overhang) con
   return std::min(divide_up(length_, stride) + (length_ % stride == 0 ? 0 : 1), tiles);
 }
 
-void Cuts::find_bounds(const Context& ctx, const Strategy& strategy, std::size_t tiles, const AnyBuffer& in,
-                       const AnyBuffer& out, const After& order) {
+Event Cuts::check_anew(const Context& ctx, const Strategy& strategy, const After& order) const {
+  const auto found = ctx.buffer<std::uint32_t>(1);
+  strategy.launch("find_decrease", strategy.tiles(offsets_ - 1), *this, read_write(found), order);
+  const After none;
+  Submission verdict(memory_of(ctx), call_, CommandKind::host, Internals::device(ctx), none);
+  const auto* word = reinterpret_cast<const std::uint32_t*>(verdict.use_on_host(found, Access::read));
+  return verdict.on_host([word] {
+    if (*word == 0) return;
+    throw ArgumentError(
+        fmt::format("offset {} is less than the one before it, so no data was changed. Pass offsets that never "
+                    "decrease; one that is negative or past the end counts as the end.",
+                    ~*word));
+  });
+}
+
+Event Cuts::check(const Context& ctx, const Strategy& strategy, const After& order) const {
+  if (!port_->is_pointer()) return check_anew(ctx, strategy, order);
+  // A check holds the launches on the host until it has ended, so a buffer that has not changed gets no other.
+  const AnyBuffer& offsets = port_->main_buffer();
+  Storage& storage = *Internals::storage(offsets);
+  Engine& engine = memory_of(ctx).engine();
+  Storage::Check wanted;
+  CommandPtr earlier;
+  const bool may_be_kept = engine.locked([&] {
+    const auto edition = storage.edition();
+    wanted.question = {edition.value_or(0), Internals::offset(offsets), offsets_,
+                       static_cast<std::uint64_t>(port_->element().type.scalar), n_};
+    if (edition && storage.last_check.question == wanted.question && !storage.last_check.command->failed())
+      earlier = storage.last_check.command;
+    return edition.has_value();
+  });
+  if (earlier)
+    return earlier->finished() && !earlier->error ? Event{} : Internals::event(memory_of(ctx).shared_engine(), earlier);
+  Event event = check_anew(ctx, strategy, order);
+  wanted.command = Internals::command(event);
+  if (may_be_kept) engine.locked([&] { std::swap(storage.last_check, wanted); });
+  return event;
+}
+
+void Cuts::prepare(const Context& ctx, Strategy& strategy, std::size_t tiles, const AnyBuffer& in, const AnyBuffer& out,
+                   const After& order) {
+  if (needs_check_) strategy.set_gate(check(ctx, strategy, order));
   if (!takes_bounds_ || !searches_first(ctx, strategy, tiles)) return;
-  const AnyBuffer found = ctx.buffer<std::uint64_t>(tiles + 1);
+  const AnyBuffer found = scratch_buffer<std::uint64_t>(ctx, tiles + 1);
   strategy.launch("find_bounds", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found),
                   in_chain(ctx, in, out, order));
   bounds_ = found;

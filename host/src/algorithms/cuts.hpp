@@ -10,7 +10,8 @@ namespace wavecl::detail {
 class Cuts {
  public:
   /// The segments of `n` elements. Throws `ArgumentError` if they cannot be that.
-  Cuts(const Context& ctx, std::string_view call, const Segments& segments, std::size_t n);
+  /// Offsets that are `trusted` are WaveCL's own, and need no check.
+  Cuts(const Context& ctx, std::string_view call, const Segments& segments, std::size_t n, bool trusted = false);
 
   /// Not known for keys.
   std::size_t segments() const { return offsets_ - 1; }
@@ -20,17 +21,24 @@ class Cuts {
   /// The most tiles that one segment can have elements in. For `overhang`, see segments/sort/merges.cl.
   std::size_t most_tiles(const Strategy& strategy, std::size_t overhang = 0) const;
 
-  /// Launches the search for each tile's first offset, where that pays.
-  void find_bounds(const Context& ctx, const Strategy& strategy, std::size_t tiles, const AnyBuffer& in,
-                   const AnyBuffer& out, const After& order);
+  /// Comes before the call's launches. It has the offsets checked, and makes those launches fail if any decrease. And
+  /// it launches the search for each tile's first offset, where that pays.
+  void prepare(const Context& ctx, Strategy& strategy, std::size_t tiles, const AnyBuffer& in, const AnyBuffer& out,
+               const After& order);
   void add_arguments(ArgumentList& arguments) const;
 
  private:
+  /// The command that fails if offsets decrease. It is empty if they are known not to.
+  Event check(const Context& ctx, const Strategy& strategy, const After& order) const;
+  Event check_anew(const Context& ctx, const Strategy& strategy, const After& order) const;
+
+  std::string_view call_;
   std::size_t n_;
   std::size_t length_;
   std::size_t offsets_ = 0;
   std::optional<Port> port_;
   std::optional<Port> equality_;
+  bool needs_check_ = false;
   bool takes_bounds_ = false;
   AnyBuffer bounds_;
 };

@@ -1,10 +1,13 @@
 // histogram and reduce_by_index.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "algorithms/catalogue.hpp"
 #include "algorithms/core/operation.hpp"
 #include "launch/slate.hpp"
+#include "support/types.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -57,13 +60,13 @@ class BinFolds {
            const Options& options)
       : ctx_(ctx),
         call_(call),
-        bins_(bins),
+        bins_(as_places(bins, out.size())),
         values_(values),
         out_(out),
         options_(options),
         nothing_(fold_of_nothing(call, options, values.element)),
         input_(Port::input(call, values)),
-        places_(Port::input(call, bins).named("Bins")),
+        places_(Port::input(call, bins_).named("Bins")),
         operation_(operation_port(call, options, values.element,
                                   options.text ? nothing_ : identity_of(options.operation, values.element))) {
     check_same_length(call, "bins", bins.size, "values", values.size);
@@ -73,17 +76,39 @@ class BinFolds {
   Event run() const {
     if (out_.empty()) return nothing_after(options_.order);
     if (values_.size == 0) return fill_with(ctx_, out_, nothing_, options_.order);
-    const Profile& target = target_of(ctx_);
-    const Type& type = values_.element.type;
-    // A device on which tiles may wait for each other has atomics of 64 bits.
-    const bool has_atomics = !options_.text && type.is_number() && !is_struct(values_.element) &&
-                             (type.size == 4 || (type.size == 8 && target.forward_progress)) &&
-                             !(options_.reproducible && type.is_float() && options_.operation == sum);
-    const bool is_direct = target.kind == DeviceKind::cpu ? !is_f16(values_.element) : has_atomics;
-    return is_direct ? directly() : by_sorting();
+    if (!loses_bits_in_a_row()) return can_be_direct(values_.element) ? directly() : by_sorting();
+    const ElementType wide{vector_type(Scalar::f64, values_.element.type.width)};
+    return !options_.text && target_of(ctx_).doubles && can_be_direct(wide) ? in_doubles(wide) : by_sorting();
   }
 
  private:
+  /// The direct way folds a bin's values one by one. A `float` that has grown large then drops most of each.
+  bool loses_bits_in_a_row() const {
+    constexpr std::size_t harmless_row = 256;
+    return has_scalar(values_.element, Scalar::f32) && (options_.text || options_.operation == sum) &&
+           values_.size > harmless_row;
+  }
+
+  bool can_be_direct(const ElementType& element) const {
+    const Profile& target = target_of(ctx_);
+    if (target.kind == DeviceKind::cpu) return !is_f16(element);
+    // A device on which tiles may wait for each other has atomics of 64 bits.
+    const Type& type = element.type;
+    return !options_.text && type.is_number() && !is_struct(element) &&
+           (type.size == 4 || (type.size == 8 && target.forward_progress)) &&
+           !(options_.reproducible && type.is_float() && options_.operation == sum);
+  }
+
+  Event in_doubles(const ElementType& wide) const {
+    const Source values = make_lazy(call_, wide, 0, {values_}, fmt::format("convert_{}(x)", wide.type.name()), {});
+    const Source sums = plain_source(wide, scratch_buffer(ctx_, wide.type, out_.size()));
+    BinFolds(ctx_, call_, bins_, values, sums.buffer, Options(options_.order)).directly();
+    const std::array start{Binding{Binding::Kind::value, "start", {values_.element}, nothing_.bytes}};
+    const std::string rounded =
+        fmt::format("convert_{}(convert_{}(start) + x)", values_.element.type.name(), wide.type.name());
+    return store(ctx_, make_lazy(call_, values_.element, 0, {sums}, rounded, start), out_, {});
+  }
+
   Event directly() const {
     const ElementType& element = values_.element;
     const std::size_t bytes = element.type.size;
@@ -139,20 +164,20 @@ class BinFolds {
   Event by_sorting() const {
     const std::size_t n = values_.size;
     const ElementType key{unsigned_type(out_.size() >> 16 == 0 ? 2 : out_.size() >> 32 == 0 ? 4 : 8)};
-    const Source keys = plain_source(key, ctx_.buffer(key.type, n));
-    const Source sorted = plain_source(values_.element, ctx_.buffer(values_.element.type, n));
-    const auto starts = ctx_.buffer<std::uint64_t>(out_.size() + 1);
+    const Source keys = plain_source(key, scratch_buffer(ctx_, key.type, n));
+    const Source sorted = plain_source(values_.element, scratch_buffer(ctx_, values_.element.type, n));
+    const auto starts = scratch_buffer<std::uint64_t>(ctx_, out_.size() + 1);
     const std::array limit{let("limit", std::uint64_t{out_.size()})};
     store(ctx_, make_lazy(call_, key, 0, {bins_}, "min((ulong)x, limit)", limit), keys.buffer, options_.order);
     store(ctx_, values_, sorted.buffer, options_.order);
     radix_sort(ctx_, keys.buffer, &sorted.buffer, Options());
     search(ctx_, keys, make_lazy(call_, key, starts.size(), {}, "i", {}), starts, false, Options());
-    return fold_segments(ctx_, call_, sorted, by_offsets(starts), out_, nothing_, true, options_);
+    return fold_segments(ctx_, call_, sorted, by_offsets(starts), out_, nothing_, true, options_, true);
   }
 
   const Context& ctx_;
   std::string_view call_;
-  const Source& bins_;
+  const Source bins_;
   const Source& values_;
   const AnyBuffer& out_;
   const Options& options_;

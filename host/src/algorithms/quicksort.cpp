@@ -20,9 +20,9 @@ Event quicksort_on_cpu(const Context& ctx, const Strategy& strategy, const Port&
     return strategy.launch("finish", 1, before, read_write(keys), n, nullptr, nullptr, nullptr, 0, order);
   const std::size_t span = std::max(strategy.items(), divide_up(n, 4 * target_of(ctx).compute_units));
   const std::size_t chunks = divide_up(n, span);
-  const AnyBuffer pivots = ctx.buffer(keys.type(), samples);
-  const AnyBuffer scattered = ctx.buffer(keys.type(), n);
-  const auto places = ctx.buffer<std::uint64_t>(chunks * most_classes);
+  const AnyBuffer pivots = scratch_buffer(ctx, keys.type(), samples);
+  const AnyBuffer scattered = scratch_buffer(ctx, keys.type(), n);
+  const auto places = scratch_buffer<std::uint64_t>(ctx, chunks * most_classes);
   strategy.launch("pick_pivots", 1, before, read(keys), n, write(pivots), order);
   strategy.launch("partition", chunks, before, read(keys), n, span, read(pivots), write(places), nullptr);
   exclusive_scan(ctx, places, places, 0);
@@ -45,19 +45,19 @@ Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port&
   std::size_t bits_left = std::clamp(bits_for(strategy.parameter("LEAF")), least_bits, levels * widest);
   const std::size_t samples_each =
       std::bit_floor(std::max<std::size_t>(strategy.parameter("SAMPLES") >> (bits_left - least_bits), 4));
-  std::array<AnyBuffer, 2> data{keys, ctx.buffer(keys.type(), levels > 0 ? n : 0)};
+  std::array<AnyBuffer, 2> data{keys, scratch_buffer(ctx, keys.type(), levels > 0 ? n : 0)};
   AnyBuffer starts;
   AnyBuffer settled;
   std::size_t sequences = 1;
   for (bool first = true; levels > 0; --levels, first = false) {
     const std::size_t bits = divide_up(bits_left, levels);
     const std::size_t classes = sequences << bits;
-    const AnyBuffer pivots = ctx.buffer(keys.type(), classes);
+    const AnyBuffer pivots = scratch_buffer(ctx, keys.type(), classes);
     const std::size_t groups_each = divide_up(strategy.tiles(n / sequences), n >> 24 ? 2 : 1) + (first ? 0 : 1);
     const std::size_t copies = std::bit_floor(std::clamp<std::size_t>(groups_each / 32, 1, 16));
-    const AnyBuffer counters = ctx.buffer(index, 2 * copies * classes);
-    const AnyBuffer class_starts = ctx.buffer<std::uint64_t>(classes + 1);
-    const AnyBuffer class_settled = ctx.buffer<std::uint8_t>(classes);
+    const AnyBuffer counters = scratch_buffer(ctx, index, 2 * copies * classes);
+    const AnyBuffer class_starts = scratch_buffer<std::uint64_t>(ctx, classes + 1);
+    const AnyBuffer class_settled = scratch_buffer<std::uint8_t>(ctx, classes);
     strategy.launch("pick_pivots", sequences, before, read(first ? keys : data[levels % 2]), n, read(starts), bits,
                     copies, std::min(capacity, samples_each << bits), write(pivots), write(counters), order);
     const auto partition = [&](const AnyBuffer& in, const auto&... rest) {

@@ -27,8 +27,9 @@ class RadixSort {
         index_(unsigned_type(n_ >> 30 ? 8 : 4)),
         strategy_(ctx, recipe(keys.type(), values)),
         only_counts_(passes_ == 1 && !values && !strategy_.on_cpu() && target_of(ctx).forward_progress),
-        keys_{keys.as(Type{}), ctx.buffer(Type{}, only_counts_ ? 0 : keys.size_bytes())},
-        values_{values ? values->as(Type{}) : AnyBuffer{}, ctx.buffer(Type{}, values ? values->size_bytes() : 0)},
+        keys_{keys.as(Type{}), scratch_buffer(ctx, Type{}, only_counts_ ? 0 : keys.size_bytes())},
+        values_{values ? values->as(Type{}) : AnyBuffer{},
+                scratch_buffer(ctx, Type{}, values ? values->size_bytes() : 0)},
         flip_(key_flip(keys.type(), options.descending)) {}
 
   Event run() {
@@ -69,8 +70,8 @@ class RadixSort {
 
   Event by_look_back() const {
     const std::size_t words = only_counts_ ? 0 : strategy_.tiles(n_) * digits;
-    const AnyBuffer plan = ctx_.buffer(Type{}, (1 + passes_ * digits) * index_.size);
-    const AnyBuffer status = ctx_.buffer(index_, std::min<std::size_t>(passes_, 2) * words);
+    const AnyBuffer plan = scratch_buffer(ctx_, Type{}, (1 + passes_ * digits) * index_.size);
+    const AnyBuffer status = scratch_buffer(ctx_, index_, std::min<std::size_t>(passes_, 2) * words);
     const std::size_t resident = target_of(ctx_).compute_units * 1024 / strategy_.group();
     const std::size_t groups = std::clamp<std::size_t>(n_ / (16 * strategy_.group()), 1, resident);
     Event last = strategy_.launch("make_plan", groups, read(keys_[0]), write(keys_[1]), read(values_[0]),
@@ -82,7 +83,7 @@ class RadixSort {
 
   Event by_counted_tiles() const {
     const std::size_t tiles = strategy_.tiles(n_);
-    const AnyBuffer counts = ctx_.buffer(index_, tiles * digits);
+    const AnyBuffer counts = scratch_buffer(ctx_, index_, tiles * digits);
     Event last;
     for (std::size_t pass = 0; pass < passes_; ++pass) {
       strategy_.launch("count_tiles", tiles, read(keys_[pass % 2]), n_, flip_, pass, write(counts), order_);
@@ -109,12 +110,12 @@ class RadixSort {
     const std::size_t wanted = (keys_[0].size_bytes() + values_[0].size_bytes()) / bucket_bytes;
     const std::size_t slots = divide_up(std::clamp<std::size_t>(wanted, 256, most_buckets), chunks);
     const std::size_t bin_bits = std::clamp<std::size_t>(std::bit_width(span) - 6, 8, 14);
-    const AnyBuffer surveys = ctx_.buffer(Type{}, chunks * survey_bytes);
-    const AnyBuffer buckets = ctx_.buffer(Type{}, chunks * slots * run_bytes);
-    const AnyBuffer counts = ctx_.buffer(index_, chunks << bin_bits);
-    const AnyBuffer leaders = ctx_.buffer<std::uint16_t>(chunks << bin_bits);
+    const AnyBuffer surveys = scratch_buffer(ctx_, Type{}, chunks * survey_bytes);
+    const AnyBuffer buckets = scratch_buffer(ctx_, Type{}, chunks * slots * run_bytes);
+    const AnyBuffer counts = scratch_buffer(ctx_, index_, chunks << bin_bits);
+    const AnyBuffer leaders = scratch_buffer<std::uint16_t>(ctx_, chunks << bin_bits);
     // The first round moves the keys out to the spare arrays, and the second moves its long runs back.
-    const AnyBuffer long_runs = ctx_.buffer(Type{}, chunks * run_bytes);
+    const AnyBuffer long_runs = scratch_buffer(ctx_, Type{}, chunks * run_bytes);
     Event last;
     for (const std::size_t from : {0, 1}) {
       const AnyBuffer runs = from == 0 ? AnyBuffer{} : long_runs;

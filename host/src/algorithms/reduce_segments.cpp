@@ -88,8 +88,9 @@ const Descriptor& reduce_by_key_algorithm() {
 }
 
 Event fold_segments(const Context& ctx, std::string_view call, const Source& in, const Segments& segments,
-                    const AnyBuffer& out, const HostValue& nothing, bool is_start, const Options& options) {
-  Cuts cuts(ctx, call, segments, in.size);
+                    const AnyBuffer& out, const HostValue& nothing, bool is_start, const Options& options,
+                    bool trusts_offsets) {
+  Cuts cuts(ctx, call, segments, in.size, trusts_offsets);
   const AnyBuffer target = output_view(call, out, cuts.segments());
   const Port input = Port::input(call, in);
   const Port operation = operation_port(call, options, in.element, nothing, is_start);
@@ -99,7 +100,7 @@ Event fold_segments(const Context& ctx, std::string_view call, const Source& in,
 
   const Port output = Port::output(in.element, target, Access::read_write);
   const bool may_look_back = target_of(ctx).forward_progress;
-  const Strategy strategy = segment_folds_strategy(
+  Strategy strategy = segment_folds_strategy(
       ctx, {call, reduce_segments_algorithm(), in.size, {&input, &operation, &output}, {{"T", input.element()}}}, cuts,
       may_look_back, 4);
   const std::size_t tiles = strategy.tiles(in.size);
@@ -109,7 +110,7 @@ Event fold_segments(const Context& ctx, std::string_view call, const Source& in,
   const TileState state = has_leads && looks_back ? look_back_state(ctx, tiles * flagged_words(input.element()),
                                                                     input.main_buffer(), target, options.order)
                                                   : TileState{};
-  cuts.find_bounds(ctx, strategy, tiles, input.main_buffer(), target, options.order);
+  cuts.prepare(ctx, strategy, tiles, input.main_buffer(), target, options.order);
   const std::size_t groups = strategy.on_cpu() ? tiles : std::max(tiles, strategy.tiles(target.size()));
   Event last =
       strategy.launch("reduce_segments", groups, input, operation, output, cuts, records, state, options.order);
@@ -122,7 +123,7 @@ Event reduce_segments(const Context& ctx, const Source& in, const Segments& segm
   if (segments.kind == Segments::Kind::keys)
     throw ArgumentError("reduce_segments: the number of segments by key is not known beforehand. Call reduce_by_key.");
   return fold_segments(ctx, call, in, segments, out, fold_of_nothing(call, options, in.element),
-                       reduce_start(call, options, in.element).has_value(), options);
+                       reduce_start(call, options, in.element).has_value(), options, false);
 }
 
 Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values, const AnyBuffer& out_keys,

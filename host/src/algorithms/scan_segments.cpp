@@ -76,11 +76,11 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
                 }};
   add_vector_operation(recipe, options);
   cuts.add_to(recipe);
-  const Strategy strategy(ctx, recipe);
+  Strategy strategy(ctx, recipe);
 
   const std::size_t tiles = strategy.tiles(in.size);
   const bool looks_back = may_look_back && !strategy.on_cpu();
-  cuts.find_bounds(ctx, strategy, tiles, input.main_buffer(), target, options.order);
+  cuts.prepare(ctx, strategy, tiles, input.main_buffer(), target, options.order);
   const Records records(ctx, element, cuts.most_tiles(strategy) > 1 ? tiles : 0, looks_back);
   if (!records.folds.empty()) {
     strategy.launch("total_tiles", tiles, input, operation, cuts, records,

@@ -33,7 +33,7 @@ Event scatter(const Context& ctx, const Source& in, const Source& positions, con
   const std::string_view call = "scatter";
   check_same_length(call, "elements", in.size, "positions", positions.size);
   const Port input = Port::input(call, in);
-  const Port targets = Port::input(call, positions).named("Positions");
+  const Port targets = Port::input(call, as_places(positions, out.size())).named("Positions");
   check_apart(call, {&input, &targets}, {out});
   if (in.size == 0 || out.empty()) return nothing_after(order);
   const Port output = Port::output(in.element, out, Access::read_write);

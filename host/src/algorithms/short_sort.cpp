@@ -111,7 +111,7 @@ std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const
   };
   const std::size_t groups = groups_for(ctx, *strategy, keys.size());
   if (groups_can_pass_data(ctx)) return step("sort_few", groups, slate);
-  const TileState spare{ctx.buffer(Type{}, spare_bytes(keys, own_values))};
+  const TileState spare{scratch_buffer(ctx, Type{}, spare_bytes(keys, own_values))};
   step("sort_few", groups, spare);
   return step("fetch_sorted", 1, spare);
 }

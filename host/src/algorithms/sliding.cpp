@@ -33,8 +33,8 @@ Event slide(const Context& ctx, std::string_view call, const Source& in, const A
   const std::size_t tiles = strategy.tiles(target.size());
   if (window <= short_window)
     return strategy.launch("slide_short", tiles, input, output, n, blocks, divisor, target.size(), order);
-  const AnyBuffer sums = ctx.buffer(element.type, n / 4);
-  const AnyBuffer middles = ctx.buffer(element.type, sums.size() - blocks + 1);
+  const AnyBuffer sums = scratch_buffer(ctx, element.type, n / 4);
+  const AnyBuffer middles = scratch_buffer(ctx, element.type, sums.size() - blocks + 1);
   strategy.launch("sum_blocks", strategy.tiles(n), input, n, write(sums), order);
   slide(ctx, call, plain_source(element, sums), middles, blocks, 1, {});
   return strategy.launch("slide_long", tiles, input, output, n, blocks, divisor, target.size(), read(middles));

@@ -68,7 +68,7 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   recipe.defines.emplace_back("WIDE", n >> 32 != 0);
   recipe.defines.emplace_back("ONE_LAUNCH", groups_can_pass_data(ctx));
   cuts.add_to(recipe);
-  const Strategy strategy(ctx, recipe);
+  Strategy strategy(ctx, recipe);
 
   // As merges.cl has it.
   const std::size_t overhang =
@@ -76,11 +76,11 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   const std::size_t tiles = divide_up(n, strategy.tile() - overhang);
   const std::size_t passes = std::bit_width(cuts.most_tiles(strategy, overhang) - 1);
   const bool has_spares = passes != 0 || strategy.on_cpu();
-  const AnyBuffer spare_keys = ctx.buffer(Type{}, has_spares ? own_keys.size() : 0);
-  const AnyBuffer spare_values = ctx.buffer(Type{}, has_spares ? own_values.size() : 0);
+  const AnyBuffer spare_keys = scratch_buffer(ctx, Type{}, has_spares ? own_keys.size() : 0);
+  const AnyBuffer spare_values = scratch_buffer(ctx, Type{}, has_spares ? own_values.size() : 0);
   const std::size_t progress_bytes = 16 + round_up(tiles, 16) + 8 * (tiles + 1);
-  const AnyBuffer progress = ctx.buffer(Type{}, passes == 0 || strategy.on_cpu() ? 0 : progress_bytes);
-  cuts.find_bounds(ctx, strategy, tiles, own_keys, own_keys, options.order);
+  const AnyBuffer progress = scratch_buffer(ctx, Type{}, passes == 0 || strategy.on_cpu() ? 0 : progress_bytes);
+  cuts.prepare(ctx, strategy, tiles, own_keys, own_keys, options.order);
   const auto step = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
     return strategy.launch(kernel, groups, cuts, key_flip(key, options.descending), read_write(own_keys),
                            read_write(own_values), read_write(spare_keys), read_write(spare_values), rest...,

@@ -154,7 +154,7 @@ Event stencil(const Context& ctx, const Source& in, const AnyBuffer& out, Shape 
   const StencilPass pass(ctx, in.element, shape, mask, boundary);
   const std::size_t passes =
       source.formula ? 1 + divide_up(steps - 1, pass.most_steps()) : divide_up(steps, pass.most_steps());
-  const AnyBuffer spare = ctx.buffer(in.element.type, passes > 1 ? source.size : 0);
+  const AnyBuffer spare = scratch_buffer(ctx, in.element.type, passes > 1 ? source.size : 0);
   Event last;
   for (std::size_t left = passes; left > 0; --left) {
     const AnyBuffer& next = left % 2 != 0 ? target : spare;

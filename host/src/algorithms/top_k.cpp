@@ -84,7 +84,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
   // A group counts its elements in 32 bits.
   const std::size_t few_groups = std::min(std::max(8 * target_of(ctx).compute_units, n >> 30), tiles);
   const bool skips_tiles = k <= tiles;
-  const AnyBuffer bests = ctx.buffer(Type{}, skips_tiles ? tiles * std::max<std::size_t>(type.size, 4) : 0);
+  const AnyBuffer bests = scratch_buffer(ctx, Type{}, skips_tiles ? tiles * std::max<std::size_t>(type.size, 4) : 0);
   const AnyBuffer searches = scratch_for(ctx, element_of<std::uint64_t>(), 4 * (passes + 1));
   const AnyBuffer counts = scratch_for(ctx, element_of<std::uint64_t>(), look_back ? 0 : std::size_t{1} << digit_bits);
   After order = in_chain(ctx, input.main_buffer(), best, options.order);
@@ -106,7 +106,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
                                  ? few_groups
                                  : std::max(few_groups, divide_up(tiles, strategy.parameter("ROUNDS")));
   const TileState state = look_back ? look_back_state(ctx, 2 * groups, input.main_buffer(), best, {})
-                                    : TileState{ctx.buffer<std::uint64_t>(2 * groups)};
+                                    : TileState{scratch_buffer<std::uint64_t>(ctx, 2 * groups)};
   if (!look_back) {
     over_tiles("write_winners", groups, output.only(0, 0), places_out.only(0, 0), 1,
                TileState{state.buffer, Access::write});

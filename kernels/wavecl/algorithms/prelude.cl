@@ -1,11 +1,7 @@
 // What comes before the caller's expressions in every algorithm's program. Its names all start with wavecl_, so that
 // the caller may use any other.
 
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-// A caller's expression must give the same value in each kernel that evaluates it.
-#pragma OPENCL FP_CONTRACT OFF
+#include <wavecl/algorithms/pragmas.cl>
 
 // A half is stored as its bits and computed with as a float, which needs no extension.
 typedef union {

@@ -42,13 +42,13 @@ void declare_once(const StructLayout& layout, std::set<const StructLayout*>& dec
   text += fmt::format("typedef {} {};\n", layout.type, layout.name);
 }
 
-bool mentions_double(const StructLayout& layout) {
-  const auto is_double = [](const Token& token) {
-    return builtin_type(token.text()).value_or(Type{}).scalar == Scalar::f64;
+bool mentions(const StructLayout& layout, Scalar scalar) {
+  const auto is_wanted = [=](const Token& token) {
+    return builtin_type(token.text()).value_or(Type{}).scalar == scalar;
   };
-  return std::ranges::any_of(lex(layout.type), is_double) ||
+  return std::ranges::any_of(lex(layout.type), is_wanted) ||
          std::ranges::any_of(layout.members,
-                             [](const auto& member) { return member.layout && mentions_double(*member.layout); });
+                             [=](const auto& member) { return member.layout && mentions(*member.layout, scalar); });
 }
 
 }  // namespace
@@ -94,8 +94,8 @@ std::string shown_name(const ElementType& element) {
   return element.layout ? element.layout->name : element.is_bool ? "bool" : element.type.name();
 }
 
-bool has_doubles(const ElementType& element) {
-  return element.layout ? mentions_double(*element.layout) : !is_opaque(element) && element.type.scalar == Scalar::f64;
+bool has_scalar(const ElementType& element, Scalar scalar) {
+  return element.layout ? mentions(*element.layout, scalar) : !is_opaque(element) && element.type.scalar == scalar;
 }
 
 std::size_t alignment_of(const ElementType& element) {

@@ -25,7 +25,8 @@ inline bool is_opaque(const ElementType& element) {
                              (element.type.scalar == Scalar::untyped && element.type.size > 1));
 }
 inline bool is_struct(const ElementType& element) { return element.layout != nullptr || is_opaque(element); }
-bool has_doubles(const ElementType& element);
+/// Whether any part of it is of this kind.
+bool has_scalar(const ElementType& element, Scalar scalar);
 /// What the device may take its address to be a multiple of.
 std::size_t alignment_of(const ElementType& element);
 

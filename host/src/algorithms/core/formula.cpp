@@ -15,6 +15,10 @@ namespace {
 
 constexpr std::size_t deepest_nesting = 256;
 
+bool is_callers_code(const Binding& binding) {
+  return binding.kind == Binding::Kind::code && !binding.bytes.starts_with("#include <wavecl/algorithms/");
+}
+
 [[noreturn]] void refuse_name(std::string_view call, const Formula& formula, std::string_view name,
                               std::string_view cause) {
   throw ArgumentError(fmt::format("{}: the name '{}' cannot be bound for `{}`, since {}. Choose another name.", call,
@@ -49,7 +53,7 @@ std::shared_ptr<const Formula> finish_formula(std::string_view call, Formula for
   formula.bindings.insert(formula.bindings.end(), more.begin(), more.end());
   check_names(call, formula);
   Key key;
-  key.add(formula.has_position, formula.bindings.size(), formula.result, formula.expression);
+  key.add(formula.has_position, formula.is_own, formula.bindings.size(), formula.result, formula.expression);
   for (const Binding& binding : formula.bindings) {
     key.add(binding.kind, binding.kind == Binding::Kind::code ? binding.bytes : binding.name, binding.source.element);
     if (binding.source.formula) formula.depth = std::max(formula.depth, binding.source.formula->depth + 1);
@@ -63,6 +67,25 @@ std::shared_ptr<const Formula> finish_formula(std::string_view call, Formula for
 }
 
 }  // namespace
+
+Source as_places(const Source& source, std::size_t room) {
+  // A value that does not fit becomes the least or the greatest of the type, and the least of a signed one is negative.
+  if (!source.formula || room <= greatest_of(source.element.type)) return source;
+  Formula formula = *source.formula;
+  formula.place_type = std::exchange(formula.result, element_of<std::int64_t>());
+  formula.key += " as a place";
+  Source places{formula.result, source.size};
+  places.formula = std::make_shared<const Formula>(std::move(formula));
+  return places;
+}
+
+bool has_callers_code(const Formula& formula) { return std::ranges::any_of(formula.bindings, is_callers_code); }
+
+bool has_callers_include(const Formula& formula) {
+  return std::ranges::any_of(formula.bindings, [](const Binding& binding) {
+    return is_callers_code(binding) && contains(binding.bytes, "include");
+  });
+}
 
 bool is_reserved_word(std::string_view word) {
   constexpr std::string_view keywords =

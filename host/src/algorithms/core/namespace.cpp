@@ -86,7 +86,7 @@ void Namespace::read(std::string_view text, bool is_code) {
     const Tokens line = next_line(lexer);
     for (const Token& token : line) words_.emplace(token.text());
     if (is_directive(line, "define")) macros_.emplace(token_at(line, 2).text());
-    if (is_directive(line, "include")) includes_.insert(spell_tokens(line));
+    has_includes_ = has_includes_ || is_directive(line, "include");
     if (line[0] != "#") tokens.insert(tokens.end(), line.begin(), line.end());
   }
   if (!is_code) return;
@@ -96,19 +96,12 @@ void Namespace::read(std::string_view text, bool is_code) {
   is_closed_ = is_closed_ && depth == 0;
 }
 
-std::string Namespace::rewrite(std::string_view text, const std::set<std::string>& included) const {
+std::string Namespace::rewrite(std::string_view text) const {
   const JoinedText joined(decode_text(text));
   Tokens tokens;
-  std::string result = joined.text;
   for (Lexer lexer(joined, 0); lexer.peek();) {
     const Tokens line = next_line(lexer);
-    if (!is_directive(line, "include")) {
-      tokens.insert(tokens.end(), line.begin(), line.end());
-    } else if (included.contains(spell_tokens(line))) {
-      // What is left is the empty directive.
-      const auto length = static_cast<std::size_t>(line.back().start + line.back().size - line[1].start);
-      result.replace(static_cast<std::size_t>(line[1].start - joined.text.data()), length, length, ' ');
-    }
+    if (!is_directive(line, "include")) tokens.insert(tokens.end(), line.begin(), line.end());
   }
   std::string renamed;
   std::size_t copied = 0;
@@ -120,10 +113,10 @@ std::string Namespace::rewrite(std::string_view text, const std::set<std::string
                            (in_struct.back() && is_any(token_at(tokens, k + 1), {";", ",", "[", ":"}));
     if (is_member || !names_.contains(tokens[k].text()) || macros_.contains(tokens[k].text())) continue;
     const auto position = static_cast<std::size_t>(tokens[k].start - joined.text.data());
-    renamed.append(result, copied, position - copied).append(prefix_);
+    renamed.append(joined.text, copied, position - copied).append(prefix_);
     copied = position;
   }
-  return renamed.append(result, copied);
+  return renamed.append(joined.text, copied);
 }
 
 }  // namespace wavecl::detail

@@ -14,12 +14,11 @@ class Namespace {
  public:
   Namespace(const Formula& formula, std::string prefix);
 
-  /// The text with the prefixes. An include that is among `included` is left out.
-  std::string rewrite(std::string_view text, const std::set<std::string>& included = {}) const;
+  /// The text with the prefixes.
+  std::string rewrite(std::string_view text) const;
 
   bool declares(std::string_view name) const { return names_.contains(name) || macros_.contains(name); }
-  const std::set<std::string, std::less<>>& macros() const { return macros_; }
-  const std::set<std::string>& includes() const { return includes_; }
+  bool has_includes() const { return has_includes_; }
   /// Whether the expression or the code has this word.
   bool mentions(std::string_view name) const { return words_.contains(name); }
   /// Whether every bracket and comment of the code is closed.
@@ -32,7 +31,7 @@ class Namespace {
   std::set<std::string, std::less<>> names_;
   std::set<std::string, std::less<>> macros_;
   std::set<std::string, std::less<>> words_;
-  std::set<std::string> includes_;
+  bool has_includes_ = false;
   bool is_closed_ = true;
 };
 

@@ -28,6 +28,8 @@ void check_argument_bytes(std::string_view call, std::span<const Port* const> po
                   call, grouped(bytes), most_argument_bytes));
 }
 
+constexpr std::string_view conversion_prefix = "wavecl_cast_to_";
+
 std::string prefix_of(std::size_t formula) { return fmt::format("wavecl_own_{}_", formula); }
 
 /// A compiler's message, with the names that the caller wrote.
@@ -53,21 +55,36 @@ std::string names_of(const Formula& formula) {
     const std::string type = shown_name(binding.source.element);
     names.push_back(fmt::format("{} ({})", binding.name, binding.kind == Binding::Kind::table ? type + "*" : type));
   }
-  if (formula.has_position) names.emplace_back("i (ulong)");
+  if (formula.has_position) names.emplace_back("i (long)");
   if (names.size() == 1) return names[0];
   return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
-/// What goes before and after an expression to give its value the result's type.
-std::pair<std::string, std::string> conversion_to(const ElementType& result) {
-  if (is_struct(result)) return {"(", ")"};
-  if (is_f16(result)) return {"wavecl_from_half(wavecl_to_half((float)(", ")))"};
-  return {fmt::format("({})((", result.is_bool ? "bool" : stored_name(result)), "))"};
+/// Overloads that convert as a cast does. Where a cast of a floating-point value would be left to the device, they give
+/// the nearest value of a signed type, its least for NaN, and the greatest of an unsigned one; or -1 for a place.
+std::string conversion_functions(std::string_view name, const Type& type, bool is_place, bool with_doubles) {
+  const int value_bits = static_cast<int>(8 * type.size) - (type.is_signed_integer() ? 1 : 0);
+  const std::string result = is_place ? "long" : type.name();
+  const std::string greatest = fmt::format("({}){:#x}UL", result, greatest_of(type));
+  const std::string misfit = is_place                   ? "-1L"
+                             : type.is_signed_integer() ? fmt::format("(v > 0 ? {0} : ~{0})", greatest)
+                                                        : greatest;
+  const std::string floor = type.is_signed_integer() ? fmt::format("(-0x1p{}f - 1)", value_bits) : "-1.0f";
+  std::string text;
+  for (const std::string_view from : {"int", "uint", "long", "ulong", "float", "double"}) {
+    if (from == "double" && !with_doubles) continue;
+    const std::string cast = fmt::format("({})v", type.name());
+    const bool is_real = from == "float" || from == "double";
+    text += fmt::format(
+        "static inline __attribute__((overloadable, always_inline)) {} {}({} v) {{ return {}; }} ", result, name, from,
+        is_real ? fmt::format("(v > {}) & (v < 0x1p{}f) ? {} : {}", floor, value_bits, cast, misfit) : cast);
+  }
+  return text;
 }
 
 /// An expression may call its result's type T, or a test its operand's; and the types of the operands A and B.
 std::map<std::string, ElementType> type_letters(const Formula& formula) {
-  std::map<std::string, ElementType> letters{{"T", formula.result}};
+  std::map<std::string, ElementType> letters{{"T", formula.place_type.value_or(formula.result)}};
   for (const Binding& binding : formula.bindings) {
     if (binding.kind != Binding::Kind::operand) continue;
     letters[binding.name == "b" ? "B" : "A"] = binding.source.element;
@@ -134,7 +151,7 @@ void ProgramText::add(const std::string& text, std::string complaint, std::strin
 }
 
 void ProgramText::add_type(const ElementType& element) {
-  if (!profile_.doubles && has_doubles(element)) {
+  if (!profile_.doubles && has_scalar(element, Scalar::f64)) {
     throw DeviceError(
         fmt::format("{}: {} has no double precision. Use float, also for the values of let, or another device.", call_,
                     profile_.name));
@@ -178,6 +195,19 @@ void ProgramText::add_struct(const StructLayout& layout) {
   add(fmt::format("#define {} {}", layout.name, name));
 }
 
+std::pair<std::string, std::string> ProgramText::add_conversion(const Formula& formula) {
+  const ElementType& result = formula.place_type ? *formula.place_type : formula.result;
+  if (is_struct(result)) return {"(", ")"};
+  if (is_f16(result)) return {"wavecl_from_half(wavecl_to_half((float)(", ")))"};
+  if (formula.is_own || result.is_bool || !result.type.is_integer() || !result.type.is_number())
+    return {fmt::format("({})((", result.is_bool ? "bool" : stored_name(result)), "))"};
+  const std::string name =
+      fmt::format("{}{}{}", conversion_prefix, formula.place_type ? "place_" : "", result.type.name());
+  if (types_.insert(name).second)
+    add(conversion_functions(name, result.type, formula.place_type.has_value(), profile_.doubles));
+  return {name + "((", "))"};
+}
+
 void ProgramText::add_formula(const Formula& formula) {
   const Namespace names(formula, prefix_of(functions_.size()));
   const std::string function = functions_[&formula] = fmt::format("wavecl_expression_{}", functions_.size());
@@ -187,8 +217,11 @@ void ProgramText::add_formula(const Formula& formula) {
   warn_of_work_items(call_, formula, names);
 
   for (const char* name : {"random_bits4", "random_uniform4", "random_normal4", "random_philox"}) {
-    if (names.mentions(name) && !names.declares(name) && names.includes().empty()) add("#include <wavecl/random.cl>");
+    if (names.mentions(name) && !names.declares(name) && !names.has_includes()) add("#include <wavecl/random.cl>");
   }
+
+  const auto [before, after] = add_conversion(formula);
+  if (has_callers_code(formula)) add("#pragma wavecl begin_scope");
 
   std::vector<std::pair<std::string, std::string>> parameters;
   for (const Binding& binding : formula.bindings) {
@@ -196,11 +229,10 @@ void ProgramText::add_formula(const Formula& formula) {
       parameters.emplace_back(parameter_type(binding), binding.name);
       continue;
     }
-    add(names.rewrite(binding.bytes, included_), fmt::format("the code given for `{}` does not compile", expression),
+    add(names.rewrite(binding.bytes), fmt::format("the code given for `{}` does not compile", expression),
         "Write OpenCL C. It cannot see the names that let and each bind, so pass those as arguments");
   }
-  if (formula.has_position) parameters.emplace_back("ulong", "i");
-  included_.insert(names.includes().begin(), names.includes().end());
+  if (formula.has_position) parameters.emplace_back("long", "i");
 
   add(fmt::format("static inline __attribute__((always_inline)) {} {}(", computed_name(formula.result), function));
   for (const auto& [type, name] : parameters) {
@@ -215,15 +247,14 @@ void ProgramText::add_formula(const Formula& formula) {
         "Choose another name", false);
   }
   for (const auto& [letter, element] : type_letters(formula)) {
-    if (names.mentions(letter) && !names.declares(letter) && !structs_.contains(letter) && names.includes().empty())
+    if (names.mentions(letter) && !names.declares(letter) && !structs_.contains(letter) && !names.has_includes())
       add(fmt::format("  typedef {} {};", computed_name(element), letter));
   }
-  const auto [before, after] = conversion_to(formula.result);
   add(fmt::format("  return {}\n{}\n{};\n}}", before, names.rewrite(expression), after),
       fmt::format("the expression `{}`, of {}, does not compile to {}", expression, names_of(formula),
-                  shown_name(formula.result)),
+                  shown_name(formula.place_type.value_or(formula.result))),
       "Write OpenCL C, and bind other names with let, each or code");
-  for (const std::string& macro : names.macros()) add("#undef " + macro);
+  if (has_callers_code(formula)) add("#pragma wavecl end_scope\n#include <wavecl/algorithms/pragmas.cl>");
 }
 
 std::string ProgramText::source(std::string_view file, std::span<const Define> defines) const {
@@ -246,7 +277,9 @@ void ProgramText::explain(std::string_view log) const {
       place.size() > 1 && place[0] == "<wavecl>" ? parse_number<std::size_t>(place[1]).value_or(0) : 0;
   for (const Origin& origin : origins_) {
     if (line < origin.first_line || line >= origin.end_line) continue;
-    const std::string cause = origin.quotes_compiler ? ": " + first.substr(first.find("error: ") + 7) : "";
+    const std::string cause = contains(first, conversion_prefix) ? ": its value is not one number"
+                              : origin.quotes_compiler           ? ": " + first.substr(first.find("error: ") + 7)
+                                                                 : "";
     throw BuildError(fmt::format("{}: {}{}. {}.", call_, origin.complaint, cause, origin.remedy));
   }
   if (expressions_.empty()) return;

@@ -41,6 +41,8 @@ class ProgramText {
   void add(const std::string& text, std::string complaint = {}, std::string remedy = {}, bool quotes_compiler = true);
   void add_type(const ElementType& element);
   void add_struct(const StructLayout& layout);
+  /// Returns what goes before and after the formula's expression to give its value the result's type.
+  std::pair<std::string, std::string> add_conversion(const Formula& formula);
   void add_formula(const Formula& formula);
 
   std::string_view call_;
@@ -50,8 +52,7 @@ class ProgramText {
   std::size_t lines_ = 0;
   std::vector<Origin> origins_;
   std::map<std::string, std::string, std::less<>> structs_;  ///< The key of each, by name.
-  std::set<std::string> types_;
-  std::set<std::string> included_;
+  std::set<std::string> types_;                              ///< And the conversions to them.
   FormulaNames functions_;
   std::vector<std::string> expressions_;  ///< The caller's.
   std::string unclosed_;                  ///< One whose code leaves something open.

@@ -53,8 +53,12 @@ After in_chain(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, co
   return chain;
 }
 
+AnyBuffer scratch_buffer(const Context& ctx, const Type& type, std::size_t count) {
+  return memory_of(ctx).create_scratch(Internals::device(ctx), type, count);
+}
+
 AnyBuffer scratch_for(const Context& ctx, const ElementType& element, std::size_t count) {
-  return ctx.buffer(Type{}, saturating_product(count, element.type.size));
+  return scratch_buffer(ctx, Type{}, saturating_product(count, element.type.size));
 }
 
 AnyBuffer result_buffer(const Context& ctx, const Type& type) {
@@ -73,7 +77,7 @@ bool groups_can_pass_data(const Context& ctx) {
 TileState look_back_state(const Context& ctx, std::size_t words, const AnyBuffer& in, const AnyBuffer& out,
                           const After& order) {
   if (words <= Slate::stamped_words) return slate;
-  auto state = ctx.buffer<std::uint64_t>(round_up(words + 1, 2));
+  auto state = scratch_buffer<std::uint64_t>(ctx, round_up(words + 1, 2));
   state.set_name("look-back state");
   ctx.fill(state, 0, in_chain(ctx, in, out, order));
   return {state};

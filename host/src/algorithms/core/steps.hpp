@@ -27,6 +27,12 @@ void check_usable(const Context& ctx, std::string_view call, const AnyBuffer& bu
 /// only scratch memory would otherwise start on another queue, and the hop back costs more than the step.
 After in_chain(const Context& ctx, const AnyBuffer& in, const AnyBuffer& out, const After& order);
 
+/// Unlike a caller's buffer, it does not start as zeros.
+AnyBuffer scratch_buffer(const Context& ctx, const Type& type, std::size_t count);
+template <class T>
+Buffer<T> scratch_buffer(const Context& ctx, std::size_t count) {
+  return scratch_buffer(ctx, type_of<T>(), count).template as<T>();
+}
 /// Room for values on their way from one kernel to the next. Its type matches every parameter.
 AnyBuffer scratch_for(const Context& ctx, const ElementType& element, std::size_t count);
 

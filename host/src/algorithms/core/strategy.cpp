@@ -30,13 +30,17 @@ void append_key(Key& key, const Context& ctx, const Recipe& recipe) {
   for (const Port* port : recipe.ports) port->append_key(key);
 }
 
-bool runs_callers_code(const Port* port) {
-  const auto is_callers = [](const Binding& binding) {
-    return binding.kind == Binding::Kind::code && !binding.bytes.starts_with("#include <wavecl/algorithms/");
-  };
-  return std::ranges::any_of(port->steps(), [&](const Port::Step& step) {
-    return step.formula && std::ranges::any_of(step.formula->bindings, is_callers);
+bool any_formula(const Ports& ports, bool (*holds)(const Formula&)) {
+  return std::ranges::any_of(ports, [&](const Port* port) {
+    return std::ranges::any_of(port->steps(),
+                               [&](const Port::Step& step) { return step.formula && holds(*step.formula); });
   });
+}
+
+/// Whether the files that it was built from are as they were.
+bool is_current(const Fitted& fitted) {
+  return !fitted.reads_callers_files || fitted.kernels.empty() ||
+         Internals::state(fitted.kernels.begin()->second.program()).files().is_current();
 }
 
 /// Whether a large card is through with it in some tens of microseconds.
@@ -64,7 +68,8 @@ class Fitter {
       fitted_.items = round_up(knob("CHUNK"), 256);
       build("cpu");
     }
-    fitted_.runs_callers_code = std::ranges::any_of(recipe_.ports, runs_callers_code);
+    fitted_.runs_callers_code = any_formula(recipe_.ports, has_callers_code);
+    fitted_.reads_callers_files = any_formula(recipe_.ports, has_callers_include);
     return std::move(fitted_);
   }
 
@@ -129,6 +134,8 @@ class Fitter {
     for (const auto& [name, number, text] : recipe_.defines)
       defines.emplace_back(std::string(name), text.empty() ? literal(number) : text);
     defines.insert(defines.end(), {{"GROUP", fitted_.group}, {"ITEMS", fitted_.items}, {"PACK", pack()}});
+    if (!any_formula(recipe_.ports, [](const Formula& formula) { return !formula.is_own; }))
+      defines.emplace_back("WAVECL_WORK_IS_BRIEF", 1);
     for (const auto& [name, value] : fitted_.parameters) {
       if (std::ranges::count(host_knobs, name) == 0) defines.emplace_back(name, value);
     }
@@ -171,15 +178,13 @@ Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx), is_bri
   Key key;
   append_key(key, ctx, recipe);
   std::unique_lock lock(strategies.mutex);
-  if (const auto found = strategies.known.find(key.text()); found != strategies.known.end()) {
-    fitted_ = found->second;
-    return;
-  }
+  if (const auto found = strategies.known.find(key.text()); found != strategies.known.end()) fitted_ = found->second;
   lock.unlock();
+  if (fitted_ && is_current(*fitted_)) return;
   fitted_ = std::make_shared<const Fitted>(Fitter(ctx, recipe).fit());
   lock.lock();
   if (strategies.known.size() >= most_strategies) strategies.known.clear();
-  strategies.known.emplace(key.text(), fitted_);
+  strategies.known.insert_or_assign(std::string(key.text()), fitted_);
 }
 
 std::size_t Strategy::tiles(std::size_t n) const { return divide_up(n, tile()); }
@@ -194,9 +199,17 @@ const Kernel& Strategy::kernel(std::string_view name) const {
 Event Strategy::launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const {
   static const After nothing;
   if (strategies_of(ctx_).rehearsal) return {};
+  LaunchOptions options{.slate = arguments.slate, .brief = is_brief_ && !fitted_->runs_callers_code};
+  const After* order = arguments.order ? arguments.order : &nothing;
+  After gated;
+  if (Internals::command(gate_)) {
+    gated = *order;
+    gated.events.push_back(gate_);
+    order = &gated;
+    options.gate = &Internals::command(gate_);
+  }
   return launcher_of(ctx_).launch(kernel(name), Internals::device(ctx_), Range::groups(groups), arguments.list.all(),
-                                  arguments.order ? *arguments.order : nothing,
-                                  {.slate = arguments.slate, .brief = is_brief_ && !fitted_->runs_callers_code});
+                                  *order, options);
 }
 
 void Strategy::Arguments::add(const TileState& state) {

@@ -53,6 +53,7 @@ struct Fitted {
   std::size_t items = 1;
   Configuration parameters;
   bool runs_callers_code = false;  ///< More than expressions, which have no loops.
+  bool reads_callers_files = false;
   std::map<std::string, Kernel, std::less<>> kernels{};
 };
 
@@ -98,6 +99,8 @@ class Strategy {
     return static_cast<std::size_t>(fitted_->parameters.at(name));
   }
   const Kernel& kernel(std::string_view name) const;
+  /// Makes later launches wait for a check of the call's input: see `Command::gate`.
+  void set_gate(Event check) { gate_ = std::move(check); }
 
   /// A port among the arguments stands for its fields, as does anything else with `add_arguments`. An `After` may be
   /// the last.
@@ -129,6 +132,7 @@ class Strategy {
   const Context& ctx_;
   std::shared_ptr<const Fitted> fitted_;
   bool is_brief_;  ///< See `Request::brief`.
+  Event gate_;
 };
 
 }  // namespace wavecl::detail

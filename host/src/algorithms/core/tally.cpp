@@ -25,7 +25,7 @@ Tally::Tally(const Context& ctx, std::string_view call, Count count, const Ports
                          std::ranges::none_of(inputs, [&](const Port* port) { return port->overlaps(result_); });
   total_ = is_direct ? result_.as<std::uint64_t>()
            : waited_ ? result_buffer<std::uint64_t>(ctx)
-                     : ctx.buffer<std::uint64_t>(1);
+                     : scratch_buffer<std::uint64_t>(ctx, 1);
 }
 
 Event Tally::none(const After& order) const {
@@ -36,7 +36,7 @@ TileState Tally::start(bool look_back, std::size_t tiles, const After& order,
                        const std::function<void(const AnyBuffer&, const After&)>& count_tiles, std::size_t more_words) {
   if (look_back)
     return tiles == 1 ? TileState{} : look_back_state(ctx_, tiles * (1 + more_words), input_, outputs_.front(), order);
-  auto counts = ctx_.buffer<std::uint64_t>(tiles);
+  auto counts = scratch_buffer<std::uint64_t>(ctx_, tiles);
   count_tiles(counts, in_chain(ctx_, input_, outputs_.front(), order));
   if (tiles > 1) scan(ctx_, plain_source({counts.type()}, counts), counts, false, Options());
   if (counts_first_) {

@@ -53,6 +53,10 @@ class Macros {
   bool is_touched(std::string_view name) const { return table_.contains(name); }
 
   struct Macro;
+  /// All the definitions, to go back to later.
+  using Table = std::unordered_map<std::string_view, Macro*>;
+  const Table& table() const { return table_; }
+  void go_back_to(Table table) { table_ = std::move(table); }
 
   /// Tokens on their way through replacement: those of a list, or of the source itself.
   class Stream {
@@ -117,7 +121,7 @@ class Macros {
   Surroundings& surroundings_;
   std::deque<std::string>& storage_;
   std::deque<Macro> definitions_;  ///< All that there ever were, since a directive may stand among a call's arguments.
-  std::unordered_map<std::string_view, Macro*> table_;
+  Table table_;
   std::unordered_map<std::string_view, std::vector<std::optional<Macro*>>> saved_;
   std::size_t spent_ = 0;
 };

@@ -10,6 +10,7 @@
 #include "program/preprocess/condition.hpp"
 #include "program/preprocess/listing.hpp"
 #include "program/preprocess/macros.hpp"
+#include "program/preprocess/scopes.hpp"
 #include "support/text.hpp"
 
 namespace wavecl::detail {
@@ -82,6 +83,7 @@ class Translation : Macros::Surroundings {
   struct Frame {
     SourceFile* file;
     Lexer lexer;
+    bool is_declared;  ///< Its declarations have been given before: see `Scopes`.
     std::vector<Conditional> conditionals{};
     std::size_t outer_parts = 0;  ///< Tokens and directives outside all conditionals.
     std::string_view guard{};     ///< The macro of an opening `#ifndef` that has no other branch.
@@ -121,7 +123,9 @@ class Translation : Macros::Surroundings {
     }
     includes_.charge(file);
     if (purpose_ == Purpose::copying && std::ranges::count(folders_, file.folder) == 0) folders_.push_back(file.folder);
-    frames_.push_back({&file, Lexer(*file.text, file.number)});
+    const bool is_declared =
+        scopes_.enter(file, frames_.size() > 1) || (!frames_.empty() && frames_.back().is_declared);
+    frames_.push_back({&file, Lexer(*file.text, file.number), is_declared});
   }
 
   void leave() {
@@ -147,7 +151,7 @@ class Translation : Macros::Surroundings {
         if (const Token passed = directive(line)) return passed;
       } else if (purpose_ == Purpose::copying) {
         token.first ? copy_line({token}) : copy_.append(token);
-      } else if (frame.live() || token == "/*") {
+      } else if ((frame.live() && !frame.is_declared) || token == "/*") {
         macros_.spend(1, token);
         return token;
       }
@@ -256,11 +260,22 @@ class Translation : Macros::Surroundings {
       }
       if (name != "undef" && name != "warning") throw Stumble{line[1], fmt::format("#{} is not C99", name), false};
       // The driver's macro of that name must go too.
-      if (name == "undef") macros_.undefine(operands[0].text());
+      if (name == "undef") undefine(operands[0]);
       passed = made(line[0], spell_tokens(line), Token::Kind::directive);
     });
     in_directive_ = false;
     return passed;
+  }
+
+  void pass_pragma(const Token& place, std::string_view words) {
+    emit(made(place, fmt::format("#pragma {}", words), Token::Kind::directive));
+  }
+
+  void undefine(const Token& name) {
+    macros_.undefine(name.text());
+    if (!scopes_.is_open()) return;
+    pass_pragma(name, fmt::format("push_macro(\"{}\")", name.text()));
+    scopes_.undo_with(fmt::format("pop_macro(\"{}\")", name.text()));
   }
 
   /// Returns whether the line is part of a conditional.
@@ -397,6 +412,17 @@ class Translation : Macros::Surroundings {
       if (purpose_ == Purpose::copying) copy_.insert_line("#define " + once_macro(*frames_.back().file));
       return {};
     }
+    if (words[0] == "wavecl" && words.size() == 2 && purpose_ != Purpose::copying) {
+      if (words[1] == "begin_scope") scopes_.begin(macros_);
+      if (words[1] != "end_scope") return {};
+      for (const std::string& undoing : scopes_.end(macros_)) pass_pragma(place, undoing);
+      return {};
+    }
+    // Any other would belong to a statement that is left out.
+    if (!frames_.empty() && frames_.back().is_declared && words[0] != "OPENCL" && !words[0].text().ends_with("_macro"))
+      return {};
+    if (scopes_.is_open() && (words[0] == "float_control" || (words.size() > 2 && words[2] == "reassociate")))
+      scopes_.undo_with("clang fp reassociate(off)");
     if ((words[0] == "push_macro" || words[0] == "pop_macro") && words.size() > 2 && is_string(words[2])) {
       const std::string_view name = words[2].text().substr(1, words[2].size - 2);
       words[0] == "push_macro" ? macros_.save(name) : macros_.restore(name);
@@ -424,6 +450,7 @@ class Translation : Macros::Surroundings {
   Preprocessed result_;
   Includes includes_;
   Macros macros_;
+  Scopes scopes_;
   std::vector<Frame> frames_;
   std::int64_t counter_ = 0;
   bool in_directive_ = false;

@@ -1,7 +1,7 @@
 // Where an input of n elements is cut into segments: with BY_KEY between runs of equal keys, and otherwise at offsets.
 //
 // Tiles take equal shares of the elements wherever the cuts fall, so no mix of lengths leaves one group with more work
-// than the others. Offsets are trusted in nothing: each is held to n, and a search among them ends whatever they are.
+// than the others. Each offset is held to n. The host runs no other kernel before find_decrease has found them in order.
 #ifndef WAVECL_CUTS_CL
 #define WAVECL_CUTS_CL
 
@@ -45,6 +45,17 @@ typedef struct {
 #endif
 
 INLINE ulong offset_at(Cuts cuts, ulong j) { return min((ulong)tile_get(cuts.offsets, j), cuts.n); }
+
+#if CHECKS_OFFSETS
+// Leaves the complement of the number of the first offset that is less than the one before it. `found` starts as 0.
+KERNEL find_decrease(CUTS, global uint* found) {
+  const ulong first = (ulong)get_group_id(0) * TILE_SIZE + 1, end = min(first + TILE_SIZE, offset_count);
+  uint mark = 0;
+  for (ulong j = first + tile_item(); j < end; j += GROUP)
+    mark = max(mark, offset_at(CUTS_PORT, j) < offset_at(CUTS_PORT, j - 1) ? ~(uint)j : 0U);
+  if (mark != 0) atomic_max(found, mark);
+}
+#endif
 
 // The elements that are in any segment.
 INLINE Run covered(Cuts cuts) { return (Run){offset_at(cuts, 0), offset_at(cuts, cuts.count - 1)}; }

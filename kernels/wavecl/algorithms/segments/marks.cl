@@ -65,12 +65,10 @@ KERNEL find_bounds(CUTS, ulong count, global ulong* restrict found) {
 }
 #endif
 
-// Only offsets that decrease can give one element two marks.
 INLINE void mark_each_offset(Cuts cuts, Run offsets, ulong first, uint valid, local uint* marks) {
   for (ulong j = offsets.first + tile_item(); j < offsets.end; j += GROUP) {
     const ulong offset = offset_at(cuts, j);
-    if (offset - first <= valid && (j == 0 || offset_at(cuts, j - 1) != offset))
-      atomic_xchg(marks + (offset - first), (uint)j + 1);
+    if (offset - first <= valid && (j == 0 || offset_at(cuts, j - 1) != offset)) marks[offset - first] = (uint)j + 1;
   }
 }
 

@@ -31,7 +31,8 @@ INLINE ulong open_start(Cuts cuts, ulong tile) {
 // Returns the carry for the next element.
 INLINE T scan_one(Operation operation, Input in, Output out, ulong i, T carry, bool is_cut) {
   const T own = tile_get(in, i), before = EXCLUSIVE && is_cut ? operation.start : carry;
-  const T joined = combine(operation, before, own), through = !EXCLUSIVE && is_cut ? own : joined;
+  // At the first cut the carry is no fold of elements, and the caller's operation must not see it.
+  const T through = !EXCLUSIVE && is_cut ? own : combine(operation, before, own);
   tile_put(out, i, EXCLUSIVE ? before : through);
   return through;
 }
