@@ -53,7 +53,7 @@ using detail::BinaryCache, detail::format_tunings, detail::parse_tunings, detail
 using detail::Expected, detail::reals_of;
 
 // For the layer, which adapts and captures the kernels of programs that make their own OpenCL calls.
-using detail::Adapter, detail::AdaptMode, detail::Passed, detail::Pilot, detail::PlainLaunch, detail::Region;
+using detail::Adapter, detail::AdaptMode, detail::Passed, detail::VariantSelector, detail::PlainLaunch, detail::Region;
 using detail::binary_of, detail::Compiler, detail::correct_defines, detail::Description, detail::format_description,
     detail::fresh_name, detail::parse_description;
 using detail::Bound, detail::bound_word, detail::BoundList, detail::Code, detail::KernelObject, detail::Piece,

@@ -35,9 +35,9 @@ std::map<std::string, std::string> variants_of_a_large_kernel() {
                        {"n", "", ParameterKind::value, type_of<int>()}};
   kernel.facts = analysis.facts(*analysis.find("k"));
   kernel.kernel_class = kernel.facts.kernel_class();
-  const detail::Leeway leeway = detail::find_leeway(program, analysis, kernel, {}, "");
+  const detail::Legality legality = detail::find_legality(program, analysis, kernel, {}, "");
   const auto cut = [&](const detail::Variant& variant) {
-    return detail::variant_source(program, analysis, kernel, variant, leeway);
+    return detail::variant_source(program, analysis, kernel, variant, legality);
   };
   return {
       {"masked, with offsets", cut({true, 1, true})},

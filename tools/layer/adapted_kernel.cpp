@@ -98,8 +98,8 @@ void AdaptedKernel::plan(Shape& shape, const SeenKernel& kernel) {
   shape.plain = {as_written_->code(), given.dimensions(), tooling::pieces_of(request, *plan), {}};
   const tooling::Variant unchanged;
   const tooling::PlainLaunch launch{study_.program(), *built_, request, 0, *plan, unchanged};
-  shape.pilot = site.adapter.pilot(launch, shape.plain);
-  if (shape.pilot) return;
+  shape.selector = site.adapter.selector(launch, shape.plain);
+  if (shape.selector) return;
   site.adapter.explain(launch, *plan);
   throw Error(plan->adaptation.substr(plan->adaptation.find(": ") + 2));
 }
@@ -110,7 +110,7 @@ AdaptedKernel::Shape* AdaptedKernel::shape_for(const Range& given, const SeenKer
   if (found == shapes_.end() && shapes_.size() == most_shapes) return nullptr;
   Shape& shape = found != shapes_.end() ? *found : shapes_.emplace_back(Shape{given});
   if (shape.launches == 0 || (shape.regrouping_lost && !shape.regrouping.empty())) {
-    shape.pilot = nullptr;
+    shape.selector = nullptr;
     shape.regrouping.clear();
     try {
       plan(shape, kernel);
@@ -126,13 +126,13 @@ AdaptedKernel::Shape* AdaptedKernel::shape_for(const Range& given, const SeenKer
 
 void AdaptedKernel::prepare(Shape& shape, cl_kernel kernel, const tooling::Passed& passed) {
   as_written_->prepare(kernel, shape.given);
-  shape.pilot->prepare(passed);
+  shape.selector->prepare(passed);
 }
 
 void AdaptedKernel::enqueue(Shape& shape, const tooling::Slot& slot, const tooling::Passed& passed) {
   if (shape.regrouping.empty() || shape.launches < first_trial || shape.regrouping_gain ||
       shape.trials.size() == 2 * trials_a_side)
-    return shape.pilot->enqueue(slot, passed);
+    return shape.selector->enqueue(slot, passed);
   const tooling::Route as_given{as_written_->code(), shape.given.dimensions(), {as_written_->given()}, {}};
   const tooling::Route& route = shape.trials.size() < trials_a_side ? as_given : shape.plain;
   shape.trials.reserve(2 * trials_a_side);
@@ -150,16 +150,16 @@ void AdaptedKernel::report(Shape& shape) {
   }
   Plan plan;
   plan.adaptation = "as written";
-  double gain = shape.pilot ? shape.pilot->explain(plan).value_or(0) : 1;
-  std::string how = shape.pilot ? plan.adaptation : "passed through: " + shape.refusal;
-  if (shape.pilot && !shape.regrouping.empty()) {
+  double gain = shape.selector ? shape.selector->explain(plan).value_or(0) : 1;
+  std::string how = shape.selector ? plan.adaptation : "passed through: " + shape.refusal;
+  if (shape.selector && !shape.regrouping.empty()) {
     how = fmt::format("{}; {}", shape.regrouping, how);
     gain *= shape.regrouping_gain.value_or(0);
-    const bool is_searching = shape.pilot->pace().load != 0;
+    const bool is_searching = shape.selector->pace().load != 0;
     shape.regrouping_lost =
         shape.is_gain_sure && gain != 0 && gain < least_gain && (!is_searching || gain < least_gain / 2);
   }
-  if (shape.pilot && shape.regrouping.empty() && shape.regrouping_lost) how = "its own group was faster; " + how;
+  if (shape.selector && shape.regrouping.empty() && shape.regrouping_lost) how = "its own group was faster; " + how;
   if (how != shape.reported) {
     Row& row = adapted_row(name_, study_.site->device().profile.name,
                            tooling::shape_text(shape.given.size(), shape.given.dimensions()), how);

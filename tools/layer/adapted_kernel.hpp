@@ -13,7 +13,7 @@ class AdaptedKernel {
   /// The launches of one range.
   struct Shape {
     Range given;
-    std::shared_ptr<tooling::Pilot> pilot{};  ///< Null if they pass through.
+    std::shared_ptr<tooling::VariantSelector> selector{};  ///< Null if they pass through.
     tooling::Route plain{};
     std::string regrouping{};  ///< How the plain route's group differs from the program's; or nothing.
     std::string refusal{};

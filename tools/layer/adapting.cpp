@@ -128,7 +128,7 @@ std::optional<cl_int> launch_adapted(const Request& request, SeenQueue& queue, S
   if (!own_shapes) return count_passing(kernel, queue, "another thread was launching it"), std::nullopt;
   AdaptedKernel::Shape* shape = adapted->shape_for(*request.range, kernel);
   if (!shape) count_passing(kernel, queue, "it has run on more than 64 ranges");
-  if (!shape || !shape->pilot) return std::nullopt;
+  if (!shape || !shape->selector) return std::nullopt;
   const BoundArguments arguments(adapted->info(), kernel);
   adapted->prepare(*shape, request.kernel, arguments.passed());
 
@@ -149,7 +149,7 @@ std::optional<cl_int> launch_adapted(const Request& request, SeenQueue& queue, S
   }
   attempt([&] {
     if (!earlier.empty()) disguise(*request.event, std::move(earlier));
-    milestone = pace(queue, request.queue, shape->pilot->pace().load);
+    milestone = pace(queue, request.queue, shape->selector->pace().load);
   });
   return CL_SUCCESS;
 }

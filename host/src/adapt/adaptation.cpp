@@ -29,7 +29,7 @@ std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
     Size3 next = group;
     for (std::size_t d = 0; d < 3; ++d) {
       next[d] = steps.at(d) < 0 ? next[d] >> -steps.at(d) : next[d] << steps.at(d);
-      if (next[d] == 0 || next[d] / 2 >= subject.habit.ids.size[d]) return;
+      if (next[d] == 0 || next[d] / 2 >= subject.assumed.ids.size[d]) return;
     }
     if (volume(next) >= (cpu ? 16 : profile.wave_width) && volume(next) <= subject.kernel.safe_group_size)
       groups.push_back(next);
@@ -49,7 +49,7 @@ std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
 
 /// Several ids pay where starting a work-item is much of its cost, or where neighbours read the same data.
 std::vector<Variant::Share> nearby_shares(const Variant::Share& best, const Subject& subject, double seconds) {
-  const Ids& ids = subject.habit.ids;
+  const Ids& ids = subject.assumed.ids;
   const Profile& profile = subject.device.profile;
   const double unit_seconds_an_id =
       seconds * static_cast<double>(profile.compute_units) / static_cast<double>(volume(ids.size));
@@ -66,36 +66,36 @@ std::vector<Variant::Share> nearby_shares(const Variant::Share& best, const Subj
 
 }  // namespace
 
-void narrow(Habit& habit, const Leeway& leeway) {
-  habit.apart &= leeway.against_restrict.empty() ? leeway.pointers : 0;
-  habit.same &= leeway.against_constants.empty() ? leeway.integers : 0;
-  habit.same_ids = habit.same_ids && leeway.against_constants.empty();
+void narrow(Assumptions& assumed, const Legality& legality) {
+  assumed.apart &= legality.against_restrict.empty() ? legality.pointers : 0;
+  assumed.same &= legality.against_constants.empty() ? legality.integers : 0;
+  assumed.same_ids = assumed.same_ids && legality.against_constants.empty();
 }
 
-Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leeway& leeway) {
-  const Habit& habit = subject.habit;
+Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Legality& legality) {
+  const Assumptions& assumed = subject.assumed;
   // A kernel that writes through no pointer has nothing to tell apart.
-  adaptation.restricts = adaptation.restricts && habit.apart != 0 && habit.written != 0;
-  adaptation.constants = adaptation.constants && (habit.same != 0 || habit.same_ids);
-  if (!adaptation.constants || !habit.same_ids || !leeway.against_sharing.empty() ||
-      adaptation.share.ids > habit.ids.size.at(adaptation.share.dimension) || adaptation.share.ids < 2)
+  adaptation.restricts = adaptation.restricts && assumed.apart != 0 && assumed.written != 0;
+  adaptation.constants = adaptation.constants && (assumed.same != 0 || assumed.same_ids);
+  if (!adaptation.constants || !assumed.same_ids || !legality.against_sharing.empty() ||
+      adaptation.share.ids > assumed.ids.size.at(adaptation.share.dimension) || adaptation.share.ids < 2)
     adaptation.share = {};
-  if (!subject.may_regroup || !leeway.against_regrouping.empty() || adaptation.group == habit.ids.group)
+  if (!subject.may_regroup || !legality.against_regrouping.empty() || adaptation.group == assumed.ids.group)
     adaptation.group = {};
   return adaptation;
 }
 
-std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Leeway& leeway,
+std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Legality& legality,
                                    double seconds) {
   std::vector<Adaptation> found;
   const auto add = [&](const Adaptation& wanted) {
-    const Adaptation adaptation = allowed_part(wanted, subject, leeway);
+    const Adaptation adaptation = allowed_part(wanted, subject, legality);
     if (adaptation != best && std::ranges::count(found, adaptation) == 0 &&
-        route_for(adaptation, variant_for(adaptation, subject), subject, subject.habit.ids))
+        route_for(adaptation, variant_for(adaptation, subject), subject, subject.assumed.ids))
       found.push_back(adaptation);
   };
   add({true, true, best.share, best.group});
-  const std::vector<Size3> groups = nearby_groups(best.group[0] != 0 ? best.group : subject.habit.ids.group, subject);
+  const std::vector<Size3> groups = nearby_groups(best.group[0] != 0 ? best.group : subject.assumed.ids.group, subject);
   const auto add_groups = [&](bool with_build) {
     for (const Size3& group : groups) {
       const Adaptation adaptation{best.restricts, best.constants, best.share, group};
@@ -112,20 +112,20 @@ std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subjec
 }
 
 Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
-  const Habit& habit = subject.habit;
+  const Assumptions& assumed = subject.assumed;
   const KernelInfo& kernel = subject.kernel;
   const Profile& profile = subject.device.profile;
   Variant variant{subject.offsets};
-  variant.restricted = adaptation.restricts ? habit.apart : 0;
-  for (std::size_t p = 0; p < habit.values.size() && adaptation.constants; ++p) {
-    if (has_bit(habit.same, p)) variant.constants[p] = habit.values[p];
+  variant.restricted = adaptation.restricts ? assumed.apart : 0;
+  for (std::size_t p = 0; p < assumed.values.size() && adaptation.constants; ++p) {
+    if (has_bit(assumed.same, p)) variant.constants[p] = assumed.values[p];
   }
-  if (adaptation.constants && habit.same_ids) {
-    variant.size = habit.ids.size;
-    variant.origin = habit.ids.origin;
+  if (adaptation.constants && assumed.same_ids) {
+    variant.size = assumed.ids.size;
+    variant.origin = assumed.ids.origin;
     variant.share = adaptation.share;
   }
-  const Ids items = items_of(adaptation, variant, habit.ids);
+  const Ids items = items_of(adaptation, variant, assumed.ids);
   // A mask costs a GPU next to nothing, and lets one build serve every group and every size.
   const bool always_masks =
       variant.adapts() && profile.kind != DeviceKind::cpu && kernel.kernel_class == KernelClass::free;
@@ -171,7 +171,7 @@ std::string describe(const Adaptation& adaptation, const Variant& variant, const
                         ? fmt::format("{} = {}", parameter.name, static_cast<std::int64_t>(value))
                         : fmt::format("{} = {}", parameter.name, value));
   }
-  const std::size_t dimensions = subject.habit.ids.dimensions;
+  const std::size_t dimensions = subject.assumed.ids.dimensions;
   if (variant.size[0] != 0) names.push_back("the range " + shape_text(variant.size, dimensions));
   if (!names.empty()) parts.push_back(fmt::format("constants {}", fmt::join(names, ", ")));
   if (adaptation.group[0] != 0) parts.push_back("groups of " + shape_text(adaptation.group, dimensions));

@@ -3,7 +3,7 @@
 // The changes that adapting can make, which of them to try next, and the variant that they come to. None of it calls
 // OpenCL.
 
-#include "adapt/habit.hpp"
+#include "adapt/assumptions.hpp"
 
 namespace wavecl::detail {
 
@@ -21,19 +21,19 @@ struct Adaptation {
 struct Subject {
   const OpenDevice& device;
   const KernelInfo& kernel;
-  const Habit& habit;
+  const Assumptions& assumed;
   bool offsets;      ///< As `Variant::offsets`.
   bool may_regroup;  ///< The group is WaveCL's to choose.
 };
 
-/// Leaves a habit with only what a variant may make use of.
-void narrow(Habit& habit, const Leeway& leeway);
+/// Leaves only the assumptions that a variant may make use of.
+void narrow(Assumptions& assumed, const Legality& legality);
 
 /// The adaptation without what is not allowed, or would change nothing.
-Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leeway& leeway);
+Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Legality& legality);
 
 /// What to try against the best adaptation so far, the most promising first. `seconds` is the time of a launch.
-std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Leeway& leeway,
+std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Legality& legality,
                                    double seconds);
 
 Variant variant_for(const Adaptation& adaptation, const Subject& subject);

@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <bit>
 
-#include "adapt/stream.hpp"
+#include "adapt/launch_class.hpp"
 
 namespace wavecl::detail {
 namespace {
 
 /// What is attached to a kernel.
 struct AdaptedKernel {
-  static constexpr std::size_t most_streams = 64;
+  static constexpr std::size_t most_classes = 64;
 
-  std::shared_ptr<Workshop> workshop;
-  std::map<std::string, std::shared_ptr<Stream>> streams{};
+  std::shared_ptr<VariantBuilder> builder;
+  std::map<std::string, std::shared_ptr<LaunchClass>> classes{};
 };
 
 VariantSearch::Kind kind_of_launch(const PlainLaunch& launch) {
@@ -56,24 +56,24 @@ std::string Adapter::refusal(const PlainLaunch& launch) const {
   return {};
 }
 
-std::shared_ptr<Pilot> Adapter::pilot(const PlainLaunch& launch, const Route& plain) {
+std::shared_ptr<VariantSelector> Adapter::selector(const PlainLaunch& launch, const Route& plain) {
   if (!refusal(launch).empty()) return nullptr;
   AdaptedKernel& kernel = launch.built.adapt_state.get([&] {
-    auto made = std::make_shared<AdaptedKernel>(AdaptedKernel{std::make_shared<Workshop>(policy_, launch)});
+    auto made = std::make_shared<AdaptedKernel>(AdaptedKernel{std::make_shared<VariantBuilder>(policy_, launch)});
     const std::lock_guard lock(mutex_);
-    if (workshops_.size() == workshops_.capacity())
-      std::erase_if(workshops_, [](const auto& each) { return each.expired(); });
-    workshops_.push_back(made->workshop);
+    if (builders_.size() == builders_.capacity())
+      std::erase_if(builders_, [](const auto& each) { return each.expired(); });
+    builders_.push_back(made->builder);
     return made;
   });
   VariantSearch::Kind kind = kind_of_launch(launch);
-  const std::lock_guard lock(kernel.workshop->mutex);
-  kernel.workshop->keep(launch.variant, plain.code);
-  if (kernel.streams.size() == AdaptedKernel::most_streams && !kernel.streams.contains(kind.key)) return nullptr;
-  auto known = kernel.streams.find(kind.key);
-  if (known == kernel.streams.end())
-    known = kernel.streams.emplace(kind.key, std::make_shared<Stream>(kernel.workshop, kind)).first;
-  return known->second->pilot(ids_of(launch), plain);
+  const std::lock_guard lock(kernel.builder->mutex);
+  kernel.builder->keep(launch.variant, plain.code);
+  if (kernel.classes.size() == AdaptedKernel::most_classes && !kernel.classes.contains(kind.key)) return nullptr;
+  auto known = kernel.classes.find(kind.key);
+  if (known == kernel.classes.end())
+    known = kernel.classes.emplace(kind.key, std::make_shared<LaunchClass>(kernel.builder, kind)).first;
+  return known->second->selector(ids_of(launch), plain);
 }
 
 void Adapter::explain(const PlainLaunch& launch, Plan& plan) {
@@ -82,37 +82,37 @@ void Adapter::explain(const PlainLaunch& launch, Plan& plan) {
       "as written: " + (refused.empty() ? "it has not yet run for long enough to pay for a build" : refused);
   auto* kernel = launch.built.adapt_state.find<AdaptedKernel>();
   if (!kernel || !refused.empty()) return;
-  const std::lock_guard lock(kernel->workshop->mutex);
+  const std::lock_guard lock(kernel->builder->mutex);
   // A plan does not know whether views will go by their offsets.
   for (const bool offsets : {false, true}) {
     const Variant variant{offsets};
-    const auto stream = kernel->streams.find(
+    const auto launches = kernel->classes.find(
         kind_of_launch({launch.program, launch.built, launch.request, launch.device, launch.plan, variant}).key);
-    if (stream != kernel->streams.end() && !plan.adapted) stream->second->explain(ids_of(launch), plan);
+    if (launches != kernel->classes.end() && !plan.adapted) launches->second->explain(ids_of(launch), plan);
   }
 }
 
 bool Adapter::is_searching(const BuiltKernel& kernel) {
   auto* state = kernel.adapt_state.find<AdaptedKernel>();
   if (!state) return false;
-  const std::lock_guard lock(state->workshop->mutex);
-  return std::ranges::any_of(state->streams, [](const auto& entry) { return entry.second->is_searching(); });
+  const std::lock_guard lock(state->builder->mutex);
+  return std::ranges::any_of(state->classes, [](const auto& entry) { return entry.second->is_searching(); });
 }
 
 void Adapter::store(const BuiltKernel& kernel) {
-  if (auto* state = kernel.adapt_state.find<AdaptedKernel>()) state->workshop->write_pending();
+  if (auto* state = kernel.adapt_state.find<AdaptedKernel>()) state->builder->write_pending();
 }
 
 std::size_t Adapter::builds(const BuiltKernel& kernel) {
   auto* state = kernel.adapt_state.find<AdaptedKernel>();
   if (!state) return 0;
-  const std::lock_guard lock(state->workshop->mutex);
-  return state->workshop->builds();
+  const std::lock_guard lock(state->builder->mutex);
+  return state->builder->builds();
 }
 
 void Adapter::close() {
-  for (const auto& each : policy_->mode != AdaptMode::exhaustive ? workshops_ : decltype(workshops_){}) {
-    if (const auto workshop = each.lock()) workshop->write_pending();
+  for (const auto& each : policy_->mode != AdaptMode::exhaustive ? builders_ : decltype(builders_){}) {
+    if (const auto builder = each.lock()) builder->write_pending();
   }
   const std::lock_guard lock(policy_->storing);
   policy_->closed = true;

@@ -2,15 +2,16 @@
 
 // Adapting a kernel to its launches. docs/adapting.md says what is changed and why that is safe.
 //
-// The launches of a kernel fall into `Stream`s by their size, and those of a stream into `Habit`s by what their
-// arguments have in common. For each habit a `VariantSearch` tries `Adaptation`s, one `Duel` at a time, as the `Budget`
-// allows. The kernel's `Workshop` builds the variants, and `Decisions` keeps the outcome for later processes.
+// The launches of a kernel fall into `LaunchClass`s by their size, and those of a stream into `Assumptions`s by what
+// their arguments have in common. For each habit a `VariantSearch` tries `Adaptation`s, one `PairedTrial` at a time, as
+// the `Budget` allows. The kernel's `VariantBuilder` builds the variants, and `Decisions` keeps the outcome for later
+// processes.
 
 #include "adapt/policy.hpp"
 
 namespace wavecl::detail {
 
-class Workshop;
+class VariantBuilder;
 
 /// Adapts the kernels of one context. Any thread may use it.
 class Adapter : public Adapting {
@@ -19,7 +20,7 @@ class Adapter : public Adapting {
   /// Throws `ArgumentError` unless it is as WAVECL_ADAPT.
   static AdaptMode mode_named(std::string_view name);
 
-  std::shared_ptr<Pilot> pilot(const PlainLaunch& launch, const Route& plain) override;
+  std::shared_ptr<VariantSelector> selector(const PlainLaunch& launch, const Route& plain) override;
   void explain(const PlainLaunch& launch, Plan& plan) override;
   bool is_searching(const BuiltKernel& kernel) override;
   void store(const BuiltKernel& kernel) override;
@@ -37,7 +38,7 @@ class Adapter : public Adapting {
 
   std::shared_ptr<AdaptPolicy> policy_;
   std::mutex mutex_;
-  std::vector<std::weak_ptr<Workshop>> workshops_;
+  std::vector<std::weak_ptr<VariantBuilder>> builders_;
 };
 
 Adapter& adapter_of(const Context& ctx);

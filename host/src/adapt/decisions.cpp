@@ -25,13 +25,13 @@ std::string file_name(const Tuning& entry) { return digest(entry.key()) + "-v1.j
 template <class Visit>
 void each_field(Decision& decision, const Visit& visit) {
   Adaptation& adaptation = decision.adaptation;
-  Ids& ids = decision.habit.ids;
+  Ids& ids = decision.assumed.ids;
   visit("restrict", adaptation.restricts);
   visit("constants", adaptation.constants);
   visit("ids", adaptation.share.ids);
   visit("ids_dimension", adaptation.share.dimension);
   visit("ids_spread", adaptation.share.spread);
-  visit("same_range", decision.habit.same_ids);
+  visit("same_range", decision.assumed.same_ids);
   visit("finished", decision.finished);
   for (std::size_t d = 0; d < ids.dimensions; ++d) {
     visit(fmt::format("offset_{}", d), ids.origin[d]);
@@ -42,22 +42,22 @@ void each_field(Decision& decision, const Visit& visit) {
 Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
   if (entry.size.empty() || entry.size.size() > 3 || entry.group.size() != 3) throw Error("no sizes");
   Decision decision{{{}, {entry.size.size(), {}, {1, 1, 1}, {1, 1, 1}}, written_pointers(kernel)}, {}, entry.seconds};
-  Habit& habit = decision.habit;
-  std::ranges::copy(entry.size, habit.ids.size.begin());
+  Assumptions& assumed = decision.assumed;
+  std::ranges::copy(entry.size, assumed.ids.size.begin());
   std::ranges::copy(entry.group, decision.adaptation.group.begin());
   each_field(decision,
              [&]<class T>(const std::string& name, T& field) { field = static_cast<T>(entry.parameters.at(name)); });
   decision.gain = std::clamp(static_cast<double>(entry.parameters.at("gain_percent")) / 100, 1.0, 1e3);
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     const auto value = entry.parameters.find(fmt::format("value_{}", p));
-    habit.values.push_back(value != entry.parameters.end() ? static_cast<std::uint64_t>(value->second) : 0);
-    habit.same |= value != entry.parameters.end() ? bit_at(p) : 0;
-    habit.apart |= entry.parameters.contains(fmt::format("apart_{}", p)) ? bit_at(p) : 0;
+    assumed.values.push_back(value != entry.parameters.end() ? static_cast<std::uint64_t>(value->second) : 0);
+    assumed.same |= value != entry.parameters.end() ? bit_at(p) : 0;
+    assumed.apart |= entry.parameters.contains(fmt::format("apart_{}", p)) ? bit_at(p) : 0;
   }
   const Adaptation& adaptation = decision.adaptation;
-  if (volume(habit.ids.size) == 0 || volume(habit.ids.group) == 0 ||
+  if (volume(assumed.ids.size) == 0 || volume(assumed.ids.group) == 0 ||
       (adaptation.group != Size3{} && volume(adaptation.group) == 0) || adaptation.share.ids == 0 ||
-      adaptation.share.ids > 64 || adaptation.share.dimension >= habit.ids.dimensions)
+      adaptation.share.ids > 64 || adaptation.share.dimension >= assumed.ids.dimensions)
     throw Error("sizes out of range");
   return decision;
 }
@@ -78,18 +78,19 @@ void Decisions::store(const Key& key, const Decision& decision) const {
   if (folder_.empty()) return;
   Tuning entry = entry_for(key);
   const std::filesystem::path file = folder_ / file_name(entry);
-  const Habit& habit = decision.habit;
-  entry.size.assign(habit.ids.size.begin(), habit.ids.size.begin() + static_cast<std::ptrdiff_t>(habit.ids.dimensions));
+  const Assumptions& assumed = decision.assumed;
+  entry.size.assign(assumed.ids.size.begin(),
+                    assumed.ids.size.begin() + static_cast<std::ptrdiff_t>(assumed.ids.dimensions));
   entry.group.assign(decision.adaptation.group.begin(), decision.adaptation.group.end());
   entry.seconds = decision.seconds;
   Decision fields = decision;
   each_field(fields,
              [&](const std::string& name, auto field) { entry.parameters[name] = static_cast<std::int64_t>(field); });
   entry.parameters["gain_percent"] = std::llround(100 * decision.gain);
-  for (std::size_t p = 0; p < habit.values.size(); ++p) {
-    if (has_bit(habit.same, p))
-      entry.parameters[fmt::format("value_{}", p)] = static_cast<std::int64_t>(habit.values[p]);
-    if (has_bit(habit.apart, p)) entry.parameters[fmt::format("apart_{}", p)] = 1;
+  for (std::size_t p = 0; p < assumed.values.size(); ++p) {
+    if (has_bit(assumed.same, p))
+      entry.parameters[fmt::format("value_{}", p)] = static_cast<std::int64_t>(assumed.values[p]);
+    if (has_bit(assumed.apart, p)) entry.parameters[fmt::format("apart_{}", p)] = 1;
   }
   make_private_folder(folder_);
   replace_file(file, format_tunings({entry}));

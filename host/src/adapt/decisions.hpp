@@ -8,7 +8,7 @@ namespace wavecl::detail {
 
 /// Where a search has got to.
 struct Decision {
-  Habit habit;
+  Assumptions assumed;
   Adaptation adaptation;
   double seconds = 0;  ///< Of a launch.
   double gain = 1;     ///< Over the kernel as written.

@@ -9,15 +9,15 @@
 
 namespace wavecl::detail {
 
-VariantSearch::VariantSearch(Workshop& workshop, const Kind& kind, const Decision& stored)
-    : VariantSearch(workshop, kind, stored.habit, stored.adaptation) {
+VariantSearch::VariantSearch(VariantBuilder& builder, const Kind& kind, const Decision& stored)
+    : VariantSearch(builder, kind, stored.assumed, stored.adaptation) {
   frozen_ = true;
   // The source has not been studied, so only the class vouches for another group. The cache vouches for the rest.
-  const KernelFacts& facts = workshop.kernel.facts;
+  const KernelFacts& facts = builder.kernel.facts;
   if (!kind.may_regroup || facts.synchronises || std::ranges::any_of(facts.group, &GroupUse::depends))
     opening_.group = {};
   const Variant variant = variant_for(opening_, subject());
-  const auto code = opening_ == Adaptation{} ? nullptr : workshop.load(variant);
+  const auto code = opening_ == Adaptation{} ? nullptr : builder.load(variant);
   if (!code && opening_ != Adaptation{}) {
     unbuilt_ = stored;
     return;
@@ -30,25 +30,25 @@ VariantSearch::VariantSearch(Workshop& workshop, const Kind& kind, const Decisio
 }
 
 bool VariantSearch::take(const Ids& ids, const Passed& passed) {
-  if (!frozen_) habit_.include(ids, passed);
-  const bool is_own = habit_.admits(ids) && habit_.admits(passed);
+  if (!frozen_) assumed_.include(ids, passed);
+  const bool is_own = assumed_.admits(ids) && assumed_.admits(passed);
   has_taken_ = has_taken_ || is_own;
   return is_own;
 }
 
 void VariantSearch::freeze() {
-  narrow(habit_, *workshop_.leeway());
+  narrow(assumed_, *builder_.legality());
   frozen_ = true;
 }
 
-Workshop::Job VariantSearch::open_eagerly() {
-  if (!tried_.empty() || workshop_.is_busy() || finished_) return {};
-  if (!workshop_.leeway()) return workshop_.is_spent() ? Workshop::Job{} : workshop_.study();
+VariantBuilder::Job VariantSearch::open_eagerly() {
+  if (!tried_.empty() || builder_.is_busy() || finished_) return {};
+  if (!builder_.legality()) return builder_.is_spent() ? VariantBuilder::Job{} : builder_.study();
   freeze();
-  const Adaptation adaptation = allowed_part(opening_, subject(), *workshop_.leeway());
+  const Adaptation adaptation = allowed_part(opening_, subject(), *builder_.legality());
   const Variant variant = variant_for(adaptation, subject());
-  const auto code = workshop_.code(variant);
-  if (!code && adaptation != Adaptation{} && !workshop_.is_spent()) return workshop_.build(variant);
+  const auto code = builder_.code(variant);
+  if (!code && adaptation != Adaptation{} && !builder_.is_spent()) return builder_.build(variant);
   tried_.insert(adaptation);
   if (adaptation == Adaptation{} || !code || !*code) return {};
   best_ = {adaptation, variant, *code};
@@ -66,84 +66,84 @@ Workshop::Job VariantSearch::open_eagerly() {
 std::vector<Adaptation> VariantSearch::candidates() const {
   if (building_) return {*building_};
   if (untimed_) return {Adaptation{}};
-  const Leeway& leeway = *workshop_.leeway();
-  std::vector<Adaptation> adaptations = neighbours(best_.adaptation, subject(), leeway, seconds_);
+  const Legality& legality = *builder_.legality();
+  std::vector<Adaptation> adaptations = neighbours(best_.adaptation, subject(), legality, seconds_);
   // What was best for like launches is worth a try as a whole.
-  const Adaptation opening = allowed_part(opening_, subject(), leeway);
-  if (best_.adaptation == Adaptation{} && route_for(opening, variant_for(opening, subject()), subject(), habit_.ids))
+  const Adaptation opening = allowed_part(opening_, subject(), legality);
+  if (best_.adaptation == Adaptation{} && route_for(opening, variant_for(opening, subject()), subject(), assumed_.ids))
     adaptations.insert(adaptations.begin(), opening);
   std::erase_if(adaptations, [&](const Adaptation& adaptation) {
     const Variant variant = variant_for(adaptation, subject());
-    const auto code = workshop_.code(variant);
+    const auto code = builder_.code(variant);
     return adaptation == Adaptation{} || tried_.contains(adaptation) ||
-           (code ? !*code : workshop_.is_spent() || beaten_.contains(variant));
+           (code ? !*code : builder_.is_spent() || beaten_.contains(variant));
   });
   return adaptations;
 }
 
 bool VariantSearch::can_afford(bool needs_build, bool is_promising) const {
   if (is_exhaustive()) return true;
-  const Budget& budget = workshop_.policy->budget;
-  const double build = needs_build ? workshop_.build_seconds() : 0;
+  const Budget& budget = builder_.policy->budget;
+  const double build = needs_build ? builder_.build_seconds() : 0;
   // A challenger may well be twice as slow, for a launch or two.
-  const double cost = workshop_.shape_cost() + (needs_build ? workshop_.build_cost() : 0) + seconds_;
+  const double cost = builder_.shape_cost() + (needs_build ? builder_.build_cost() : 0) + seconds_;
   constexpr double least_use = 0.02;
   return used_ * gain_ >= built_ + 2 * std::max({build, cost, least_use}) && budget.allows(cost, is_promising) &&
          budget.allows_risk(build, is_promising);
 }
 
-Workshop::Job VariantSearch::advance() {
-  if (finished_ || duel_ || workshop_.is_busy() || seconds_ == 0 || is_too_short()) return {};
-  if (!workshop_.leeway()) {
-    if (workshop_.is_spent()) finished_ = true;
-    const bool pays = used_ >= 5 * workshop_.study_seconds() &&
-                      workshop_.policy->budget.allows_risk(workshop_.study_seconds(), false);
-    return !finished_ && (pays || is_exhaustive()) ? workshop_.study() : Workshop::Job{};
+VariantBuilder::Job VariantSearch::advance() {
+  if (finished_ || trial_ || builder_.is_busy() || seconds_ == 0 || is_too_short()) return {};
+  if (!builder_.legality()) {
+    if (builder_.is_spent()) finished_ = true;
+    const bool pays =
+        used_ >= 5 * builder_.study_seconds() && builder_.policy->budget.allows_risk(builder_.study_seconds(), false);
+    return !finished_ && (pays || is_exhaustive()) ? builder_.study() : VariantBuilder::Job{};
   }
-  const Leeway& leeway = *workshop_.leeway();
-  narrow(habit_, leeway);
-  constexpr std::size_t most_duels = 48;
-  const std::vector<Adaptation> adaptations = duels_ < most_duels ? candidates() : std::vector<Adaptation>{};
+  const Legality& legality = *builder_.legality();
+  narrow(assumed_, legality);
+  constexpr std::size_t most_trials = 48;
+  const std::vector<Adaptation> adaptations = trials_ < most_trials ? candidates() : std::vector<Adaptation>{};
   if (adaptations.empty()) finish();
   for (const Adaptation& adaptation : adaptations) {
     const Variant variant = variant_for(adaptation, subject());
-    const auto code = adaptation == Adaptation{} ? std::shared_ptr<const Code>() : workshop_.code(variant);
+    const auto code = adaptation == Adaptation{} ? std::shared_ptr<const Code>() : builder_.code(variant);
     const bool is_first = adaptation.restricts != best_.adaptation.restricts && built_ == 0;
     const bool is_promising =
-        is_first && (leeway.accumulates || (workshop_.shape_cost() != 0 && workshop_.kernel.facts.has_loops));
+        is_first && (legality.accumulates || (builder_.shape_cost() != 0 && builder_.kernel.facts.has_loops));
     if (!building_ && !can_afford(!code, is_promising)) {
       // Where a trial in another group is all but free, it need not wait for a build to be paid for.
-      if (workshop_.shape_cost() != 0) break;
+      if (builder_.shape_cost() != 0) break;
       continue;
     }
     freeze();
     if (!code && !building_) {
       building_ = adaptation;
-      built_ += workshop_.build_seconds();
-      workshop_.policy->budget.note_spent(workshop_.build_cost());
-      return workshop_.build(variant);
+      built_ += builder_.build_seconds();
+      builder_.policy->budget.note_spent(builder_.build_cost());
+      return builder_.build(variant);
     }
     building_.reset();
     tried_.insert(adaptation);
     if (adaptation != Adaptation{} && (!code || !*code)) break;
     challenger_ = {adaptation, variant, *code};
-    duel_.emplace(workshop_.device().quirks.compiles_for_group);
-    ++duels_;
-    workshop_.policy->budget.note_spent(workshop_.shape_cost());
+    trial_.emplace(builder_.device().quirks.compiles_for_group);
+    ++trials_;
+    builder_.policy->budget.note_spent(builder_.shape_cost());
     break;
   }
   return {};
 }
 
-VariantSearch::Turn VariantSearch::next_turn() {
-  const auto turn = duel_ ? duel_->next() : std::nullopt;
+VariantSearch::Assignment VariantSearch::assign() {
+  const auto turn = trial_ ? trial_->next() : std::nullopt;
   if (!turn) return {best()};
-  return {!turn->challenger ? best() : challenger_.code ? &challenger_ : nullptr, duels_, *turn};
+  return {!turn->challenger ? best() : challenger_.code ? &challenger_ : nullptr, trials_, *turn};
 }
 
-void VariantSearch::tell(const Turn& turn, double seconds, std::size_t launches) {
-  Budget& budget = workshop_.policy->budget;
-  const bool is_challenger = turn.duel != 0 && turn.in_duel.challenger;
+void VariantSearch::tell(const Assignment& turn, double seconds, std::size_t launches) {
+  Budget& budget = builder_.policy->budget;
+  const bool is_challenger = turn.trial != 0 && turn.in_trial.challenger;
   // A driver that gives no times gets no search.
   if (seconds_ == 0 && !std::isfinite(seconds)) seconds_ = 1e-9;
   if (std::isfinite(seconds)) {
@@ -158,14 +158,14 @@ void VariantSearch::tell(const Turn& turn, double seconds, std::size_t launches)
     budget.note_used(total);
     budget.note_saved(total * (gain_ - 1));
   }
-  if (!duel_ || turn.duel != duels_) return;
-  duel_->tell(turn.in_duel, seconds);
-  if (const Duel::Verdict verdict = duel_->verdict(); verdict != Duel::Verdict::open)
-    conclude(verdict == Duel::Verdict::won);
+  if (!trial_ || turn.trial != trials_) return;
+  trial_->tell(turn.in_trial, seconds);
+  if (const PairedTrial::Verdict verdict = trial_->verdict(); verdict != PairedTrial::Verdict::open)
+    conclude(verdict == PairedTrial::Verdict::won);
 }
 
 void VariantSearch::conclude(bool won) {
-  const double ratio = duel_->ratio();
+  const double ratio = trial_->ratio();
   // Where the kernel as written is the challenger, the ratio is the gain itself.
   if (untimed_ != won && std::isfinite(ratio)) gain_ = untimed_ ? std::max(ratio, 1.0) : gain_ / ratio;
   if (won) {
@@ -179,11 +179,11 @@ void VariantSearch::conclude(bool won) {
 }
 
 void VariantSearch::forfeit() {
-  duel_.reset();
+  trial_.reset();
   untimed_ = false;
   const Variant loser = std::exchange(challenger_, {}).variant;
   if (loser != best_.variant) beaten_.insert(loser);
-  workshop_.release(loser);
+  builder_.release(loser);
 }
 
 void VariantSearch::give_up() {
@@ -197,31 +197,32 @@ void VariantSearch::give_up() {
 void VariantSearch::finish() {
   finished_ = frozen_ = true;
   // What the best choice does not rely on need not be checked, nor sought again when it changes.
-  if (!best_.adaptation.restricts) habit_.apart = 0;
-  if (!best_.adaptation.constants) habit_.same = habit_.same_ids = false;
-  if (duels_ != 0) note_decision();
+  if (!best_.adaptation.restricts) assumed_.apart = 0;
+  if (!best_.adaptation.constants) assumed_.same = assumed_.same_ids = false;
+  if (trials_ != 0) note_decision();
 }
 
 void VariantSearch::note_decision() {
-  workshop_.note_decision(kind_.key, {habit_, best_.adaptation, seconds_, gain_, finished_}, best_.variant);
+  builder_.note_decision(kind_.key, {assumed_, best_.adaptation, seconds_, gain_, finished_}, best_.variant);
   // Where getting a binary holds up the launches, that is left until the search or the context ends.
-  if (is_exhaustive() || (!finished_ && workshop_.device().quirks.binaries_compile_all)) return;
-  run_in_background([workshop = workshop_.shared_from_this()] { workshop->write_pending(); });
+  if (is_exhaustive() || (!finished_ && builder_.device().quirks.binaries_compile_all)) return;
+  run_in_background([builder = builder_.shared_from_this()] { builder->write_pending(); });
 }
 
 std::string VariantSearch::describe(const Choice* choice) const {
   std::string text = choice           ? "adapted: " + detail::describe(choice->adaptation, choice->variant, subject())
-                     : finished_      ? (duels_ != 0 || !tried_.empty() ? "as written: no variant was faster"
-                                                                        : "as written: there is nothing to change")
-                     : duels_ != 0    ? "as written: no variant has been faster yet"
+                     : finished_      ? (trials_ != 0 || !tried_.empty() ? "as written: no variant was faster"
+                                                                         : "as written: there is nothing to change")
+                     : trials_ != 0   ? "as written: no variant has been faster yet"
                      : is_too_short() ? "as written: its launches are too short to gain"
                                       : "as written: it has not yet run for long enough to pay for a build";
-  const Leeway* leeway = workshop_.leeway();
-  if (!leeway) return text;
-  if (!leeway->against_restrict.empty() && leeway->against_restrict == leeway->against_constants)
-    return fmt::format("{}; it is not rewritten, since {}", text, leeway->against_restrict);
-  if (!leeway->against_restrict.empty()) text += "; its pointers are left alone, since " + leeway->against_restrict;
-  if (!leeway->against_constants.empty()) text += "; its integers are left alone, since " + leeway->against_constants;
+  const Legality* legality = builder_.legality();
+  if (!legality) return text;
+  if (!legality->against_restrict.empty() && legality->against_restrict == legality->against_constants)
+    return fmt::format("{}; it is not rewritten, since {}", text, legality->against_restrict);
+  if (!legality->against_restrict.empty()) text += "; its pointers are left alone, since " + legality->against_restrict;
+  if (!legality->against_constants.empty())
+    text += "; its integers are left alone, since " + legality->against_constants;
   return text;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "adapt/duel.hpp"
-#include "adapt/workshop.hpp"
+#include "adapt/paired_trial.hpp"
+#include "adapt/variant_builder.hpp"
 
 namespace wavecl::detail {
 
-/// Looks for the fastest way to run the launches of one habit, by climbing from the best adaptation so far to a
-/// neighbour that beats it. The caller holds the workshop's lock.
+/// Looks for the fastest way to run the launches that meet one set of assumptions, by climbing from the best adaptation
+/// so far to a neighbour that beats it. The caller holds the builder's lock.
 class VariantSearch {
  public:
   struct Choice {
@@ -22,14 +22,15 @@ class VariantSearch {
     bool seems_brief;  ///< Few ids and no loop: timing a launch would cost more than the launch.
   };
 
-  VariantSearch(Workshop& workshop, const Kind& kind, Habit habit, const Adaptation& opening)
-      : workshop_(workshop), kind_(kind), habit_(std::move(habit)), opening_(opening) {}
+  VariantSearch(VariantBuilder& builder, const Kind& kind, Assumptions assumed, const Adaptation& opening)
+      : builder_(builder), kind_(kind), assumed_(std::move(assumed)), opening_(opening) {}
   /// Goes on from a stored decision.
-  VariantSearch(Workshop& workshop, const Kind& kind, const Decision& stored);
+  VariantSearch(VariantBuilder& builder, const Kind& kind, const Decision& stored);
 
-  const Habit& habit() const { return habit_; }
-  Subject subject() const { return {workshop_.device(), workshop_.kernel, habit_, kind_.offsets, kind_.may_regroup}; }
-  /// Whether the launch is one of its own. Until it has made a variant, it takes any, and widens its habit.
+  const Assumptions& assumed() const { return assumed_; }
+  Subject subject() const { return {builder_.device(), builder_.kernel, assumed_, kind_.offsets, kind_.may_regroup}; }
+  /// Whether the launch is one of its own. Until it has made a variant, it takes any, and drops the assumptions that it
+  /// breaks.
   bool take(const Ids& ids, const Passed& passed);
   bool has_time() const { return seconds_ != 0; }
   bool has_taken() const { return has_taken_; }
@@ -46,20 +47,20 @@ class VariantSearch {
   bool is_open() const { return !finished_ && !is_too_short(); }
 
   /// Takes the next step that it can afford, and returns the job for it, if it needs one.
-  Workshop::Job advance();
+  VariantBuilder::Job advance();
   /// For an eager context: a step towards having a variant without any timing.
-  Workshop::Job open_eagerly();
+  VariantBuilder::Job open_eagerly();
 
   /// Who runs a launch, and what its time is wanted for.
-  struct Turn {
-    const Choice* choice;  ///< As `best`.
-    std::size_t duel = 0;  ///< Zero if it is none of a duel's.
-    Duel::Turn in_duel{};
+  struct Assignment {
+    const Choice* choice;   ///< As `best`.
+    std::size_t trial = 0;  ///< Zero if it is none of a trial's.
+    PairedTrial::Entry in_trial{};
   };
-  Turn next_turn();
-  bool is_duelling() const { return duel_.has_value(); }
+  Assignment assign();
+  bool is_in_trial() const { return trial_.has_value(); }
   /// The time of a launch that stands for this many. Infinity if it had none.
-  void tell(const Turn& turn, double seconds, std::size_t launches);
+  void tell(const Assignment& turn, double seconds, std::size_t launches);
   /// The challenger could not be launched.
   void forfeit();
   /// The best choice could not be launched, so the kernel runs as written from now on.
@@ -69,9 +70,9 @@ class VariantSearch {
   std::string describe(const Choice* choice) const;
 
  private:
-  bool is_exhaustive() const { return workshop_.policy->mode == AdaptMode::exhaustive; }
+  bool is_exhaustive() const { return builder_.policy->mode == AdaptMode::exhaustive; }
   /// Such a launch costs the host about as much as the device, and NVIDIA's events give 6 us for an empty kernel.
-  bool is_too_short() const { return seconds_ != 0 && seconds_ < 12e-6 && duels_ == 0; }
+  bool is_too_short() const { return seconds_ != 0 && seconds_ < 12e-6 && trials_ == 0; }
   void freeze();
   std::vector<Adaptation> candidates() const;
   bool can_afford(bool needs_build, bool is_promising) const;
@@ -79,18 +80,18 @@ class VariantSearch {
   void finish();
   void note_decision();
 
-  Workshop& workshop_;
+  VariantBuilder& builder_;
   const Kind& kind_;
-  Habit habit_;
+  Assumptions assumed_;
   Adaptation opening_;
   Choice best_{};
   Choice challenger_{};
   std::optional<Adaptation> building_;
   std::optional<Decision> unbuilt_;
-  std::optional<Duel> duel_;
+  std::optional<PairedTrial> trial_;
   std::set<Adaptation> tried_;
   std::set<Variant> beaten_;  ///< They lost with the best group of their time, and are not built again for another.
-  std::size_t duels_ = 0;
+  std::size_t trials_ = 0;
   std::size_t version_ = 0;
   double seconds_ = 0;  ///< Of a launch of the best.
   double gain_ = 1;

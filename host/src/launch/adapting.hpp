@@ -32,9 +32,9 @@ struct PlainLaunch {
 };
 
 /// Takes over the launches of one plan. Any thread may use it.
-class Pilot {
+class VariantSelector {
  public:
-  virtual ~Pilot() = default;
+  virtual ~VariantSelector() = default;
   /// Called by the thread that launches, before the command is placed. It may wait for a build.
   virtual void prepare(const Passed& passed) = 0;
   /// As `DeviceWork`'s.
@@ -49,7 +49,7 @@ class Adapting {
   virtual ~Adapting() = default;
   virtual bool is_on() const = 0;
   /// Null if such launches are never adapted.
-  virtual std::shared_ptr<Pilot> pilot(const PlainLaunch& launch, const Route& plain) = 0;
+  virtual std::shared_ptr<VariantSelector> selector(const PlainLaunch& launch, const Route& plain) = 0;
   /// Sets `adapted` and `adaptation`.
   virtual void explain(const PlainLaunch& launch, Plan& plan) = 0;
   /// Whether a kernel that has been launched has variants left to try.

@@ -96,7 +96,7 @@ struct Launcher::Prepared : std::enable_shared_from_this<Prepared> {
   Variant variant;
   ProgramHandle program;
   Route route;
-  std::shared_ptr<Pilot> pilot;
+  std::shared_ptr<VariantSelector> selector;
   mutable std::atomic<bool> has_run{false};
 
   bool serves(const Call& call, std::uint64_t current) const {
@@ -123,10 +123,10 @@ class Launcher::Dispatch : public DeviceWork {
   void enqueue(const Slot& slot) const override {
     if (slot.note) *slot.note = prepared->plan.adaptation;
     if (slate) Slate::bind(slot, bound[*slate], bound[*slate + 1]);
-    prepared->pilot ? prepared->pilot->enqueue(slot, passed()) : prepared->route.enqueue(slot, passed().values);
+    prepared->selector ? prepared->selector->enqueue(slot, passed()) : prepared->route.enqueue(slot, passed().values);
     if (!prepared->has_run.load(std::memory_order_relaxed)) prepared->has_run = true;
   }
-  Pace pace() const override { return prepared->pilot ? prepared->pilot->pace() : Pace{}; }
+  Pace pace() const override { return prepared->selector ? prepared->selector->pace() : Pace{}; }
   Passed passed() const { return {{bound.begin(), bound.size()}, {regions.begin(), regions.size()}}; }
 
   std::unique_ptr<DeviceWork> detach() override {
@@ -236,8 +236,8 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare_anew(const Call& cal
   prepared->route.code = code;
   const PlainLaunch plain{
       Internals::state(call.kernel.program()), call.built, request, call.device, prepared->plan, prepared->variant};
-  prepared->pilot = adapting_.pilot(plain, prepared->route);
-  if (!prepared->pilot && memory_->engine().recording()) adapting_.explain(plain, prepared->plan);
+  prepared->selector = adapting_.selector(plain, prepared->route);
+  if (!prepared->selector && memory_->engine().recording()) adapting_.explain(plain, prepared->plan);
   if (const std::size_t count = state.lasting_count; count < KernelState::most_plans) {
     state.lasting[count] = prepared;
     state.lasting_count = count + 1;
@@ -263,7 +263,8 @@ void Launcher::bind_memory(Submission& submission, const Call& call, std::size_t
         call.offsets && route_of_view(device, call.built.info, index, buffer, true) == ViewRoute::offset;
     bound[index] = bind_buffer(submission, device.profile, parameter, argument, buffer, by_offset);
     if (call.offsets) bound.push_back(bound_word(by_offset ? Internals::offset(buffer) : 0));
-    if (dispatch.prepared->pilot && !buffer.empty()) dispatch.regions.push_back(region_of(index, buffer, call.device));
+    if (dispatch.prepared->selector && !buffer.empty())
+      dispatch.regions.push_back(region_of(index, buffer, call.device));
   };
   if (const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(argument))) return bind(*buffer);
   cl_mem handle = std::get<NativeMemory>(Internals::value(argument)).handle;
@@ -350,7 +351,7 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
     }
   }
   submission.request.routine = prepared->has_run.load(std::memory_order_relaxed) && !has_unchecked;
-  if (prepared->pilot) prepared->pilot->prepare(dispatch.passed());
+  if (prepared->selector) prepared->selector->prepare(dispatch.passed());
   if (info.facts.has_state) submission.use(variables_of(kernel, device), Access::write);
   return submission.on_device(dispatch);
 }

@@ -141,8 +141,8 @@ ProgramHandle Builder::compile_variant(const Description& program, const KernelI
   // Preprocessing again is quick beside the driver's build, and a large program's tokens are too many to keep.
   const Preprocessed tokens = preprocess(request(program.assumed));
   const Analysis analysis(tokens.tokens);
-  const Leeway allowed =
-      variant.adapts() ? find_leeway(tokens, analysis, kernel, device_.quirks, program.options) : Leeway{};
+  const Legality allowed =
+      variant.adapts() ? find_legality(tokens, analysis, kernel, device_.quirks, program.options) : Legality{};
   return Compiler{device_, spec_.name, program.options}
       .compile(variant_source(tokens, analysis, kernel, variant, allowed), "-w " + storing_options(),
                tokens.texts->decoded)
@@ -158,9 +158,9 @@ void Builder::store_variant(const Description& program, const KernelInfo& kernel
   }
 }
 
-Leeway Builder::leeway(const Description& program, const KernelInfo& kernel) const {
+Legality Builder::legality(const Description& program, const KernelInfo& kernel) const {
   const Preprocessed tokens = preprocess(request(program.assumed));
-  return find_leeway(tokens, Analysis(tokens.tokens), kernel, device_.quirks, program.options);
+  return find_legality(tokens, Analysis(tokens.tokens), kernel, device_.quirks, program.options);
 }
 
 Builder::Inspectable Builder::compile_inspectable(const Attempt& attempt) const {

@@ -40,7 +40,7 @@ class Builder {
   ProgramHandle compile_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   void store_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
                      cl_program built) const;
-  Leeway leeway(const Description& program, const KernelInfo& kernel) const;
+  Legality legality(const Description& program, const KernelInfo& kernel) const;
 
   /// Whether the whole program's binary costs less than building `wanted` of its kernels one at a time.
   bool whole_is_cheaper(const Description& program, std::size_t wanted) const;

@@ -55,13 +55,13 @@ void keep_only(const Analysis& analysis, const Function& kernel, Edits& edits) {
 class Rewriter {
  public:
   Rewriter(const Analysis& analysis, const Function& function, const KernelInfo& kernel, const Variant& variant,
-           const Leeway& leeway, Edits& edits)
+           const Legality& legality, Edits& edits)
       : outline_(analysis.outline()),
         function_(function),
         body_(analysis.body(function)),
         kernel_(kernel),
         variant_(variant),
-        leeway_(leeway),
+        legality_(legality),
         edits_(edits) {}
 
   /// Returns the statements for the opening.
@@ -99,10 +99,10 @@ class Rewriter {
       const std::size_t at = body_.parameters[p].name;
       const std::string_view name = outline_.text(at);
       if (name.empty()) continue;
-      const bool renames = shifts || (variant_.share.ids > 1 && leeway_.changed.contains(p));
+      const bool renames = shifts || (variant_.share.ids > 1 && legality_.changed.contains(p));
       const std::string own = fmt::format("wavecl_start{}", p);
       if (renames) replace({at, at + 1}, own);
-      if (has_bit(variant_.restricted & leeway_.pointers, p)) edits_.before[at].insert(0, "__restrict ");
+      if (has_bit(variant_.restricted & legality_.pointers, p)) edits_.before[at].insert(0, "__restrict ");
       if (!renames) continue;
       const std::string start = !shifts ? own
                                         : fmt::format("(__typeof__({0}))(({1} char*){0} + wavecl_offset{2})", own,
@@ -146,7 +146,7 @@ class Rewriter {
   /// Puts the body in a loop over the work-item's ids.
   std::string share_ids() {
     const auto [ids, d, spread] = variant_.share;
-    for (const Leeway::Query& query : leeway_.queries) {
+    for (const Legality::Query& query : legality_.queries) {
       if (query.name == "get_global_id" && query.dimension == d) replace(query.tokens, "((size_t)wavecl_id)");
     }
     for (std::size_t i = function_.body.begin; i < function_.body.end; ++i) {
@@ -166,12 +166,12 @@ class Rewriter {
   }
 
   void put_constants() {
-    for (const auto& [at, p] : leeway_.mentions) {
+    for (const auto& [at, p] : legality_.mentions) {
       if (const auto value = variant_.constants.find(p); value != variant_.constants.end())
         replace({at, at + 1}, fmt::format("((__typeof__({})){:#x}UL)", outline_.text(at), value->second));
     }
     if (variant_.size[0] == 0 || volume(variant_.group) == 0) return;
-    for (const auto& [name, d, tokens] : leeway_.queries) {
+    for (const auto& [name, d, tokens] : legality_.queries) {
       const std::size_t groups = divide_up(variant_.size[d], variant_.group[d]);
       const std::map<std::string_view, std::size_t> answers{{"get_global_size", groups * variant_.group[d]},
                                                             {"get_local_size", variant_.group[d]},
@@ -185,15 +185,16 @@ class Rewriter {
   const Body& body_;
   const KernelInfo& kernel_;
   const Variant& variant_;
-  const Leeway& leeway_;
+  const Legality& legality_;
   Edits& edits_;
   std::vector<std::string> added_;  ///< Parameters.
 };
 
-void require_leeway(const Variant& variant, const Leeway& leeway) {
-  for (const auto& [wanted, refusal] : {std::pair{variant.restricted != 0, &leeway.against_restrict},
-                                        {!variant.constants.empty() || variant.size[0] != 0, &leeway.against_constants},
-                                        {variant.share.ids > 1, &leeway.against_sharing}}) {
+void require_legality(const Variant& variant, const Legality& legality) {
+  for (const auto& [wanted, refusal] :
+       {std::pair{variant.restricted != 0, &legality.against_restrict},
+        {!variant.constants.empty() || variant.size[0] != 0, &legality.against_constants},
+        {variant.share.ids > 1, &legality.against_sharing}}) {
     if (wanted && !refusal->empty()) throw BuildError(fmt::format("The kernel is not rewritten, since {}.", *refusal));
   }
 }
@@ -215,8 +216,8 @@ std::string Variant::key() const {
 }
 
 std::string variant_source(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
-                           const Variant& variant, const Leeway& leeway) {
-  require_leeway(variant, leeway);
+                           const Variant& variant, const Legality& legality) {
+  require_legality(variant, legality);
   const Function* function = analysis.find(kernel.name);
   if (!function) throw BuildError(fmt::format("The kernel '{}' is no longer in its source.", kernel.name));
   const std::size_t count = program.tokens.size();
@@ -226,7 +227,7 @@ std::string variant_source(const Preprocessed& program, const Analysis& analysis
   std::vector<bool> inside_dropped = edits.dropped;
   for (const Function& each : analysis.outline().functions()) inside_dropped[each.whole.begin] = false;
   for (const Extent declaration : analysis.outline().declarations()) inside_dropped[declaration.begin] = false;
-  std::string opening = Rewriter(analysis, *function, kernel, variant, leeway, edits).run();
+  std::string opening = Rewriter(analysis, *function, kernel, variant, legality, edits).run();
 
   Listing text(program.texts->names);
   auto directive = program.directives.begin();

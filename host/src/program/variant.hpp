@@ -8,7 +8,7 @@
 #include <map>
 #include <string>
 
-#include "program/leeway.hpp"
+#include "program/legality.hpp"
 
 namespace wavecl::detail {
 
@@ -24,7 +24,7 @@ struct Variant {
   /// If not zeros, it is compiled for this group alone, and so is sure to fit it.
   Size3 group{0, 0, 0};
 
-  // The rest add no parameters. They adapt the kernel to launches of one kind, as far as its `Leeway` allows.
+  // The rest add no parameters. They adapt the kernel to launches of one kind, as far as its `Legality` allows.
 
   /// A bit for each pointer, by position, that overlaps no other of which either is written.
   std::uint64_t restricted = 0;
@@ -51,8 +51,8 @@ struct Variant {
 
 /// The source of a variant: the program's declarations, the functions that the kernel reaches, and the kernel.
 /// `analysis` is of `program`'s tokens, and `kernel.has_variants()`. Throws `BuildError` if the variant needs more than
-/// `leeway`, which is looked at only if it `adapts()`.
+/// `legality`, which is looked at only if it `adapts()`.
 std::string variant_source(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
-                           const Variant& variant, const Leeway& leeway = {});
+                           const Variant& variant, const Legality& legality = {});
 
 }  // namespace wavecl::detail

@@ -1,4 +1,4 @@
-#include "program/leeway.hpp"
+#include "program/legality.hpp"
 
 #include <fmt/core.h>
 
@@ -59,13 +59,13 @@ bool forges_pointer(const Body& body, const Node& node) {
   return operand.type->is(CType::Kind::value) && operand.constant != 0 && operand.name != "NULL";
 }
 
-class LeewaySearch {
+class LegalitySearch {
  public:
-  LeewaySearch(const Analysis& analysis, const Function& function, const KernelInfo& kernel)
+  LegalitySearch(const Analysis& analysis, const Function& function, const KernelInfo& kernel)
       : analysis_(analysis), outline_(analysis.outline()), function_(function), kernel_(kernel) {}
 
   /// All but the reasons of rounding.
-  Leeway run(const std::set<std::size_t>& converted) {
+  Legality run(const std::set<std::size_t>& converted) {
     found_ = {"", "", "", ""};
     for (const Function* each : outline_.reachable(function_)) survey(*each);
     find_parameters(converted);
@@ -157,34 +157,34 @@ class LeewaySearch {
   const Outline& outline_;
   const Function& function_;
   const KernelInfo& kernel_;
-  Leeway found_;
+  Legality found_;
 };
 
 }  // namespace
 
-Leeway find_leeway(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
-                   const Quirks& quirks, std::string_view options) {
+Legality find_legality(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
+                       const Quirks& quirks, std::string_view options) {
   const Function* function = analysis.find(kernel.name);
   if (!function || !kernel.has_variants()) return {};
   const std::string licence = licence_to_round(program, options, quirks);
   const Rounding always = find_rounding(analysis.outline(), analysis.syntax(), *function, false);
   const Rounding with_constants = find_rounding(analysis.outline(), analysis.syntax(), *function, true);
-  Leeway leeway = LeewaySearch(analysis, *function, kernel).run(with_constants.converted);
+  Legality legality = LegalitySearch(analysis, *function, kernel).run(with_constants.converted);
   const auto object = [](std::string& against, const std::string& reason) {
     if (against.empty()) against = reason;
   };
-  object(leeway.against_restrict, against_rewriting(always, licence, quirks));
-  object(leeway.against_constants, against_rewriting(with_constants, licence, quirks));
-  object(leeway.against_sharing, leeway.against_constants);
+  object(legality.against_restrict, against_rewriting(always, licence, quirks));
+  object(legality.against_constants, against_rewriting(with_constants, licence, quirks));
+  object(legality.against_sharing, legality.against_constants);
   // Two ids may have a product in common, which is then computed once.
   if (with_constants.fused_nearby && quirks.fuses_statements)
-    object(leeway.against_sharing,
+    object(legality.against_sharing,
            fmt::format("a sum near line {} could round differently", with_constants.fused_nearby));
   // Such a driver compiles the kernel again for each group.
   if (quirks.compiles_for_group &&
       ((always.arithmetic && !licence.empty()) || (always.library && quirks.vectors_round_apart)))
-    object(leeway.against_regrouping, against_rewriting(always, licence, quirks));
-  return leeway;
+    object(legality.against_regrouping, against_rewriting(always, licence, quirks));
+  return legality;
 }
 
 }  // namespace wavecl::detail

@@ -1,4 +1,4 @@
-#include "adapt/stream.hpp"
+#include "adapt/launch_class.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,28 +14,30 @@ double between_samples(bool is_open) { return is_open ? 10e-3 : 50e-3; }
 
 }  // namespace
 
-class Stream::PlanPilot : public Pilot {
+class LaunchClass::PlanSelector : public VariantSelector {
  public:
-  PlanPilot(std::shared_ptr<Stream> stream, const Ids& ids, Route plain)
-      : stream_(std::move(stream)),
-        waits_(stream_->workshop_->policy->mode >= AdaptMode::eager),
+  PlanSelector(std::shared_ptr<LaunchClass> launches, const Ids& ids, Route plain)
+      : class_(std::move(launches)),
+        waits_(class_->builder_->policy->mode >= AdaptMode::eager),
         ids_(ids),
         plain_(std::move(plain)) {}
 
   void prepare(const Passed& passed) override {
-    if (!waits_ && !stream_->restores_.load(std::memory_order_relaxed)) return;
-    stream_->restores_ = false;
-    Workshop& workshop = *stream_->workshop_;
-    const bool is_eager = workshop.policy->mode != AdaptMode::exhaustive;
+    if (!waits_ && !class_->restores_.load(std::memory_order_relaxed)) return;
+    class_->restores_ = false;
+    VariantBuilder& builder = *class_->builder_;
+    const bool is_eager = builder.policy->mode != AdaptMode::exhaustive;
     if (const Course* course = steady_course(passed); is_eager && course && course != &unadapted_) return;
     while (true) {
-      std::unique_lock lock(workshop.mutex);
-      stream_->read_samples();
-      VariantSearch* search = stream_->search_for(ids_, passed);
+      std::unique_lock lock(builder.mutex);
+      class_->read_samples();
+      VariantSearch* search = class_->search_for(ids_, passed);
       if (search && !waits_ && !search->lacks_variant()) return;
-      const Workshop::Job job = !search ? Workshop::Job{} : is_eager ? search->open_eagerly() : search->advance();
-      stream_->unwatched_ = job ? 0 : stream_->unwatched_.load();
-      stream_->read_samples();
+      const VariantBuilder::Job job = !search    ? VariantBuilder::Job{}
+                                      : is_eager ? search->open_eagerly()
+                                                 : search->advance();
+      class_->unwatched_ = job ? 0 : class_->unwatched_.load();
+      class_->read_samples();
       lock.unlock();
       if (!job) return;
       job();
@@ -43,34 +45,34 @@ class Stream::PlanPilot : public Pilot {
   }
 
   std::optional<double> explain(Plan& plan) override {
-    const std::lock_guard lock(stream_->workshop_->mutex);
-    return stream_->explain(ids_, plan);
+    const std::lock_guard lock(class_->builder_->mutex);
+    return class_->explain(ids_, plan);
   }
 
-  Pace pace() const override { return {stream_->load_.load(std::memory_order_relaxed)}; }
+  Pace pace() const override { return {class_->load_.load(std::memory_order_relaxed)}; }
 
   void enqueue(const Slot& slot, const Passed& passed) override {
     // Threads may lose each other's counts, which only puts the next look off a little.
-    const std::size_t unwatched = stream_->unwatched_.load(std::memory_order_relaxed);
-    if (unwatched != 0) stream_->unwatched_.store(unwatched - 1, std::memory_order_relaxed);
+    const std::size_t unwatched = class_->unwatched_.load(std::memory_order_relaxed);
+    if (unwatched != 0) class_->unwatched_.store(unwatched - 1, std::memory_order_relaxed);
     const Course* course = unwatched != 0 && !slot.note ? steady_course(passed) : nullptr;
     course ? course->route.enqueue(slot, passed.values) : look(slot, passed, unwatched == 0);
   }
 
  private:
-  /// How launches of a habit run for as long as the stream has this version.
+  /// How launches of one search run for as long as the class has this version.
   struct Course {
-    Habit habit;
+    Assumptions assumed;
     Route route;
     const VariantSearch* search;
     std::size_t version;
   };
 
   const Course* steady_course(const Passed& passed) const {
-    const std::size_t version = stream_->version_.load(std::memory_order_relaxed);
+    const std::size_t version = class_->version_.load(std::memory_order_relaxed);
     if (version == 0) return &unadapted_;
     const Course* course = steady_.load(std::memory_order_acquire);
-    return course && course->version == version && course->habit.admits(passed) ? course : nullptr;
+    return course && course->version == version && course->assumed.admits(passed) ? course : nullptr;
   }
 
   /// The plain one if the choice does not suit this range.
@@ -82,40 +84,40 @@ class Stream::PlanPilot : public Pilot {
     return route.value_or(plain_);
   }
 
-  /// Other threads may still be on an earlier course, so all are kept. There is at most one for each duel and search.
+  /// Other threads may still be on an earlier course, so all are kept. There is at most one for each trial and search.
   const Course& course_of(const VariantSearch* search) {
-    const std::size_t version = stream_->version_;
+    const std::size_t version = class_->version_;
     for (const Course& course : courses_) {
       if (course.search == search && course.version == version) return course;
     }
     const VariantSearch::Choice* choice = search->best();
-    return courses_.emplace_front(Course{search->habit(), route_of(search, choice), search, version});
+    return courses_.emplace_front(Course{search->assumed(), route_of(search, choice), search, version});
   }
 
   void look(const Slot& slot, const Passed& passed, bool is_due) {
-    Stream& stream = *stream_;
-    Workshop& workshop = *stream.workshop_;
-    std::unique_lock lock(workshop.mutex);
-    if (is_due) stream.read_samples();
-    VariantSearch* search = stream.search_for(ids_, passed);
-    VariantSearch::Turn turn{search ? search->best() : nullptr};
+    LaunchClass& owner = *class_;
+    VariantBuilder& builder = *owner.builder_;
+    std::unique_lock lock(builder.mutex);
+    if (is_due) owner.read_samples();
+    VariantSearch* search = owner.search_for(ids_, passed);
+    VariantSearch::Assignment turn{search ? search->best() : nullptr};
     if (is_due && search) {
       // An exhaustive search has taken its step in `prepare`.
-      if (Workshop::Job job = workshop.policy->mode != AdaptMode::exhaustive ? search->advance() : nullptr)
-        workshop.start(std::move(job));
-      turn = search->next_turn();
+      if (VariantBuilder::Job job = builder.policy->mode != AdaptMode::exhaustive ? search->advance() : nullptr)
+        builder.start(std::move(job));
+      turn = search->assign();
     }
     const Route* steady =
-        search && turn.duel == 0 && stream.version_ != 0 ? &(*(steady_ = &course_of(search))).route : nullptr;
+        search && turn.trial == 0 && owner.version_ != 0 ? &(*(steady_ = &course_of(search))).route : nullptr;
     const bool was_chosen = turn.choice != nullptr;
     const Route route = steady && !slot.note ? *steady : route_of(search, turn.choice);
     if (slot.note) *slot.note = search ? search->describe(turn.choice) : "as written: its launches differ too much";
 
-    const bool is_timed = is_due && search && (turn.duel != 0 || stream.wants_sample(*search));
-    const std::size_t launches = is_timed ? std::exchange(stream.untimed_, 0) + 1 : 0;
+    const bool is_timed = is_due && search && (turn.trial != 0 || owner.wants_sample(*search));
+    const std::size_t launches = is_timed ? std::exchange(owner.untimed_, 0) + 1 : 0;
     if (is_due) {
-      stream.untimed_ += is_timed ? 0 : 1;
-      stream.schedule_look(search);
+      owner.untimed_ += is_timed ? 0 : 1;
+      owner.schedule_look(search);
     }
     const std::size_t version = search ? search->version() : 0;
     lock.unlock();
@@ -128,21 +130,21 @@ class Stream::PlanPilot : public Pilot {
       // A variant may take more registers than its group leaves it. If the kernel fails too, that is the caller's
       // error.
       lock.lock();
-      if (turn.duel != 0) search->tell(turn, INFINITY, 0);
+      if (turn.trial != 0) search->tell(turn, INFINITY, 0);
       lock.unlock();
       if (!turn.choice) throw;
       plain_.enqueue(slot, passed.values);
       lock.lock();
-      if (!turn.in_duel.challenger && search->version() == version) search->give_up();
-      return stream.read_samples();
+      if (!turn.in_trial.challenger && search->version() == version) search->give_up();
+      return owner.read_samples();
     }
     if (!is_timed) return;
     lock.lock();
     if (!events || (was_chosen && !turn.choice)) return search->tell(turn, INFINITY, 0);
-    stream.samples_.push_back({std::move(events), search, turn, launches});
+    owner.samples_.push_back({std::move(events), search, turn, launches});
   }
 
-  const std::shared_ptr<Stream> stream_;
+  const std::shared_ptr<LaunchClass> class_;
   const bool waits_;
   const Ids ids_;
   const Route plain_;
@@ -151,42 +153,42 @@ class Stream::PlanPilot : public Pilot {
   std::atomic<const Course*> steady_{nullptr};
 };
 
-Stream::Stream(std::shared_ptr<Workshop> workshop, VariantSearch::Kind kind)
-    : workshop_(std::move(workshop)), kind_(std::move(kind)) {
-  const AdaptPolicy& policy = *workshop_->policy;
+LaunchClass::LaunchClass(std::shared_ptr<VariantBuilder> builder, VariantSearch::Kind kind)
+    : builder_(std::move(builder)), kind_(std::move(kind)) {
+  const AdaptPolicy& policy = *builder_->policy;
   const auto stored = policy.uses_stored
-                          ? policy.decisions.load({workshop_->device().profile, workshop_->kernel, kind_.key})
+                          ? policy.decisions.load({builder_->device().profile, builder_->kernel, kind_.key})
                           : std::nullopt;
-  if (stored) searches_.emplace_back(*workshop_, kind_, *stored);
+  if (stored) searches_.emplace_back(*builder_, kind_, *stored);
   restores_ = stored && policy.restores_variants && searches_.back().lacks_variant();
   read_samples();
 }
 
-std::shared_ptr<Pilot> Stream::pilot(const Ids& ids, const Route& plain) {
-  return std::make_shared<PlanPilot>(shared_from_this(), ids, plain);
+std::shared_ptr<VariantSelector> LaunchClass::selector(const Ids& ids, const Route& plain) {
+  return std::make_shared<PlanSelector>(shared_from_this(), ids, plain);
 }
 
-VariantSearch* Stream::search_for(const Ids& ids, const Passed& passed) {
+VariantSearch* LaunchClass::search_for(const Ids& ids, const Passed& passed) {
   for (VariantSearch& search : searches_) {
     if (!search.take(ids, passed)) continue;
     latest_ = &search;
     return &search;
   }
   latest_ = nullptr;
-  if (searches_.size() == most_habits) return nullptr;
+  if (searches_.size() == most_searches) return nullptr;
   // What has changed once is not trusted again, so a step counter costs one build more at most.
   const VariantSearch* last = searches_.empty() ? nullptr : &searches_.back();
-  Habit habit = last && last->has_taken() ? last->habit() : Habit::of(workshop_->kernel, ids, passed);
-  habit.include(ids, passed);
-  if (searches_.size() + 1 == most_habits) habit.same = habit.same_ids = false;
-  const Adaptation opening = last && last->best() ? last->best()->adaptation : workshop_->policy->opening;
-  VariantSearch& search = searches_.emplace_back(*workshop_, kind_, std::move(habit), opening);
+  Assumptions assumed = last && last->has_taken() ? last->assumed() : Assumptions::of(builder_->kernel, ids, passed);
+  assumed.include(ids, passed);
+  if (searches_.size() + 1 == most_searches) assumed.same = assumed.same_ids = false;
+  const Adaptation opening = last && last->best() ? last->best()->adaptation : builder_->policy->opening;
+  VariantSearch& search = searches_.emplace_back(*builder_, kind_, std::move(assumed), opening);
   search.take(ids, passed);
   latest_ = &search;
   return &search;
 }
 
-void Stream::read_samples() {
+void LaunchClass::read_samples() {
   // Those of one queue end in order, and those of others soon after.
   for (; !samples_.empty(); samples_.pop_front()) {
     const Sample& sample = samples_.front();
@@ -195,34 +197,34 @@ void Stream::read_samples() {
     const std::optional<double> seconds = status == CL_COMPLETE ? sample.events->seconds() : std::nullopt;
     sample.search->tell(sample.turn, seconds.value_or(INFINITY), sample.launches);
     // A driver that gives no times is asked as seldom as for the shortest kernel.
-    if (!sample.turn.in_duel.challenger) seconds_ = seconds.value_or(1e-9);
+    if (!sample.turn.in_trial.challenger) seconds_ = seconds.value_or(1e-9);
   }
   std::size_t version = 0;
   for (const VariantSearch& search : searches_) version += search.version();
   version_ = version;
 }
 
-bool Stream::wants_sample(const VariantSearch& search) const {
+bool LaunchClass::wants_sample(const VariantSearch& search) const {
   constexpr std::size_t most_samples = 12;
   // The first launch is often the only one.
-  if (looks_ == 0 || search.is_duelling()) return false;
+  if (looks_ == 0 || search.is_in_trial()) return false;
   if (seconds_ == 0) return samples_.empty();
   const bool is_due = static_cast<double>(untimed_ + 1) * seconds_ >= between_samples(search.is_open()) / 3 ||
                       untimed_ >= most_unwatched || !search.has_time() ||
-                      workshop_->policy->mode == AdaptMode::exhaustive;
+                      builder_->policy->mode == AdaptMode::exhaustive;
   return is_due && samples_.size() < most_samples;
 }
 
-void Stream::schedule_look(const VariantSearch* search) {
+void LaunchClass::schedule_look(const VariantSearch* search) {
   ++looks_;
-  if (search && search->is_duelling()) last_duel_look_ = looks_;
-  // The launches of a duel may come in turn with those of another habit.
-  const bool in_duel = last_duel_look_ != 0 && looks_ - last_duel_look_ < (searches_.size() > 1 ? 16 : 1);
+  if (search && search->is_in_trial()) last_trial_look_ = looks_;
+  // The launches of a trial may come in turn with those of another search.
+  const bool in_trial = last_trial_look_ != 0 && looks_ - last_trial_look_ < (searches_.size() > 1 ? 16 : 1);
   const bool is_open = search && search->is_open();
-  const bool is_exhaustive = workshop_->policy->mode == AdaptMode::exhaustive;
+  const bool is_exhaustive = builder_->policy->mode == AdaptMode::exhaustive;
   // The gap is even, so that the looks do not fall in with a rhythm.
   std::size_t gap = 0;
-  if (!search || (seconds_ != 0 && !in_duel && !is_exhaustive))
+  if (!search || (seconds_ != 0 && !in_trial && !is_exhaustive))
     gap = static_cast<std::size_t>(
               std::min(between_samples(is_open) / std::max(seconds_, 1e-9), double{most_unwatched})) &
           ~std::size_t{1};
@@ -233,13 +235,13 @@ void Stream::schedule_look(const VariantSearch* search) {
   unwatched_ = gap;
   untimed_ += gap;
   // Enough work for a queue is well above the time that the host may take to come back to it.
-  const double enough = workshop_->device().quirks.compiles_for_group ? 40e-3 : 8e-3;
+  const double enough = builder_->device().quirks.compiles_for_group ? 40e-3 : 8e-3;
   load_ = !is_open || is_put_off ? 0 : seconds_ == 0 ? 0.25F : static_cast<float>(seconds_ / enough);
 }
 
-std::optional<double> Stream::explain(const Ids& ids, Plan& plan) {
+std::optional<double> LaunchClass::explain(const Ids& ids, Plan& plan) {
   read_samples();
-  const auto suits = [&](const VariantSearch& search) { return search.habit().admits(ids); };
+  const auto suits = [&](const VariantSearch& search) { return search.assumed().admits(ids); };
   const auto first = std::ranges::find_if(searches_, suits);
   const VariantSearch* search = latest_ && suits(*latest_) ? latest_ : first != searches_.end() ? &*first : nullptr;
   if (!search) return 1;
@@ -249,7 +251,7 @@ std::optional<double> Stream::explain(const Ids& ids, Plan& plan) {
   return plan.adapted ? search->gain() : 1;
 }
 
-bool Stream::is_searching() {
+bool LaunchClass::is_searching() {
   read_samples();
   return latest_ && latest_->is_open();
 }

@@ -9,7 +9,7 @@
 namespace wavecl::detail {
 
 /// How a kernel may be adapted to its launches and still give the same bits. It calls no OpenCL.
-struct Leeway {
+struct Legality {
   /// Each completes "since ...", and is empty if nothing speaks against that change.
   std::string against_restrict = "it was not studied";
   std::string against_constants = against_restrict;
@@ -35,7 +35,7 @@ struct Leeway {
 };
 
 /// `analysis` is of `program`'s tokens, and `options` are the driver's.
-Leeway find_leeway(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
-                   const Quirks& quirks, std::string_view options);
+Legality find_legality(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
+                       const Quirks& quirks, std::string_view options);
 
 }  // namespace wavecl::detail

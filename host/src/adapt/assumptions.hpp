@@ -18,7 +18,7 @@ Ids ids_of(const PlainLaunch& launch);
 
 /// What some launches of a kernel have in common, and so what a variant for them may assume. Sets of parameters have a
 /// bit for each position.
-struct Habit {
+struct Assumptions {
   std::vector<std::uint64_t> values;  ///< Of the first of them, by position.
   Ids ids;                            ///< Likewise.
   std::uint64_t written = 0;          ///< The pointers that the kernel may write through.
@@ -26,7 +26,7 @@ struct Habit {
   std::uint64_t apart = 0;            ///< The pointers that have overlapped no other of which either is written.
   bool same_ids = true;
 
-  static Habit of(const KernelInfo& kernel, const Ids& ids, const Passed& passed);
+  static Assumptions of(const KernelInfo& kernel, const Ids& ids, const Passed& passed);
   /// Whether the arguments are like the others. This is all that an adapted launch has to check.
   bool admits(const Passed& passed) const;
   bool admits(const Ids& other) const { return !same_ids || other == ids; }

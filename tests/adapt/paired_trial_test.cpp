@@ -1,38 +1,38 @@
-#include "adapt/duel.hpp"
+#include "adapt/paired_trial.hpp"
 
 #include "adapt/budget.hpp"
 #include "testing.hpp"
 
 namespace {
 
-using wavecl::detail::Duel;
+using wavecl::detail::PairedTrial;
 
-struct DuelOutcome {
+struct PairedTrialOutcome {
   bool won;
   std::size_t challenger_launches;
 };
 
 /// `work` gives the incumbent's time for each launch, and the challenger takes `ratio` times that.
-DuelOutcome fight(bool noisy, double ratio, const std::function<double(std::size_t)>& work) {
-  Duel duel(noisy);
+PairedTrialOutcome fight(bool noisy, double ratio, const std::function<double(std::size_t)>& work) {
+  PairedTrial trial(noisy);
   std::size_t launches = 0;
-  for (std::size_t i = 0; duel.verdict() == Duel::Verdict::open; ++i) {
-    const Duel::Turn turn = duel.next().value_or(Duel::Turn{SIZE_MAX, false});
+  for (std::size_t i = 0; trial.verdict() == PairedTrial::Verdict::open; ++i) {
+    const PairedTrial::Entry turn = trial.next().value_or(PairedTrial::Entry{SIZE_MAX, false});
     launches += turn.challenger ? 1 : 0;
-    duel.tell(turn, work(i) * (turn.challenger ? ratio : 1));
+    trial.tell(turn, work(i) * (turn.challenger ? ratio : 1));
   }
-  return {duel.verdict() == Duel::Verdict::won, launches};
+  return {trial.verdict() == PairedTrial::Verdict::won, launches};
 }
 
 TEST_SUITE("host") {
-  TEST_CASE("a duel is short if the gap is wide, and keeps the incumbent if there is none") {
+  TEST_CASE("a paired trial is short if the gap is wide, and keeps the incumbent if there is none") {
     const auto steady = [](std::size_t) { return 1.0; };
     CHECK((!fight(false, 2, steady).won && fight(false, 2, steady).challenger_launches == 1));
     CHECK((fight(false, 0.5, steady).won && fight(false, 0.5, steady).challenger_launches == 2));
     CHECK((fight(false, 0.96, steady).won && !fight(false, 0.995, steady).won));
   }
 
-  TEST_CASE("neither a trend, a rhythm nor noise in the program's work wins a duel") {
+  TEST_CASE("neither a trend, a rhythm nor noise in the program's work wins a paired trial") {
     CHECK_FALSE(fight(false, 1, [](std::size_t i) { return 100.0 - static_cast<double>(i); }).won);
     CHECK_FALSE(fight(false, 1, [](std::size_t i) { return i % 2 == 0 ? 1.0 : 1.2; }).won);
     std::mt19937 engine(1);
@@ -46,9 +46,9 @@ TEST_SUITE("host") {
     CHECK(wins[1] > 990);
   }
 
-  TEST_CASE("a duel asks for no more launches while their times are out") {
-    Duel duel(false);
-    CHECK((duel.next() && duel.next() && !duel.next()));
+  TEST_CASE("a paired trial asks for no more launches while their times are out") {
+    PairedTrial trial(false);
+    CHECK((trial.next() && trial.next() && !trial.next()));
   }
 
   TEST_CASE("the budget is a small share of the time used, and half of the time saved") {

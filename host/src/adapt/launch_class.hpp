@@ -7,42 +7,42 @@
 namespace wavecl::detail {
 
 /// A kernel's launches of one kind: of about one size, and with the same say in their group. It times a few of them,
-/// and hands each to the search whose habit it has.
-class Stream : public std::enable_shared_from_this<Stream> {
+/// and hands each to the search whose assumptions it meets.
+class LaunchClass : public std::enable_shared_from_this<LaunchClass> {
  public:
-  static constexpr std::size_t most_habits = 4;
+  static constexpr std::size_t most_searches = 4;
 
-  /// Called with the workshop's lock, like the next three.
-  Stream(std::shared_ptr<Workshop> workshop, VariantSearch::Kind kind);
-  std::shared_ptr<Pilot> pilot(const Ids& ids, const Route& plain);
+  /// Called with the builder's lock, like the next three.
+  LaunchClass(std::shared_ptr<VariantBuilder> builder, VariantSearch::Kind kind);
+  std::shared_ptr<VariantSelector> selector(const Ids& ids, const Route& plain);
   std::optional<double> explain(const Ids& ids, Plan& plan);
   bool is_searching();
 
  private:
-  class PlanPilot;
+  class PlanSelector;
   /// A launch whose time is still to come.
   struct Sample {
     std::shared_ptr<const DriverEvents> events;
     VariantSearch* search;
-    VariantSearch::Turn turn;
+    VariantSearch::Assignment turn;
     std::size_t launches;
   };
 
-  /// Null if there are too many habits.
+  /// Null if there are too many searches.
   VariantSearch* search_for(const Ids& ids, const Passed& passed);
   void read_samples();
   bool wants_sample(const VariantSearch& search) const;
   /// Sets how many launches go by before the next look, and their pace.
   void schedule_look(const VariantSearch* search);
 
-  const std::shared_ptr<Workshop> workshop_;
+  const std::shared_ptr<VariantBuilder> builder_;
   const VariantSearch::Kind kind_;
   std::deque<VariantSearch> searches_;
   const VariantSearch* latest_ = nullptr;
   std::deque<Sample> samples_;
   std::size_t untimed_ = 0;  ///< Launches since the last sample, the coming unwatched ones included.
   std::size_t looks_ = 0;
-  std::size_t last_duel_look_ = 0;
+  std::size_t last_trial_look_ = 0;
   double seconds_ = 0;
 
   // Launches read these without the lock, and one thread may ask for the pace while another counts.

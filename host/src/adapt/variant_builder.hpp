@@ -8,16 +8,16 @@ namespace wavecl::detail {
 
 /// Studies one kernel on one device and builds its variants, and knows what that costs. The caller holds `mutex`,
 /// except for the jobs that it gets, which take it themselves.
-class Workshop : public std::enable_shared_from_this<Workshop> {
+class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
  public:
   using Job = std::function<void()>;
   static constexpr std::size_t most_builds = 24;
 
-  Workshop(std::shared_ptr<AdaptPolicy> shared, const PlainLaunch& launch);
+  VariantBuilder(std::shared_ptr<AdaptPolicy> shared, const PlainLaunch& launch);
 
   const OpenDevice& device() const { return (*devices_)[device_]; }
   /// Null until the kernel has been studied.
-  const Leeway* leeway() const { return leeway_ ? &*leeway_ : nullptr; }
+  const Legality* legality() const { return legality_ ? &*legality_ : nullptr; }
   bool is_busy() const { return busy_; }
   /// Whether it builds no more, having reached its limit or lost the program.
   bool is_spent() const { return builds_ >= most_builds || program_.expired(); }
@@ -34,7 +34,7 @@ class Workshop : public std::enable_shared_from_this<Workshop> {
   /// It is busy until the job has run.
   Job study();
   Job build(const Variant& variant);
-  /// Runs a job in the background. Without a thread for it, the workshop is spent.
+  /// Runs a job in the background. Without a thread for it, the builder is spent.
   void start(Job job);
   /// Has `write_pending` store a decision and its variant.
   void note_decision(const std::string& launches, Decision decision, const Variant& variant);
@@ -65,7 +65,7 @@ class Workshop : public std::enable_shared_from_this<Workshop> {
   std::size_t device_;
   std::weak_ptr<const ProgramState> program_;
   std::size_t program_tokens_;
-  std::optional<Leeway> leeway_;
+  std::optional<Legality> legality_;
   std::map<Variant, std::shared_ptr<const Code>> codes_;
   std::map<std::string, Pending> pending_;
   std::set<Variant> stored_;

@@ -1,4 +1,4 @@
-#include "adapt/habit.hpp"
+#include "adapt/assumptions.hpp"
 
 #include <bit>
 
@@ -7,11 +7,11 @@
 namespace wavecl::detail {
 namespace {
 
-std::uint64_t differing(const Habit& habit, const Passed& passed) {
+std::uint64_t differing(const Assumptions& assumed, const Passed& passed) {
   std::uint64_t found = 0;
-  for (std::uint64_t left = habit.same; left != 0; left &= left - 1) {
+  for (std::uint64_t left = assumed.same; left != 0; left &= left - 1) {
     const auto p = static_cast<std::size_t>(std::countr_zero(left));
-    if (passed.values[p].word != habit.values[p]) found |= bit_at(p);
+    if (passed.values[p].word != assumed.values[p]) found |= bit_at(p);
   }
   return found;
 }
@@ -46,26 +46,26 @@ Ids ids_of(const PlainLaunch& launch) {
   return ids;
 }
 
-Habit Habit::of(const KernelInfo& kernel, const Ids& ids, const Passed& passed) {
-  Habit habit{{}, ids};
+Assumptions Assumptions::of(const KernelInfo& kernel, const Ids& ids, const Passed& passed) {
+  Assumptions assumed{{}, ids};
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     const Parameter& parameter = kernel.parameters[p];
     const bool is_integer =
         parameter.kind == ParameterKind::value && parameter.type.is_integer() && parameter.type.is_number();
-    habit.values.push_back(is_integer ? passed.values[p].word : 0);
-    habit.same |= is_integer ? bit_at(p) : 0;
-    habit.apart |= parameter.kind == ParameterKind::global ? bit_at(p) : 0;
+    assumed.values.push_back(is_integer ? passed.values[p].word : 0);
+    assumed.same |= is_integer ? bit_at(p) : 0;
+    assumed.apart |= parameter.kind == ParameterKind::global ? bit_at(p) : 0;
   }
-  habit.written = written_pointers(kernel);
-  habit.include(ids, passed);
-  return habit;
+  assumed.written = written_pointers(kernel);
+  assumed.include(ids, passed);
+  return assumed;
 }
 
-bool Habit::admits(const Passed& passed) const {
+bool Assumptions::admits(const Passed& passed) const {
   return differing(*this, passed) == 0 && (apart == 0 || (overlapping(passed.regions, written) & apart) == 0);
 }
 
-void Habit::include(const Ids& other, const Passed& passed) {
+void Assumptions::include(const Ids& other, const Passed& passed) {
   same &= ~differing(*this, passed);
   apart &= ~overlapping(passed.regions, written);
   same_ids = admits(other) && same_ids;

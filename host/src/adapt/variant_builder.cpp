@@ -1,4 +1,4 @@
-#include "adapt/workshop.hpp"
+#include "adapt/variant_builder.hpp"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 
 namespace wavecl::detail {
 
-Workshop::Workshop(std::shared_ptr<AdaptPolicy> shared, const PlainLaunch& launch)
+VariantBuilder::VariantBuilder(std::shared_ptr<AdaptPolicy> shared, const PlainLaunch& launch)
     : policy(std::move(shared)),
       kernel(launch.built.info),
       devices_(launch.program.owner().devices()),
@@ -19,17 +19,17 @@ Workshop::Workshop(std::shared_ptr<AdaptPolicy> shared, const PlainLaunch& launc
       program_(launch.program.weak_from_this()),
       program_tokens_(launch.program.build(launch.device).description.tokens) {}
 
-std::optional<std::shared_ptr<const Code>> Workshop::code(const Variant& variant) const {
+std::optional<std::shared_ptr<const Code>> VariantBuilder::code(const Variant& variant) const {
   const auto found = codes_.find(variant);
   return found == codes_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void Workshop::release(const Variant& variant) {
+void VariantBuilder::release(const Variant& variant) {
   if (const auto found = codes_.find(variant); found != codes_.end() && found->second.use_count() == 1)
     codes_.erase(found);
 }
 
-std::shared_ptr<const Code> Workshop::load(const Variant& variant) {
+std::shared_ptr<const Code> VariantBuilder::load(const Variant& variant) {
   if (const auto known = code(variant)) return *known;
   const auto program = program_.lock();
   ProgramHandle built = program->builder(device_).cached_variant(program->build(device_).description, kernel, variant);
@@ -38,7 +38,7 @@ std::shared_ptr<const Code> Workshop::load(const Variant& variant) {
   return codes_[variant] = std::make_shared<const Code>(std::move(built), kernel, device().quirks);
 }
 
-Workshop::Job Workshop::job(std::function<Job(const Builder&, const Description&)> work) {
+VariantBuilder::Job VariantBuilder::job(std::function<Job(const Builder&, const Description&)> work) {
   busy_ = true;
   return [self = shared_from_this(), work = std::move(work)] {
     Job then;
@@ -54,20 +54,20 @@ Workshop::Job Workshop::job(std::function<Job(const Builder&, const Description&
   };
 }
 
-Workshop::Job Workshop::study() {
-  return job([this](const Builder& builder, const Description& program) -> Job {
-    return [this, found = builder.leeway(program, kernel)] { leeway_ = found; };
+VariantBuilder::Job VariantBuilder::study() {
+  return job([this](const Builder& maker, const Description& program) -> Job {
+    return [this, found = maker.legality(program, kernel)] { legality_ = found; };
   });
 }
 
-Workshop::Job Workshop::build(const Variant& variant) {
+VariantBuilder::Job VariantBuilder::build(const Variant& variant) {
   ++builds_;
-  return job([this, variant](const Builder& builder, const Description& program) -> Job {
+  return job([this, variant](const Builder& maker, const Description& program) -> Job {
     const auto start = std::chrono::steady_clock::now();
-    ProgramHandle built = builder.cached_variant(program, kernel, variant);
+    ProgramHandle built = maker.cached_variant(program, kernel, variant);
     const bool was_stored = static_cast<bool>(built);
     try {
-      if (!was_stored) built = builder.compile_variant(program, kernel, variant);
+      if (!was_stored) built = maker.compile_variant(program, kernel, variant);
     } catch (const BuildError&) {
       // It is dropped like one that is not faster.
     }
@@ -80,17 +80,17 @@ Workshop::Job Workshop::build(const Variant& variant) {
   });
 }
 
-void Workshop::start(Job job) {
+void VariantBuilder::start(Job job) {
   if (run_in_background(std::move(job))) return;
   busy_ = false;
   builds_ = most_builds;
 }
 
-void Workshop::note_decision(const std::string& launches, Decision decision, const Variant& variant) {
+void VariantBuilder::note_decision(const std::string& launches, Decision decision, const Variant& variant) {
   pending_[launches] = {std::move(decision), variant, code(variant).value_or(nullptr)};
 }
 
-void Workshop::write_pending() {
+void VariantBuilder::write_pending() {
   const std::lock_guard writing(policy->storing);
   std::unique_lock lock(mutex);
   std::map<std::string, Pending> pending = std::exchange(pending_, {});
@@ -114,23 +114,23 @@ void Workshop::write_pending() {
   }
 }
 
-double Workshop::study_seconds() const { return 2e-3 + 1e-6 * static_cast<double>(program_tokens_); }
+double VariantBuilder::study_seconds() const { return 2e-3 + 1e-6 * static_cast<double>(program_tokens_); }
 
-double Workshop::build_seconds() const {
+double VariantBuilder::build_seconds() const {
   if (last_build_seconds_ != 0) return last_build_seconds_;
   const double least = device().quirks.compiles_for_group ? 0.3 : 0.07;
-  return least + study_seconds() + 4e-5 * static_cast<double>(leeway_ ? leeway_->tokens : 0);
+  return least + study_seconds() + 4e-5 * static_cast<double>(legality_ ? legality_->tokens : 0);
 }
 
-double Workshop::build_cost() const {
+double VariantBuilder::build_cost() const {
   // A build takes one of a CPU device's cores. A card stops only while the code is loaded.
   const Profile& profile = device().profile;
   const bool shares_cores = profile.kind == DeviceKind::cpu || !profile.emulated.empty();
   return shares_cores ? build_seconds() / static_cast<double>(profile.compute_units) : 4e-3;
 }
 
-double Workshop::shape_cost() const {
-  return device().quirks.compiles_for_group ? 0.1 + 1e-4 * static_cast<double>(leeway_ ? leeway_->tokens : 0) : 0;
+double VariantBuilder::shape_cost() const {
+  return device().quirks.compiles_for_group ? 0.1 + 1e-4 * static_cast<double>(legality_ ? legality_->tokens : 0) : 0;
 }
 
 }  // namespace wavecl::detail

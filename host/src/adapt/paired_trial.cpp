@@ -1,20 +1,20 @@
-#include "adapt/duel.hpp"
+#include "adapt/paired_trial.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace wavecl::detail {
 
-std::optional<Duel::Turn> Duel::next() {
+std::optional<PairedTrial::Entry> PairedTrial::next() {
   // Until the challenger is known not to be a disaster, it runs only once.
   const std::size_t most_open = answered_ == 0 ? 1 : 4;
   const std::size_t pair = turns_ / 2;
   if (pair >= answered_ + most_open) return std::nullopt;
   pairs_.resize(pair + 1);
-  return Turn{pair, turns_++ % 2 == pair % 2};
+  return Entry{pair, turns_++ % 2 == pair % 2};
 }
 
-void Duel::tell(Turn turn, double seconds) {
+void PairedTrial::tell(Entry turn, double seconds) {
   auto& [incumbent, challenger] = pairs_.at(turn.pair);
   (turn.challenger ? challenger : incumbent) = seconds;
   if (incumbent == 0 || challenger == 0) return;
@@ -23,9 +23,11 @@ void Duel::tell(Turn turn, double seconds) {
   if (!noisy_ || turn.pair != 0) ratios_.insert(std::ranges::upper_bound(ratios_, ratio), ratio);
 }
 
-double Duel::ratio() const { return (ratios_.at((ratios_.size() - 1) / 2) + ratios_.at(ratios_.size() / 2)) / 2; }
+double PairedTrial::ratio() const {
+  return (ratios_.at((ratios_.size() - 1) / 2) + ratios_.at(ratios_.size() / 2)) / 2;
+}
 
-Duel::Verdict Duel::verdict() const {
+PairedTrial::Verdict PairedTrial::verdict() const {
   const std::size_t count = ratios_.size();
   if (count == 0) return Verdict::open;
   const double best = ratios_.front();

@@ -9,21 +9,21 @@ namespace wavecl::detail {
 
 /// Compares a challenger with the incumbent, on launches that a program makes anyway. They go in pairs of neighbours,
 /// and who is first alternates, so that neither a trend nor a rhythm in the program's work favours one.
-class Duel {
+class PairedTrial {
  public:
   enum class Verdict : std::uint8_t { open, won, lost };
-  struct Turn {
+  struct Entry {
     std::size_t pair;
     bool challenger;
   };
 
   /// With `noisy`, one pair decides nothing unless it is far out, and the first pair does not count.
-  explicit Duel(bool noisy) : noisy_(noisy) {}
+  explicit PairedTrial(bool noisy) : noisy_(noisy) {}
 
   /// Who runs the next launch, to be timed. Nothing while too many times are still to come.
-  std::optional<Turn> next();
+  std::optional<Entry> next();
   /// A launch that had no time counts as endlessly slow.
-  void tell(Turn turn, double seconds);
+  void tell(Entry turn, double seconds);
   Verdict verdict() const;
   /// The median of the challenger's times over the incumbent's.
   double ratio() const;
