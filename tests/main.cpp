@@ -1,8 +1,12 @@
 #define DOCTEST_CONFIG_IMPLEMENT
+// PoCL lets a kernel divide by zero through a handler of its own, which doctest's would replace.
+#define DOCTEST_CONFIG_NO_POSIX_SIGNALS
 #include <doctest/doctest.h>
 #include <pthread.h>
 
 #include <cstdlib>
+
+#include "skips.hpp"
 
 int main(int argc, char** argv) {
   // Told not to optimise, PoCL keeps every temporary of every work-item on the stack of one of its threads.
@@ -11,5 +15,5 @@ int main(int argc, char** argv) {
     pthread_setattr_default_np(&wide);
     pthread_attr_destroy(&wide);
   }
-  return doctest::Context(argc, argv).run();
+  return testing::run_tests(argc, argv);
 }

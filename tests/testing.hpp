@@ -15,6 +15,8 @@
 
 #include <wavecl/wavecl.hpp>
 
+#include "skips.hpp"
+
 namespace testing {
 
 using namespace wavecl;

@@ -41,7 +41,10 @@ Runtime::Runtime(DeviceList opened, const ContextOptions& options, std::optional
       tunings(cache_dir, options.tune.value_or(tune_setting.get())),
       adapter(mode ? *mode : Adapter::mode_named(options.adapt.value_or(adapt_setting.get())), cache_dir,
               tunings.uses_stored()),
-      launcher(programs, memory, tunings, adapter) {}
+      launcher(programs, memory, tunings, adapter) {
+  for (std::size_t d = 0; d < devices->size(); ++d)
+    adapter.policy().allocated.push_back(memory->pool().allocation_count(d));
+}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could make its warning throw.
 Runtime::~Runtime() {

@@ -83,6 +83,8 @@ inline Event launch_unsized(const Context& ctx, const Kernel& kernel, const Laun
 inline bool is_adapting(const Context& ctx, const Kernel& kernel) {
   return detail::adapter_of(ctx).is_searching(detail::built_kernel(kernel, detail::Internals::device(ctx)));
 }
+/// The seconds that a context has spent on comparing variants.
+inline double seconds_compared(const Context& ctx) { return detail::adapter_of(ctx).policy().budget.compared(); }
 /// Lets a context spend on adapting as if its kernels had already run for this long.
 inline void credit_adapting(const Context& ctx, double seconds) {
   detail::adapter_of(ctx).policy().budget.note_used(seconds);

@@ -2,26 +2,11 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "adapt/adapter.hpp"
-#include "support/text.hpp"
-#include "testing.hpp"
+#include "adapt/contexts.hpp"
 
 namespace {
 
 using namespace testing;
-using detail::contains;
-
-Context adapting_context(const std::string& mode, const std::filesystem::path& cache = "") {
-  return Context(shared_context().native(), {.cache_dir = cache, .record_graph = true, .adapt = mode});
-}
-
-std::size_t builds_of(const Kernel& kernel) { return detail::Adapter::builds(detail::built_kernel(kernel, 0)); }
-std::string last_adaptation(const Context& ctx) {
-  ctx.finish();
-  const Graph graph = ctx.graph();
-  return std::ranges::find(graph.nodes.rbegin(), graph.nodes.rend(), CommandKind::kernel, &Graph::Node::kind)
-      ->adaptation;
-}
 
 /// With `restrict`, the second read of `in` is left out, which is wrong if the two overlap.
 constexpr const char* rereading_source = R"(
@@ -31,12 +16,15 @@ kernel void k(global const int* in, global int* out) {
   out[2] = in[1];
 })";
 
-/// Division by a constant is so much faster that no noise can hide it.
+/// Division by a constant is so much faster that no noise can hide it. The quotient only steers an address.
 constexpr const char* dividing_source = R"(
-kernel void k(global ulong* a, ulong divisor, int rounds, int step) {
-  ulong x = a[get_global_id(0)];
-  for (int i = 0; i < rounds; i++) x = x / divisor + x * 0x9E3779B97F4A7C15UL;
-  a[get_global_id(0)] = x + step;
+kernel void k(global ulong* a, global const ulong* table, ulong divisor, int rounds, int step) {
+  ulong at = get_global_id(0), sum = 0;
+  for (int i = 0; i < rounds; i++) {
+    at = at / divisor + at * 0x9E3779B97F4A7C15UL + 1;
+    sum += table[at >> 58];
+  }
+  a[get_global_id(0)] = a[get_global_id(0)] * 3 + sum + table[step & 63];
 })";
 
 class Dividing {
@@ -44,17 +32,23 @@ class Dividing {
   explicit Dividing(const Context& context) : ctx(context), kernel(ctx.compile(dividing_source).kernel("k")) {}
 
   void launch(std::uint64_t divisor = 1) {
-    ctx.launch(kernel, {size}, data_, divisor, rounds_, static_cast<int>(divisors_.size()));
+    ctx.launch(kernel, {size}, data_, table, divisor, rounds_, static_cast<int>(divisors_.size()));
     divisors_.push_back(divisor);
   }
   /// Follows a few elements on the host.
   void check() const {
     const std::vector<std::uint64_t> start = random_values<std::uint64_t>(size);
     const std::vector<std::uint64_t> end = data_.read();
+    const std::vector<std::uint64_t> entries = table.read();
     for (const std::size_t i : {std::size_t{0}, size / 2 + 1, size - 1}) {
       std::uint64_t x = start[i];
-      for (std::size_t step = 0; step < divisors_.size(); x += step++) {
-        for (int round = 0; round < rounds_; ++round) x = x / divisors_[step] + x * 0x9E3779B97F4A7C15;
+      for (std::size_t step = 0; step < divisors_.size(); ++step) {
+        x = 3 * x + entries[step % 64];
+        std::uint64_t at = i;
+        for (int round = 0; round < rounds_; ++round) {
+          at = at / divisors_[step] + at * 0x9E3779B97F4A7C15 + 1;
+          x += entries[at >> 58];
+        }
       }
       CHECK(end[i] == x);
     }
@@ -64,6 +58,7 @@ class Dividing {
   const std::size_t size = real_gpu() ? 1 << 18 : 4096;
   const Context ctx;
   const Kernel kernel;
+  const Buffer<std::uint64_t> table = ctx.buffer(random_values<std::uint64_t>(64));
 
  private:
   const int rounds_ = real_gpu() ? 256 : 64;
@@ -111,7 +106,6 @@ TEST_SUITE("adapt") {
 
   TEST_CASE("what is not known to be safe is left alone, and the plan says why") {
     const Context ctx = adapting_context("eager");
-    const auto data = ctx.buffer(std::vector<int>(64));
     const std::string start = "kernel void k(global int* a, global int* b, int n) { int i = get_global_id(0); ";
     const std::vector<std::array<std::string, 3>> cases{
         {"a[i] = b[i]; barrier(CLK_GLOBAL_MEM_FENCE); b[i] = a[0]; }", "", "talk through memory"},
@@ -125,7 +119,8 @@ TEST_SUITE("adapt") {
         {"for (int k = 0; k < n; k++) a[i] += k * 0.3f; }", "", "near line 1 could round differently"}};
     for (const auto& [body, options, reason] : cases) {
       const Kernel kernel = ctx.compile(start + body, {.options = options}).kernel("k");
-      ctx.launch(kernel, Range{8}.local(8), data, ctx.buffer(std::vector<int>(64)), 3);
+      ctx.launch(kernel, Range{8}.local(8), ctx.buffer(small_values<int>(64, 60)),
+                 ctx.buffer(small_values<int>(64, 60, 2)), 3);
       const std::string said = ctx.plan(kernel, Range{8}.local(8)).adaptation;
       const bool is_right = contains(said, reason) && !contains(said, "restrict");
       const std::string what = std::string(body).append(": ").append(said);
@@ -133,21 +128,31 @@ TEST_SUITE("adapt") {
     }
   }
 
-  TEST_CASE(
-      "integers of every type keep their values as constants, and one that the kernel changes stays an argument") {
+  TEST_CASE("integers of every type keep their values as constants, but not one that is changed or is data") {
     const Context ctx = adapting_context("eager");
-    const Kernel kernel = ctx.compile(
-                                 "typedef enum { low = -3 } Level;\nkernel void k(global long* out, char a, ushort b, "
-                                 "const int c, long d, "
-                                 "ulong e, Level f, int g) { int* p = &g; *p += 1; { int a = 7; out[7] = a; }\n"
-                                 "out[0] = a; out[1] = b; out[2] = -c; out[3] = d; out[4] = e >> 1; out[5] = f; out[6] "
-                                 "= g + sizeof(a); }")
+    const Kernel kernel = ctx.compile(R"(
+      typedef enum { low = -3 } Level;
+      kernel void k(global long* out, char a, ushort b, const int c, long d, ulong e, Level f, int g, int h) {
+        int* p = &g;
+        *p += 1;
+        { int a = 7; if (a == 7) out[7] = 8; }
+        if (a == -128 && sizeof(a) == 1) out[0] = 1;
+        if (b == 65535) out[1] = 2;
+        out[c + 7] = 3;
+        if (d == LONG_MIN) out[3] = 4;
+        if (e >> 1 == LONG_MAX) out[4] = 5;
+        if (f == low) out[5] = 6;
+        if (g == 41) out[6] = 7;
+        out[8] = h;
+      })")
                               .kernel("k");
-    const auto out = poisoned<std::int64_t>(ctx, 8);
-    ctx.launch(kernel, {1}, out, -128, 65535, -5, INT64_MIN, UINT64_MAX, -3, 40);
-    CHECK_SAME(out.read(), {-128, 65535, 5, INT64_MIN, INT64_MAX, -3, 42, 7});
-    CHECK(contains(last_adaptation(ctx), "a = -128, b = 65535, c = -5"));
-    CHECK_FALSE(contains(last_adaptation(ctx), "g = "));
+    const auto out = poisoned<std::int64_t>(ctx, 9);
+    ctx.launch(kernel, {1}, out, -128, 65535, -5, INT64_MIN, UINT64_MAX, -3, 40, 9);
+    CHECK_SAME(out.read(), {1, 2, 3, 4, 5, 6, 7, 8, 9});
+    const std::string said = last_adaptation(ctx);
+    CHECK_MESSAGE(contains(said, "a = -128, b = 65535, c = -5, d = -9223372036854775808, e = 18446744073709551615"),
+                  said);
+    CHECK_FALSE((contains(said, "g = ") || contains(said, "h = ")));
   }
 
   TEST_CASE("a step counter, or sizes that keep changing, cause no stream of builds") {
@@ -160,14 +165,14 @@ TEST_SUITE("adapt") {
 
     const Context ctx = adapting_context("eager");
     const Kernel kernel =
-        ctx.compile("kernel void k(global int* a, global int* b, int n) { a[get_global_id(0)] += *b + n; }")
-            .kernel("k");
+        ctx.compile("kernel void k(global int* a, global int* b, int n) { a[get_global_id(0)] += b[n]; }").kernel("k");
     const auto data = ctx.buffer(std::vector<int>(256));
-    const auto one = ctx.buffer(std::vector{1});
+    const auto steps = random_values<std::int16_t>(256);
+    const auto table = ctx.buffer(std::vector<int>(steps.begin(), steps.end()));
     std::vector<int> expected(256);
     for (int n = 129; n < 170; ++n) {
-      ctx.launch(kernel, Range{n}.local(4), data, one, n);
-      for (int i = 0; i < n; ++i) expected[static_cast<std::size_t>(i)] += 1 + n;
+      ctx.launch(kernel, Range{n}.local(4), data, table, n).wait();
+      for (int i = 0; i < n; ++i) expected[static_cast<std::size_t>(i)] += steps[static_cast<std::size_t>(n)];
     }
     CHECK_SAME(data.read(), expected);
     CHECK(builds_of(kernel) == 2);
@@ -183,7 +188,7 @@ TEST_SUITE("adapt") {
       for (int i = 0; i < 3; ++i) first.launch();
       first.check();
       CHECK((builds_of(first.kernel) == 0 && !first.plan().adapted));
-      detail::adapter_of(first.ctx).policy().budget.note_used(1e6);
+      policy_of(first.ctx).budget.note_used(1e6);
       // Nothing here waits for the device, and the launches take far longer than their calls.
       for (int round = 0; round < 100 && !contains(first.plan().adaptation, "divisor = 1"); ++round) {
         for (int i = 0; i < 1000; ++i) first.launch();
@@ -209,9 +214,10 @@ TEST_SUITE("adapt") {
       copy["results"][0][nlohmann::json::json_pointer(field)] = value;
       return copy.dump();
     };
-    for (const std::string& text : {std::string("{"), edited("/parameters/value_1", 3), edited("/parameters/ids", 0),
-                                    edited("/group", {1 << 20, 1, 1}), edited("/size", {1}),
-                                    edited("/parameters/plain_group_0", -1), edited("/parameters/constants", 0)}) {
+    for (const std::string& text :
+         {std::string("{"), edited("/parameters/value_2", 3), edited("/parameters/ids", 0),
+          edited("/group", {1 << 20, 1, 1}), edited("/size", {1}), edited("/parameters/plain_group_0", -1),
+          edited("/parameters/constants", 0), edited("/parameters/compared", 1)}) {
       std::ofstream(files[0]) << text;
       Dividing next(adapting_context("auto", dir.path));
       next.launch(3);
@@ -225,7 +231,7 @@ TEST_SUITE("adapt") {
     const TempDir dir;
     Dividing subject(adapting_context("auto", dir.path));
     const auto data = subject.ctx.buffer(random_values<std::uint64_t>(subject.size));
-    const Launch launch{Range{subject.size}.local(64), {data, 1, 64, 0}};
+    const Launch launch{Range{subject.size}.local(64), {data, subject.table, 1, 64, 0}};
     CHECK(tune(subject.ctx, subject.kernel, launch, {.adapt = false}).adaptation.empty());
     const TuneResult result = tune(subject.ctx, subject.kernel, launch);
     CHECK_MESSAGE((contains(result.adaptation, "divisor = 1") && result.adapted_seconds), result.adaptation);
@@ -236,7 +242,7 @@ TEST_SUITE("adapt") {
 
   TEST_CASE("threads may launch one kernel while it is being adapted") {
     const Context ctx(shared_context().native(), {.cache_dir = "", .adapt = "auto"});
-    detail::adapter_of(ctx).policy().budget.note_used(1e6);
+    policy_of(ctx).budget.note_used(1e6);
     std::array users{Dividing(ctx), Dividing(ctx), Dividing(ctx)};
     {
       std::deque<std::jthread> threads;

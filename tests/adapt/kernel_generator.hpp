@@ -32,7 +32,8 @@ class KernelGenerator {
   }
 
   /// `daring` is the chance in a hundred, at each step, of something that a compiler could round in two ways.
-  std::string kernel(const std::string& name, Style style, std::size_t daring) {
+  /// The kernel gets `open` statements whose result C leaves open for some data.
+  std::string kernel(const std::string& name, Style style, std::size_t daring, std::size_t open = 0) {
     daring_ = daring;
     reals_ = {"s"};
     integers_ = {"n", "m", "step"};
@@ -51,13 +52,14 @@ class KernelGenerator {
           "marks[at + 7] = get_local_size(0) + 100 * get_num_groups(0);\n",
           widest, slots);
     }
-    body += block(3 + below(4), 0, false);
+    for (std::size_t i = 0; i < open; ++i) body += open_statement(i);
+    body += block(open != 0 ? 1 + below(2) : 3 + below(4), 0, false);
     body +=
         fmt::format("float old = a[at] - b[at];\nout[at] += {};\nb[at + 1] = a[at] - b[at] + old;\n", reals_.back());
     return fmt::format(
         "kernel void {}(global float* a, global float* b, global float* out, global const float* table, global int* "
         "marks, "
-        "int n, int m, uint step, float s) {{\n{}}}\n",
+        "int n, int m, uint step, float s, int wild) {{\n{}}}\n",
         name, body);
   }
 
@@ -101,6 +103,34 @@ class KernelGenerator {
                           "({0} * 0.3f + {1} * {2})", "fmin({0}, {1})", "sqrt(fabs({0}))", "mad({0}, {1}, {2})",
                           "({3} > 2 ? {0} : {1})"});
     return fmt::format(fmt::runtime(form), p, q, r, k);
+  }
+
+  /// It reads `marks[at + 8]` and the next three, and writes from `marks[at + 12]` on. `wild` may be huge or zero.
+  std::string open_statement(std::size_t number) {
+    const std::string whole =
+        one_of({"marks[at + 8]", "(marks[at + 9] & 0xffff)", "((int)x & 0xff)", "marks[at + 8 + (k & 3)]", "(k + 1)"});
+    const std::string factor = one_of({"wild", "wild", "wild", "(wild + n)", "668265261"});
+    const std::string divisor = one_of({"wild", "wild", "n", "(n - 2)", "(m & 2)", "marks[at + 10]"});
+    const std::string narrow = one_of({"uchar", "char", "short", "ushort", "int", "uint"});
+    const char* form = one_of(
+        {// Overflow.
+         "int h = {0} * {1}; if (h < 0) h = -h; {4} = h % 251;",
+         "int h = {0} * {1} + m; {4} = h < 0 ? h % 1000 + 1000 : h % 1000;",
+         "{4} = ({0} + {1} > {0}) + ({0} * {1}) / 4;", "{4} = (long)({0} * {1}) >> 32;",
+         // Zero divisors. OpenCL leaves the quotient open, so it is not used.
+         "{4} = 100 + ({0} / {2}) * ({2} != 0);", "{4} = 7; if ({0} % {2} == 0) {4} |= 1;",
+         "{4} = marks[at + 8 + (k / {2} & 3)] * ({2} != 0) + 1;",
+         // Conversions out of range.
+         "{4} = ({3})(a[at + (k & 3)] * s * 100);", "{4} = ({3})({0} * s);", "{4} = convert_{3}(table[k & 63] * 100);",
+         "{4} = convert_{3}_sat(table[k & 63] * 100);",
+         // Punning.
+         "uint w[4] = {{1, 2, 3, 4}}; ushort* v = (ushort*)w; for (int j = 0; j < n; j++) v[j & 7] = {0} + j; {4} = "
+         "w[0] + w[m & 3];",
+         "float f = a[at]; *(int*)&f &= 0x7fff0000; {4} = f > 0.5f;",
+         "union {{ uint word; ushort halves[2]; }} u; u.word = 0x11111111; u.halves[n & 1] = {0}; {4} = u.word;"});
+    return fmt::format("for (int k = 0; k < n; k++) {{ {} }}\n",
+                       fmt::format(fmt::runtime(form), whole, factor, divisor, narrow,
+                                   fmt::format("marks[at + {}]", 12 + number % 3)));
   }
 
   std::string statement(int depth, bool in_loop) {

@@ -1,4 +1,3 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <map>
 #include <set>
 #include <thread>
@@ -166,10 +165,7 @@ TEST_CASE("a quick run of launches is relayed in order, and a refusal there fail
       });
     }
   }
-  if (!was_relayed) {
-    MESSAGE("this machine launches too slowly, or has too few cores, for a relay");
-    return;
-  }
+  if (!was_relayed) return skip("this machine launches too slowly, or has too few cores, for a relay");
 
   refuse = true;
   for (int i = 0; i < 10'000'000 && refuse; ++i) ctx.launch(step, {1}, data, 0);

@@ -126,8 +126,7 @@ TEST_SUITE("layer") {
     const Outcome tuned = tune_captured(dir, "--json --trials 4");
     const std::string group = tuned.json()["best"]["local"][0].dump();
     const auto report = run_under(dir, "adapt", "wasteful").report;
-    CHECK_MESSAGE((group == "8" || any_has(report["kernels"], "how", "tuned groups of " + group + " in place of 8")),
-                  report.dump());
+    CHECK_MESSAGE((group == "8" || any_has(report["kernels"], "how", "adapted: groups of " + group)), report.dump());
     CHECK(report["kernels"][0]["launches"] == 500);
   }
 
@@ -141,7 +140,7 @@ TEST_SUITE("layer") {
     dir.write(file, tunings.dump());
     const Reported adapted = run_under(dir, "adapt", "steady");
     CHECK(adapted.status == 0);
-    CHECK_MESSAGE(any_has(adapted.report["kernels"], "how", "its own group was faster"), adapted.report.dump());
+    CHECK_MESSAGE(any_has(adapted.report["kernels"], "how", "as written: no variant"), adapted.report.dump());
   }
 }
 

@@ -20,9 +20,8 @@ TEST_SUITE("layer") {
         CHECK(under.err == alone.err);
         if (!words.starts_with("adapt")) continue;
         if (name == "habits")
-          CHECK(any_has(under.report["kernels"], "how",
-                        "adapted: restrict on in, out; constants rounds = 20, step = -7"));
-        if (name == "queries") CHECK(any_has(under.report["kernels"], "how", "in place of the driver's"));
+          CHECK(any_has(under.report["kernels"], "how", "adapted: restrict on in, out; constants rounds = 20"));
+        if (name == "queries") CHECK(any_has(under.report["kernels"], "how", "groups of "));
         if (name == "held-back") CHECK(any_has(under.report["kernels"], "how", "user event"));
         if (name == "opaque")
           CHECK((any_has(under.report["kernels"], "how", "image") &&
@@ -34,16 +33,31 @@ TEST_SUITE("layer") {
 
   TEST_CASE("a kernel that runs in WaveCL's groups may run in the program's at the same time") {
     const TempDir dir;
-    // The first run leaves what the second needs to choose a group from its first launch on.
-    for (const char* mode : {"eager", "auto"}) {
+    // The second run has the first one's builds, and so changes the group while the long launches have only begun.
+    for (int run = 0; run < 2; ++run) {
       const Reported under =
           run_under(dir, "adapt", "side-by-side",
-                    {{"WAVECL_ADAPT", mode}, {"WAVECL_TUNE", "off"}, {"POCL_MAX_PTHREAD_COUNT", "4"}});
+                    {{"WAVECL_ADAPT", "eager"}, {"WAVECL_TUNE", "off"}, {"POCL_MAX_PTHREAD_COUNT", "4"}});
       INFO(under.err, under.report.dump());
       CHECK(under.status == 0);
       CHECK(any_has(under.report["kernels"], "how", "out of order"));
-      CHECK(any_has(under.report["kernels"], "how", "in place of the driver's"));
+      CHECK(any_has(under.report["kernels"], "how", "groups of "));
     }
+  }
+
+  TEST_CASE("options give the same bits as they do alone, those from the driver's environment too") {
+    const TempDir dir;
+    const auto check_run = [&] {
+      const Reported under = run_under(dir, "adapt", "options", {{"WAVECL_ADAPT", "eager"}});
+      INFO(under.err, under.report.dump());
+      CHECK((under.status == 0 && under.out == run_alone(dir, "options").out));
+      CHECK(any_has(under.report["kernels"], "how", "adapted: "));
+    };
+    {
+      const ScopedVariable flags("POCL_EXTRA_BUILD_FLAGS", "-cl-single-precision-constant");
+      check_run();
+    }
+    check_run();
   }
 
   TEST_CASE("the cache follows a changed include, and an include that could be two files is left to the driver") {

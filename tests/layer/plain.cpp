@@ -25,7 +25,7 @@ using Numbers = std::vector<int>;
 constexpr const char* source = R"(
   __attribute__((vec_type_hint(int))) kernel void sums(global const int* in, global int* out, int rounds, short step) {
     const size_t i = get_global_id(0);
-    for (int k = 0; k < rounds; ++k) out[i] = out[i] * 3 % 1009 + in[i] + step;
+    for (int k = 0; k < rounds; ++k) out[i] = (out[i] * 3U & 1023) + in[i] + step;
   }
   kernel void add(global int* x) { x[get_global_id(0)] += 1; })";
 
@@ -100,7 +100,7 @@ void habits() {
     stage.queue.enqueueNDRangeKernel(kernel, cl::NullRange, items, group != 0 ? cl::NDRange(group) : cl::NullRange);
     stage.queue.finish();
     for (std::size_t i = 0; i < items; ++i) {
-      for (int k = 0; k < rounds; ++k) model[to + i] = model[to + i] * 3 % 1009 + model[from + i] + step;
+      for (int k = 0; k < rounds; ++k) model[to + i] = (model[to + i] * 3 & 1023) + model[from + i] + step;
     }
     require(stage.read(all) == model, "a launch gave another result");
   };
@@ -358,6 +358,28 @@ void included() {
   std::cout << stage.read(x)[77] << '\n';
 }
 
+/// Results that depend on the build's options, and on nothing that changes from one launch to the next.
+void options() {
+  const Stage stage;
+  constexpr std::size_t count = 100'003;
+  const cl::Buffer in = stage.buffer(random_numbers(count));
+  for (const auto& [value, words] :
+       {std::pair{"3 / x", "-cl-fast-relaxed-math"}, {"x * M_PI", "-w -DM_PI=3.14159f"}, {"x * sizeof(1.0)", ""}}) {
+    const cl::Program program =
+        stage.build(std::string("kernel void k(global const int* in, global float* out) { const int i = "
+                                "get_global_id(0); const float x = as_float(0x3f800000 + in[i]); out[i] = ") +
+                        value + "; }",
+                    words);
+    for (int round = 0; round < 4; ++round) {
+      const cl::Buffer out = stage.buffer(Numbers(count, -1));
+      stage.queue.enqueueNDRangeKernel(kernel_with(program, "k", in, out), cl::NullRange, count);
+      unsigned sum = 0;
+      for (const int bits : stage.read(out)) sum = sum * 31 + static_cast<unsigned>(bits);
+      std::cout << sum << '\n';
+    }
+  }
+}
+
 void forking() {
   habits();
   std::cout << std::flush;
@@ -376,10 +398,10 @@ void killed() {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)()> scenes{
-      {"habits", habits},       {"queries", queries},          {"counts", counts},   {"threads", threads},
-      {"held-back", held_back}, {"wasteful", wasteful},        {"thrifty", thrifty}, {"mixed", mixed},
-      {"opaque", opaque},       {"included", included},        {"forking", forking}, {"killed", killed},
-      {"steady", steady},       {"side-by-side", side_by_side}};
+      {"habits", habits},       {"queries", queries},           {"counts", counts},   {"threads", threads},
+      {"held-back", held_back}, {"wasteful", wasteful},         {"thrifty", thrifty}, {"mixed", mixed},
+      {"opaque", opaque},       {"included", included},         {"forking", forking}, {"killed", killed},
+      {"steady", steady},       {"side-by-side", side_by_side}, {"options", options}};
   if (argc > 2) require(chdir(argv[2]) == 0, "no such folder");
   scenes.at(argc > 1 ? argv[1] : "")();
   return 0;

@@ -1,6 +1,6 @@
 #include <regex>
 
-#include "adapt/adapter.hpp"
+#include "adapt/contexts.hpp"
 #include "algorithms/cases.hpp"
 #include "cli/command.hpp"
 
@@ -42,7 +42,8 @@ TEST_SUITE("runtime") {
   TEST_CASE("an adaptation, an algorithm's tuning by length and a capture that release 1.1 stored still apply") {
     const std::filesystem::path fixture = source_file("tests/fixtures/release-1.1");
     const TempDir dir;
-    const Context ctx({.device = "cpu", .emulate = "nvidia", .cache_dir = dir.path, .adapt = "auto"});
+    const Context ctx(
+        {.device = "cpu", .emulate = "nvidia", .cache_dir = dir.path, .record_graph = true, .adapt = "auto"});
     const auto for_this_device = [&](const char* file) {
       detail::Tuning stored = detail::parse_tunings(slurp(fixture / file)).at(0);
       const detail::Tuning own = detail::Tunings::algorithm_key(ctx.profile(), "");
@@ -63,6 +64,8 @@ TEST_SUITE("runtime") {
     const auto out = ctx.buffer(std::vector<int>(4096, 1));
     ctx.launch(kernel, range, ctx.buffer(std::vector<int>(4096, 2)), out, 500);
     CHECK_SAME(out.read(), std::vector<int>(4096, 1001));
+    // That release compared nothing.
+    CHECK(last_adaptation(ctx) == "as written: a variant awaits its comparison");
     const std::string adaptation = ctx.plan(kernel, range).adaptation;
     CHECK_MESSAGE(adaptation == "adapted: restrict on in, out", adaptation);
 

@@ -135,7 +135,7 @@ TEST_SUITE("runtime") {
 
   TEST_CASE("a kernel that writes an image is tuned on a copy") {
     const Context ctx({.cache_dir = ""});
-    if (!ctx.profile().images) return;
+    if (!ctx.profile().images) return skip("the device has no images");
     const Kernel paint = ctx.compile(
                                 "kernel void k(write_only image2d_t out) { write_imagef(out, (int2)(get_global_id(0), "
                                 "get_global_id(1)), 5.0f); }")

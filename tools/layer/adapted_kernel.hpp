@@ -14,15 +14,8 @@ class AdaptedKernel {
   struct Shape {
     Range given;
     std::shared_ptr<tooling::VariantSelector> selector{};  ///< Null if they pass through.
-    tooling::Route plain{};
-    std::string regrouping{};  ///< How the plain route's group differs from the program's; or nothing.
     std::string refusal{};
     std::size_t launches = 0;
-    /// Of a few launches in the program's group, and then of as many in the plain route's.
-    std::vector<std::shared_ptr<const tooling::DriverEvents>> trials{};
-    std::optional<double> regrouping_gain{};
-    bool is_gain_sure = false;
-    bool regrouping_lost = false;
     Row* row = nullptr;
     std::string reported{};
   };
@@ -33,10 +26,8 @@ class AdaptedKernel {
   /// Null if there are too many. Counts a launch.
   Shape* shape_for(const Range& given, const SeenKernel& kernel);
   const tooling::KernelInfo& info() const { return built_->info; }
-  /// Comes before `enqueue`, and may compile.
+  /// Comes before the selector's `enqueue`, and may compile.
   void prepare(Shape& shape, cl_kernel kernel, const tooling::Passed& passed);
-  /// If it throws a `DriverError`, it has enqueued nothing.
-  void enqueue(Shape& shape, const tooling::Slot& slot, const tooling::Passed& passed);
   /// Brings the ledger up to date.
   void report();
   void report(Shape& shape);

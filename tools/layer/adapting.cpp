@@ -136,10 +136,9 @@ std::optional<cl_int> launch_adapted(const Request& request, SeenQueue& queue, S
   if (!turn) return std::nullopt;
   std::vector<tooling::EventHandle> earlier;
   try {
-    adapted->enqueue(*shape,
-                     {request.queue, request.wait_count, request.waits, request.event,
-                      request.event ? &earlier : nullptr, 0, &queue.detour},
-                     arguments.passed());
+    shape->selector->enqueue({request.queue, request.wait_count, request.waits, request.event,
+                              request.event ? &earlier : nullptr, 0, &queue.detour},
+                             arguments.passed());
   } catch (const DriverError&) {
     return std::nullopt;
   } catch (const std::exception& error) {

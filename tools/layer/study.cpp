@@ -56,6 +56,7 @@ Site::Site(cl_context context, cl_device_id id)
 
 Site::~Site() {
   attempt([this] { adapter.close(); });
+  programs->close();
 }
 
 Study::Study(std::shared_ptr<Site> place, const std::shared_ptr<SeenBuild>& of)

@@ -68,7 +68,10 @@ std::vector<Variant::Share> nearby_shares(const Variant::Share& best, const Subj
 
 void narrow(Assumptions& assumed, const Legality& legality) {
   assumed.apart &= legality.against_restrict.empty() ? legality.pointers : 0;
-  assumed.same &= legality.against_constants.empty() ? legality.integers : 0;
+  for (std::size_t p = 0; p < assumed.values.size(); ++p) {
+    if (!legality.against_constants.empty() || !legality.may_be_constant(p, assumed.values[p]))
+      assumed.same &= ~bit_at(p);
+  }
   assumed.same_ids = assumed.same_ids && legality.against_constants.empty();
 }
 
@@ -80,8 +83,13 @@ Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leg
   if (!adaptation.constants || !assumed.same_ids || !legality.against_sharing.empty() ||
       adaptation.share.ids > assumed.ids.size.at(adaptation.share.dimension) || adaptation.share.ids < 2)
     adaptation.share = {};
-  if (!subject.may_regroup || !legality.against_regrouping.empty() || adaptation.group == assumed.ids.group)
+  const bool may_regroup = subject.may_regroup && legality.against_regrouping.empty();
+  if (subject.is_regrouped) {
+    if (!may_regroup) return {};
+    if (adaptation.group[0] == 0) adaptation.group = assumed.ids.group;
+  } else if (!may_regroup || adaptation.group == assumed.ids.group) {
     adaptation.group = {};
+  }
   return adaptation;
 }
 
@@ -94,6 +102,7 @@ std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subjec
         route_for(adaptation, variant_for(adaptation, subject), subject, subject.assumed.ids))
       found.push_back(adaptation);
   };
+  if (subject.is_regrouped && best == Adaptation{}) add({});
   add({true, true, best.share, best.group});
   const std::vector<Size3> groups = nearby_groups(best.group[0] != 0 ? best.group : subject.assumed.ids.group, subject);
   const auto add_groups = [&](bool with_build) {

@@ -22,8 +22,9 @@ struct Subject {
   const OpenDevice& device;
   const KernelInfo& kernel;
   const Assumptions& assumed;
-  bool offsets;      ///< As `Variant::offsets`.
-  bool may_regroup;  ///< The group is WaveCL's to choose.
+  bool offsets;       ///< As `Variant::offsets`.
+  bool may_regroup;   ///< The group is WaveCL's to choose.
+  bool is_regrouped;  ///< As `PlainLaunch::is_regrouped`. Every adaptation then changes the group.
 };
 
 /// Leaves only the assumptions that a variant may make use of.

@@ -8,15 +8,26 @@
 #include "adapt/launch_class.hpp"
 
 namespace wavecl::detail {
-namespace {
 
 /// What is attached to a kernel.
-struct AdaptedKernel {
+struct Adapter::AdaptedKernel {
   static constexpr std::size_t most_classes = 64;
 
+  /// Stores what has been found, with the verdicts that have come in since the last launch.
+  void store() const {
+    std::unique_lock lock(builder->mutex);
+    for (const auto& [key, launches] : classes) launches->read_samples();
+    lock.unlock();
+    builder->write_pending();
+    builder->report_mismatch();
+  }
+
   std::shared_ptr<VariantBuilder> builder;
-  std::map<std::string, std::shared_ptr<LaunchClass>> classes{};
+  /// By the key of their kind, and whether it is regrouped.
+  std::map<std::pair<std::string, bool>, std::shared_ptr<LaunchClass>> classes{};
 };
+
+namespace {
 
 VariantSearch::Kind kind_of_launch(const PlainLaunch& launch) {
   const Range& range = launch.request.range;
@@ -27,9 +38,12 @@ VariantSearch::Kind kind_of_launch(const PlainLaunch& launch) {
   std::string key = fmt::format("{} {} {}", ids.dimensions, launch.variant.offsets,
                                 fmt::join(may_regroup ? Size3{} : ids.group, "x"));
   for (const std::size_t size : ids.size) key += fmt::format(" {}", std::bit_width(size));
+  const bool is_tuned = launch.is_regrouped && launch.plan.tuned;
+  if (is_tuned) key += fmt::format(" tuned {}", fmt::join(ids.group, "x"));
   const std::size_t few = launch.request.profile.kind == DeviceKind::cpu ? 1 << 13 : 1 << 18;
-  return {std::move(key), launch.variant.offsets, may_regroup,
-          !launch.built.info.facts.has_loops && volume(ids.size) < few};
+  return {std::move(key), launch.variant.offsets,
+          may_regroup,    launch.is_regrouped,
+          is_tuned,       !launch.built.info.facts.has_loops && volume(ids.size) < few};
 }
 
 }  // namespace
@@ -61,18 +75,19 @@ std::shared_ptr<VariantSelector> Adapter::selector(const PlainLaunch& launch, co
   AdaptedKernel& kernel = launch.built.adapt_state.get([&] {
     auto made = std::make_shared<AdaptedKernel>(AdaptedKernel{std::make_shared<VariantBuilder>(policy_, launch)});
     const std::lock_guard lock(mutex_);
-    if (builders_.size() == builders_.capacity())
-      std::erase_if(builders_, [](const auto& each) { return each.expired(); });
-    builders_.push_back(made->builder);
+    if (kernels_.size() == kernels_.capacity())
+      std::erase_if(kernels_, [](const auto& each) { return each.expired(); });
+    kernels_.push_back(made);
     return made;
   });
-  VariantSearch::Kind kind = kind_of_launch(launch);
+  const VariantSearch::Kind kind = kind_of_launch(launch);
+  const std::pair key(kind.key, kind.is_regrouped);
   const std::lock_guard lock(kernel.builder->mutex);
-  kernel.builder->keep(launch.variant, plain.code);
-  if (kernel.classes.size() == AdaptedKernel::most_classes && !kernel.classes.contains(kind.key)) return nullptr;
-  auto known = kernel.classes.find(kind.key);
+  if (!launch.is_code_fixed) kernel.builder->keep(launch.variant, plain.code);
+  if (kernel.classes.size() == AdaptedKernel::most_classes && !kernel.classes.contains(key)) return nullptr;
+  auto known = kernel.classes.find(key);
   if (known == kernel.classes.end())
-    known = kernel.classes.emplace(kind.key, std::make_shared<LaunchClass>(kernel.builder, kind)).first;
+    known = kernel.classes.emplace(key, std::make_shared<LaunchClass>(kernel.builder, kind)).first;
   return known->second->selector(ids_of(launch), plain);
 }
 
@@ -82,14 +97,17 @@ void Adapter::explain(const PlainLaunch& launch, Plan& plan) {
       "as written: " + (refused.empty() ? "it has not yet run for long enough to pay for a build" : refused);
   auto* kernel = launch.built.adapt_state.find<AdaptedKernel>();
   if (!kernel || !refused.empty()) return;
-  const std::lock_guard lock(kernel->builder->mutex);
+  std::unique_lock lock(kernel->builder->mutex);
   // A plan does not know whether views will go by their offsets.
   for (const bool offsets : {false, true}) {
     const Variant variant{offsets};
-    const auto launches = kernel->classes.find(
-        kind_of_launch({launch.program, launch.built, launch.request, launch.device, launch.plan, variant}).key);
+    const PlainLaunch with{launch.program, launch.built, launch.request,     launch.device,
+                           launch.plan,    variant,      launch.is_regrouped};
+    const auto launches = kernel->classes.find({kind_of_launch(with).key, launch.is_regrouped});
     if (launches != kernel->classes.end() && !plan.adapted) launches->second->explain(ids_of(launch), plan);
   }
+  lock.unlock();
+  kernel->builder->report_mismatch();
 }
 
 bool Adapter::is_searching(const BuiltKernel& kernel) {
@@ -100,7 +118,7 @@ bool Adapter::is_searching(const BuiltKernel& kernel) {
 }
 
 void Adapter::store(const BuiltKernel& kernel) {
-  if (auto* state = kernel.adapt_state.find<AdaptedKernel>()) state->builder->write_pending();
+  if (auto* state = kernel.adapt_state.find<AdaptedKernel>()) state->store();
 }
 
 std::size_t Adapter::builds(const BuiltKernel& kernel) {
@@ -111,8 +129,8 @@ std::size_t Adapter::builds(const BuiltKernel& kernel) {
 }
 
 void Adapter::close() {
-  for (const auto& each : policy_->mode != AdaptMode::exhaustive ? builders_ : decltype(builders_){}) {
-    if (const auto builder = each.lock()) builder->write_pending();
+  for (const auto& each : policy_->mode != AdaptMode::exhaustive ? kernels_ : decltype(kernels_){}) {
+    if (const auto kernel = each.lock()) kernel->store();
   }
   const std::lock_guard lock(policy_->storing);
   policy_->closed = true;

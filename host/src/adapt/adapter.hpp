@@ -2,16 +2,14 @@
 
 // Adapting a kernel to its launches. docs/adapting.md says what is changed and why that is safe.
 //
-// The launches of a kernel fall into `LaunchClass`s by their size, and those of a stream into `Assumptions`s by what
-// their arguments have in common. For each habit a `VariantSearch` tries `Adaptation`s, one `PairedTrial` at a time, as
-// the `Budget` allows. The kernel's `VariantBuilder` builds the variants, and `Decisions` keeps the outcome for later
-// processes.
+// The launches of a kernel fall into `LaunchClass`es by their size, and those of a class meet `Assumptions` by what
+// their arguments have in common. For each set of assumptions a `VariantSearch` tries `Adaptation`s, as the `Budget`
+// allows. One that its `Legality` permits must pass a `Comparison`, and then win a `PairedTrial`. The kernel's
+// `VariantBuilder` builds the variants, and `Decisions` keeps the outcome for later processes.
 
 #include "adapt/policy.hpp"
 
 namespace wavecl::detail {
-
-class VariantBuilder;
 
 /// Adapts the kernels of one context. Any thread may use it.
 class Adapter : public Adapting {
@@ -33,12 +31,14 @@ class Adapter : public Adapting {
   static std::size_t builds(const BuiltKernel& kernel);
 
  private:
+  struct AdaptedKernel;
+
   /// Why no launch like this one is ever adapted; or nothing.
   std::string refusal(const PlainLaunch& launch) const;
 
   std::shared_ptr<AdaptPolicy> policy_;
   std::mutex mutex_;
-  std::vector<std::weak_ptr<VariantBuilder>> builders_;
+  std::vector<std::weak_ptr<AdaptedKernel>> kernels_;
 };
 
 Adapter& adapter_of(const Context& ctx);

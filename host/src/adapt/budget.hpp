@@ -13,6 +13,12 @@ class Budget {
   void note_used(double seconds) { used_ += seconds; }
   void note_saved(double seconds) { saved_ += seconds; }
   void note_spent(double seconds) { spent_ += seconds; }
+  void note_compared(double seconds) {
+    note_spent(seconds);
+    compared_ += seconds;
+  }
+  /// What comparisons have taken of all that was spent.
+  double compared() const { return compared_; }
 
   /// A step that is likely to gain much may borrow, as if the program were sure to run several times as long.
   bool allows(double seconds, bool may_borrow) const { return seconds + spent_ <= limit(used_, may_borrow); }
@@ -34,6 +40,7 @@ class Budget {
   std::atomic<double> used_{0};
   std::atomic<double> saved_{0};
   std::atomic<double> spent_{0};
+  std::atomic<double> compared_{0};
 };
 
 }  // namespace wavecl::detail

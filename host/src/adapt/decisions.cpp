@@ -13,11 +13,13 @@
 namespace wavecl::detail {
 namespace {
 
-Tuning entry_for(const Decisions::Key& key) {
-  Tuning entry = Tunings::device_key("adaptation", key.kernel.name, key.profile);
-  entry.content = digest(key.kernel.content + key.launches);
+Tuning entry_for(const Decisions::Key& key, std::string_view options) {
+  Tuning entry = Tunings::device_key("adaptation", key.kernel.name, key.device.profile);
+  entry.content = digest(fmt::format("{}{}{}", key.kernel.content, key.launches, options));
   return entry;
 }
+
+Tuning entry_for(const Decisions::Key& key) { return entry_for(key, options_from_environment(key.device.quirks)); }
 
 std::string file_name(const Tuning& entry) { return digest(entry.key()) + "-v1.json"; }
 
@@ -47,6 +49,8 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
   std::ranges::copy(entry.group, decision.adaptation.group.begin());
   each_field(decision,
              [&]<class T>(const std::string& name, T& field) { field = static_cast<T>(entry.parameters.at(name)); });
+  if (const auto compared = entry.parameters.find("compared"); compared != entry.parameters.end())
+    decision.compared = compared->second;
   decision.gain = std::clamp(static_cast<double>(entry.parameters.at("gain_percent")) / 100, 1.0, 1e3);
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     const auto value = entry.parameters.find(fmt::format("value_{}", p));
@@ -64,20 +68,54 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
 
 }  // namespace
 
-std::optional<Decision> Decisions::load(const Key& key) const {
-  const std::filesystem::path file = folder_ / file_name(entry_for(key));
+std::optional<Tuning> Decisions::read(const Tuning& wanted) const {
+  const std::filesystem::path file = folder_ / file_name(wanted);
   if (std::error_code error; folder_.empty() || !std::filesystem::exists(file, error)) return std::nullopt;
   try {
-    return decision_from(parse_tunings(read_file(file, max_source_bytes)).at(0), key.kernel);
+    return parse_tunings(read_file(file, max_source_bytes)).at(0);
   } catch (const std::exception&) {
     return std::nullopt;
   }
 }
 
-void Decisions::store(const Key& key, const Decision& decision) const {
+void Decisions::write(const Tuning& entry, const std::filesystem::path& name) const {
   if (folder_.empty()) return;
+  make_private_folder(folder_);
+  replace_file(folder_ / name, format_tunings({entry}));
+}
+
+std::optional<Decision> Decisions::load(const Key& key) const {
+  std::optional<Tuning> entry = read(entry_for(key));
+  if (!entry && !options_from_environment(key.device.quirks).empty()) {
+    // Release 1.1 left those options out of the key. It compared nothing, so what it stored is only a first try.
+    entry = read(entry_for(key, ""));
+    if (entry && entry->parameters.contains("compared")) return std::nullopt;
+  }
+  try {
+    return entry ? std::optional(decision_from(*entry, key.kernel)) : std::nullopt;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Verdict> Decisions::load_mismatch(const OpenDevice& device, const KernelInfo& kernel) const {
+  std::optional<Tuning> entry = read(entry_for({device, kernel, "mismatch"}));
+  if (!entry) return std::nullopt;
+  Configuration& fields = entry->parameters;
+  return Verdict{fields["from_itself"] != 0 ? Verdict::Kind::differs_from_itself : Verdict::Kind::differs,
+                 static_cast<std::size_t>(fields["parameter"]), static_cast<std::size_t>(fields["element"])};
+}
+
+void Decisions::store_mismatch(const OpenDevice& device, const KernelInfo& kernel, const Verdict& verdict) const {
+  Tuning entry = entry_for({device, kernel, "mismatch"});
+  entry.parameters = {{"from_itself", verdict.kind == Verdict::Kind::differs_from_itself},
+                      {"parameter", static_cast<std::int64_t>(verdict.parameter)},
+                      {"element", static_cast<std::int64_t>(verdict.element)}};
+  write(entry, file_name(entry_for({device, kernel, "mismatch"})));
+}
+
+void Decisions::store(const Key& key, const Decision& decision) const {
   Tuning entry = entry_for(key);
-  const std::filesystem::path file = folder_ / file_name(entry);
   const Assumptions& assumed = decision.assumed;
   entry.size.assign(assumed.ids.size.begin(),
                     assumed.ids.size.begin() + static_cast<std::ptrdiff_t>(assumed.ids.dimensions));
@@ -92,8 +130,8 @@ void Decisions::store(const Key& key, const Decision& decision) const {
       entry.parameters[fmt::format("value_{}", p)] = static_cast<std::int64_t>(assumed.values[p]);
     if (has_bit(assumed.apart, p)) entry.parameters[fmt::format("apart_{}", p)] = 1;
   }
-  make_private_folder(folder_);
-  replace_file(file, format_tunings({entry}));
+  entry.parameters["compared"] = decision.compared;
+  write(entry, file_name(entry_for(key)));
 }
 
 }  // namespace wavecl::detail

@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "adapt/adaptation.hpp"
+#include "adapt/verdict.hpp"
+#include "tune/results.hpp"
 
 namespace wavecl::detail {
 
@@ -13,6 +15,8 @@ struct Decision {
   double seconds = 0;  ///< Of a launch.
   double gain = 1;     ///< Over the kernel as written.
   bool finished = false;
+  /// Identifies the build and the group that have passed a comparison. Zero if none has.
+  std::int64_t compared = 0;
 };
 
 /// The decisions on disk: one file for each kernel, device and kind of launch, in the format of the tunings. A decision
@@ -20,7 +24,7 @@ struct Decision {
 class Decisions {
  public:
   struct Key {
-    const Profile& profile;
+    const OpenDevice& device;
     const KernelInfo& kernel;
     std::string launches;
   };
@@ -33,7 +37,14 @@ class Decisions {
   /// Throws `Error`.
   void store(const Key& key, const Decision& decision) const;
 
+  /// The same for the comparison that has barred all of a kernel's variants.
+  std::optional<Verdict> load_mismatch(const OpenDevice& device, const KernelInfo& kernel) const;
+  void store_mismatch(const OpenDevice& device, const KernelInfo& kernel, const Verdict& verdict) const;
+
  private:
+  std::optional<Tuning> read(const Tuning& wanted) const;
+  void write(const Tuning& entry, const std::filesystem::path& name) const;
+
   std::filesystem::path folder_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <forward_list>
+#include <thread>
 
 namespace wavecl::detail {
 namespace {
@@ -23,9 +24,10 @@ class LaunchClass::PlanSelector : public VariantSelector {
         plain_(std::move(plain)) {}
 
   void prepare(const Passed& passed) override {
-    if (!waits_ && !class_->restores_.load(std::memory_order_relaxed)) return;
-    class_->restores_ = false;
     VariantBuilder& builder = *class_->builder_;
+    builder.report_mismatch();
+    if ((!waits_ && !class_->restores_.load(std::memory_order_relaxed)) || builder.is_barred()) return;
+    class_->restores_ = false;
     const bool is_eager = builder.policy->mode != AdaptMode::exhaustive;
     if (const Course* course = steady_course(passed); is_eager && course && course != &unadapted_) return;
     while (true) {
@@ -36,8 +38,8 @@ class LaunchClass::PlanSelector : public VariantSelector {
       const VariantBuilder::Job job = !search    ? VariantBuilder::Job{}
                                       : is_eager ? search->open_eagerly()
                                                  : search->advance();
-      class_->unwatched_ = job ? 0 : class_->unwatched_.load();
-      class_->read_samples();
+      if (job || (search && search->due_for_comparison()))
+        class_->gap_ -= std::min(class_->gap_, class_->unwatched_.exchange(0));
       lock.unlock();
       if (!job) return;
       job();
@@ -70,7 +72,7 @@ class LaunchClass::PlanSelector : public VariantSelector {
 
   const Course* steady_course(const Passed& passed) const {
     const std::size_t version = class_->version_.load(std::memory_order_relaxed);
-    if (version == 0) return &unadapted_;
+    if (version == 0 || class_->builder_->is_barred()) return &unadapted_;
     const Course* course = steady_.load(std::memory_order_acquire);
     return course && course->version == version && course->assumed.admits(passed) ? course : nullptr;
   }
@@ -94,26 +96,67 @@ class LaunchClass::PlanSelector : public VariantSelector {
     return courses_.emplace_front(Course{search->assumed(), route_of(search, choice), search, version});
   }
 
+  /// A comparison that has begun, and is still to be enqueued.
+  struct Due {
+    Route route;
+    Rounds rounds;
+    std::uint64_t inert;
+    std::size_t room;
+    const Comparer& comparer;
+  };
+
+  std::optional<Due> begin_comparison(VariantSearch& search) const {
+    const VariantSearch::Choice* choice = search.due_for_comparison();
+    if (!choice) return std::nullopt;
+    Route route = route_of(&search, choice);
+    if (!choice) return search.skip_comparison(), std::nullopt;
+    const VariantBuilder& builder = *class_->builder_;
+    return Due{std::move(route), search.begin_comparison(), builder.legality() ? builder.legality()->inert : 0,
+               search.gate().room(), *builder.comparer()};
+  }
+
+  /// Called without the lock.
+  void compare(const Due& due, VariantSearch& search, const Slot& slot, const Passed& passed) const {
+    VariantBuilder& builder = *class_->builder_;
+    std::shared_ptr<const Comparison> comparison;
+    try {
+      comparison =
+          std::make_shared<const Comparison>(Comparison::Request{builder.device(), builder.kernel, due.comparer, plain_,
+                                                                 due.route, due.rounds, due.inert, due.room},
+                                             slot, passed);
+    } catch (const std::exception&) {
+      // The launch must not overtake what may have been enqueued.
+      if (slot.timed_queue && *slot.timed_queue) clFinish(slot.timed_queue->get());
+    }
+    const std::lock_guard lock(builder.mutex);
+    comparison ? class_->checks_.push_back({comparison, &search})
+               : search.end_comparison({Verdict::Kind::no_copies}, {});
+  }
+
   void look(const Slot& slot, const Passed& passed, bool is_due) {
     LaunchClass& owner = *class_;
     VariantBuilder& builder = *owner.builder_;
     std::unique_lock lock(builder.mutex);
-    if (is_due) owner.read_samples();
-    VariantSearch* search = owner.search_for(ids_, passed);
-    VariantSearch::Assignment turn{search ? search->best() : nullptr};
-    if (is_due && search) {
-      // An exhaustive search has taken its step in `prepare`.
-      if (VariantBuilder::Job job = builder.policy->mode != AdaptMode::exhaustive ? search->advance() : nullptr)
-        builder.start(std::move(job));
-      turn = search->assign();
+    if (is_due) {
+      for (VariantSearch& each : owner.searches_) each.note_launches(owner.gap_ + 1);
     }
-    const Route* steady =
-        search && turn.trial == 0 && owner.version_ != 0 ? &(*(steady_ = &course_of(search))).route : nullptr;
+    if (is_due || builder.is_barred()) owner.read_samples();
+    VariantSearch* search = builder.is_barred() ? nullptr : owner.search_for(ids_, passed);
+    // An exhaustive search has taken its step in `prepare`.
+    if (is_due && search && builder.policy->mode != AdaptMode::exhaustive) {
+      if (VariantBuilder::Job job = search->advance()) builder.start(std::move(job));
+    }
+    const std::optional<Due> due = is_due && search ? begin_comparison(*search) : std::nullopt;
+    VariantSearch::Assignment turn = !search  ? VariantSearch::Assignment{}
+                                     : is_due ? search->assign()
+                                              : VariantSearch::Assignment{search->trusted()};
+    const bool is_usual = search && turn.trial == 0 && turn.choice == search->best();
+    const Route* steady = is_usual && owner.version_ != 0 ? &(*(steady_ = &course_of(search))).route : nullptr;
     const bool was_chosen = turn.choice != nullptr;
     const Route route = steady && !slot.note ? *steady : route_of(search, turn.choice);
-    if (slot.note) *slot.note = search ? search->describe(turn.choice) : "as written: its launches differ too much";
+    if (slot.note) *slot.note = owner.describe(search, turn.choice);
 
-    const bool is_timed = is_due && search && (turn.trial != 0 || owner.wants_sample(*search));
+    const bool is_timed = is_due && search && !due && (turn.trial != 0 || (is_usual && owner.wants_sample(*search)));
     const std::size_t launches = is_timed ? std::exchange(owner.untimed_, 0) + 1 : 0;
     if (is_due) {
       owner.untimed_ += is_timed ? 0 : 1;
@@ -122,6 +165,13 @@ class LaunchClass::PlanSelector : public VariantSelector {
     const std::size_t version = search ? search->version() : 0;
     lock.unlock();
 
+    if (due) compare(*due, *search, slot, passed);
+    if (due && waits_) {
+      lock.lock();
+      owner.await_verdicts(lock);
+      lock.unlock();
+      return look(slot, passed, false);
+    }
     std::shared_ptr<const DriverEvents> events;
     const auto run = [&](const Slot& at) { route.enqueue(at, passed.values); };
     try {
@@ -156,11 +206,11 @@ class LaunchClass::PlanSelector : public VariantSelector {
 LaunchClass::LaunchClass(std::shared_ptr<VariantBuilder> builder, VariantSearch::Kind kind)
     : builder_(std::move(builder)), kind_(std::move(kind)) {
   const AdaptPolicy& policy = *builder_->policy;
-  const auto stored = policy.uses_stored
-                          ? policy.decisions.load({builder_->device().profile, builder_->kernel, kind_.key})
+  const auto stored = policy.uses_stored && !builder_->is_barred()
+                          ? policy.decisions.load({builder_->device(), builder_->kernel, kind_.key})
                           : std::nullopt;
   if (stored) searches_.emplace_back(*builder_, kind_, *stored);
-  restores_ = stored && policy.restores_variants && searches_.back().lacks_variant();
+  restores_ = policy.restores_variants && (stored ? searches_.back().lacks_variant() : kind_.is_tuned);
   read_samples();
 }
 
@@ -199,9 +249,35 @@ void LaunchClass::read_samples() {
     // A driver that gives no times is asked as seldom as for the shortest kernel.
     if (!sample.turn.in_trial.challenger) seconds_ = seconds.value_or(1e-9);
   }
+  std::erase_if(checks_, [](const Check& check) {
+    if (!check.comparison->has_ended()) return false;
+    check.search->end_comparison(check.comparison->verdict(), check.comparison->seconds());
+    return true;
+  });
   std::size_t version = 0;
-  for (const VariantSearch& search : searches_) version += search.version();
+  for (VariantSearch& search : searches_) {
+    if (builder_->is_barred()) search.give_up();
+    version += search.version();
+  }
   version_ = version;
+}
+
+void LaunchClass::await_verdicts(std::unique_lock<std::mutex>& lock) {
+  using namespace std::chrono_literals;
+  const auto start = std::chrono::steady_clock::now();
+  for (read_samples(); !checks_.empty() && !has_waited_in_vain_; read_samples()) {
+    // The queue may be waiting for something that the program has yet to do.
+    const auto waited = std::chrono::steady_clock::now() - start;
+    has_waited_in_vain_ = waited > 10s;
+    lock.unlock();
+    std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 16, 20us, 2ms));
+    lock.lock();
+  }
+}
+
+std::string LaunchClass::describe(const VariantSearch* search, const VariantSearch::Choice* choice) const {
+  if (search) return search->describe(choice);
+  return "as written: " + (builder_->is_barred() ? builder_->why_barred() : "its launches differ too much");
 }
 
 bool LaunchClass::wants_sample(const VariantSearch& search) const {
@@ -232,11 +308,19 @@ void LaunchClass::schedule_look(const VariantSearch* search) {
   gap = std::min(gap, is_open && looks_ < 16 ? (std::size_t{1} << looks_) & ~std::size_t{1} : gap);
   const bool is_put_off = kind_.seems_brief && seconds_ == 0 && !is_exhaustive;
   if (is_put_off && looks_ == 1) gap = most_unwatched;
-  unwatched_ = gap;
+  bool withholds_variant = false;
+  for (const VariantSearch& each : searches_) {
+    gap = each.gate().running() ? 0 : std::min(gap, each.gate().wait());
+    withholds_variant = withholds_variant || each.trusted() != each.best();
+  }
+  unwatched_ = gap_ = gap;
   untimed_ += gap;
   // Enough work for a queue is well above the time that the host may take to come back to it.
   const double enough = builder_->device().quirks.compiles_for_group ? 40e-3 : 8e-3;
-  load_ = !is_open || is_put_off ? 0 : seconds_ == 0 ? 0.25F : static_cast<float>(seconds_ / enough);
+  load_ = withholds_variant        ? 1
+          : !is_open || is_put_off ? 0
+          : seconds_ == 0          ? 0.25F
+                                   : static_cast<float>(seconds_ / enough);
 }
 
 std::optional<double> LaunchClass::explain(const Ids& ids, Plan& plan) {
@@ -244,7 +328,8 @@ std::optional<double> LaunchClass::explain(const Ids& ids, Plan& plan) {
   const auto suits = [&](const VariantSearch& search) { return search.assumed().admits(ids); };
   const auto first = std::ranges::find_if(searches_, suits);
   const VariantSearch* search = latest_ && suits(*latest_) ? latest_ : first != searches_.end() ? &*first : nullptr;
-  if (!search) return 1;
+  if (builder_->is_barred()) plan.adaptation = describe(nullptr, nullptr);
+  if (!search || builder_->is_barred()) return 1;
   const VariantSearch::Choice* best = search->best();
   plan.adapted = best && route_for(best->adaptation, best->variant, search->subject(), ids);
   plan.adaptation = search->describe(plan.adapted ? best : nullptr);

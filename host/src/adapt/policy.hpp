@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 #include "adapt/budget.hpp"
@@ -24,6 +25,11 @@ struct AdaptPolicy {
   /// A launch waits for the variant of a stored decision, if the cache does not have it.
   bool restores_variants = false;
   Budget budget{};
+  std::atomic<bool> has_built_comparer{false};
+  /// The bytes that the context has allocated, by device, where those are known.
+  std::vector<std::shared_ptr<const std::atomic<std::size_t>>> allocated{};
+  /// For tests of the comparison: changes the source of every variant.
+  std::function<void(std::string&)> tamper{};
 
   /// Held while something is written to the cache folder. Once `closed`, nothing is written and no build begins.
   std::mutex storing{};

@@ -12,18 +12,24 @@ namespace wavecl::detail {
 VariantSearch::VariantSearch(VariantBuilder& builder, const Kind& kind, const Decision& stored)
     : VariantSearch(builder, kind, stored.assumed, stored.adaptation) {
   frozen_ = true;
-  // The source has not been studied, so only the class vouches for another group. The cache vouches for the rest.
-  const KernelFacts& facts = builder.kernel.facts;
-  if (!kind.may_regroup || facts.synchronises || std::ranges::any_of(facts.group, &GroupUse::depends))
-    opening_.group = {};
-  const Variant variant = variant_for(opening_, subject());
-  const auto code = opening_ == Adaptation{} ? nullptr : builder.load(variant);
-  if (!code && opening_ != Adaptation{}) {
-    unbuilt_ = stored;
+  if (opening_ != Adaptation{}) {
+    // The source has not been studied. The cache vouches for the legality of the rewrite, and the stamp for the rest.
+    const Variant variant = variant_for(opening_, subject());
+    const bool has_passed = stored.compared != 0 && (kind.may_regroup || opening_.group[0] == 0) &&
+                            stored.compared == builder.identity_of(variant, opening_.group, kind.is_regrouped);
+    const auto code = has_passed ? builder.load(variant) : nullptr;
+    if (!code) {
+      unproven_ = stored;
+      return;
+    }
+    best_ = {opening_, variant, code};
+    version_ = 1;
+    gate_.admit_holder({stored.seconds, stored.seconds * stored.gain});
+  } else if (kind.is_regrouped && stored.compared == 0) {
+    // In release 1.1, that meant the plan's group, with no comparison.
+    unproven_ = stored;
     return;
   }
-  best_ = {opening_, variant, code};
-  version_ = code ? 1 : 0;
   tried_ = {Adaptation{}, opening_};
   gain_ = stored.gain;
   finished_ = stored.finished;
@@ -33,6 +39,7 @@ bool VariantSearch::take(const Ids& ids, const Passed& passed) {
   if (!frozen_) assumed_.include(ids, passed);
   const bool is_own = assumed_.admits(ids) && assumed_.admits(passed);
   has_taken_ = has_taken_ || is_own;
+  if (is_own) gate_.note_arguments(passed);
   return is_own;
 }
 
@@ -42,25 +49,37 @@ void VariantSearch::freeze() {
 }
 
 VariantBuilder::Job VariantSearch::open_eagerly() {
-  if (!tried_.empty() || builder_.is_busy() || finished_) return {};
+  if (!tried_.empty() || builder_.is_busy() || finished_ || !gate_.has_room()) return {};
   if (!builder_.legality()) return builder_.is_spent() ? VariantBuilder::Job{} : builder_.study();
   freeze();
-  const Adaptation adaptation = allowed_part(opening_, subject(), *builder_.legality());
+  const bool wants_rewrite = unproven_ || builder_.policy->mode == AdaptMode::eager;
+  const Adaptation adaptation = allowed_part(wants_rewrite ? opening_ : Adaptation{}, subject(), *builder_.legality());
   const Variant variant = variant_for(adaptation, subject());
   const auto code = builder_.code(variant);
-  if (!code && adaptation != Adaptation{} && !builder_.is_spent()) return builder_.build(variant);
+  if (adaptation != Adaptation{} && !builder_.is_spent()) {
+    if (!code) return builder_.build(variant);
+    if (*code && !builder_.comparer()) return builder_.build_comparer();
+  }
   tried_.insert(adaptation);
-  if (adaptation == Adaptation{} || !code || !*code) return {};
-  best_ = {adaptation, variant, *code};
-  ++version_;
-  untimed_ = !unbuilt_ || unbuilt_->adaptation != adaptation;
-  if (untimed_) return {};
-  tried_.insert(Adaptation{});
-  gain_ = unbuilt_->gain;
-  finished_ = unbuilt_->finished;
-  seconds_ = unbuilt_->seconds;
-  note_decision();
+  if (adaptation == Adaptation{} || !code || !*code || !builder_.comparer()) return {};
+  challenger_ = {adaptation, variant, *code};
+  adopts_ = true;
+  gate_.admit_newcomer(true);
   return {};
+}
+
+void VariantSearch::adopt() {
+  best_ = std::exchange(challenger_, {});
+  ++version_;
+  untimed_ = !unproven_ || unproven_->adaptation != best_.adaptation;
+  if (!untimed_) {
+    tried_.insert(Adaptation{});
+    gain_ = unproven_->gain;
+    finished_ = unproven_->finished;
+    seconds_ = unproven_->seconds;
+  }
+  gate_.admit_holder(times());
+  if (!untimed_ || (kind_.is_tuned && !best_.variant.adapts())) note_decision();
 }
 
 std::vector<Adaptation> VariantSearch::candidates() const {
@@ -84,16 +103,22 @@ std::vector<Adaptation> VariantSearch::candidates() const {
 bool VariantSearch::can_afford(bool needs_build, bool is_promising) const {
   if (is_exhaustive()) return true;
   const Budget& budget = builder_.policy->budget;
-  const double build = needs_build ? builder_.build_seconds() : 0;
+  const double build = (needs_build ? builder_.build_seconds() : 0) + builder_.comparer_seconds();
   // A challenger may well be twice as slow, for a launch or two.
-  const double cost = builder_.shape_cost() + (needs_build ? builder_.build_cost() : 0) + seconds_;
+  const double cost = builder_.shape_cost() + builder_.build_cost(build) + gate_.cost(times()) + seconds_;
   constexpr double least_use = 0.02;
   return used_ * gain_ >= built_ + 2 * std::max({build, cost, least_use}) && budget.allows(cost, is_promising) &&
          budget.allows_risk(build, is_promising);
 }
 
 VariantBuilder::Job VariantSearch::advance() {
-  if (finished_ || trial_ || builder_.is_busy() || seconds_ == 0 || is_too_short()) return {};
+  if (builder_.is_busy()) return {};
+  if (gate_.due() && !builder_.comparer()) {
+    // A stored decision's variant is in use.
+    if (!builder_.is_spent()) return builder_.build_comparer();
+    give_up();
+  }
+  if (!is_open() || trial_ || gate_.has_newcomer() || gate_.running() || seconds_ == 0) return {};
   if (!builder_.legality()) {
     if (builder_.is_spent()) finished_ = true;
     const bool pays =
@@ -116,28 +141,58 @@ VariantBuilder::Job VariantSearch::advance() {
       if (builder_.shape_cost() != 0) break;
       continue;
     }
-    freeze();
-    if (!code && !building_) {
-      building_ = adaptation;
-      built_ += builder_.build_seconds();
-      builder_.policy->budget.note_spent(builder_.build_cost());
-      return builder_.build(variant);
-    }
-    building_.reset();
-    tried_.insert(adaptation);
-    if (adaptation != Adaptation{} && (!code || !*code)) break;
-    challenger_ = {adaptation, variant, *code};
-    trial_.emplace(builder_.device().quirks.compiles_for_group);
-    ++trials_;
-    builder_.policy->budget.note_spent(builder_.shape_cost());
-    break;
+    return challenge(adaptation);
   }
   return {};
 }
 
+VariantBuilder::Job VariantSearch::challenge(const Adaptation& adaptation) {
+  freeze();
+  Budget& budget = builder_.policy->budget;
+  const bool is_plain = adaptation == Adaptation{};
+  const Variant variant = variant_for(adaptation, subject());
+  const auto code = is_plain ? std::shared_ptr<const Code>() : builder_.code(variant);
+  const bool needs_comparer = code && *code && !builder_.comparer();
+  if ((!code || needs_comparer) && !builder_.is_spent()) {
+    building_ = adaptation;
+    const double seconds = needs_comparer ? builder_.comparer_seconds() : builder_.build_seconds();
+    built_ += seconds;
+    budget.note_spent(builder_.build_cost(seconds));
+    return needs_comparer ? builder_.build_comparer() : builder_.build(variant);
+  }
+  building_.reset();
+  tried_.insert(adaptation);
+  if (!is_plain && (!code || !*code || needs_comparer)) return {};
+  challenger_ = {adaptation, variant, *code};
+  ++trials_;
+  budget.note_spent(builder_.shape_cost());
+  is_plain ? begin_trial() : gate_.admit_newcomer(is_exhaustive());
+  return {};
+}
+
+void VariantSearch::begin_trial() { trial_.emplace(builder_.device().quirks.compiles_for_group); }
+
+const VariantSearch::Choice* VariantSearch::due_for_comparison() const {
+  const auto entrant = trial_ || !builder_.comparer() ? std::nullopt : gate_.due();
+  return !entrant ? nullptr : entrant == ComparisonGate::Entrant::holder ? &best_ : &challenger_;
+}
+
+void VariantSearch::skip_comparison() {
+  if (gate_.due() == ComparisonGate::Entrant::newcomer) forfeit();
+}
+
+void VariantSearch::end_comparison(const Verdict& verdict, std::optional<double> seconds) {
+  const bool was_best = gate_.running() == ComparisonGate::Entrant::holder;
+  const ComparisonGate::Outcome outcome = gate_.end(verdict, seconds, times());
+  if (outcome == ComparisonGate::Outcome::failed) return was_best ? give_up() : forfeit();
+  if (was_best || outcome == ComparisonGate::Outcome::undecided) return;
+  gate_.dismiss_newcomer();
+  std::exchange(adopts_, false) ? adopt() : begin_trial();
+}
+
 VariantSearch::Assignment VariantSearch::assign() {
   const auto turn = trial_ ? trial_->next() : std::nullopt;
-  if (!turn) return {best()};
+  if (!turn) return {trusted()};
   return {!turn->challenger ? best() : challenger_.code ? &challenger_ : nullptr, trials_, *turn};
 }
 
@@ -172,6 +227,7 @@ void VariantSearch::conclude(bool won) {
     std::swap(best_, challenger_);
     seconds_ *= ratio;
     ++version_;
+    best() ? gate_.admit_holder(times()) : gate_.dismiss_holder();
   }
   const bool is_news = untimed_ || won;
   forfeit();
@@ -180,14 +236,17 @@ void VariantSearch::conclude(bool won) {
 
 void VariantSearch::forfeit() {
   trial_.reset();
-  untimed_ = false;
+  gate_.dismiss_newcomer();
+  untimed_ = adopts_ = false;
   const Variant loser = std::exchange(challenger_, {}).variant;
   if (loser != best_.variant) beaten_.insert(loser);
   builder_.release(loser);
 }
 
 void VariantSearch::give_up() {
+  if (finished_ && !best()) return;
   best_ = {};
+  gate_.dismiss_holder();
   gain_ = 1;
   ++version_;
   forfeit();
@@ -203,19 +262,26 @@ void VariantSearch::finish() {
 }
 
 void VariantSearch::note_decision() {
-  builder_.note_decision(kind_.key, {assumed_, best_.adaptation, seconds_, gain_, finished_}, best_.variant);
+  const std::int64_t compared = builder_.identity_of(best_.variant, best_.adaptation.group, kind_.is_regrouped);
+  builder_.note_decision(kind_.key, {assumed_, best_.adaptation, seconds_, gain_, finished_, compared}, best_.variant);
   // Where getting a binary holds up the launches, that is left until the search or the context ends.
   if (is_exhaustive() || (!finished_ && builder_.device().quirks.binaries_compile_all)) return;
   run_in_background([builder = builder_.shared_from_this()] { builder->write_pending(); });
 }
 
+std::string VariantSearch::why_as_written() const {
+  if (builder_.is_barred()) return builder_.why_barred();
+  if (best() && !trusted()) return "its variant is being compared again";
+  if (gate_.has_newcomer() || !gate_.has_room()) return std::string(gate_.why_waiting());
+  if (finished_) return trials_ != 0 || !tried_.empty() ? "no variant was faster" : "there is nothing to change";
+  if (trials_ != 0) return "no variant has been faster yet";
+  return is_too_short() ? "its launches are too short to gain"
+                        : "it has not yet run for long enough to pay for a build";
+}
+
 std::string VariantSearch::describe(const Choice* choice) const {
-  std::string text = choice           ? "adapted: " + detail::describe(choice->adaptation, choice->variant, subject())
-                     : finished_      ? (trials_ != 0 || !tried_.empty() ? "as written: no variant was faster"
-                                                                         : "as written: there is nothing to change")
-                     : trials_ != 0   ? "as written: no variant has been faster yet"
-                     : is_too_short() ? "as written: its launches are too short to gain"
-                                      : "as written: it has not yet run for long enough to pay for a build";
+  std::string text = choice ? "adapted: " + detail::describe(choice->adaptation, choice->variant, subject())
+                            : "as written: " + why_as_written();
   const Legality* legality = builder_.legality();
   if (!legality) return text;
   if (!legality->against_restrict.empty() && legality->against_restrict == legality->against_constants)

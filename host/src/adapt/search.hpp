@@ -1,12 +1,12 @@
 #pragma once
 
+#include "adapt/comparison_gate.hpp"
 #include "adapt/paired_trial.hpp"
-#include "adapt/variant_builder.hpp"
 
 namespace wavecl::detail {
 
 /// Looks for the fastest way to run the launches that meet one set of assumptions, by climbing from the best adaptation
-/// so far to a neighbour that beats it. The caller holds the builder's lock.
+/// so far to a neighbour that passes its comparison and then beats it. The caller holds the builder's lock.
 class VariantSearch {
  public:
   struct Choice {
@@ -19,7 +19,9 @@ class VariantSearch {
     std::string key;
     bool offsets;
     bool may_regroup;
-    bool seems_brief;  ///< Few ids and no loop: timing a launch would cost more than the launch.
+    bool is_regrouped;  ///< As `PlainLaunch::is_regrouped`.
+    bool is_tuned;      ///< That group is a tuning's, so it needs only its comparison.
+    bool seems_brief;   ///< Few ids and no loop: timing a launch would cost more than the launch.
   };
 
   VariantSearch(VariantBuilder& builder, const Kind& kind, Assumptions assumed, const Adaptation& opening)
@@ -28,7 +30,9 @@ class VariantSearch {
   VariantSearch(VariantBuilder& builder, const Kind& kind, const Decision& stored);
 
   const Assumptions& assumed() const { return assumed_; }
-  Subject subject() const { return {builder_.device(), builder_.kernel, assumed_, kind_.offsets, kind_.may_regroup}; }
+  Subject subject() const {
+    return {builder_.device(), builder_.kernel, assumed_, kind_.offsets, kind_.may_regroup, kind_.is_regrouped};
+  }
   /// Whether the launch is one of its own. Until it has made a variant, it takes any, and drops the assumptions that it
   /// breaks.
   bool take(const Ids& ids, const Passed& passed);
@@ -39,21 +43,32 @@ class VariantSearch {
   const Adaptation& opening() const { return opening_; }
   /// Of the best over the kernel as written, once that has been measured.
   std::optional<double> gain() const { return untimed_ ? std::nullopt : std::optional(gain_); }
-  /// Whether it goes on from a stored decision whose variant is still to be built.
-  bool lacks_variant() const { return unbuilt_ && tried_.empty(); }
+  /// Whether a stored decision or a tuning names an adaptation that has yet to be put to its comparison.
+  bool lacks_variant() const { return (unproven_ || kind_.is_tuned) && tried_.empty() && !finished_; }
   /// Changes with the best choice.
   std::size_t version() const { return version_; }
   /// Whether it may yet find something.
-  bool is_open() const { return !finished_ && !is_too_short(); }
+  bool is_open() const { return !finished_ && !is_too_short() && !gate_.is_stalled() && gate_.has_room(); }
 
   /// Takes the next step that it can afford, and returns the job for it, if it needs one.
   VariantBuilder::Job advance();
   /// For an eager context: a step towards having a variant without any timing.
   VariantBuilder::Job open_eagerly();
 
+  /// Null unless a comparison is due and can begin.
+  const Choice* due_for_comparison() const;
+  Rounds begin_comparison() { return gate_.begin(*gate_.due()); }
+  void end_comparison(const Verdict& verdict, std::optional<double> seconds);
+  /// The launch cannot run the choice that is due.
+  void skip_comparison();
+  const ComparisonGate& gate() const { return gate_; }
+  void note_launches(std::size_t count) { gate_.note_launches(count); }
+  /// As `best`, but the kernel runs as written for as long as the best is being compared.
+  const Choice* trusted() const { return gate_.running() == ComparisonGate::Entrant::holder ? nullptr : best(); }
+
   /// Who runs a launch, and what its time is wanted for.
   struct Assignment {
-    const Choice* choice;   ///< As `best`.
+    const Choice* choice;   ///< As `trusted`.
     std::size_t trial = 0;  ///< Zero if it is none of a trial's.
     PairedTrial::Entry in_trial{};
   };
@@ -63,7 +78,7 @@ class VariantSearch {
   void tell(const Assignment& turn, double seconds, std::size_t launches);
   /// The challenger could not be launched.
   void forfeit();
-  /// The best choice could not be launched, so the kernel runs as written from now on.
+  /// The best choice could not be launched or compared, so the kernel runs as written from now on.
   void give_up();
 
   /// As `Plan::adaptation`, for launches that run this choice.
@@ -76,9 +91,14 @@ class VariantSearch {
   void freeze();
   std::vector<Adaptation> candidates() const;
   bool can_afford(bool needs_build, bool is_promising) const;
+  ComparisonGate::Times times() const { return {seconds_, seconds_ * gain_}; }
+  VariantBuilder::Job challenge(const Adaptation& adaptation);
+  void begin_trial();
+  void adopt();
   void conclude(bool won);
   void finish();
   void note_decision();
+  std::string why_as_written() const;
 
   VariantBuilder& builder_;
   const Kind& kind_;
@@ -87,7 +107,8 @@ class VariantSearch {
   Choice best_{};
   Choice challenger_{};
   std::optional<Adaptation> building_;
-  std::optional<Decision> unbuilt_;
+  std::optional<Decision> unproven_;  ///< It is stored, but its variant is not in the cache, or has not been compared.
+  ComparisonGate gate_{builder_};
   std::optional<PairedTrial> trial_;
   std::set<Adaptation> tried_;
   std::set<Variant> beaten_;  ///< They lost with the best group of their time, and are not built again for another.
@@ -99,6 +120,7 @@ class VariantSearch {
   double built_ = 0;  ///< Seconds of builds.
   bool has_taken_ = false;
   bool frozen_ = false;
+  bool adopts_ = false;   ///< The challenger needs no trial.
   bool untimed_ = false;  ///< The best has yet to show that it beats the kernel as written.
   bool finished_ = false;
 };

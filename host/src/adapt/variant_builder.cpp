@@ -1,12 +1,13 @@
 #include "adapt/variant_builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 
 #include "device/simulator.hpp"
 #include "schedule/engine.hpp"
 #include "support/background.hpp"
+#include "support/text.hpp"
 #include "support/warning.hpp"
 
 namespace wavecl::detail {
@@ -17,7 +18,27 @@ VariantBuilder::VariantBuilder(std::shared_ptr<AdaptPolicy> shared, const PlainL
       devices_(launch.program.owner().devices()),
       device_(launch.device),
       program_(launch.program.weak_from_this()),
-      program_tokens_(launch.program.build(launch.device).description.tokens) {}
+      program_tokens_(launch.program.build(launch.device).description.tokens),
+      mismatch_(policy->decisions.load_mismatch(device(), kernel)) {
+  is_barred_ = mismatch_.has_value();
+}
+
+std::int64_t VariantBuilder::identity_of(const Variant& variant, const Size3& group, bool is_regrouped) const {
+  const auto program = program_.lock();
+  if (!program) return 0;
+  const std::string key = program->builder(device_).variant_key(program->build(device_).description, kernel, variant);
+  // Every reader of JSON keeps 52 bits.
+  return std::stoll(digest(fmt::format("{} {} {}", key, fmt::join(group, "x"), is_regrouped)).substr(0, 13), nullptr,
+                    16);
+}
+
+std::size_t VariantBuilder::room_for_copies(std::size_t passed) const {
+  const std::size_t total = device().profile.global_bytes;
+  const std::size_t used =
+      std::max(passed, device_ < policy->allocated.size() ? policy->allocated[device_]->load() : 0);
+  // Half of what is free stays so, for what the program allocates meanwhile.
+  return (total - std::min(total, used)) / 4;
+}
 
 std::optional<std::shared_ptr<const Code>> VariantBuilder::code(const Variant& variant) const {
   const auto found = codes_.find(variant);
@@ -49,7 +70,8 @@ VariantBuilder::Job VariantBuilder::job(std::function<Job(const Builder&, const 
       // The kernel runs as it has done, which is all that its caller asked for.
     }
     const std::lock_guard lock(self->mutex);
-    then ? then() : void(self->builds_ = most_builds);
+    if (then) then();
+    if (!then) self->builds_ = most_builds;
     self->busy_ = false;
   };
 }
@@ -67,17 +89,55 @@ VariantBuilder::Job VariantBuilder::build(const Variant& variant) {
     ProgramHandle built = maker.cached_variant(program, kernel, variant);
     const bool was_stored = static_cast<bool>(built);
     try {
-      if (!was_stored) built = maker.compile_variant(program, kernel, variant);
+      if (!was_stored) built = maker.compile_variant(program, kernel, variant, policy->tamper);
     } catch (const BuildError&) {
       // It is dropped like one that is not faster.
     }
     drain_before_exit();
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     return [=, this] {
-      keep(variant, built ? std::make_shared<const Code>(built, kernel, device().quirks) : nullptr);
-      was_stored ? void(stored_.insert(variant)) : void(last_build_seconds_ = time.count());
+      codes_.try_emplace(variant, built ? std::make_shared<const Code>(built, kernel, device().quirks) : nullptr);
+      if (was_stored) stored_.insert(variant);
+      if (!was_stored) last_build_seconds_ = time.count();
     };
   });
+}
+
+VariantBuilder::Job VariantBuilder::build_comparer() {
+  return job([this](const Builder&, const Description&) -> Job {
+    const auto made = std::make_shared<const Comparer>(program_.lock()->owner(), device_);
+    drain_before_exit();
+    policy->has_built_comparer = true;
+    return [this, made] { comparer_ = made; };
+  });
+}
+
+void VariantBuilder::note_mismatch(const Verdict& verdict) {
+  if (mismatch_) return;
+  mismatch_ = verdict;
+  is_barred_ = true;
+  is_mismatch_stored_ = false;
+  // A kernel may well be meant to depend on the order of its atomics.
+  has_news_ = verdict.kind == Verdict::Kind::differs;
+  run_in_background([self = shared_from_this()] { self->write_pending(); });
+}
+
+std::string VariantBuilder::why_barred() const {
+  const bool is_known = mismatch_->parameter < kernel.parameters.size();
+  const Parameter parameter = is_known ? kernel.parameters[mismatch_->parameter] : Parameter{};
+  return fmt::format("{}, first in {} {} of '{}'",
+                     mismatch_->kind == Verdict::Kind::differs ? "a variant gave other bits"
+                                                               : "two runs of it on the same data differed",
+                     parameter.kind == ParameterKind::image ? "byte" : "element", mismatch_->element, parameter.name);
+}
+
+void VariantBuilder::report_mismatch() {
+  if (!has_news_.load(std::memory_order_relaxed) || !has_news_.exchange(false)) return;
+  warn(fmt::format(
+      "{}: in a comparison on copies of its arguments, {}. It runs as written from now on, in later runs too. If a "
+      "variant was in use before, results since the last comparison may differ as well. Look for a race or an overrun "
+      "with `wavecl check`, and for an overflow or a value out of range.",
+      subject(kernel), why_barred()));
 }
 
 void VariantBuilder::start(Job job) {
@@ -95,18 +155,21 @@ void VariantBuilder::write_pending() {
   std::unique_lock lock(mutex);
   std::map<std::string, Pending> pending = std::exchange(pending_, {});
   for (auto& [launches, each] : pending) {
-    if (each.variant == Variant{} || !stored_.insert(each.variant).second) each.code = nullptr;
+    if (!each.code || !stored_.insert(each.variant).second) each.code = nullptr;
   }
+  const auto mismatch = std::exchange(is_mismatch_stored_, true) ? std::nullopt : mismatch_;
   lock.unlock();
   const auto program = program_.lock();
-  if (policy->closed || !program) return;
+  if (policy->closed) return;
   try {
+    if (mismatch) policy->decisions.store_mismatch(device(), kernel, *mismatch);
+    if (!program) return;
     for (const auto& [launches, each] : pending) {
       if (each.code) {
         program->builder(device_).store_variant(program->build(device_).description, kernel, each.variant,
                                                 each.code->program());
       }
-      policy->decisions.store({device().profile, kernel, launches}, each.decision);
+      policy->decisions.store({device(), kernel, launches}, each.decision);
     }
   } catch (const std::exception& error) {
     if (!std::exchange(policy->warned, true))
@@ -122,11 +185,13 @@ double VariantBuilder::build_seconds() const {
   return least + study_seconds() + 4e-5 * static_cast<double>(legality_ ? legality_->tokens : 0);
 }
 
-double VariantBuilder::build_cost() const {
+double VariantBuilder::comparer_seconds() const {
+  return comparer_ || policy->has_built_comparer ? 0 : device().quirks.compiles_for_group ? 0.3 : 0.07;
+}
+
+double VariantBuilder::build_cost(double seconds) const {
   // A build takes one of a CPU device's cores. A card stops only while the code is loaded.
-  const Profile& profile = device().profile;
-  const bool shares_cores = profile.kind == DeviceKind::cpu || !profile.emulated.empty();
-  return shares_cores ? build_seconds() / static_cast<double>(profile.compute_units) : 4e-3;
+  return shares_cores() ? seconds / static_cast<double>(device().profile.compute_units) : std::min(seconds, 4e-3);
 }
 
 double VariantBuilder::shape_cost() const {

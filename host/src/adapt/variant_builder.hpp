@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "adapt/comparison.hpp"
 #include "adapt/policy.hpp"
 
 namespace wavecl::detail {
@@ -25,7 +26,19 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
 
   /// Nothing if the variant has yet to be built, and null if it failed to.
   std::optional<std::shared_ptr<const Code>> code(const Variant& variant) const;
-  void keep(const Variant& variant, const std::shared_ptr<const Code>& code) { codes_.try_emplace(variant, code); }
+  /// Takes the code of a plain route, which is not its to store.
+  void keep(const Variant& variant, const std::shared_ptr<const Code>& code) {
+    codes_.try_emplace(variant, code);
+    stored_.insert(variant);
+  }
+  /// Null until it has been built.
+  const Comparer* comparer() const { return comparer_.get(); }
+  /// As `Decision::compared`, for launches of this kind.
+  std::int64_t identity_of(const Variant& variant, const Size3& group, bool is_regrouped) const;
+  /// The bytes of which there is room for two copies, beside arguments of so many.
+  std::size_t room_for_copies(std::size_t passed) const;
+  /// Whether the device is the host's processor.
+  bool shares_cores() const { return device().profile.kind == DeviceKind::cpu || !device().profile.emulated.empty(); }
   /// Frees a variant that nobody uses.
   void release(const Variant& variant);
   /// From the cache on disk alone. Null if it is not there.
@@ -34,19 +47,31 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
   /// It is busy until the job has run.
   Job study();
   Job build(const Variant& variant);
+  Job build_comparer();
   /// Runs a job in the background. Without a thread for it, the builder is spent.
   void start(Job job);
   /// Has `write_pending` store a decision and its variant.
   void note_decision(const std::string& launches, Decision decision, const Variant& variant);
-  /// Called without `mutex`.
+  /// Bars every variant of the kernel, for good.
+  void note_mismatch(const Verdict& verdict);
+  /// It needs no lock.
+  bool is_barred() const { return is_barred_.load(std::memory_order_relaxed); }
+  /// Why it is; this completes "as written: ".
+  std::string why_barred() const;
+
+  // These are called without `mutex`.
   void write_pending();
+  /// Warns of a new mismatch, once. The warning sink is a caller's code, so no other lock may be held either.
+  void report_mismatch();
 
   /// The expected seconds, by the clock.
   double study_seconds() const;
   double build_seconds() const;
-  /// The seconds that the program loses to a build, and to the first launch in a new shape of group.
-  double build_cost() const;
+  /// The seconds that the program loses to a build of this length, and to the first launch in a new shape of group.
+  double build_cost(double seconds) const;
   double shape_cost() const;
+  /// What is still to be built before the first comparison, by the clock.
+  double comparer_seconds() const;
 
   const std::shared_ptr<AdaptPolicy> policy;
   const KernelInfo kernel;
@@ -65,10 +90,15 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
   std::size_t device_;
   std::weak_ptr<const ProgramState> program_;
   std::size_t program_tokens_;
+  std::optional<Verdict> mismatch_;
   std::optional<Legality> legality_;
   std::map<Variant, std::shared_ptr<const Code>> codes_;
   std::map<std::string, Pending> pending_;
   std::set<Variant> stored_;
+  std::shared_ptr<const Comparer> comparer_;
+  bool is_mismatch_stored_ = true;
+  std::atomic<bool> is_barred_{false};
+  std::atomic<bool> has_news_{false};
   bool busy_ = false;
   std::size_t builds_ = 0;
   double last_build_seconds_ = 0;

@@ -13,6 +13,10 @@ struct Region {
   const void* owner;  ///< Null for memory that has an address on the host.
   std::uintptr_t begin;
   std::uintptr_t end;
+  /// The argument is a buffer, or a pointer into shared virtual memory, of this many bytes. The region begins at
+  /// `start` in that.
+  std::size_t whole_bytes = end - begin;
+  std::size_t start = 0;
 };
 
 /// The arguments of one launch.
@@ -29,6 +33,10 @@ struct PlainLaunch {
   std::size_t device;
   const Plan& plan;
   const Variant& variant;
+  /// For a program that does not link WaveCL: as written, it runs in another group than the plan's.
+  bool is_regrouped = false;
+  /// The code of the plain route may run only the plain route's launches.
+  bool is_code_fixed = false;
 };
 
 /// Takes over the launches of one plan. Any thread may use it.

@@ -60,17 +60,29 @@ Bound bind_buffer(Submission& submission, const Profile& profile, const Paramete
   return bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
 }
 
-Region region_of(std::size_t parameter, const AnyBuffer& buffer, std::size_t device) {
+Region region_of(std::size_t parameter, const AnyBuffer& buffer, std::size_t device, const Bound& bound) {
   Storage& storage = *Internals::storage(buffer);
-  if (storage.kind == Storage::Kind::owned)
-    return {parameter, &storage, interval_of(buffer).begin, interval_of(buffer).end};
-  // Nothing says which part of a `DevicePtr`'s allocation a kernel uses, nor forbids going back from its start.
-  const Interval bytes = storage.kind == Storage::Kind::untracked ? Interval{0, storage.bytes} : interval_of(buffer);
   const Block& block = storage.on_device(device);
-  const auto address = std::bit_cast<std::uintptr_t>(block.svm                                ? block.svm.get()
-                                                     : storage.kind == Storage::Kind::adopted ? storage.lent_host
-                                                                                              : block.host.get());
-  return {parameter, address != 0 ? nullptr : &storage, address + bytes.begin, address + bytes.end};
+  const Interval view = interval_of(buffer);
+  Region region{parameter, &storage, view.begin, view.end};
+  // Otherwise it is a sub-buffer of just these bytes.
+  if (bound.serial == block.memory.serial) {
+    region.whole_bytes = storage.bytes;
+    region.start = view.begin;
+  }
+  if (storage.kind == Storage::Kind::owned) return region;
+  // Nothing says which part of a `DevicePtr`'s allocation a kernel uses, nor forbids going back from its start.
+  if (storage.kind == Storage::Kind::untracked) {
+    region.begin = region.start = 0;
+    region.end = storage.bytes;
+  }
+  const auto address = storage.kind == Storage::Kind::adopted
+                           ? storage.address()
+                           : std::bit_cast<std::uintptr_t>((block.svm ? block.svm : block.host).get());
+  if (address != 0) region.owner = nullptr;
+  region.begin += address;
+  region.end += address;
+  return region;
 }
 
 }  // namespace
@@ -264,7 +276,7 @@ void Launcher::bind_memory(Submission& submission, const Call& call, std::size_t
     bound[index] = bind_buffer(submission, device.profile, parameter, argument, buffer, by_offset);
     if (call.offsets) bound.push_back(bound_word(by_offset ? Internals::offset(buffer) : 0));
     if (dispatch.prepared->selector && !buffer.empty())
-      dispatch.regions.push_back(region_of(index, buffer, call.device));
+      dispatch.regions.push_back(region_of(index, buffer, call.device, bound[index]));
   };
   if (const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(argument))) return bind(*buffer);
   cl_mem handle = std::get<NativeMemory>(Internals::value(argument)).handle;

@@ -13,6 +13,10 @@ namespace {
 
 constexpr Size3 image_origin{0, 0, 0};
 
+std::size_t home_of(const AnyBuffer& tracked) { return Internals::storage(tracked)->home; }
+
+}  // namespace
+
 Size3 image_region(cl_mem image) {
   if (!image) throw ArgumentError("The image is empty. Create it in ctx.native() first.");
   const auto size = [image](cl_image_info what) { return query<std::size_t>(clGetImageInfo, image, what); };
@@ -23,10 +27,6 @@ Size3 image_region(cl_mem image) {
   }
   return region;
 }
-
-std::size_t home_of(const AnyBuffer& tracked) { return Internals::storage(tracked)->home; }
-
-}  // namespace
 
 std::size_t image_bytes(cl_mem image) {
   const std::size_t pixels = volume(image_region(image));

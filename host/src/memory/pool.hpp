@@ -81,6 +81,10 @@ class Pool {
   [[noreturn]] void refuse(std::size_t device, std::size_t bytes) const;
   /// Bytes allocated on a device, spare blocks included.
   std::size_t allocated(std::size_t device) const { return *devices_[device].allocated; }
+  /// The same, for one who may outlive the pool.
+  std::shared_ptr<const std::atomic<std::size_t>> allocation_count(std::size_t device) const {
+    return devices_[device].allocated;
+  }
 
  private:
   struct Spare {

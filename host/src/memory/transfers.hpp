@@ -16,6 +16,8 @@ Event copy_buffer(Memory& memory, std::size_t device, const AnyBuffer& target, c
                   const After& events);
 
 /// The bytes of an image with tightly packed rows.
+/// Its width, and its rows, slices or layers, as a copy takes them.
+Size3 image_region(cl_mem image);
 std::size_t image_bytes(cl_mem image);
 Event write_image(Memory& memory, cl_mem image, std::span<const std::byte> pixels, const After& events);
 void read_image(Memory& memory, cl_mem image, void* pixels, const After& events);

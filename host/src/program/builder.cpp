@@ -136,16 +136,17 @@ ProgramHandle Builder::build_variant(const Description& program, const KernelInf
   return built;
 }
 
-ProgramHandle Builder::compile_variant(const Description& program, const KernelInfo& kernel,
-                                       const Variant& variant) const {
+ProgramHandle Builder::compile_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
+                                       const std::function<void(std::string&)>& edit) const {
   // Preprocessing again is quick beside the driver's build, and a large program's tokens are too many to keep.
   const Preprocessed tokens = preprocess(request(program.assumed));
   const Analysis analysis(tokens.tokens);
   const Legality allowed =
       variant.adapts() ? find_legality(tokens, analysis, kernel, device_.quirks, program.options) : Legality{};
+  std::string source = variant_source(tokens, analysis, kernel, variant, allowed);
+  if (edit) edit(source);
   return Compiler{device_, spec_.name, program.options}
-      .compile(variant_source(tokens, analysis, kernel, variant, allowed), "-w " + storing_options(),
-               tokens.texts->decoded)
+      .compile(source, "-w " + storing_options(), tokens.texts->decoded)
       .program;
 }
 

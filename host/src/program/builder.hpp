@@ -37,9 +37,12 @@ class Builder {
   ProgramHandle cached_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   ProgramHandle build_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   /// The two halves of `build_variant`.
-  ProgramHandle compile_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
+  ProgramHandle compile_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
+                                const std::function<void(std::string&)>& edit = {}) const;
   void store_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
                      cl_program built) const;
+  /// Differs for variants whose binaries may.
+  std::string variant_key(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   Legality legality(const Description& program, const KernelInfo& kernel) const;
 
   /// Whether the whole program's binary costs less than building `wanted` of its kernels one at a time.
@@ -62,7 +65,6 @@ class Builder {
 
   bool stores() const { return !device_.quirks.simulator && cache_.writable(); }
   std::string key(std::string_view what) const;
-  std::string variant_key(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   std::string storing_options() const;
   PreprocessRequest request(DriverMacros driver) const;
   Inspectable compile_inspectable(const Attempt& attempt) const;

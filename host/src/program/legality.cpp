@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "program/analysis/open_behaviour.hpp"
 #include "program/analysis/rounding.hpp"
 #include "support/math.hpp"
 #include "support/text.hpp"
@@ -13,9 +14,15 @@ namespace {
 
 /// The option or pragma that lets the compiler rearrange arithmetic as it likes; or nothing.
 std::string licence_to_round(const Preprocessed& program, std::string_view options, const Quirks& quirks) {
-  for (const std::string_view option : split(options, ' ')) {
+  if (quirks.flushes_denormals) return "a device that flushes denormals";
+  const std::string all_options = std::string(options) + options_from_environment(quirks);
+  bool is_value = false;
+  for (const std::string_view option : split(all_options, ' ')) {
+    if (option.empty() || std::exchange(is_value, option == "-D" || option == "-I")) continue;
     const auto begins = [&](std::string_view start) { return option.starts_with(start); };
     constexpr std::array harmless{"-cl-std=",
+                                  "-D",
+                                  "-I",
                                   "-w",
                                   "-W",
                                   "-g",
@@ -27,7 +34,7 @@ std::string licence_to_round(const Preprocessed& program, std::string_view optio
                                   "-cl-fp32-correctly-rounded-divide-sqrt",
                                   "-cl-uniform-work-group-size",
                                   "-cl-mad-enable"};
-    if (!option.empty() && std::ranges::none_of(harmless, begins)) return std::string(option);
+    if (std::ranges::none_of(harmless, begins)) return std::string(option);
   }
   for (const Preprocessed::Directive& directive : program.directives) {
     const std::string_view line = directive.line.text();
@@ -50,6 +57,17 @@ std::string against_rewriting(const Rounding& found, const std::string& licence,
   return {};
 }
 
+std::string against_rewriting(const OpenBehaviour& found) {
+  if (found.conversion)
+    return fmt::format("a conversion to an integer near line {} could be out of range", found.conversion);
+  if (found.punning) return fmt::format("memory is used as two types near line {}", found.punning);
+  if (found.overflow) return fmt::format("a signed integer could have overflowed near line {}", found.overflow);
+  if (found.divisor) return fmt::format("a divisor near line {} could be found to be zero", found.divisor);
+  return {};
+}
+
+Legality nothing_allowed(const std::string& reason) { return {reason, reason, reason, reason}; }
+
 /// Whether a node gives a pointer that may not come from a parameter.
 bool forges_pointer(const Body& body, const Node& node) {
   if (node.type->is(CType::Kind::unknown)) return true;
@@ -61,15 +79,19 @@ bool forges_pointer(const Body& body, const Node& node) {
 
 class LegalitySearch {
  public:
-  LegalitySearch(const Analysis& analysis, const Function& function, const KernelInfo& kernel)
-      : analysis_(analysis), outline_(analysis.outline()), function_(function), kernel_(kernel) {}
+  LegalitySearch(const Analysis& analysis, const Function& function, const KernelInfo& kernel,
+                 const OpenBehaviour& open)
+      : analysis_(analysis), outline_(analysis.outline()), function_(function), kernel_(kernel), open_(open) {}
 
-  /// All but the reasons of rounding.
+  /// All but the reasons of rounding and of open behaviour.
   Legality run(const std::set<std::size_t>& converted) {
     found_ = {"", "", "", ""};
     for (const Function* each : outline_.reachable(function_)) survey(*each);
     find_parameters(converted);
     const KernelFacts& facts = kernel_.facts;
+    // A variant is compared on copies of the arguments, and these would act outside them.
+    if (forges_) return nothing_allowed("it has pointers that are not its arguments");
+    if (facts.prints) return nothing_allowed("it prints");
     if (facts.exchanges) found_.against_restrict = "its work-items may talk through memory";
     if (facts.exchanges || facts.sees_range || facts.reads_offset || kernel_.kernel_class != KernelClass::free)
       found_.against_sharing = "its work-items are not independent of their group";
@@ -83,7 +105,7 @@ class LegalitySearch {
     const Body& body = analysis_.body(function);
     found_.tokens += function.whole.end - function.whole.begin;
     for (const Node& node : body.nodes) {
-      if (forges_pointer(body, node)) found_.against_restrict = "it has pointers that are not its arguments";
+      forges_ = forges_ || forges_pointer(body, node);
       if (node.kind == Node::Kind::variable &&
           analysis_.syntax().variables[node.index].type->space == CType::Space::constant &&
           !analysis_.syntax().variables[node.index].lasts)
@@ -109,7 +131,8 @@ class LegalitySearch {
     if (is_clear) {
       found_.queries.push_back({std::string(call.name),
                                 static_cast<std::size_t>(dimension.value_or(0)),
-                                {call.token, outline_.partner(call.token + 1) + 1}});
+                                {call.token, outline_.partner(call.token + 1) + 1},
+                                !open_.computing.contains(call.token)});
     }
     if (call.name == "get_global_id" && !(is_clear && in_kernel))
       found_.against_sharing = "it asks for its id in a helper, or in a dimension that is computed";
@@ -126,6 +149,7 @@ class LegalitySearch {
       // There is no place for the word in `float a[]`.
       if (parameter.kind == ParameterKind::global && outline_.text(body.parameters[p].name + 1) != "[")
         found_.pointers |= bit_at(p);
+      if (!open_.steering.contains(p) && !kernel_.facts.parameters[p].use.escapes) found_.inert |= bit_at(p);
     }
     const auto position_of = [&](const Node& node) {
       return node.kind == Node::Kind::variable ? positions.find(node.index) : positions.end();
@@ -142,7 +166,8 @@ class LegalitySearch {
     }
     for (const Node& node : body.nodes) {
       const auto known = position_of(node);
-      if (known == positions.end() || found_.changed.contains(known->second) || converted.contains(node.token))
+      if (known == positions.end() || found_.changed.contains(known->second) || converted.contains(node.token) ||
+          open_.computing.contains(node.token))
         continue;
       const Parameter& parameter = kernel_.parameters[known->second];
       if (parameter.kind != ParameterKind::value || !parameter.type.is_integer() || !parameter.type.is_number() ||
@@ -150,6 +175,7 @@ class LegalitySearch {
         continue;
       found_.mentions[node.token] = known->second;
       found_.integers |= bit_at(known->second);
+      if (open_.divisors.contains(node.token)) found_.divisors |= bit_at(known->second);
     }
   }
 
@@ -157,6 +183,8 @@ class LegalitySearch {
   const Outline& outline_;
   const Function& function_;
   const KernelInfo& kernel_;
+  const OpenBehaviour& open_;
+  bool forges_ = false;
   Legality found_;
 };
 
@@ -169,10 +197,14 @@ Legality find_legality(const Preprocessed& program, const Analysis& analysis, co
   const std::string licence = licence_to_round(program, options, quirks);
   const Rounding always = find_rounding(analysis.outline(), analysis.syntax(), *function, false);
   const Rounding with_constants = find_rounding(analysis.outline(), analysis.syntax(), *function, true);
-  Legality legality = LegalitySearch(analysis, *function, kernel).run(with_constants.converted);
+  const auto open = find_open_behaviour(analysis.outline(), analysis.syntax(), *function);
+  if (!open) return nothing_allowed("it is too long to follow");
+  Legality legality = LegalitySearch(analysis, *function, kernel, *open).run(with_constants.converted);
   const auto object = [](std::string& against, const std::string& reason) {
     if (against.empty()) against = reason;
   };
+  object(legality.against_restrict, against_rewriting(*open));
+  object(legality.against_constants, against_rewriting(*open));
   object(legality.against_restrict, against_rewriting(always, licence, quirks));
   object(legality.against_constants, against_rewriting(with_constants, licence, quirks));
   object(legality.against_sharing, legality.against_constants);
@@ -181,9 +213,10 @@ Legality find_legality(const Preprocessed& program, const Analysis& analysis, co
     object(legality.against_sharing,
            fmt::format("a sum near line {} could round differently", with_constants.fused_nearby));
   // Such a driver compiles the kernel again for each group.
-  if (quirks.compiles_for_group &&
-      ((always.arithmetic && !licence.empty()) || (always.library && quirks.vectors_round_apart)))
+  if (!quirks.compiles_for_group) return legality;
+  if ((always.arithmetic && !licence.empty()) || (always.library && quirks.vectors_round_apart))
     object(legality.against_regrouping, against_rewriting(always, licence, quirks));
+  object(legality.against_regrouping, against_rewriting(*open));
   return legality;
 }
 

@@ -167,16 +167,17 @@ class Rewriter {
 
   void put_constants() {
     for (const auto& [at, p] : legality_.mentions) {
-      if (const auto value = variant_.constants.find(p); value != variant_.constants.end())
+      if (const auto value = variant_.constants.find(p);
+          value != variant_.constants.end() && legality_.may_be_constant(p, value->second))
         replace({at, at + 1}, fmt::format("((__typeof__({})){:#x}UL)", outline_.text(at), value->second));
     }
     if (variant_.size[0] == 0 || volume(variant_.group) == 0) return;
-    for (const auto& [name, d, tokens] : legality_.queries) {
+    for (const auto& [name, d, tokens, only_steers] : legality_.queries) {
       const std::size_t groups = divide_up(variant_.size[d], variant_.group[d]);
       const std::map<std::string_view, std::size_t> answers{{"get_global_size", groups * variant_.group[d]},
                                                             {"get_local_size", variant_.group[d]},
                                                             {"get_num_groups", groups}};
-      if (answers.contains(name)) replace(tokens, fmt::format("((size_t){}UL)", answers.at(name)));
+      if (only_steers && answers.contains(name)) replace(tokens, fmt::format("((size_t){}UL)", answers.at(name)));
     }
   }
 

@@ -34,6 +34,7 @@ struct Slot {
   QueueHandle* timed_queue = nullptr;  ///< Where `enqueue_timed` keeps a queue. Null if `queue` records times itself.
   std::string* note = nullptr;         ///< For what a trace says of the command. Null unless there is one.
   std::shared_ptr<void>* kept = nullptr;  ///< What work may keep with the queue, from one command to the next.
+  bool on_copies = false;  ///< The launch is part of a comparison, and has other memory than the caller gave.
 };
 
 /// Makes one command of what `enqueue` does, and returns events that will tell its time; or null if none can be had.

@@ -215,9 +215,13 @@ bool Parser::type_specifier(Specifiers& result) {
   const std::string_view word = peek();
   if (is_integer_word(word)) {
     const bool alone = word == "int" || keyword_of(word) == Keyword::sign;
-    const std::size_t size = alone ? 4 : builtin_type(word).value_or(Type{}).size;
-    if (!result.type || !alone)
-      result.type = make({.kind = CType::Kind::value, .alignment = size, .is_index = size >= 4, .scalar = Scalar::i32});
+    const std::size_t size = !alone        ? builtin_type(word).value_or(Type{}).size
+                             : result.type ? result.type->alignment
+                                           : 4;
+    const bool is_unsigned = word == "unsigned" || (result.type && !Type{result.type->scalar}.is_signed_integer());
+    const int code = static_cast<int>(Scalar::i8) + 2 * std::countr_zero(size) + (is_unsigned ? 1 : 0);
+    result.type = make(
+        {.kind = CType::Kind::value, .alignment = size, .is_index = size >= 4, .scalar = static_cast<Scalar>(code)});
     ++position_;
     return true;
   }

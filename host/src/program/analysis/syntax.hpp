@@ -34,8 +34,7 @@ struct CType {
   bool is_const = false;
   bool is_volatile = false;
   bool is_index = false;  ///< An integer of 32 bits or more.
-  /// Of a number or a vector that is declared as one, where any integer may be `i32`. The type of an operator's result
-  /// is not worked out.
+  /// Of a number or a vector that is declared as one. The type of an operator's result is not worked out.
   Scalar scalar = Scalar::untyped;
   std::uint8_t width = 1;
 
