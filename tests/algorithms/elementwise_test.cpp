@@ -156,7 +156,7 @@ TEST_SUITE("algorithms") {
 
   TEST_CASE("many steps of a stencil in one call give the bits of single steps") {
     const Context& ctx = shared_context();
-    if (simulated()) return;
+    if (simulated()) return skip("a simulator is too slow");
     const Weights lopsided{{0.1, 0, -0.3, 0.05, 0.2}, {0, 0.25, 0.5, -0.125, 0}, {0.3, 0, 0, 0.1, -0.2}};
     // Tall enough that a CPU takes several steps in a pass.
     const std::size_t height = ctx.profile().kind == DeviceKind::cpu ? 450 * ctx.profile().compute_units + 7 : 67;

@@ -51,10 +51,8 @@ TEST_SUITE("large") {
     for (const int bits : {24, 31, 32}) {
       const std::size_t n = (std::size_t{1} << bits) + 1;
       CAPTURE(n);
-      if (n > ctx.profile().max_buffer_bytes || 4 * n > ctx.profile().global_bytes) {
-        MESSAGE("skipped: the device is too small for ", n, " elements");
-        continue;
-      }
+      if (n > ctx.profile().max_buffer_bytes || 4 * n > ctx.profile().global_bytes)
+        return skip("the device is too small for " + std::to_string(n) + " elements");
       const auto in = ctx.buffer<std::uint8_t>(n);
       const auto out = ctx.buffer<std::uint8_t>(n);
       const auto at = [](const Buffer<std::uint8_t>& buffer, std::size_t i) {

@@ -43,7 +43,7 @@ TEST_SUITE("algorithms") {
 
   TEST_CASE("a scan of doubles from the integer 0 keeps its fractions") {
     const Context& ctx = shared_context();
-    if (!ctx.profile().doubles) return;
+    if (!ctx.profile().doubles) return skip("the device has no doubles");
     const auto out = poisoned<double>(ctx, 3);
     exclusive_scan(ctx, ctx.buffer(std::vector{0.5, 0.5, 0.5}), out, 0);
     CHECK_SAME(out.read(), {0, 0.5, 1.0});
@@ -68,7 +68,7 @@ TEST_SUITE("algorithms") {
 
   TEST_CASE("a many-group scan of uneven data is right every time") {
     const Context& ctx = shared_context();
-    if (simulated()) return;
+    if (simulated()) return skip("a simulator is too slow");
     auto values = random_values<std::uint64_t>(real_gpu() ? 6'000'011 : 100'003);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] >>= i / 1000 % 64;
     const auto in = ctx.buffer(values);
@@ -88,7 +88,8 @@ TEST_SUITE("algorithms") {
   TEST_CASE("look-back folds many predecessors in order, back to the first whole prefix") {
     // A CPU never looks back more than a tile or two, so the deep states are seeded.
     const Context& ctx = shared_context();
-    if (!ctx.profile().forward_progress || ctx.profile().max_group_size < 64) return;
+    if (!ctx.profile().forward_progress || ctx.profile().max_group_size < 64)
+      return skip("it needs forward progress and groups of 64");
     const auto kernel = ctx.compile(R"(
       #define TILE_GROUP 64
       #define TILE_ITEMS 1

@@ -258,7 +258,7 @@ TEST_SUITE("keyed-once") {
   }
 
   TEST_CASE("a sort is right wherever a segment ends under a tile's overhang, or just past it") {
-    if (shared_context().profile().kind == DeviceKind::cpu) return;
+    if (shared_context().profile().kind == DeviceKind::cpu) return skip("a CPU sorts without tiles");
     // Tiles of 128 keys then start 32 apart.
     const Context ctx;
     detail::Tuning tuning = detail::Tunings::algorithm_key(ctx.profile(), "sort_segments");

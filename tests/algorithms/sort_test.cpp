@@ -88,7 +88,7 @@ TEST_SUITE("algorithms") {
   }
 
   TEST_CASE("clustered keys are sorted stably, however their buckets come out on a CPU") {
-    if (shared_context().profile().kind != DeviceKind::cpu) return;
+    if (shared_context().profile().kind != DeviceKind::cpu) return skip("only a CPU sorts by buckets");
     const Context& ctx = shared_context();
     std::mt19937_64 random(1);
     for (int round = 0; round < (whole_matrix() ? 1000 : 40); ++round) {
@@ -132,7 +132,8 @@ TEST_SUITE("algorithms") {
   }
 
   TEST_CASE("a tile whose atomics are out of order falls back on matching") {
-    if (shared_context().profile().kind == DeviceKind::cpu || environment("WAVECL_TEST_TYPES") == "one") return;
+    if (shared_context().profile().kind == DeviceKind::cpu || environment("WAVECL_TEST_TYPES") == "one")
+      return skip("it is for cards, with several types");
     for (const int optimistic : {0, 2}) {
       const Context ctx;
       for (const char* name : {"sort", "sort_by_key"}) {

@@ -99,6 +99,22 @@ TEST_SUITE("command") {
     for (int i = 0; i < 4; ++i) CHECK(contains(command(dir, "run" + launch(i) + " --explain", own).err, "(tuned)"));
   }
 
+  TEST_CASE("a cached binary does not outlive the options that a driver takes from its environment") {
+    if (!cpu_context().profile().doubles || cpu_context().profile().vendor != "pocl")
+      return skip("it needs PoCL, with doubles");
+    const TempDir dir;
+    dir.write("k.cl", "kernel void width(global int* out) { out[0] = sizeof(1.0); }");
+    const auto run = [&](const std::string& flags) {
+      return command(dir, "run %/k.cl width --global 1 out=zeros:1 --print out",
+                     {{"WAVECL_DEVICE", "cpu"},
+                      {"WAVECL_CACHE_DIR", dir.path / "cache"},
+                      {"POCL_EXTRA_BUILD_FLAGS", flags}})
+          .out;
+    };
+    CHECK(run("-cl-single-precision-constant") == "out: 4\n");
+    CHECK(run("-w") == "out: 8\n");
+  }
+
   TEST_CASE("a binary is taken from a folder of PoCL's that no other process builds in") {
     const TempDir dir;
     dir.write("k.cl", saxpy_source);

@@ -41,6 +41,22 @@ TEST_SUITE("host") {
     check_error<DeviceError>([&] { detail::match_selector({}, ""); }, {"No OpenCL platform", "pocl-opencl-icd"});
   }
 
+  TEST_CASE("only PoCL before 7, on a CPU, is trusted to round a kernel in one way") {
+    const auto quirks_of = [](const std::string& driver, cl_device_type type, bool keeps_denormals = true) {
+      detail::DeviceFacts facts;
+      facts.reported.platform = "Portable Computing Language";
+      facts.reported.driver = driver;
+      facts.type = type;
+      facts.keeps_denormals = keeps_denormals;
+      return detail::model_device(facts, "", "").quirks;
+    };
+    const detail::Quirks old = quirks_of("3.1", CL_DEVICE_TYPE_CPU);
+    CHECK_FALSE((old.fuses_statements || old.vectors_round_apart || old.flushes_denormals));
+    CHECK(quirks_of("7.1", CL_DEVICE_TYPE_CPU).vectors_round_apart);
+    CHECK(quirks_of("5.0", CL_DEVICE_TYPE_GPU).fuses_statements);
+    CHECK(quirks_of("3.1", CL_DEVICE_TYPE_CPU, false).flushes_denormals);
+  }
+
   TEST_CASE("emulation gives a CPU a card's width and limits") {
     CHECK(cpu_context("nvidia").profile().wave_width == 32);
     CHECK(cpu_context("nvidia").profile().local_bytes == 49151);

@@ -143,6 +143,24 @@ TEST_SUITE("amd") {
     CHECK((!builds("gfx90a", "32") && contains(slurp(dir.path / "errors"), "WAVECL_AVOID=waves")));
   }
 
+  TEST_CASE("a wait sleeps, and is bounded unless a caller's code may be what it waits for") {
+    const TempDir dir;
+    const auto file = dir.write("k.cl",
+                                "#include <wavecl/tile/status.cl>\nkernel void k(global uint* a) { uint patience = 0; "
+                                "while (wavecl_load_status(a) == 0) wavecl_keep_waiting(&patience); }");
+    const auto assembly = [&](const std::string& define) {
+      REQUIRE(cli::run_process(
+                  {.command = {"clang-14", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx908", "-nogpulib", "-S", "-o",
+                               dir.path / "k.s", "-I" + source_file("kernels"), "-DWAVECL_WAVE_AMDGCN",
+                               "-DWAVECL_WAVE_WIDTH=64", "-DTILE_GROUP=64", "-DTILE_ITEMS=1", define, file}}) == 0);
+      return slurp(dir.path / "k.s");
+    };
+    const std::string brief = assembly("-DWAVECL_WORK_IS_BRIEF");
+    const std::string open = assembly("-DUNUSED");
+    CHECK((contains(brief, "s_sleep") && contains(brief, "s_trap")));
+    CHECK((contains(open, "s_sleep") && !contains(open, "s_trap")));
+  }
+
   TEST_CASE("the cross-compilation notices an undefined symbol and a spill") {
     check_error<BuildError>(
         [] {

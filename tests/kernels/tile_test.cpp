@@ -76,7 +76,7 @@ TILE_KERNEL alone(global const uint* in, global uint* sums, global uint* places,
 TEST_SUITE("wave") {
   TEST_CASE("the tile layer scans, looks back, ranks and sorts, in full tiles and in the tail") {
     const Context& ctx = shared_context();
-    if (ctx.profile().max_group_size < 64) return;
+    if (ctx.profile().max_group_size < 64) return skip("it needs groups of 64");
     const Program program = ctx.compile(tile_source);
     for (const std::size_t n : {std::size_t{1}, tile_length, (simulated() ? 2 : 70) * tile_length + 101}) {
       CAPTURE(n);

@@ -18,7 +18,8 @@ TEST_SUITE("wave") {
 
   TEST_CASE("sub-groups may be tiles of a group, as on Intel's GPUs") {
     const Profile& profile = shared_context().profile();
-    if (profile.wave_backend != WaveBackend::sub_groups || !profile.platform.starts_with("Intel")) return;
+    if (profile.wave_backend != WaveBackend::sub_groups || !profile.platform.starts_with("Intel"))
+      return skip("it needs Intel's sub-groups");
     // Each run of 16 work-items, as the device counts them, is told that it is a tile of 4x4.
     const char* tiled = R"(
       static size_t tiled_id(uint dimension) {

@@ -132,7 +132,7 @@ TEST_SUITE("runtime") {
 
   TEST_CASE("a pipeline is ordered through its images alone") {
     const Context ctx({.record_graph = true});
-    if (!ctx.profile().images) return;
+    if (!ctx.profile().images) return skip("the device has no images");
     const Kernel shift =
         ctx.compile(R"(kernel void shift(read_only image2d_t in, sampler_t sampler, write_only image2d_t out) {
       const int2 at = (int2)(get_global_id(0), get_global_id(1));

@@ -214,7 +214,7 @@ TEST_CASE("an error on one rank reaches all, with its cause") {
 }
 
 TEST_CASE("calls that do not match give an error on every rank") {
-  if (world->size() == 1) return;
+  if (world->size() == 1) return skip("it needs two ranks");
   const Warnings quiet;
   const Context ctx;
   const mpi::Communicator ranks(MPI_COMM_WORLD, ctx);
@@ -372,10 +372,7 @@ TEST_CASE("a message may pass 2^31 bytes" * doctest::test_suite("large")) {
   constexpr std::size_t n = (std::size_t{1} << 31) + 5;
   const mpi::Communicator ranks;
   const Context& ctx = ranks.context();
-  if (n > ctx.profile().max_buffer_bytes || 8 * n > ctx.profile().global_bytes) {
-    MESSAGE("skipped: the device is too small");
-    return;
-  }
+  if (n > ctx.profile().max_buffer_bytes || 8 * n > ctx.profile().global_bytes) return skip("the device is too small");
   const auto data = ctx.buffer<std::uint8_t>(n);
   ctx.fill(data, ranks.rank() == 0 ? 3 : 0);
   if (ranks.rank() == 0) ranks.send(data, 1, after(ctx.fill(data.view(n - 1, 1), 9)));
@@ -390,7 +387,7 @@ int main(int argc, char** argv) {
     const mpi::Environment environment;
     const mpi::Communicator ranks;
     world = &ranks;
-    return doctest::Context(argc, argv).run();
+    return run_tests(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

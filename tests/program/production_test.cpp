@@ -181,10 +181,7 @@ TEST_SUITE("runtime") {
   TEST_CASE("kernels that share a program-scope variable take turns, at any size and on any view") {
     const Context& ctx = shared_context();
     const std::optional<std::string> options = options_for_variables(ctx);
-    if (!options) {
-      MESSAGE("this device has no program-scope variables");
-      return;
-    }
+    if (!options) return skip("the device has no program-scope variables");
     const std::string source = R"(global int scale; typedef atomic_int Counter;
       kernel void set(int v, int rounds) {
         uint x = v;
