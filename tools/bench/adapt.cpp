@@ -44,6 +44,23 @@ double measure_kernel(Bench& bench, const Context& ctx, const cl::Program& progr
   return bench.rows.back().peers[0].second / bench.rows.back().value;
 }
 
+/// The share of a long run that goes on comparisons, those of the search included.
+void measure_comparing(Bench& bench, const Workload& workload) {
+  const cli::ScratchFolder folder;
+  const Context ctx(bench.ctx.native(), {.cache_dir = folder.path(), .adapt = "auto"});
+  const OurLaunch ours(ctx, workload, workload.arguments());
+  const Clock::time_point start = Clock::now();
+  while (Clock::now() - start < (bench.on_cpu() ? 60s : 15s)) {
+    for (int i = 0; i < 32; ++i) ours.run();
+    ctx.finish();
+  }
+  const double seconds = seconds_since(start);
+  bench.add({.name = fmt::format("comparing, {}", workload.name),
+             .value = 100 * tooling::seconds_compared(ctx) / seconds,
+             .unit = "%",
+             .note = fmt::format("of {:.0f} s, {}", seconds, ctx.plan(ours.kernel, ours.range).adaptation)});
+}
+
 double time_process(const Bench& bench, std::string_view kernel, std::size_t launches, const std::string& mode) {
   const cli::ScratchFolder caches;
   const Clock::time_point start = Clock::now();
@@ -72,6 +89,11 @@ void measure_adapting(Bench& bench) {
     bench.add({"mean, " + name, list.size(), std::exp(logarithms / static_cast<double>(list.size())), "x"});
   }
   bench.add({"worst", 0, std::ranges::min(gains["all"]), "x"});
+}
+
+void measure_comparisons(Bench& bench) {
+  for (const char* kernel : {"matrix_product", "tiled_product", "wide_triad"})
+    measure_comparing(bench, workload_named(bench, kernel));
 }
 
 void measure_one_run(Bench& bench, std::string_view kernel, std::size_t launches) {

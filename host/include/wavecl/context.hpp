@@ -98,9 +98,9 @@ class WAVECL_API Context {
 
   // Memory
 
-  /// `count` elements of undefined value. Nothing is allocated until a command needs it.
+  /// `count` elements, which read as zeros until they are written. Nothing is allocated until a command needs it.
   AnyBuffer buffer(const Type& type, std::size_t count) const;
-  /// `count` elements of `T`, of undefined value.
+  /// The same, for elements of `T`.
   template <Element T>
   Buffer<T> buffer(std::size_t count) const {
     return Buffer<T>(buffer(type_of<T>(), count));

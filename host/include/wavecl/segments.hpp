@@ -40,8 +40,8 @@ Segments by_key(const Input<K>& keys) {
 }
 
 /// Segment `s` goes from `starts[s]` up to `starts[s + 1]`, and may be empty. So there is one more offset than
-/// segments. They must not decrease. Elements before the first or from the last on are in no segment, and are left
-/// alone.
+/// segments. If they decrease, the command fails. Elements before the first or from the last on are in no segment, and
+/// are left alone.
 template <detail::Index Offset>
 Segments by_offsets(const Input<Offset>& starts) {
   return {Segments::Kind::offsets, detail::input_of(starts)};
