@@ -288,7 +288,7 @@ TEST_SUITE("expressions-once") {
     refused(k, code("int f(void) { return missing; }"), {"the code given for `x + k`", "'missing'"});
     refused(k, code("int f(void) { return 1;"), {"the code given for `x + k`", "not paired"});
     refused(k, let("t", out.view(99, 1)), {"'t' overlaps the output"});
-    refused(let("j", 1), let("t", in), {"`x + k`", "x (float), j (int), t (float*) and i (ulong)", "'k'"});
+    refused(let("j", 1), let("t", in), {"`x + k`", "x (float), j (int), t (float*) and i (long)", "'k'"});
     refused(k, let("t", Context().buffer(values)), {"another wavecl::Context"});
 
     check_error<BuildError>([&] { transform(ctx, in, out.as<int>(), "x % 2"); }, {"`x % 2`", "x (float)"});

@@ -81,6 +81,9 @@ TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
   WAVECL_PAUSE();
 #ifdef WAVECL_WORK_IS_BRIEF
   if (++*patience == 1U << 25) WAVECL_TRAP();
+#elif defined(WAVECL_WAVE_PTX)
+  // Without a branch here, NVIDIA's compiler merges the wait with a loop inside it, which it then does not unroll.
+  if (++*patience == 1U << 25) tile_fence();
 #endif
 }
 
