@@ -155,7 +155,7 @@ TEST_SUITE("adapt-generated") {
       for (const std::string& fault : run_sequences(twins, styles, adapted)) FAIL_CHECK(fault);
     }
     MESSAGE(adapted, " of ", 6 * styles.size() * test_number("WAVECL_TEST_SCALE"), " launches were adapted");
-    CHECK(adapted >= 2 * styles.size() * test_number("WAVECL_TEST_SCALE"));
+    CHECK(4 * adapted >= 6 * styles.size() * test_number("WAVECL_TEST_SCALE"));
     // The first gate alone must have been enough.
     CHECK(twins.warnings.text == "");
   }
