@@ -227,6 +227,39 @@ TEST_SUITE("adapt") {
     CHECK(warnings.text.empty());
   }
 
+  TEST_CASE("use adds up over contexts, and a kernel that each launches once is adapted by the fourth") {
+    const TempDir dir;
+    const auto run_once = [&] {
+      const Context ctx = adapting_context("auto", dir.path);
+      const Kernel kernel =
+          ctx.compile(R"(kernel void k(global const uint* table, global uint* out, ulong divisor, int rounds) {
+        ulong at = get_global_id(0);
+        for (int k = 0; k < rounds; k++) out[get_global_id(0)] += table[(at = at / divisor / divisor + at * 0x9E3779B97F4A7C15UL + 1) >> 58];
+      })")
+              .kernel("k");
+      const std::size_t size = real_gpu() ? 1 << 20 : 4096;
+      const auto out = ctx.buffer(std::vector<std::uint32_t>(size));
+      ctx.launch(kernel, Range{size}.local(64), ctx.buffer(random_values<std::uint32_t>(64)), out, 1, 1000);
+      const auto result = out.read();
+      return std::tuple(result, last_adaptation(ctx), ctx.plan(kernel, Range{size}.local(64)).adaptation);
+    };
+    const auto [expected, first, planned] = run_once();
+    CHECK_MESSAGE(contains(planned, "s more of use"), planned);
+    const std::filesystem::path record = files_in(dir.path / "usage").at(0);
+    const double once = std::stod(slurp(record));
+    run_once();
+    CHECK(std::stod(slurp(record)) > once);
+    // As after many more. The next context builds, the one after it compares, and the last has the variant.
+    std::ofstream(record) << "100 0.01";
+    std::string last;
+    for (int i = 0; i < 3; ++i) {
+      const auto [result, ran, plan] = run_once();
+      CHECK_SAME(result, expected);
+      last = ran;
+    }
+    CHECK_MESSAGE(contains(last, "constants divisor = 1"), last);
+  }
+
   TEST_CASE("the tuner searches variants, and launches then use the best") {
     const TempDir dir;
     Dividing subject(adapting_context("auto", dir.path));

@@ -1,6 +1,6 @@
 // On Mesa's rusticl with llvmpipe, whose loops end early.
 
-#include "cli/command.hpp"
+#include "command/command.hpp"
 
 using namespace testing;
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "cli/expression.hpp"
-#include "cli/values.hpp"
+#include "command/expression.hpp"
+#include "command/values.hpp"
 #include "program/binary_cache.hpp"
 #include "program/line_map.hpp"
 #include "program/variant.hpp"
@@ -52,7 +52,7 @@ inline bool exercise_parser(std::string_view input) {
         kernel.parameters.resize(kernel.facts.parameters.size(), {"", "", ParameterKind::global, {}});
         return kernel.has_variants() && !detail::variant_source(program, analysis, kernel, {true, 2}).empty();
       }
-      case 'n': return !cli::format_npy(cli::parse_npy(text)).empty();
+      case 'n': return !detail::format_npy(detail::parse_npy(text)).empty();
       case 'v':
         if (text.starts_with('@')) return false;
         if (text.starts_with("local")) return cli::parse_local(text, {}, {{"N", 3}}).bytes({8, 8, 1}) != 0;

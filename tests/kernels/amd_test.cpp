@@ -1,5 +1,5 @@
-#include "cli/amd_compiler.hpp"
-#include "cli/command.hpp"
+#include "command/amd_compiler.hpp"
+#include "command/command.hpp"
 #include "device/wave_probe.hpp"
 #include "kernels/programs.hpp"
 #include "program/compiler.hpp"

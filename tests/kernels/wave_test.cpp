@@ -1,5 +1,5 @@
-#include "selftest/part.hpp"
-#include "selftest/waves.hpp"
+#include "command/selftest/part.hpp"
+#include "command/selftest/waves.hpp"
 #include "testing.hpp"
 
 using namespace testing;

@@ -1,4 +1,4 @@
-#include "cli/npy.hpp"
+#include "formats/npy.hpp"
 #include "layer/scenes.hpp"
 
 using namespace testing;
@@ -43,9 +43,9 @@ TEST_SUITE("layer") {
            !other.json()["comparison"][0]["first_difference"].is_null()));
     CHECK(command(dir, "run --from %/moved pair=1,3 --json").json().contains("comparison") == false);
 
-    cli::Array reals = cli::parse_npy(slurp(dir.path / "moved/reals.after.npy"));
+    detail::Array reals = detail::parse_npy(slurp(dir.path / "moved/reals.after.npy"));
     reals.data[20] ^= 1;
-    dir.write("moved/reals.after.npy", cli::format_npy(reals));
+    dir.write("moved/reals.after.npy", detail::format_npy(reals));
     CHECK(contains(command(dir, "run --from %/moved").out, "reals is as captured, within"));
     const Outcome exact = command(dir, "run --from %/moved --tolerance 0");
     CHECK((exact.status == 1 && contains(exact.out, "reals differs from the capture, first at element 5")));
@@ -128,6 +128,23 @@ TEST_SUITE("layer") {
     const auto report = run_under(dir, "adapt", "wasteful").report;
     CHECK_MESSAGE((group == "8" || any_has(report["kernels"], "how", "adapted: groups of " + group)), report.dump());
     CHECK(report["kernels"][0]["launches"] == 500);
+  }
+
+  TEST_CASE("a capture is tuned on the device that it was taken on") {
+    const TempDir dir;
+    const std::map<std::string, std::string> two{
+        {"POCL_DEVICES", "pthread basic"}, {"WAVECL_DEVICE", ""}, {"WAVECL_CACHE_DIR", dir.path / "cache"}};
+    const nlohmann::json devices = command(dir, "devices --json", two).json();
+    if (devices.size() < 2 || devices[0]["name"] == devices[1]["name"])
+      return skip("it needs two devices of different names");
+    run_under(dir, "capture --out %/captures", "wasteful");
+    auto capture = nlohmann::json::parse(slurp(dir.path / "captures/add/capture.json"));
+    for (const std::size_t i : {0, 1}) {
+      capture["device"] = devices[i]["name"];
+      dir.write("captures/add/capture.json", capture.dump());
+      const Outcome tuned = command(dir, "tune --from %/captures/add --trials 1", two);
+      CHECK_MESSAGE(contains(tuned.out, devices[i]["name"].get<std::string>()), tuned.out, tuned.err);
+    }
   }
 
   TEST_CASE("a program gets its own group back from a tuning that is far slower") {

@@ -1,12 +1,11 @@
 #include <csignal>
 
-#include "layer/allowance.hpp"
 #include "layer/scenes.hpp"
 
 using namespace testing;
 
 TEST_SUITE("layer") {
-  TEST_CASE("a program prints the same under each command, with the layer or the preloaded library") {
+  TEST_CASE("a program prints the same under each command") {
     for (const std::string name : {"habits", "queries", "counts", "threads", "held-back", "opaque", "forking"}) {
       const TempDir dir;
       const Outcome alone = run_alone(dir, name);
@@ -23,9 +22,7 @@ TEST_SUITE("layer") {
           CHECK(any_has(under.report["kernels"], "how", "adapted: restrict on in, out; constants rounds = 20"));
         if (name == "queries") CHECK(any_has(under.report["kernels"], "how", "groups of "));
         if (name == "held-back") CHECK(any_has(under.report["kernels"], "how", "user event"));
-        if (name == "opaque")
-          CHECK((any_has(under.report["kernels"], "how", "image") &&
-                 any_has(under.report["kernels"], "how", "not built from source")));
+        if (name == "opaque") CHECK_FALSE(any_has(under.report["kernels"], "how", "passed through"));
         if (name == "queries") CHECK(under.report["cached_builds"] == (words == "adapt" ? 0 : 1));
       }
     }
@@ -75,22 +72,6 @@ TEST_SUITE("layer") {
     run(30, 0);
     dir.write("scale.h", "#define SCALE 4\n");
     CHECK(any_has(run(0, 0), "how", "passed through"));
-  }
-
-  TEST_CASE("second builds take a bounded share of a process, and sources that are launched often get more") {
-    const auto seconds_spent = [](std::size_t launches) {
-      wavecl::layer::Allowance allowance;
-      int builds = 0;
-      for (int age = 0; age <= 1000; ++age) {
-        if (!allowance.covers(launches, age)) continue;
-        allowance.note_spent(2);
-        ++builds;
-      }
-      return 2 * builds;
-    };
-    CHECK(wavecl::layer::Allowance().covers(1, 0));
-    CHECK(seconds_spent(1) == 42);
-    CHECK(seconds_spent(16) == 252);
   }
 
   TEST_CASE("the exit status, the signals and the children are the program's own") {

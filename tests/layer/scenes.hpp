@@ -1,6 +1,8 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include <fmt/core.h>
+
+#include "command/command.hpp"
 
 namespace testing {
 
@@ -24,6 +26,11 @@ inline Reported run_under(const TempDir& dir, const std::string& words, const st
   const Outcome outcome = command(dir, words + " --json --report %/report -- " + scene(name), variables);
   INFO(outcome.err);
   return {outcome, nlohmann::json::parse(slurp(dir.path / "report"))};
+}
+
+/// Waits for the builds that the runs in the folder have ordered.
+inline void finish_builds(const TempDir& dir) {
+  REQUIRE(command(dir, "cache finish", {{"WAVECL_CACHE_DIR", dir.path / "cache"}}).status == 0);
 }
 
 inline bool any_has(const nlohmann::json& list, const char* field, std::string_view part) {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "cli/process.hpp"
+#include "command/process.hpp"
 #include "kernels/programs.hpp"
 #include "program/compiler.hpp"
 #include "program/generators.hpp"

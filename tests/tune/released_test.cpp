@@ -2,7 +2,7 @@
 
 #include "adapt/contexts.hpp"
 #include "algorithms/cases.hpp"
-#include "cli/command.hpp"
+#include "command/command.hpp"
 
 using namespace testing;
 
@@ -43,7 +43,7 @@ TEST_SUITE("runtime") {
     const std::filesystem::path fixture = source_file("tests/fixtures/release-1.1");
     const TempDir dir;
     const Context ctx(
-        {.device = "cpu", .emulate = "nvidia", .cache_dir = dir.path, .record_graph = true, .adapt = "auto"});
+        {.device = "cpu", .emulate = "nvidia", .cache_dir = dir.path, .record_graph = true, .adapt = "eager"});
     const auto for_this_device = [&](const char* file) {
       detail::Tuning stored = detail::parse_tunings(slurp(fixture / file)).at(0);
       const detail::Tuning own = detail::Tunings::algorithm_key(ctx.profile(), "");
@@ -58,14 +58,13 @@ TEST_SUITE("runtime") {
     detail::Tuning key = decision;
     key.size.clear();
     dir.write("adaptations/" + detail::digest(key.key()) + "-v1.json", detail::format_tunings({decision}));
-    detail::adapter_of(ctx).policy().restores_variants = true;
     const Kernel kernel = ctx.load(fixture / "sums.cl").kernel("sums");
     const Range range = Range{4096}.local(64);
     const auto out = ctx.buffer(std::vector<int>(4096, 1));
     ctx.launch(kernel, range, ctx.buffer(std::vector<int>(4096, 2)), out, 500);
     CHECK_SAME(out.read(), std::vector<int>(4096, 1001));
     // That release compared nothing.
-    CHECK(last_adaptation(ctx) == "as written: a variant awaits its comparison");
+    CHECK(policy_of(ctx).budget.compared() > 0);
     const std::string adaptation = ctx.plan(kernel, range).adaptation;
     CHECK_MESSAGE(adaptation == "adapted: restrict on in, out", adaptation);
 

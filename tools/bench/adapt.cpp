@@ -5,8 +5,9 @@
 #include <cmath>
 
 #include "bench/workloads.hpp"
-#include "cli/process.hpp"
-#include "tooling.hpp"
+#include "command/process.hpp"
+#include "tooling/driver.hpp"
+#include "tooling/measuring.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bench/harness.hpp"
-#include "tooling.hpp"
+#include "tooling/measuring.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "bench/harness.hpp"
-#include "cli/process.hpp"
+#include "command/process.hpp"
 
 namespace wavecl::bench {
 

@@ -6,7 +6,8 @@
 #include <cmath>
 
 #include "bench/samples.hpp"
-#include "tooling.hpp"
+#include "tooling/arguments.hpp"
+#include "tooling/measuring.hpp"
 
 namespace wavecl::bench {
 namespace {

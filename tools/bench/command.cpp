@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "bench/matrix.hpp"
-#include "cli/expression.hpp"
-#include "cli/invocation.hpp"
-#include "cli/usage.hpp"
-#include "tooling.hpp"
+#include "command/expression.hpp"
+#include "command/invocation.hpp"
+#include "command/usage.hpp"
+#include "tooling/text.hpp"
 
 namespace wavecl::cli {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 /// What `run_apart` asks of a process.
 constexpr std::array hidden_benchmarks{"one-start",           "one-plain-start",           "one-first-sort",
                                        "one-first-scan",      "one-run-of-matrix_product", "one-run-of-tiled_product",
-                                       "one-plain-workloads", "one-plain-launches"};
+                                       "one-plain-workloads", "one-plain-launches",        "one-plain-programs"};
 
 nlohmann::json row_json(const bench::Row& row) {
   nlohmann::json result{{"name", row.name}, {"size", row.size}, {"value", row.value},
@@ -43,7 +43,7 @@ int bench_command(const Options& options) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
   };
   std::vector<std::string> algorithms = algorithm_names();
-  std::vector<std::string> known{"all", "algorithms", "launches", "matrix", "keyed-matrix"};
+  std::vector<std::string> known{"all", "algorithms", "launches", "matrix", "keyed-matrix", "programs"};
   for (const auto& part : parts) known.push_back(part.first);
   known.insert(known.end(), algorithms.begin(), algorithms.end());
   for (const std::string& name : names) {
@@ -63,11 +63,14 @@ int bench_command(const Options& options) {
   const bool has_keyed = std::ranges::count(names, "keyed-matrix") != 0;
   if (has_matrix && has_keyed) throw UsageError("Each matrix has its own words and chart. Run one at a time.");
   const MatrixChoice choice{sizes, options.only};
-  const std::vector<std::string> words = has_keyed ? keyed_matrix_words() : matrix_words();
+  const bool has_programs = std::ranges::count(names, "programs") != 0;
+  const std::vector<std::string> words = has_programs ? program_words()
+                                         : has_keyed  ? keyed_matrix_words()
+                                                      : matrix_words();
   for (const std::string& word : options.only) {
-    if (!(has_matrix || has_keyed) || std::ranges::count(words, word) == 0)
-      throw UsageError(
-          fmt::format("--only {}: pass it with `matrix` or `keyed-matrix`, and use {}.", word, fmt::join(words, ", ")));
+    if (!(has_matrix || has_keyed || has_programs) || std::ranges::count(words, word) == 0)
+      throw UsageError(fmt::format("--only {}: pass it with `matrix`, `keyed-matrix` or `programs`, and use {}.", word,
+                                   fmt::join(words, ", ")));
   }
 
   Bench bench(options.device, options.json);
@@ -83,9 +86,13 @@ int bench_command(const Options& options) {
     measure_plain_workloads(bench, sizes[0]);
   } else if (names[0] == "one-plain-launches") {
     measure_plain_launches(bench, sizes[0]);
+  } else if (names[0] == "one-plain-programs") {
+    measure_plain_programs(bench, sizes[0]);
   } else if (names[0].starts_with("one-")) {
     measure_one_start(bench, names[0] != "one-start", sizes[0]);
   }
+  if (wanted("programs"))
+    measure_programs(bench, has_programs ? options.only : decltype(options.only){}, options.rounds);
   if (wanted("launches") && !wanted("runtime")) measure_launching(bench);
   for (const auto& [name, measure] : parts) {
     if (wanted(name)) measure(bench);

@@ -8,8 +8,9 @@
 #include <random>
 #include <thread>
 
-#include "cli/process.hpp"
-#include "tooling.hpp"
+#include "command/process.hpp"
+#include "tooling/measuring.hpp"
+#include "tooling/text.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -87,11 +87,15 @@ void measure_comparisons(Bench& bench);
 void measure_processes(Bench& bench);
 /// What each process of `measure_processes` does.
 void measure_one_run(Bench& bench, std::string_view kernel, std::size_t launches);
+/// `only` has some of `program_words`. Each figure is the median of so many `rounds`.
+void measure_programs(Bench& bench, std::vector<std::string> only, std::size_t rounds);
+std::vector<std::string> program_words();
 void measure_under_adapt(Bench& bench);
 void measure_layer_cost(Bench& bench);
 /// What each process of those two does. It calls OpenCL itself.
 void measure_plain_workloads(Bench& bench, std::size_t milliseconds);
 void measure_plain_launches(Bench& bench, std::size_t launches);
+void measure_plain_programs(Bench& bench, std::size_t programs);
 void measure_calls(Bench& bench);
 /// What each process of `measure_calls` does.
 void measure_one_first_call(Bench& bench, std::string_view algorithm, std::size_t n);

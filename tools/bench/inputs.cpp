@@ -5,9 +5,12 @@
 #include <fstream>
 
 #include "bench/harness.hpp"
-#include "cli/npy.hpp"
-#include "cli/process.hpp"
-#include "tooling.hpp"
+#include "command/process.hpp"
+#include "tooling/formats.hpp"
+#include "tooling/measuring.hpp"
+#include "tooling/sources.hpp"
+#include "tooling/stores.hpp"
+#include "tooling/text.hpp"
 
 namespace wavecl::bench {
 namespace {
@@ -69,7 +72,7 @@ void measure_refusals(const Commands& commands, const std::string& samples) {
   commands.measure("10^6, times the groups", "tune", samples, saxpy + "iota:4096" + parameter_options(6), 2,
                    "1,000,000");
   const std::string liar =
-      commands.write("liar.npy", cli::format_npy({type_of<float>(), {std::size_t{1} << 40}, "four"}));
+      commands.write("liar.npy", tooling::format_npy({type_of<float>(), {std::size_t{1} << 40}, "four"}));
   commands.measure("a .npy that claims 4 TiB", "run", samples, saxpy + "@" + liar, 1, "liar.npy");
 }
 
@@ -121,8 +124,8 @@ Work including(std::size_t n) {
 }
 
 Work reading_npy(std::size_t n) {
-  const std::string bytes = cli::format_npy({type_of<float>(), {n}, std::string(4 * n, 'x')});
-  return [=] { verify(cli::parse_npy(bytes).data.size() == 4 * n, "the array"); };
+  const std::string bytes = tooling::format_npy({type_of<float>(), {n}, std::string(4 * n, 'x')});
+  return [=] { verify(tooling::parse_npy(bytes).data.size() == 4 * n, "the array"); };
 }
 
 Work reading_tunings(std::size_t n) {

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "bench/measure_cell.hpp"
-#include "tooling.hpp"
+#include "tooling/text.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -8,8 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/workloads.hpp"
-#include "cli/process.hpp"
-#include "tooling.hpp"
+#include "command/process.hpp"
+#include "tooling/driver.hpp"
+#include "tooling/text.hpp"
 
 namespace wavecl::bench {
 namespace {
@@ -25,13 +26,26 @@ nlohmann::json rows_under(const Bench& bench, const std::string& command, const 
   return nlohmann::json::parse(run_apart(bench, name, size, caches.path(), {}, command)).at("rows");
 }
 
+void finish_builds(const std::filesystem::path& caches) {
+  cli::run_process({{std::filesystem::read_symlink("/proc/self/exe"), "cache", "finish"},
+                    {{"WAVECL_CACHE_DIR", caches / "wavecl"}},
+                    "/dev/null",
+                    "/dev/null"});
+}
+
 }  // namespace
 
 void measure_under_adapt(Bench& bench) {
-  constexpr std::size_t learning_ms = 3000;
+  constexpr std::size_t learning_ms = 1000;
   constexpr std::size_t warming_ms = 100;
   const cli::ScratchFolder caches;
   const nlohmann::json learning = rows_under(bench, "adapt", "one-plain-workloads", learning_ms, caches);
+  // Builds come between the runs, and each run takes the search a few steps further.
+  for (int round = 0; round < 2; ++round) {
+    finish_builds(caches.path());
+    rows_under(bench, "adapt", "one-plain-workloads", learning_ms, caches);
+  }
+  finish_builds(caches.path());
   std::map<std::string, std::map<std::string, Trial>> times;
   // On a CPU, processes differ by more than adapting gains, so several of each take turns.
   for (int round = 0; round < (bench.on_cpu() ? 5 : 1); ++round) {
@@ -66,6 +80,16 @@ void measure_layer_cost(Bench& bench) {
     bench.add({"launch under " + command, 0, times[command].seconds(), "us", {{"alone", times[""].seconds()}}});
     bench.add({"growth under " + command, launches,
                rows_under(bench, command, "one-plain-launches", launches, caches)[1]["value"], "MiB"});
+    const std::size_t programs = bench.on_cpu() ? 5000 : 100'000;
+    const auto growth = [&](const std::string& under) {
+      return rows_under(bench, under, "one-plain-programs", programs, caches)[0]["value"];
+    };
+    if (command == "adapt")
+      bench.add({.name = "growth by programs",
+                 .size = programs,
+                 .value = growth(command),
+                 .unit = "MiB",
+                 .note = fmt::format("alone {:.2f}", growth("").get<double>())});
   }
 }
 
@@ -88,6 +112,30 @@ void measure_plain_workloads(Bench& bench, std::size_t milliseconds) {
       digests += tooling::digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     bench.add({.name = workload.name, .value = seconds * 1e3, .note = digests});
   }
+}
+
+void measure_plain_programs(Bench& bench, std::size_t programs) {
+  const cl::Context context = bench.ctx.native();
+  const cl::Device device = bench.ctx.device().native();
+  const cl::CommandQueue queue(context, device);
+  const cl::Program first(context, "kernel void add(global uint* x) { x[get_global_id(0)] += 1; }");
+  tooling::check(first.build(), "build");
+  // From a binary, since that many builds of a source would take hours.
+  const cl::Program::Binaries binaries = first.getInfo<CL_PROGRAM_BINARIES>();
+  Words sums(64);
+  const cl::Buffer x(context, CL_MEM_COPY_HOST_PTR, sums.size() * sizeof(cl_uint), sums.data());
+  double resident = 0;
+  for (std::size_t done = 0; done < programs; ++done) {
+    if (done == programs / 5) resident = resident_mebibytes();
+    const cl::Program program(context, {device}, binaries);
+    tooling::check(program.build(), "build");
+    cl::Kernel kernel(program, "add");
+    kernel.setArg(0, x);
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, sums.size(), sums.size());
+    tooling::check(queue.enqueueReadBuffer(x, CL_TRUE, 0, sums.size() * sizeof(cl_uint), sums.data()), "read");
+  }
+  verify(sums == Words(sums.size(), static_cast<cl_uint>(programs)), "the launches of many programs");
+  bench.add({"growth", programs, resident_mebibytes() - resident, "MiB"});
 }
 
 void measure_plain_launches(Bench& bench, std::size_t launches) {

@@ -5,7 +5,8 @@
 #include <fmt/core.h>
 
 #include "bench/measure_cell.hpp"
-#include "tooling.hpp"
+#include "tooling/measuring.hpp"
+#include "tooling/text.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tooling.hpp"
+#include "tooling/text.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "bench/harness.hpp"
-#include "cli/process.hpp"
-#include "tooling.hpp"
+#include "command/process.hpp"
+#include "tooling/driver.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/harness.hpp"
-#include "cli/process.hpp"
-#include "tooling.hpp"
+#include "command/process.hpp"
+#include "tooling/driver.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tooling.hpp"
+#include "tooling/driver.hpp"
 
 namespace wavecl::bench {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "support/math.hpp"
 
@@ -66,6 +67,11 @@ std::vector<Variant::Share> nearby_shares(const Variant::Share& best, const Subj
 
 }  // namespace
 
+std::string Adaptation::key() const {
+  return fmt::format("{:d}{:d}_{}_{}_{:d}_{}", restricts, constants, share.ids, share.dimension, share.spread,
+                     fmt::join(group, "x"));
+}
+
 void narrow(Assumptions& assumed, const Legality& legality) {
   assumed.apart &= legality.against_restrict.empty() ? legality.pointers : 0;
   for (std::size_t p = 0; p < assumed.values.size(); ++p) {
@@ -83,8 +89,8 @@ Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leg
   if (!adaptation.constants || !assumed.same_ids || !legality.against_sharing.empty() ||
       adaptation.share.ids > assumed.ids.size.at(adaptation.share.dimension) || adaptation.share.ids < 2)
     adaptation.share = {};
-  const bool may_regroup = subject.may_regroup && legality.against_regrouping.empty();
-  if (subject.is_regrouped) {
+  const bool may_regroup = subject.kind.may_regroup && legality.against_regrouping.empty();
+  if (subject.kind.is_regrouped) {
     if (!may_regroup) return {};
     if (adaptation.group[0] == 0) adaptation.group = assumed.ids.group;
   } else if (!may_regroup || adaptation.group == assumed.ids.group) {
@@ -102,7 +108,7 @@ std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subjec
         route_for(adaptation, variant_for(adaptation, subject), subject, subject.assumed.ids))
       found.push_back(adaptation);
   };
-  if (subject.is_regrouped && best == Adaptation{}) add({});
+  if (subject.kind.is_regrouped && best == Adaptation{}) add({});
   add({true, true, best.share, best.group});
   const std::vector<Size3> groups = nearby_groups(best.group[0] != 0 ? best.group : subject.assumed.ids.group, subject);
   const auto add_groups = [&](bool with_build) {
@@ -120,11 +126,21 @@ std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subjec
   return found;
 }
 
+bool is_gain_likely(const Adaptation& adaptation, const Subject& subject, const Legality& legality) {
+  if (adaptation.restricts && legality.accumulates) return true;
+  // A driver's own group must divide the range.
+  const std::size_t width = subject.assumed.ids.size[0];
+  const std::size_t wave = subject.device.profile.wave_width;
+  if (!subject.kind.is_regrouped || adaptation.group[0] == 0 || width < 1024) return false;
+  return std::ranges::none_of(std::views::iota(wave, std::size_t{257}),
+                              [&](std::size_t side) { return width % side == 0; });
+}
+
 Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
   const Assumptions& assumed = subject.assumed;
   const KernelInfo& kernel = subject.kernel;
   const Profile& profile = subject.device.profile;
-  Variant variant{subject.offsets};
+  Variant variant{subject.kind.offsets};
   variant.restricted = adaptation.restricts ? assumed.apart : 0;
   for (std::size_t p = 0; p < assumed.values.size() && adaptation.constants; ++p) {
     if (has_bit(assumed.same, p)) variant.constants[p] = assumed.values[p];
@@ -138,12 +154,17 @@ Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
   // A mask costs a GPU next to nothing, and lets one build serve every group and every size.
   const bool always_masks =
       variant.adapts() && profile.kind != DeviceKind::cpu && kernel.kernel_class == KernelClass::free;
-  if (always_masks || edge_of({profile, kernel, items.range(), {}}, items.group) == Edge::masked)
+  const Edge edge = edge_of({profile, kernel, items.range(), {}}, items.group);
+  const bool may_split = edge == Edge::split || (!assumed.same_ids && adaptation.group[0] != 0);
+  if (always_masks || edge == Edge::masked ||
+      (subject.kind.has_fixed_group && may_split && kernel.kernel_class == KernelClass::free))
     variant.masked_dimensions = items.dimensions;
   variant.narrow_ids =
       (variant.masked_dimensions != 0 || variant.size[0] != 0) && profile.max_global_size <= UINT32_MAX;
   const bool sees_group = variant.size[0] != 0 && kernel.kernel_class != KernelClass::free;
-  if (sees_group || needs_stated_group(variant, items.group, subject.device.quirks)) variant.group = items.group;
+  if (sees_group || (subject.kind.has_fixed_group && adaptation != Adaptation{}) ||
+      needs_stated_group(variant, items.group, subject.device.quirks))
+    variant.group = items.group;
   return variant;
 }
 

@@ -15,6 +15,20 @@ struct Adaptation {
   Size3 group{0, 0, 0};  ///< Zeros keep the plan's.
 
   auto operator<=>(const Adaptation&) const = default;  // NOLINT(modernize-use-nullptr)
+  /// Names it in a stored decision.
+  std::string key() const;
+};
+
+/// What all the searches for one kind of launch have in common.
+struct LaunchKind {
+  std::string key;
+  bool offsets;       ///< As `Variant::offsets`.
+  bool may_regroup;   ///< The group is WaveCL's to choose.
+  bool is_regrouped;  ///< As `PlainLaunch::is_regrouped`. Every adaptation then changes the group.
+  bool is_tuned;      ///< That group is a tuning's, so it needs only its comparison.
+  /// The driver compiles for each group, and must not do so in this process. So a variant has one group throughout.
+  bool has_fixed_group;
+  bool seems_brief;  ///< Few ids and no loop: timing a launch would cost more than the launch.
 };
 
 /// The launches that one search is for.
@@ -22,9 +36,7 @@ struct Subject {
   const OpenDevice& device;
   const KernelInfo& kernel;
   const Assumptions& assumed;
-  bool offsets;       ///< As `Variant::offsets`.
-  bool may_regroup;   ///< The group is WaveCL's to choose.
-  bool is_regrouped;  ///< As `PlainLaunch::is_regrouped`. Every adaptation then changes the group.
+  const LaunchKind& kind;
 };
 
 /// Leaves only the assumptions that a variant may make use of.
@@ -36,6 +48,9 @@ Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leg
 /// What to try against the best adaptation so far, the most promising first. `seconds` is the time of a launch.
 std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Legality& legality,
                                    double seconds);
+
+/// Whether the first adaptation of a kernel may well gain much, and so is worth more than the usual budget.
+bool is_gain_likely(const Adaptation& adaptation, const Subject& subject, const Legality& legality);
 
 Variant variant_for(const Adaptation& adaptation, const Subject& subject);
 

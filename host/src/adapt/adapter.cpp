@@ -11,7 +11,7 @@ namespace wavecl::detail {
 
 /// What is attached to a kernel.
 struct Adapter::AdaptedKernel {
-  static constexpr std::size_t most_classes = 64;
+  static constexpr std::size_t most_classes = 256;
 
   /// Stores what has been found, with the verdicts that have come in since the last launch.
   void store() const {
@@ -29,7 +29,7 @@ struct Adapter::AdaptedKernel {
 
 namespace {
 
-VariantSearch::Kind kind_of_launch(const PlainLaunch& launch) {
+LaunchKind kind_of_launch(const PlainLaunch& launch, const AdaptPolicy& policy) {
   const Range& range = launch.request.range;
   const Ids ids = ids_of(launch);
   // Bounds on the group, and a range that is rounded up where the kernel can see it, are the caller's say too.
@@ -40,16 +40,22 @@ VariantSearch::Kind kind_of_launch(const PlainLaunch& launch) {
   for (const std::size_t size : ids.size) key += fmt::format(" {}", std::bit_width(size));
   const bool is_tuned = launch.is_regrouped && launch.plan.tuned;
   if (is_tuned) key += fmt::format(" tuned {}", fmt::join(ids.group, "x"));
+  const bool has_fixed_group =
+      policy.guest && (*launch.program.owner().devices())[launch.device].quirks.compiles_for_group;
   const std::size_t few = launch.request.profile.kind == DeviceKind::cpu ? 1 << 13 : 1 << 18;
-  return {std::move(key), launch.variant.offsets,
-          may_regroup,    launch.is_regrouped,
-          is_tuned,       !launch.built.info.facts.has_loops && volume(ids.size) < few};
+  return {std::move(key),
+          launch.variant.offsets,
+          may_regroup,
+          launch.is_regrouped,
+          is_tuned,
+          has_fixed_group,
+          !launch.built.info.facts.has_loops && volume(ids.size) < few};
 }
 
 }  // namespace
 
 Adapter::Adapter(AdaptMode mode, const std::filesystem::path& cache_dir, bool uses_stored)
-    : policy_(new AdaptPolicy{mode, uses_stored, Decisions(cache_dir)}) {}
+    : policy_(new AdaptPolicy{mode, uses_stored, Decisions(cache_dir), Usage(cache_dir)}) {}
 
 AdaptMode Adapter::mode_named(std::string_view name) {
   if (name.empty() || name == "auto") return AdaptMode::automatic;
@@ -80,10 +86,10 @@ std::shared_ptr<VariantSelector> Adapter::selector(const PlainLaunch& launch, co
     kernels_.push_back(made);
     return made;
   });
-  const VariantSearch::Kind kind = kind_of_launch(launch);
+  const LaunchKind kind = kind_of_launch(launch, *policy_);
   const std::pair key(kind.key, kind.is_regrouped);
   const std::lock_guard lock(kernel.builder->mutex);
-  if (!launch.is_code_fixed) kernel.builder->keep(launch.variant, plain.code);
+  kernel.builder->keep(launch.variant, plain.code);
   if (kernel.classes.size() == AdaptedKernel::most_classes && !kernel.classes.contains(key)) return nullptr;
   auto known = kernel.classes.find(key);
   if (known == kernel.classes.end())
@@ -103,11 +109,23 @@ void Adapter::explain(const PlainLaunch& launch, Plan& plan) {
     const Variant variant{offsets};
     const PlainLaunch with{launch.program, launch.built, launch.request,     launch.device,
                            launch.plan,    variant,      launch.is_regrouped};
-    const auto launches = kernel->classes.find({kind_of_launch(with).key, launch.is_regrouped});
-    if (launches != kernel->classes.end() && !plan.adapted) launches->second->explain(ids_of(launch), plan);
+    const auto launches = kernel->classes.find({kind_of_launch(with, *policy_).key, launch.is_regrouped});
+    if (launches == kernel->classes.end() || plan.adapted) continue;
+    if (const double needs = launches->second->explain(ids_of(launch), plan).needs; needs != 0)
+      plan.adaptation += fmt::format("; a variant is tried after about {:.2g} s more of use", needs);
   }
   lock.unlock();
   kernel->builder->report_mismatch();
+}
+
+void Adapter::propose(const PlainLaunch& launch, std::span<const Passed> seen, bool ranges_differ, double seconds) {
+  if (!refusal(launch).empty()) return;
+  const Ids ids = ids_of(launch);
+  Decision decision{Assumptions::of(launch.built.info, ids, seen[0]), policy_->opening, seconds};
+  for (const Passed& passed : seen) decision.assumed.include(ids, passed);
+  decision.assumed.same_ids = !ranges_differ;
+  const auto builder = std::make_shared<VariantBuilder>(policy_, launch);
+  builder->propose(kind_of_launch(launch, *policy_), std::move(decision))();
 }
 
 bool Adapter::is_searching(const BuiltKernel& kernel) {
@@ -130,7 +148,9 @@ std::size_t Adapter::builds(const BuiltKernel& kernel) {
 
 void Adapter::close() {
   for (const auto& each : policy_->mode != AdaptMode::exhaustive ? kernels_ : decltype(kernels_){}) {
-    if (const auto kernel = each.lock()) kernel->store();
+    const auto kernel = each.lock();
+    if (kernel) kernel->store();
+    if (kernel) kernel->builder->store_use();
   }
   const std::lock_guard lock(policy_->storing);
   policy_->closed = true;

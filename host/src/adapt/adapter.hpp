@@ -24,6 +24,12 @@ class Adapter : public Adapting {
   void store(const BuiltKernel& kernel) override;
   bool is_on() const override { return policy_->mode != AdaptMode::off; }
 
+  /// For the process that builds for a guest: stores a first variant for launches that the guest has seen, of this
+  /// length.
+  void propose(const PlainLaunch& launch, std::span<const Passed> seen, bool ranges_differ, double seconds);
+  /// Why no launch like this one is ever adapted; or nothing.
+  std::string refusal(const PlainLaunch& launch) const;
+
   /// Stores what has been decided. It does not wait for a build, whose result is dropped.
   void close();
   AdaptPolicy& policy() const { return *policy_; }
@@ -32,9 +38,6 @@ class Adapter : public Adapting {
 
  private:
   struct AdaptedKernel;
-
-  /// Why no launch like this one is ever adapted; or nothing.
-  std::string refusal(const PlainLaunch& launch) const;
 
   std::shared_ptr<AdaptPolicy> policy_;
   std::mutex mutex_;

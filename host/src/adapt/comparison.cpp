@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "support/internals.hpp"
 #include "support/types.hpp"
 
 namespace wavecl::detail {
@@ -24,21 +23,28 @@ std::pair<std::uint64_t, std::uint64_t> lanes_of(const Type& type) {
 
 }  // namespace
 
-Comparer::Comparer(Programs& programs, std::size_t device) {
+std::shared_ptr<const Comparer> Comparer::get(Programs& programs, std::size_t device, bool may_build,
+                                              bool is_for_guest) {
   const OpenDevice& target = (*programs.devices())[device];
   const Profile& profile = target.profile;
   const std::size_t group = profile.kind == DeviceKind::cpu ? 1 : std::min<std::size_t>(profile.max_group_size, 256);
-  const Program program = programs.builtin("wavecl/adapt/compare.cl", {{"GROUP", group}}, device);
+  const SourceSpec spec{"<wavecl>",
+                        {},
+                        "#include <wavecl/adapt/compare.cl>\n",
+                        {.defines = {{"GROUP", group}, {"FOR_GUEST", is_for_guest}}, .options = "-w"},
+                        true};
+  Snapshot files;
+  const Builder builder(target, programs.cache(), programs.macros(), spec, files.reader());
+  const std::optional<Built> built = may_build ? builder.build() : builder.cached();
+  if (!built || !built->whole) return nullptr;
   const auto route = [&](const char* name) {
-    const KernelInfo& kernel = built_kernel(program.kernel(name), device).info;
-    return Route{
-        std::make_shared<const Code>(Internals::state(program).code(device, kernel, {}), kernel, target.quirks),
-        1,
-        {{{0, 0, 0}, {4 * profile.compute_units * group, 1, 1}, {group, 1, 1}}},
-        {}};
+    const KernelInfo& kernel = *std::ranges::find(built->description.kernels, name, &KernelInfo::name);
+    return Route{std::make_shared<const Code>(built->whole, kernel, target.quirks),
+                 1,
+                 {{{0, 0, 0}, {4 * profile.compute_units * group, 1, 1}, {group, 1, 1}}},
+                 {}};
   };
-  compare = route("compare");
-  poison = route("poison");
+  return std::make_shared<const Comparer>(Comparer{route("compare"), route("poison")});
 }
 
 /// Puts the steps of one comparison on a queue. Its members throw `Error`.
@@ -66,22 +72,32 @@ class Comparison::Enqueuer {
       std::ranges::copy(copies->shared_memory(), std::back_inserter(comparison.kept_));
   }
 
-  void run(const Slot& slot) {
+  /// Until the kernel as written has run, the reference shows what the variant started from.
+  void before_launch(const Slot& slot) {
     slot_ = {.queue = slot.queue, .queue_number = slot.queue_number, .on_copies = true};
     if (slot.wait_count != 0)
       check(clEnqueueBarrierWithWaitList(slot.queue, slot.wait_count, slot.waits, nullptr), action);
-    reference_.load();
-    candidate_.load();
-    run_both(Pass::effect, Pass::difference);
     if (request_.rounds.repeats) {
-      candidate_.load();
+      load();
+      launch(request_.plain, reference_.arguments(passed_));
       launch(request_.plain, candidate_.arguments(passed_));
       compare(Pass::repetition);
     }
     if (request_.rounds.poisons && std::ranges::any_of(written_, [&](const Written& each) { return is_inert(each); })) {
       load_poisoned();
-      run_both(Pass::poisoned_effect, Pass::poisoned_difference);
+      run_variant();
+      compare(Pass::poisoned_effect);
+      launch(request_.plain, reference_.arguments(passed_));
+      compare(Pass::poisoned_difference);
     }
+    load();
+    run_variant();
+    compare(Pass::effect);
+  }
+
+  void after_launch() {
+    request_.leaves_launch ? launch_timed(request_.plain, reference_, comparison_.launch_events_) : reference_.load();
+    compare(Pass::difference);
     issue([&](const Slot& at) {
       std::vector<std::uint32_t>& found = comparison_.found_;
       check(clEnqueueReadBuffer(at.queue, found_.handle.get(), CL_FALSE, 0, found.size() * sizeof found[0],
@@ -109,14 +125,24 @@ class Comparison::Enqueuer {
     issue([&](const Slot& at) { route.enqueue(at, arguments); });
   }
 
-  /// Until the kernel as written has run, the reference shows what the variant started from.
-  void run_both(Pass effect, Pass difference) {
+  void load() const {
+    reference_.load();
+    candidate_.load();
+  }
+
+  void launch_timed(const Route& route, const Copies& copies, DriverEvents& own) {
+    own.earlier.clear();
+    issue([&](Slot at) {
+      at.earlier = &own.earlier;
+      route.enqueue(at, copies.arguments(passed_));
+    });
+    own.last = comparison_.events_.last;
+  }
+
+  void run_variant() {
     is_in_variant = true;
-    launch(request_.variant, candidate_.arguments(passed_));
+    launch_timed(request_.variant, candidate_, comparison_.variant_events_);
     is_in_variant = false;
-    compare(effect);
-    launch(request_.plain, reference_.arguments(passed_));
-    compare(difference);
   }
 
   void compare(Pass pass) {
@@ -153,8 +179,7 @@ class Comparison::Enqueuer {
   }
 
   void load_poisoned() {
-    reference_.load();
-    candidate_.load();
+    load();
     for (std::size_t i = 0; i < written_.size(); ++i) {
       if (!is_inert(written_[i])) continue;
       launch(request_.comparer.poison,
@@ -174,41 +199,63 @@ class Comparison::Enqueuer {
   Slot slot_{};
 };
 
+std::unique_ptr<Comparison::Enqueuer> Comparison::make_copies(const Request& request, const Passed& passed) try {
+  auto written = written_by(request.kernel, passed);
+  if (written && written->empty()) failure_ = Verdict::Kind::blank;
+  if (!written || written->empty()) return nullptr;
+  std::size_t bytes = 0;
+  // An image's copy has a buffer beside it.
+  for (const Written& memory : *written) bytes += memory.bytes * (memory.kind == Written::Kind::image ? 2 : 1);
+  return bytes <= request.room ? std::make_unique<Enqueuer>(*this, request, passed, std::move(*written)) : nullptr;
+} catch (const Error&) {
+  return nullptr;
+}
+
 Comparison::Comparison(const Request& request, const Slot& slot, const Passed& passed)
     : failure_(Verdict::Kind::no_copies) {
-  std::optional<Enqueuer> enqueuer;
-  try {
-    auto written = written_by(request.kernel, passed);
-    if (written && written->empty()) failure_ = Verdict::Kind::blank;
-    if (!written || written->empty()) return;
-    std::size_t bytes = 0;
-    // An image's copy has a buffer beside it.
-    for (const Written& memory : *written) bytes += memory.bytes * (memory.kind == Written::Kind::image ? 2 : 1);
-    if (bytes > request.room) return;
-    enqueuer.emplace(*this, request, passed, std::move(*written));
-  } catch (const Error&) {
+  const std::unique_ptr<Enqueuer> enqueuer = make_copies(request, passed);
+  if (!enqueuer) {
+    if (!request.leaves_launch) request.plain.enqueue(slot, passed.values);
     return;
   }
-  EventHandle ended;
-  std::vector<EventHandle> earlier;
-  Slot own = slot;
-  own.event = ended.out();
-  own.earlier = &earlier;
-  // Whatever fails, the launch must come after what has been enqueued, which reads its memory.
-  enqueue_timed(own, [&](const Slot& at) {
+  const auto attempt = [&](const Slot& at, const auto& step) {
     try {
-      enqueuer->run(at);
-      failure_.reset();
+      step();
+      return true;
     } catch (const Error&) {
       if (enqueuer->is_in_variant) failure_ = Verdict::Kind::unlaunchable;
+      // What has been enqueued reads the program's memory, and belongs to no command.
       clFinish(at.queue);
+      return false;
     }
-    if (events_.last) {
-      *at.event = EventHandle(events_.last).release();
-    } else {
-      clEnqueueMarkerWithWaitList(at.queue, 0, nullptr, at.event);
+  };
+  const auto launch = [&](Slot at) {
+    at.event = launch_events_.last.out();
+    at.earlier = &launch_events_.earlier;
+    try {
+      request.plain.enqueue(at, passed.values);
+    } catch (const Error&) {
+      clFinish(at.queue);
+      throw;
     }
+  };
+  EventHandle ended;
+  std::vector<EventHandle> earlier;
+  Slot whole = slot;
+  if (request.leaves_launch) whole.event = ended.out();
+  whole.earlier = &earlier;
+  enqueue_timed(whole, [&](const Slot& at) {
+    const bool has_begun = attempt(at, [&] { enqueuer->before_launch(at); });
+    if (!request.leaves_launch) launch(at);
+    if (has_begun && attempt(at, [&] { enqueuer->after_launch(); })) failure_.reset();
+    const EventHandle& last = failure_ ? launch_events_.last : events_.last;
+    if (at.event && last) *at.event = EventHandle(last).release();
+    if (at.event && !last) clEnqueueMarkerWithWaitList(at.queue, 0, nullptr, at.event);
   });
+  if (slot.earlier && !request.leaves_launch) {
+    *slot.earlier = launch_events_.earlier;
+    slot.earlier->push_back(launch_events_.last);
+  }
   clFlush(slot.queue);
 }
 
@@ -238,6 +285,14 @@ bool Comparison::shows(Pass pass, std::uint32_t flag) const {
 }
 
 Verdict Comparison::verdict() const {
+  Verdict verdict = finding();
+  if (failure_) return verdict;
+  verdict.times = {events_.seconds().value_or(0), variant_events_.seconds().value_or(0),
+                   launch_events_.seconds().value_or(0)};
+  return verdict;
+}
+
+Verdict Comparison::finding() const {
   if (failure_) return {*failure_};
   if (events_.status() != CL_COMPLETE) return {Verdict::Kind::no_copies};
   if (const auto found = difference(Pass::repetition, Verdict::Kind::differs_from_itself)) return *found;

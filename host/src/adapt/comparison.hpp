@@ -1,7 +1,7 @@
 #pragma once
 
-// The second gate: a variant runs beside the kernel as written, on copies of one launch's memory, and the device
-// compares the bits. All that is enqueued in front of the launch itself, and never writes the program's memory.
+// The second gate: a variant runs on a copy of one launch's memory, the launch itself then runs as written, and the
+// device compares the bits. Only the launch writes the program's memory.
 
 #include "adapt/copies.hpp"
 #include "adapt/verdict.hpp"
@@ -10,8 +10,9 @@ namespace wavecl::detail {
 
 /// The kernels of kernels/wavecl/adapt/compare.cl on one device.
 struct Comparer {
-  /// It builds them, and throws `Error`.
-  Comparer(Programs& programs, std::size_t device);
+  /// Unless it `may_build` them, they come from the cache or it gives null. A guest has builds of its own. Throws
+  /// `Error`.
+  static std::shared_ptr<const Comparer> get(Programs& programs, std::size_t device, bool may_build, bool is_for_guest);
 
   Route compare;
   Route poison;
@@ -28,9 +29,12 @@ class Comparison {
     Rounds rounds;
     std::uint64_t inert;  ///< As `Legality::inert`.
     std::size_t room;     ///< The bytes of which there may be two copies.
+    /// The launch is left to the caller, who waits for the verdict. The kernel as written then runs on a copy too.
+    bool leaves_launch;
   };
 
-  /// Enqueues it after the slot's waits, and leaves the slot's events alone. A driver's error becomes its verdict.
+  /// Makes one command of it all. The slot's `earlier` events are the launch's own. A driver's error becomes its
+  /// verdict, unless it is the launch's.
   Comparison(const Request& request, const Slot& slot, const Passed& passed);
   Comparison(const Comparison&) = delete;
   Comparison& operator=(const Comparison&) = delete;
@@ -40,8 +44,6 @@ class Comparison {
   bool has_ended() const;
   /// Once it has.
   Verdict verdict() const;
-  /// On the device. Nothing if the driver does not say.
-  std::optional<double> seconds() const { return events_.last ? events_.seconds() : std::nullopt; }
 
  private:
   class Enqueuer;
@@ -55,6 +57,9 @@ class Comparison {
   static std::size_t place_of(std::size_t output, Pass pass) {
     return 2 * (output * static_cast<std::size_t>(Pass::count) + static_cast<std::size_t>(pass));
   }
+  /// Null if there can be none.
+  std::unique_ptr<Enqueuer> make_copies(const Request& request, const Passed& passed);
+  Verdict finding() const;
   std::optional<Verdict> difference(Pass pass, Verdict::Kind kind) const;
   bool shows(Pass pass, std::uint32_t flag) const;
 
@@ -62,6 +67,8 @@ class Comparison {
   std::vector<std::uint32_t> found_;
   std::vector<std::shared_ptr<void>> kept_;
   DriverEvents events_;
+  DriverEvents variant_events_;
+  DriverEvents launch_events_;
   std::optional<Verdict::Kind> failure_;
 };
 

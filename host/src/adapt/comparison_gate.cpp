@@ -30,21 +30,25 @@ void ComparisonGate::note_arguments(const Passed& passed) {
 
 Rounds ComparisonGate::rounds_for(Entrant entrant) const {
   if (entrant == Entrant::holder) return {};
-  return {!agrees_with_itself_, needs_poison_ || is_urgent_};
+  // Only these can differ from themselves without a fault.
+  const bool may_differ = builder_.kernel.facts.exchanges;
+  return {!agrees_with_itself_ && (manner_ != Manner::frugal || may_differ),
+          needs_poison_ || manner_ == Manner::urgent};
 }
 
 double ComparisonGate::estimate(const Rounds& rounds, const Times& times) const {
   // For a copy and a look at it. A CPU's new pages cost most.
   const double seconds_a_byte = builder_.shares_cores() ? 1e-9 : 1e-11;
-  return host_seconds +
-         static_cast<double>(rounds.launches()) * (times.plain + seconds_a_byte * static_cast<double>(copied_));
+  const auto launches = static_cast<double>(rounds.launches());
+  return host_seconds + launches * times.plain + (times.plain - times.holder) +
+         (launches + 1) * seconds_a_byte * static_cast<double>(copied_);
 }
 
 double ComparisonGate::cost(const Times& times) const { return estimate(rounds_for(Entrant::newcomer), times); }
 
-void ComparisonGate::admit_newcomer(bool is_urgent) {
+void ComparisonGate::admit_newcomer(Manner manner) {
   newcomer_.emplace();
-  is_urgent_ = is_urgent;
+  manner_ = manner;
   doubt_.reset();
 }
 
@@ -78,10 +82,11 @@ Rounds ComparisonGate::begin(Entrant entrant) {
   return rounds_ = rounds_for(entrant);
 }
 
-ComparisonGate::Outcome ComparisonGate::end(const Verdict& verdict, std::optional<double> seconds, const Times& times) {
+ComparisonGate::Outcome ComparisonGate::end(const Verdict& verdict, const Times& times) {
   using enum Verdict::Kind;
   const bool was_holder = std::exchange(running_, std::nullopt) == Entrant::holder;
-  double spent = seconds                     ? *seconds + host_seconds
+  const double launch = times.holder != 0 ? std::min(times.holder, verdict.times.plain) : verdict.times.plain;
+  double spent = verdict.times.whole != 0    ? verdict.times.whole - launch + host_seconds
                  : verdict.kind == no_copies ? host_seconds
                                              : estimate(rounds_, times);
   // Those launches have run as written.
@@ -103,7 +108,7 @@ ComparisonGate::Outcome ComparisonGate::end(const Verdict& verdict, std::optiona
   doubt_ = verdict.kind;
   const bool tries_poison = verdict.kind == unchanged && !rounds_.poisons;
   needs_poison_ = needs_poison_ || tries_poison;
-  schedule->retry(in_launches(spent, times), is_urgent_ || tries_poison);
+  schedule->retry(in_launches(spent, times), manner_ == Manner::urgent || tries_poison);
   return Outcome::undecided;
 }
 

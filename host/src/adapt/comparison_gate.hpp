@@ -27,8 +27,12 @@ class ComparisonGate {
   /// The expected seconds of a newcomer's comparison.
   double cost(const Times& times) const;
 
-  /// An urgent one is compared at every chance, and the others within the budget.
-  void admit_newcomer(bool is_urgent);
+  enum class Manner : std::uint8_t {
+    usual,
+    urgent,  ///< It is compared at every chance, whatever that costs.
+    frugal,  ///< The launch may be the process's only one, so the comparison does no more than it must.
+  };
+  void admit_newcomer(Manner manner);
   void dismiss_newcomer() { newcomer_.reset(); }
   bool has_newcomer() const { return newcomer_.has_value(); }
   /// Whether the newcomer's comparisons keep giving no evidence.
@@ -43,8 +47,8 @@ class ComparisonGate {
   std::optional<Entrant> due() const;
   std::optional<Entrant> running() const { return running_; }
   Rounds begin(Entrant entrant);
-  /// Ends the running one. `seconds` are the device's, if it has told them. A mismatch bars the kernel's variants.
-  Outcome end(const Verdict& verdict, std::optional<double> seconds, const Times& times);
+  /// Ends the running one. A mismatch bars the kernel's variants.
+  Outcome end(const Verdict& verdict, const Times& times);
   /// Why the newcomer has not passed; this completes "as written: ".
   std::string_view why_waiting() const;
 
@@ -61,7 +65,7 @@ class ComparisonGate {
   std::size_t launches_meanwhile_ = 0;
   std::size_t copied_ = 0;
   std::size_t passed_ = 0;
-  bool is_urgent_ = false;
+  Manner manner_ = Manner::usual;
   bool agrees_with_itself_ = false;
   bool needs_poison_ = false;
 };

@@ -13,6 +13,8 @@
 namespace wavecl::detail {
 namespace {
 
+constexpr std::string_view lost_prefix = "lost_";
+
 Tuning entry_for(const Decisions::Key& key, std::string_view options) {
   Tuning entry = Tunings::device_key("adaptation", key.kernel.name, key.device.profile);
   entry.content = digest(fmt::format("{}{}{}", key.kernel.content, key.launches, options));
@@ -49,8 +51,12 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
   std::ranges::copy(entry.group, decision.adaptation.group.begin());
   each_field(decision,
              [&]<class T>(const std::string& name, T& field) { field = static_cast<T>(entry.parameters.at(name)); });
-  if (const auto compared = entry.parameters.find("compared"); compared != entry.parameters.end())
-    decision.compared = compared->second;
+  for (const auto& [name, value] : entry.parameters) {
+    if (name == "compared") decision.compared = value;
+    if (name == "proposal") decision.is_proposal = value != 0;
+    if (name == "borrowed") decision.has_borrowed = value != 0;
+    if (name.starts_with(lost_prefix)) decision.lost.insert(name.substr(lost_prefix.size()));
+  }
   decision.gain = std::clamp(static_cast<double>(entry.parameters.at("gain_percent")) / 100, 1.0, 1e3);
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     const auto value = entry.parameters.find(fmt::format("value_{}", p));
@@ -131,6 +137,9 @@ void Decisions::store(const Key& key, const Decision& decision) const {
     if (has_bit(assumed.apart, p)) entry.parameters[fmt::format("apart_{}", p)] = 1;
   }
   entry.parameters["compared"] = decision.compared;
+  entry.parameters["proposal"] = decision.is_proposal;
+  entry.parameters["borrowed"] = decision.has_borrowed;
+  for (const std::string& lost : decision.lost) entry.parameters[std::string(lost_prefix) + lost] = 1;
   write(entry, file_name(entry_for(key)));
 }
 

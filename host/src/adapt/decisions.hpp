@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "adapt/adaptation.hpp"
 #include "adapt/verdict.hpp"
@@ -17,6 +18,9 @@ struct Decision {
   bool finished = false;
   /// Identifies the build and the group that have passed a comparison. Zero if none has.
   std::int64_t compared = 0;
+  bool is_proposal = false;      ///< The adaptation has been built, and has yet to run.
+  bool has_borrowed = false;     ///< A comparison has been made beyond the budget, which is allowed once.
+  std::set<std::string> lost{};  ///< The keys of the adaptations that need no other try.
 };
 
 /// The decisions on disk: one file for each kernel, device and kind of launch, in the format of the tunings. A decision

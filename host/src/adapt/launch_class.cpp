@@ -34,7 +34,7 @@ class LaunchClass::PlanSelector : public VariantSelector {
       std::unique_lock lock(builder.mutex);
       class_->read_samples();
       VariantSearch* search = class_->search_for(ids_, passed);
-      if (search && !waits_ && !search->lacks_variant()) return;
+      if (search && !waits_ && !search->lacks_tuned_group()) return;
       const VariantBuilder::Job job = !search    ? VariantBuilder::Job{}
                                       : is_eager ? search->open_eagerly()
                                                  : search->advance();
@@ -46,9 +46,25 @@ class LaunchClass::PlanSelector : public VariantSelector {
     }
   }
 
-  std::optional<double> explain(Plan& plan) override {
-    const std::lock_guard lock(class_->builder_->mutex);
-    return class_->explain(ids_, plan);
+  bool lets_pass() override {
+    const std::size_t unwatched = class_->unwatched_.load(std::memory_order_relaxed);
+    if (unwatched == 0 || waits_ || class_->version_.load(std::memory_order_relaxed) != 0) return false;
+    class_->unwatched_.store(unwatched - 1, std::memory_order_relaxed);
+    return true;
+  }
+
+  bool awaits_device() const override {
+    return class_->awaits_device_.load(std::memory_order_relaxed) || class_->builder_->has_unwritten();
+  }
+
+  Standing explain(Plan& plan) override {
+    VariantBuilder& builder = *class_->builder_;
+    std::unique_lock lock(builder.mutex);
+    const Standing standing = class_->explain(ids_, plan);
+    lock.unlock();
+    if (builder.has_unwritten()) builder.write_pending();
+    builder.report_mismatch();
+    return standing;
   }
 
   Pace pace() const override { return {class_->load_.load(std::memory_order_relaxed)}; }
@@ -115,22 +131,22 @@ class LaunchClass::PlanSelector : public VariantSelector {
                search.gate().room(), *builder.comparer()};
   }
 
-  /// Called without the lock.
+  /// Makes the launch too, unless that waits for the verdict. Called without the lock.
   void compare(const Due& due, VariantSearch& search, const Slot& slot, const Passed& passed) const {
     VariantBuilder& builder = *class_->builder_;
+    const Comparison::Request request{builder.device(), builder.kernel, due.comparer, plain_, due.route,
+                                      due.rounds,       due.inert,      due.room,     waits_};
     std::shared_ptr<const Comparison> comparison;
     try {
-      comparison =
-          std::make_shared<const Comparison>(Comparison::Request{builder.device(), builder.kernel, due.comparer, plain_,
-                                                                 due.route, due.rounds, due.inert, due.room},
-                                             slot, passed);
+      comparison = std::make_shared<const Comparison>(request, slot, passed);
     } catch (const std::exception&) {
-      // The launch must not overtake what may have been enqueued.
-      if (slot.timed_queue && *slot.timed_queue) clFinish(slot.timed_queue->get());
+      const std::lock_guard lock(builder.mutex);
+      search.end_comparison({Verdict::Kind::no_copies});
+      throw;
     }
     const std::lock_guard lock(builder.mutex);
-    comparison ? class_->checks_.push_back({comparison, &search})
-               : search.end_comparison({Verdict::Kind::no_copies}, {});
+    class_->checks_.push_back({comparison, &search});
+    class_->awaits_device_ = true;
   }
 
   void look(const Slot& slot, const Passed& passed, bool is_due) {
@@ -154,7 +170,8 @@ class LaunchClass::PlanSelector : public VariantSelector {
     const Route* steady = is_usual && owner.version_ != 0 ? &(*(steady_ = &course_of(search))).route : nullptr;
     const bool was_chosen = turn.choice != nullptr;
     const Route route = steady && !slot.note ? *steady : route_of(search, turn.choice);
-    if (slot.note) *slot.note = owner.describe(search, turn.choice);
+    if (slot.note)
+      *slot.note = due ? "as written: a variant is being compared with it" : owner.describe(search, turn.choice);
 
     const bool is_timed = is_due && search && !due && (turn.trial != 0 || (is_usual && owner.wants_sample(*search)));
     const std::size_t launches = is_timed ? std::exchange(owner.untimed_, 0) + 1 : 0;
@@ -165,8 +182,9 @@ class LaunchClass::PlanSelector : public VariantSelector {
     const std::size_t version = search ? search->version() : 0;
     lock.unlock();
 
-    if (due) compare(*due, *search, slot, passed);
-    if (due && waits_) {
+    if (due) {
+      compare(*due, *search, slot, passed);
+      if (!waits_) return;
       lock.lock();
       owner.await_verdicts(lock);
       lock.unlock();
@@ -192,6 +210,7 @@ class LaunchClass::PlanSelector : public VariantSelector {
     lock.lock();
     if (!events || (was_chosen && !turn.choice)) return search->tell(turn, INFINITY, 0);
     owner.samples_.push_back({std::move(events), search, turn, launches});
+    owner.awaits_device_ = true;
   }
 
   const std::shared_ptr<LaunchClass> class_;
@@ -203,14 +222,14 @@ class LaunchClass::PlanSelector : public VariantSelector {
   std::atomic<const Course*> steady_{nullptr};
 };
 
-LaunchClass::LaunchClass(std::shared_ptr<VariantBuilder> builder, VariantSearch::Kind kind)
+LaunchClass::LaunchClass(std::shared_ptr<VariantBuilder> builder, LaunchKind kind)
     : builder_(std::move(builder)), kind_(std::move(kind)) {
   const AdaptPolicy& policy = *builder_->policy;
   const auto stored = policy.uses_stored && !builder_->is_barred()
                           ? policy.decisions.load({builder_->device(), builder_->kernel, kind_.key})
                           : std::nullopt;
   if (stored) searches_.emplace_back(*builder_, kind_, *stored);
-  restores_ = policy.restores_variants && (stored ? searches_.back().lacks_variant() : kind_.is_tuned);
+  restores_ = stored ? searches_.back().lacks_tuned_group() : kind_.is_tuned;
   read_samples();
 }
 
@@ -251,7 +270,7 @@ void LaunchClass::read_samples() {
   }
   std::erase_if(checks_, [](const Check& check) {
     if (!check.comparison->has_ended()) return false;
-    check.search->end_comparison(check.comparison->verdict(), check.comparison->seconds());
+    check.search->end_comparison(check.comparison->verdict());
     return true;
   });
   std::size_t version = 0;
@@ -260,6 +279,7 @@ void LaunchClass::read_samples() {
     version += search.version();
   }
   version_ = version;
+  awaits_device_ = !samples_.empty() || !checks_.empty();
 }
 
 void LaunchClass::await_verdicts(std::unique_lock<std::mutex>& lock) {
@@ -282,8 +302,7 @@ std::string LaunchClass::describe(const VariantSearch* search, const VariantSear
 
 bool LaunchClass::wants_sample(const VariantSearch& search) const {
   constexpr std::size_t most_samples = 12;
-  // The first launch is often the only one.
-  if (looks_ == 0 || search.is_in_trial()) return false;
+  if ((looks_ == 0 && kind_.seems_brief) || search.is_in_trial()) return false;
   if (seconds_ == 0) return samples_.empty();
   const bool is_due = static_cast<double>(untimed_ + 1) * seconds_ >= between_samples(search.is_open()) / 3 ||
                       untimed_ >= most_unwatched || !search.has_time() ||
@@ -317,23 +336,24 @@ void LaunchClass::schedule_look(const VariantSearch* search) {
   untimed_ += gap;
   // Enough work for a queue is well above the time that the host may take to come back to it.
   const double enough = builder_->device().quirks.compiles_for_group ? 40e-3 : 8e-3;
-  load_ = withholds_variant        ? 1
-          : !is_open || is_put_off ? 0
-          : seconds_ == 0          ? 0.25F
-                                   : static_cast<float>(seconds_ / enough);
+  // A guest's host has to stand still for that, so it does only while an answer is due.
+  const bool is_paced = is_open && !is_put_off && (!builder_->policy->guest || search->is_contesting());
+  load_ = withholds_variant ? 1 : !is_paced ? 0 : seconds_ == 0 ? 0.25F : static_cast<float>(seconds_ / enough);
 }
 
-std::optional<double> LaunchClass::explain(const Ids& ids, Plan& plan) {
+Standing LaunchClass::explain(const Ids& ids, Plan& plan) {
   read_samples();
   const auto suits = [&](const VariantSearch& search) { return search.assumed().admits(ids); };
   const auto first = std::ranges::find_if(searches_, suits);
   const VariantSearch* search = latest_ && suits(*latest_) ? latest_ : first != searches_.end() ? &*first : nullptr;
   if (builder_->is_barred()) plan.adaptation = describe(nullptr, nullptr);
-  if (!search || builder_->is_barred()) return 1;
+  if (!search || builder_->is_barred()) return {};
   const VariantSearch::Choice* best = search->best();
   plan.adapted = best && route_for(best->adaptation, best->variant, search->subject(), ids);
   plan.adaptation = search->describe(plan.adapted ? best : nullptr);
-  return plan.adapted ? search->gain() : 1;
+  Standing standing = search->standing();
+  if (!plan.adapted) standing.gain = 1;
+  return standing;
 }
 
 bool LaunchClass::is_searching() {

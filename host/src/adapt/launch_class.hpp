@@ -13,9 +13,9 @@ class LaunchClass : public std::enable_shared_from_this<LaunchClass> {
   static constexpr std::size_t most_searches = 4;
 
   /// Called with the builder's lock, like the next four.
-  LaunchClass(std::shared_ptr<VariantBuilder> builder, VariantSearch::Kind kind);
+  LaunchClass(std::shared_ptr<VariantBuilder> builder, LaunchKind kind);
   std::shared_ptr<VariantSelector> selector(const Ids& ids, const Route& plain);
-  std::optional<double> explain(const Ids& ids, Plan& plan);
+  Standing explain(const Ids& ids, Plan& plan);
   bool is_searching();
   /// Tells the searches of the timed launches and the comparisons that have ended.
   void read_samples();
@@ -45,7 +45,7 @@ class LaunchClass : public std::enable_shared_from_this<LaunchClass> {
   void schedule_look(const VariantSearch* search);
 
   const std::shared_ptr<VariantBuilder> builder_;
-  const VariantSearch::Kind kind_;
+  const LaunchKind kind_;
   std::deque<VariantSearch> searches_;
   const VariantSearch* latest_ = nullptr;
   std::deque<Sample> samples_;
@@ -61,7 +61,8 @@ class LaunchClass : public std::enable_shared_from_this<LaunchClass> {
   alignas(64) std::atomic<std::size_t> unwatched_{0};
   alignas(64) std::atomic<std::size_t> version_{0};  ///< Changes with the best choice of any search.
   std::atomic<float> load_{0};
-  std::atomic<bool> restores_{false};  ///< The next launch waits for the variant of a stored decision or a tuning.
+  std::atomic<bool> awaits_device_{false};
+  std::atomic<bool> restores_{false};  ///< The next launch waits for the variant of a tuned group.
 };
 
 }  // namespace wavecl::detail

@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/background.hpp"
-
 namespace wavecl::detail {
 
-VariantSearch::VariantSearch(VariantBuilder& builder, const Kind& kind, const Decision& stored)
+VariantSearch::VariantSearch(VariantBuilder& builder, const LaunchKind& kind, const Decision& stored)
     : VariantSearch(builder, kind, stored.assumed, stored.adaptation) {
-  frozen_ = true;
-  if (opening_ != Adaptation{}) {
+  frozen_ = has_record_ = true;
+  lost_ = stored.lost;
+  has_borrowed_ = stored.has_borrowed;
+  seconds_ = stored.seconds * stored.gain;
+  if (opening_ == Adaptation{}) opening_ = builder.policy->opening;
+  if (stored.adaptation != Adaptation{}) {
     // The source has not been studied. The cache vouches for the legality of the rewrite, and the stamp for the rest.
     const Variant variant = variant_for(opening_, subject());
     const bool has_passed = stored.compared != 0 && (kind.may_regroup || opening_.group[0] == 0) &&
@@ -24,13 +26,13 @@ VariantSearch::VariantSearch(VariantBuilder& builder, const Kind& kind, const De
     }
     best_ = {opening_, variant, code};
     version_ = 1;
+    seconds_ = stored.seconds;
     gate_.admit_holder({stored.seconds, stored.seconds * stored.gain});
-  } else if (kind.is_regrouped && stored.compared == 0) {
-    // In release 1.1, that meant the plan's group, with no comparison.
-    unproven_ = stored;
+  } else if (stored.is_proposal || (kind.is_regrouped && stored.compared == 0)) {
+    // Nothing has been tried. For release 1.1, no change meant the plan's group, which it did not compare.
     return;
   }
-  tried_ = {Adaptation{}, opening_};
+  tried_ = {Adaptation{}, stored.adaptation};
   gain_ = stored.gain;
   finished_ = stored.finished;
 }
@@ -52,7 +54,7 @@ VariantBuilder::Job VariantSearch::open_eagerly() {
   if (!tried_.empty() || builder_.is_busy() || finished_ || !gate_.has_room()) return {};
   if (!builder_.legality()) return builder_.is_spent() ? VariantBuilder::Job{} : builder_.study();
   freeze();
-  const bool wants_rewrite = unproven_ || builder_.policy->mode == AdaptMode::eager;
+  const bool wants_rewrite = (unproven_ && !unproven_->is_proposal) || builder_.policy->mode == AdaptMode::eager;
   const Adaptation adaptation = allowed_part(wants_rewrite ? opening_ : Adaptation{}, subject(), *builder_.legality());
   const Variant variant = variant_for(adaptation, subject());
   const auto code = builder_.code(variant);
@@ -64,14 +66,14 @@ VariantBuilder::Job VariantSearch::open_eagerly() {
   if (adaptation == Adaptation{} || !code || !*code || !builder_.comparer()) return {};
   challenger_ = {adaptation, variant, *code};
   adopts_ = true;
-  gate_.admit_newcomer(true);
+  gate_.admit_newcomer(ComparisonGate::Manner::urgent);
   return {};
 }
 
 void VariantSearch::adopt() {
   best_ = std::exchange(challenger_, {});
   ++version_;
-  untimed_ = !unproven_ || unproven_->adaptation != best_.adaptation;
+  untimed_ = !unproven_ || unproven_->is_proposal || unproven_->adaptation != best_.adaptation;
   if (!untimed_) {
     tried_.insert(Adaptation{});
     gain_ = unproven_->gain;
@@ -94,25 +96,72 @@ std::vector<Adaptation> VariantSearch::candidates() const {
   std::erase_if(adaptations, [&](const Adaptation& adaptation) {
     const Variant variant = variant_for(adaptation, subject());
     const auto code = builder_.code(variant);
-    return adaptation == Adaptation{} || tried_.contains(adaptation) ||
+    return adaptation == Adaptation{} || tried_.contains(adaptation) || lost_.contains(adaptation.key()) ||
            (code ? !*code : builder_.is_spent() || beaten_.contains(variant));
   });
   return adaptations;
 }
 
-bool VariantSearch::can_afford(bool needs_build, bool is_promising) const {
-  if (is_exhaustive()) return true;
-  const Budget& budget = builder_.policy->budget;
+double VariantSearch::shortfall(bool needs_build, bool is_promising) const {
   const double build = (needs_build ? builder_.build_seconds() : 0) + builder_.comparer_seconds();
   // A challenger may well be twice as slow, for a launch or two.
   const double cost = builder_.shape_cost() + builder_.build_cost(build) + gate_.cost(times()) + seconds_;
   constexpr double least_use = 0.02;
-  return used_ * gain_ >= built_ + 2 * std::max({build, cost, least_use}) && budget.allows(cost, is_promising) &&
-         budget.allows_risk(build, is_promising);
+  return std::max(builder_.shortfall(std::max({build, cost, least_use})),
+                  builder_.policy->budget.shortfall(cost, is_promising));
+}
+
+bool VariantSearch::can_afford(bool needs_build, bool is_promising) const {
+  if (is_exhaustive()) return true;
+  const double build = (needs_build ? builder_.build_seconds() : 0) + builder_.comparer_seconds();
+  // The kernel's use pays, but not for launches that are a small part of it.
+  return shortfall(needs_build, is_promising) == 0 && 16 * used_ >= builder_.used() &&
+         (builder_.policy->guest || builder_.policy->budget.allows_risk(build, is_promising));
+}
+
+Standing VariantSearch::standing() const {
+  const bool awaits_use = is_open() && !best() && trials_ == 0 && !building_ && !gate_.has_newcomer() && seconds_ != 0;
+  return {untimed_ ? std::nullopt : std::optional(gain_), seconds_ * gain_,
+          awaits_use ? shortfall(!unproven_, false) : 0};
+}
+
+VariantBuilder::Job VariantSearch::resume() {
+  if (finished_ || !tried_.empty() || builder_.policy->mode != AdaptMode::automatic) return {};
+  if (!has_record_) {
+    const bool proposes = builder_.kernel.facts.has_loops && builder_.has_earned_proposal();
+    return proposes ? builder_.propose(kind_, {assumed_, opening_}) : VariantBuilder::Job{};
+  }
+  if (!unproven_ || has_borrowed_ || !gate_.has_room() || !builder_.load_study()) return {};
+  // The launch may be the only one, so a budget would never cover its comparison.
+  const Legality& legality = *builder_.legality();
+  narrow(assumed_, legality);
+  const Adaptation adaptation = allowed_part(opening_, subject(), legality);
+  const bool is_likely = unproven_->gain > 1.1 || is_gain_likely(adaptation, subject(), legality);
+  const Variant variant = variant_for(adaptation, subject());
+  const auto code = is_likely && adaptation != Adaptation{} ? builder_.load(variant) : nullptr;
+  if (!code) return {};
+  tried_.insert(adaptation);
+  challenger_ = {adaptation, variant, code};
+  ++trials_;
+  has_borrowed_ = is_on_credit_ = true;
+  gate_.admit_newcomer(ComparisonGate::Manner::frugal);
+  return {};
+}
+
+void VariantSearch::judge_lone_launch(const Verdict::Times& times) {
+  // One pair of launches decides if they are long and far apart.
+  const double gain = times.variant != 0 ? times.plain / times.variant : 1;
+  if (times.plain < 1e-3 || gain < 1.2) return begin_trial();
+  best_ = std::exchange(challenger_, {});
+  ++version_;
+  gain_ = gain;
+  seconds_ = times.variant;
+  gate_.admit_holder(this->times());
 }
 
 VariantBuilder::Job VariantSearch::advance() {
   if (builder_.is_busy()) return {};
+  if (VariantBuilder::Job job = std::exchange(has_resumed_, true) ? VariantBuilder::Job{} : resume()) return job;
   if (gate_.due() && !builder_.comparer()) {
     // A stored decision's variant is in use.
     if (!builder_.is_spent()) return builder_.build_comparer();
@@ -121,21 +170,23 @@ VariantBuilder::Job VariantSearch::advance() {
   if (!is_open() || trial_ || gate_.has_newcomer() || gate_.running() || seconds_ == 0) return {};
   if (!builder_.legality()) {
     if (builder_.is_spent()) finished_ = true;
-    const bool pays =
-        used_ >= 5 * builder_.study_seconds() && builder_.policy->budget.allows_risk(builder_.study_seconds(), false);
+    const double study = builder_.study_seconds();
+    const bool pays = builder_.policy->guest ||
+                      (builder_.shortfall(2.5 * study) == 0 && builder_.policy->budget.allows_risk(study, false));
     return !finished_ && (pays || is_exhaustive()) ? builder_.study() : VariantBuilder::Job{};
   }
   const Legality& legality = *builder_.legality();
   narrow(assumed_, legality);
   constexpr std::size_t most_trials = 48;
-  const std::vector<Adaptation> adaptations = trials_ < most_trials ? candidates() : std::vector<Adaptation>{};
+  const std::vector<Adaptation> adaptations =
+      trials_ + lost_.size() < most_trials ? candidates() : std::vector<Adaptation>{};
   if (adaptations.empty()) finish();
   for (const Adaptation& adaptation : adaptations) {
     const Variant variant = variant_for(adaptation, subject());
     const auto code = adaptation == Adaptation{} ? std::shared_ptr<const Code>() : builder_.code(variant);
-    const bool is_first = adaptation.restricts != best_.adaptation.restricts && built_ == 0;
-    const bool is_promising =
-        is_first && (legality.accumulates || (builder_.shape_cost() != 0 && builder_.kernel.facts.has_loops));
+    const bool has_loops_on_cpu = builder_.shape_cost() != 0 && builder_.kernel.facts.has_loops && adaptation.restricts;
+    const bool is_promising = !has_built_ && !best() && lost_.empty() &&
+                              (has_loops_on_cpu || is_gain_likely(adaptation, subject(), legality));
     if (!building_ && !can_afford(!code, is_promising)) {
       // Where a trial in another group is all but free, it need not wait for a build to be paid for.
       if (builder_.shape_cost() != 0) break;
@@ -156,17 +207,20 @@ VariantBuilder::Job VariantSearch::challenge(const Adaptation& adaptation) {
   if ((!code || needs_comparer) && !builder_.is_spent()) {
     building_ = adaptation;
     const double seconds = needs_comparer ? builder_.comparer_seconds() : builder_.build_seconds();
-    built_ += seconds;
+    has_built_ = true;
+    builder_.note_built(seconds);
     budget.note_spent(builder_.build_cost(seconds));
     return needs_comparer ? builder_.build_comparer() : builder_.build(variant);
   }
   building_.reset();
   tried_.insert(adaptation);
+  if (code && !*code && !is_plain) note_lost(adaptation);
   if (!is_plain && (!code || !*code || needs_comparer)) return {};
   challenger_ = {adaptation, variant, *code};
   ++trials_;
   budget.note_spent(builder_.shape_cost());
-  is_plain ? begin_trial() : gate_.admit_newcomer(is_exhaustive());
+  is_plain ? begin_trial()
+           : gate_.admit_newcomer(is_exhaustive() ? ComparisonGate::Manner::urgent : ComparisonGate::Manner::usual);
   return {};
 }
 
@@ -181,13 +235,30 @@ void VariantSearch::skip_comparison() {
   if (gate_.due() == ComparisonGate::Entrant::newcomer) forfeit();
 }
 
-void VariantSearch::end_comparison(const Verdict& verdict, std::optional<double> seconds) {
+void VariantSearch::end_comparison(const Verdict& verdict) {
   const bool was_best = gate_.running() == ComparisonGate::Entrant::holder;
-  const ComparisonGate::Outcome outcome = gate_.end(verdict, seconds, times());
-  if (outcome == ComparisonGate::Outcome::failed) return was_best ? give_up() : forfeit();
-  if (was_best || outcome == ComparisonGate::Outcome::undecided) return;
-  gate_.dismiss_newcomer();
-  std::exchange(adopts_, false) ? adopt() : begin_trial();
+  const ComparisonGate::Outcome outcome = gate_.end(verdict, times());
+  const bool was_on_credit = std::exchange(is_on_credit_, false);
+  if (seconds_ == 0) seconds_ = verdict.times.plain;
+  note_use(verdict.times.plain);
+  if (outcome == ComparisonGate::Outcome::failed) {
+    was_best ? give_up() : forfeit();
+  } else if (!was_best && outcome == ComparisonGate::Outcome::passed) {
+    gate_.dismiss_newcomer();
+    std::exchange(adopts_, false) ? adopt() : was_on_credit ? judge_lone_launch(verdict.times) : begin_trial();
+  }
+  if (was_on_credit) note_decision();
+}
+
+void VariantSearch::note_use(double seconds) {
+  used_ += seconds;
+  builder_.note_used(seconds);
+  builder_.policy->budget.note_used(seconds / gain_);
+}
+
+void VariantSearch::note_lost(const Adaptation& adaptation) {
+  if (adaptation != Adaptation{}) lost_.insert(adaptation.key());
+  note_decision();
 }
 
 VariantSearch::Assignment VariantSearch::assign() {
@@ -209,8 +280,7 @@ void VariantSearch::tell(const Assignment& turn, double seconds, std::size_t lau
     const std::size_t counted = seconds_ != 0 ? launches : std::min<std::size_t>(launches, 16);
     if (!is_challenger) seconds_ = usual;
     const double total = seconds_ * static_cast<double>(counted);
-    used_ += total;
-    budget.note_used(total);
+    note_use(total * gain_);
     budget.note_saved(total * (gain_ - 1));
   }
   if (!trial_ || turn.trial != trials_) return;
@@ -229,9 +299,9 @@ void VariantSearch::conclude(bool won) {
     ++version_;
     best() ? gate_.admit_holder(times()) : gate_.dismiss_holder();
   }
-  const bool is_news = untimed_ || won;
+  const Adaptation loser = challenger_.adaptation;
   forfeit();
-  if (is_news) note_decision();
+  note_lost(loser);
 }
 
 void VariantSearch::forfeit() {
@@ -263,10 +333,14 @@ void VariantSearch::finish() {
 
 void VariantSearch::note_decision() {
   const std::int64_t compared = builder_.identity_of(best_.variant, best_.adaptation.group, kind_.is_regrouped);
-  builder_.note_decision(kind_.key, {assumed_, best_.adaptation, seconds_, gain_, finished_, compared}, best_.variant);
+  // A search that has only run out of builds goes on in the next process.
+  Decision decision{assumed_, best_.adaptation, seconds_, gain_, finished_ && !builder_.is_spent(), compared};
+  decision.has_borrowed = has_borrowed_;
+  decision.lost = lost_;
+  builder_.note_decision(kind_.key, std::move(decision), best_.variant);
   // Where getting a binary holds up the launches, that is left until the search or the context ends.
-  if (is_exhaustive() || (!finished_ && builder_.device().quirks.binaries_compile_all)) return;
-  run_in_background([builder = builder_.shared_from_this()] { builder->write_pending(); });
+  const bool is_dear = !finished_ && builder_.device().quirks.binaries_compile_all && !builder_.policy->guest;
+  if (!is_exhaustive() && !is_dear) builder_.write_soon();
 }
 
 std::string VariantSearch::why_as_written() const {

@@ -14,25 +14,14 @@ class VariantSearch {
     Variant variant;
     std::shared_ptr<const Code> code;
   };
-  /// What all the searches for one kind of launch have in common.
-  struct Kind {
-    std::string key;
-    bool offsets;
-    bool may_regroup;
-    bool is_regrouped;  ///< As `PlainLaunch::is_regrouped`.
-    bool is_tuned;      ///< That group is a tuning's, so it needs only its comparison.
-    bool seems_brief;   ///< Few ids and no loop: timing a launch would cost more than the launch.
-  };
 
-  VariantSearch(VariantBuilder& builder, const Kind& kind, Assumptions assumed, const Adaptation& opening)
+  VariantSearch(VariantBuilder& builder, const LaunchKind& kind, Assumptions assumed, const Adaptation& opening)
       : builder_(builder), kind_(kind), assumed_(std::move(assumed)), opening_(opening) {}
   /// Goes on from a stored decision.
-  VariantSearch(VariantBuilder& builder, const Kind& kind, const Decision& stored);
+  VariantSearch(VariantBuilder& builder, const LaunchKind& kind, const Decision& stored);
 
   const Assumptions& assumed() const { return assumed_; }
-  Subject subject() const {
-    return {builder_.device(), builder_.kernel, assumed_, kind_.offsets, kind_.may_regroup, kind_.is_regrouped};
-  }
+  Subject subject() const { return {builder_.device(), builder_.kernel, assumed_, kind_}; }
   /// Whether the launch is one of its own. Until it has made a variant, it takes any, and drops the assumptions that it
   /// breaks.
   bool take(const Ids& ids, const Passed& passed);
@@ -41,10 +30,11 @@ class VariantSearch {
   /// Null for the kernel as written.
   const Choice* best() const { return best_.adaptation != Adaptation{} ? &best_ : nullptr; }
   const Adaptation& opening() const { return opening_; }
-  /// Of the best over the kernel as written, once that has been measured.
-  std::optional<double> gain() const { return untimed_ ? std::nullopt : std::optional(gain_); }
-  /// Whether a stored decision or a tuning names an adaptation that has yet to be put to its comparison.
-  bool lacks_variant() const { return (unproven_ || kind_.is_tuned) && tried_.empty() && !finished_; }
+  Standing standing() const;
+  /// Whether a tuning names a group that has yet to be put to its comparison.
+  bool lacks_tuned_group() const { return kind_.is_tuned && tried_.empty() && !finished_; }
+  /// Whether it waits for the device to answer.
+  bool is_contesting() const { return trial_ || gate_.running(); }
   /// Changes with the best choice.
   std::size_t version() const { return version_; }
   /// Whether it may yet find something.
@@ -58,7 +48,7 @@ class VariantSearch {
   /// Null unless a comparison is due and can begin.
   const Choice* due_for_comparison() const;
   Rounds begin_comparison() { return gate_.begin(*gate_.due()); }
-  void end_comparison(const Verdict& verdict, std::optional<double> seconds);
+  void end_comparison(const Verdict& verdict);
   /// The launch cannot run the choice that is due.
   void skip_comparison();
   const ComparisonGate& gate() const { return gate_; }
@@ -90,18 +80,25 @@ class VariantSearch {
   bool is_too_short() const { return seconds_ != 0 && seconds_ < 12e-6 && trials_ == 0; }
   void freeze();
   std::vector<Adaptation> candidates() const;
+  /// The further use that a challenger needs.
+  double shortfall(bool needs_build, bool is_promising) const;
   bool can_afford(bool needs_build, bool is_promising) const;
+  /// At the first launch, with what earlier processes have left.
+  VariantBuilder::Job resume();
+  void judge_lone_launch(const Verdict::Times& times);
   ComparisonGate::Times times() const { return {seconds_, seconds_ * gain_}; }
   VariantBuilder::Job challenge(const Adaptation& adaptation);
   void begin_trial();
   void adopt();
   void conclude(bool won);
   void finish();
+  void note_use(double seconds);
+  void note_lost(const Adaptation& adaptation);
   void note_decision();
   std::string why_as_written() const;
 
   VariantBuilder& builder_;
-  const Kind& kind_;
+  const LaunchKind& kind_;
   Assumptions assumed_;
   Adaptation opening_;
   Choice best_{};
@@ -111,13 +108,18 @@ class VariantSearch {
   ComparisonGate gate_{builder_};
   std::optional<PairedTrial> trial_;
   std::set<Adaptation> tried_;
-  std::set<Variant> beaten_;  ///< They lost with the best group of their time, and are not built again for another.
+  std::set<std::string> lost_;  ///< As `Decision::lost`.
+  std::set<Variant> beaten_;    ///< They lost with the best group of their time, and are not built again for another.
   std::size_t trials_ = 0;
   std::size_t version_ = 0;
   double seconds_ = 0;  ///< Of a launch of the best.
   double gain_ = 1;
-  double used_ = 0;   ///< By all its launches.
-  double built_ = 0;  ///< Seconds of builds.
+  double used_ = 0;  ///< By all its launches, had they run as written.
+  bool has_resumed_ = false;
+  bool has_record_ = false;    ///< It goes on from a stored decision.
+  bool has_borrowed_ = false;  ///< As `Decision::has_borrowed`.
+  bool is_on_credit_ = false;  ///< The challenger's comparison is that one.
+  bool has_built_ = false;
   bool has_taken_ = false;
   bool frozen_ = false;
   bool adopts_ = false;   ///< The challenger needs no trial.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <thread>
 
 #include "device/simulator.hpp"
 #include "schedule/engine.hpp"
@@ -21,6 +22,35 @@ VariantBuilder::VariantBuilder(std::shared_ptr<AdaptPolicy> shared, const PlainL
       program_tokens_(launch.program.build(launch.device).description.tokens),
       mismatch_(policy->decisions.load_mismatch(device(), kernel)) {
   is_barred_ = mismatch_.has_value();
+  earlier_ = launch.use ? *launch.use : policy->uses_stored ? policy->usage.load(use_key()) : Use{};
+  policy->budget.note_expected(earlier_.latest);
+}
+
+std::string VariantBuilder::use_key() const {
+  return digest(fmt::format("{}\n{}\n{}", device().profile.name, kernel.name, kernel.content));
+}
+
+void VariantBuilder::store_use() {
+  std::unique_lock lock(mutex);
+  const double used = std::exchange(used_, 0);
+  lock.unlock();
+  if (!policy->guest) policy->usage.add(use_key(), used);
+}
+
+bool VariantBuilder::is_busy() {
+  if (ordered_ && ordered_->second()) {
+    const Variant variant = std::exchange(ordered_, std::nullopt)->first;
+    if (!load(variant)) codes_[variant] = nullptr;
+  }
+  return busy_ || ordered_;
+}
+
+bool VariantBuilder::load_study() {
+  const auto program = program_.lock();
+  if (!program) return false;
+  if (!legality_) legality_ = program->builder(device_).cached_legality(program->build(device_).description, kernel);
+  if (legality_ && !comparer_) comparer_ = policy->comparer(program->owner(), device_, false);
+  return legality_ && comparer_;
 }
 
 std::int64_t VariantBuilder::identity_of(const Variant& variant, const Size3& group, bool is_regrouped) const {
@@ -53,6 +83,7 @@ void VariantBuilder::release(const Variant& variant) {
 std::shared_ptr<const Code> VariantBuilder::load(const Variant& variant) {
   if (const auto known = code(variant)) return *known;
   const auto program = program_.lock();
+  if (!program) return nullptr;
   ProgramHandle built = program->builder(device_).cached_variant(program->build(device_).description, kernel, variant);
   if (!built) return nullptr;
   stored_.insert(variant);
@@ -77,13 +108,38 @@ VariantBuilder::Job VariantBuilder::job(std::function<Job(const Builder&, const 
 }
 
 VariantBuilder::Job VariantBuilder::study() {
+  // A guest's kernels have been studied for it, so this one's study has left the cache.
+  if (policy->guest) {
+    const auto program = program_.lock();
+    if (load_study() || !program) return [] {};
+    // The order of any variant brings it back, for the next process.
+    policy->guest->order(*program, kernel, {}, false);
+    builds_ = most_builds;
+    return [] {};
+  }
   return job([this](const Builder& maker, const Description& program) -> Job {
-    return [this, found = maker.legality(program, kernel)] { legality_ = found; };
+    const Legality found = maker.legality(program, kernel);
+    if (const std::lock_guard writing(policy->storing); !policy->closed && policy->mode != AdaptMode::exhaustive)
+      maker.store_legality(program, kernel, found);
+    return [this, found] { legality_ = found; };
   });
+}
+
+VariantBuilder::Job VariantBuilder::order(const Variant& variant) {
+  const auto program = program_.lock();
+  if (!program || load(variant)) return [] {};
+  ordered_.emplace(variant, policy->guest->order(*program, kernel, variant, policy->mode == AdaptMode::eager));
+  return [self = shared_from_this()] {
+    for (std::unique_lock lock(self->mutex); self->is_busy(); lock.lock()) {
+      lock.unlock();
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  };
 }
 
 VariantBuilder::Job VariantBuilder::build(const Variant& variant) {
   ++builds_;
+  if (policy->guest) return order(variant);
   return job([this, variant](const Builder& maker, const Description& program) -> Job {
     const auto start = std::chrono::steady_clock::now();
     ProgramHandle built = maker.cached_variant(program, kernel, variant);
@@ -104,11 +160,49 @@ VariantBuilder::Job VariantBuilder::build(const Variant& variant) {
 }
 
 VariantBuilder::Job VariantBuilder::build_comparer() {
+  if (policy->guest) return study();
   return job([this](const Builder&, const Description&) -> Job {
-    const auto made = std::make_shared<const Comparer>(program_.lock()->owner(), device_);
+    const auto made = policy->comparer(program_.lock()->owner(), device_, true);
     drain_before_exit();
-    policy->has_built_comparer = true;
-    return [this, made] { comparer_ = made; };
+    return made ? [this, made] { comparer_ = made; } : Job{};
+  });
+}
+
+bool VariantBuilder::has_earned_proposal() const {
+  // The end of the process may have to wait for it. That is fair once, after long use, or if the launches hide it.
+  const double seconds = build_seconds() + comparer_seconds();
+  return !policy->guest &&
+         (earlier_.total >= 25 * seconds || (earlier_.total >= 2 * seconds && earlier_.latest >= seconds));
+}
+
+VariantBuilder::Job VariantBuilder::propose(const LaunchKind& kind, Decision decision) {
+  return job([this, kind, decision](const Builder& maker, const Description& program) mutable -> Job {
+    const std::lock_guard writing(policy->storing);
+    if (policy->closed) return {};
+    const Legality found = maker.legality(program, kernel);
+    narrow(decision.assumed, found);
+    const Subject subject{device(), kernel, decision.assumed, kind};
+    Adaptation& adaptation = decision.adaptation = allowed_part(decision.adaptation, subject, found);
+    const Variant variant = variant_for(adaptation, subject);
+    // Only a guest gets its builds for nothing.
+    if (!route_for(adaptation, variant, subject, decision.assumed.ids) ||
+        !(policy->guest || is_gain_likely(adaptation, subject, found)))
+      adaptation = {};
+    decision.is_proposal = true;
+    if (adaptation != Adaptation{} && variant != Variant{kind.offsets} &&
+        !maker.cached_variant(program, kernel, variant)) {
+      const ProgramHandle built = maker.compile_variant(program, kernel, variant, policy->tamper);
+      if (policy->guest) policy->guest->before_storing(variant);
+      maker.store_variant(program, kernel, variant, built.get());
+      // A driver that compiles a binary further then has that in its own cache.
+      maker.cached_variant(program, kernel, variant);
+    }
+    if (adaptation != Adaptation{}) policy->comparer(program_.lock()->owner(), device_, true);
+    drain_before_exit();
+    maker.store_legality(program, kernel, found);
+    const Decisions::Key key{device(), kernel, kind.key};
+    if (!policy->decisions.load(key)) policy->decisions.store(key, decision);
+    return [this, found] { legality_ = found; };
   });
 }
 
@@ -119,7 +213,13 @@ void VariantBuilder::note_mismatch(const Verdict& verdict) {
   is_mismatch_stored_ = false;
   // A kernel may well be meant to depend on the order of its atomics.
   has_news_ = verdict.kind == Verdict::Kind::differs;
-  run_in_background([self = shared_from_this()] { self->write_pending(); });
+  write_soon();
+}
+
+void VariantBuilder::write_soon() {
+  // A guest has no thread of its own. It writes once it has let go of the lock.
+  has_unwritten_ = true;
+  if (!policy->guest) run_in_background([self = shared_from_this()] { self->write_pending(); });
 }
 
 std::string VariantBuilder::why_barred() const {
@@ -141,7 +241,7 @@ void VariantBuilder::report_mismatch() {
 }
 
 void VariantBuilder::start(Job job) {
-  if (run_in_background(std::move(job))) return;
+  if (policy->guest || run_in_background(std::move(job))) return;
   busy_ = false;
   builds_ = most_builds;
 }
@@ -153,6 +253,7 @@ void VariantBuilder::note_decision(const std::string& launches, Decision decisio
 void VariantBuilder::write_pending() {
   const std::lock_guard writing(policy->storing);
   std::unique_lock lock(mutex);
+  has_unwritten_ = false;
   std::map<std::string, Pending> pending = std::exchange(pending_, {});
   for (auto& [launches, each] : pending) {
     if (!each.code || !stored_.insert(each.variant).second) each.code = nullptr;
@@ -186,16 +287,22 @@ double VariantBuilder::build_seconds() const {
 }
 
 double VariantBuilder::comparer_seconds() const {
-  return comparer_ || policy->has_built_comparer ? 0 : device().quirks.compiles_for_group ? 0.3 : 0.07;
+  return comparer_ || policy->guest || policy->has_comparer(device_) ? 0
+         : device().quirks.compiles_for_group                        ? 0.3
+                                                                     : 0.07;
 }
 
 double VariantBuilder::build_cost(double seconds) const {
+  // A guest only loads the binary.
+  if (policy->guest) return std::min(seconds, 2e-3);
   // A build takes one of a CPU device's cores. A card stops only while the code is loaded.
   return shares_cores() ? seconds / static_cast<double>(device().profile.compute_units) : std::min(seconds, 4e-3);
 }
 
 double VariantBuilder::shape_cost() const {
-  return device().quirks.compiles_for_group ? 0.1 + 1e-4 * static_cast<double>(legality_ ? legality_->tokens : 0) : 0;
+  return device().quirks.compiles_for_group && !policy->guest
+             ? 0.1 + 1e-4 * static_cast<double>(legality_ ? legality_->tokens : 0)
+             : 0;
 }
 
 }  // namespace wavecl::detail

@@ -19,7 +19,7 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
   const OpenDevice& device() const { return (*devices_)[device_]; }
   /// Null until the kernel has been studied.
   const Legality* legality() const { return legality_ ? &*legality_ : nullptr; }
-  bool is_busy() const { return busy_; }
+  bool is_busy();
   /// Whether it builds no more, having reached its limit or lost the program.
   bool is_spent() const { return builds_ >= most_builds || program_.expired(); }
   std::size_t builds() const { return builds_; }
@@ -44,14 +44,31 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
   /// From the cache on disk alone. Null if it is not there.
   std::shared_ptr<const Code> load(const Variant& variant);
 
+  /// Takes the legality and the comparer from there too, and returns whether it has both.
+  bool load_study();
+
+  /// The kernel's seconds as written, at any size, in this process.
+  double used() const { return used_; }
+  void note_used(double seconds) { used_ += seconds; }
+  /// The further use that pays for a step of this cost, after the builds so far. Earlier processes count.
+  double shortfall(double cost) const { return std::max(0.0, built_ + 2 * cost - earlier_.total - used_); }
+  void note_built(double seconds) { built_ += seconds; }
+  /// Whether earlier processes have paid for `propose`.
+  bool has_earned_proposal() const;
+
   /// It is busy until the job has run.
   Job study();
   Job build(const Variant& variant);
   Job build_comparer();
-  /// Runs a job in the background. Without a thread for it, the builder is spent.
+  /// Builds and stores all that a later process needs to compare a first adaptation on its first launch.
+  Job propose(const LaunchKind& kind, Decision decision);
+  /// Runs a job in the background. Without a thread for it, the builder is spent. A guest's jobs only wait, and are
+  /// dropped.
   void start(Job job);
   /// Has `write_pending` store a decision and its variant.
   void note_decision(const std::string& launches, Decision decision, const Variant& variant);
+  void write_soon();
+  bool has_unwritten() const { return has_unwritten_.load(std::memory_order_relaxed); }
   /// Bars every variant of the kernel, for good.
   void note_mismatch(const Verdict& verdict);
   /// It needs no lock.
@@ -61,6 +78,8 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
 
   // These are called without `mutex`.
   void write_pending();
+  /// Adds this process's use to that of the others.
+  void store_use();
   /// Warns of a new mismatch, once. The warning sink is a caller's code, so no other lock may be held either.
   void report_mismatch();
 
@@ -84,6 +103,8 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
     std::shared_ptr<const Code> code;
   };
   /// `work` runs without the lock, and gives what to do under it.
+  Job order(const Variant& variant);
+  std::string use_key() const;
   Job job(std::function<Job(const Builder&, const Description&)> work);
 
   DeviceList devices_;
@@ -99,6 +120,12 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
   bool is_mismatch_stored_ = true;
   std::atomic<bool> is_barred_{false};
   std::atomic<bool> has_news_{false};
+  std::atomic<bool> has_unwritten_{false};
+  Use earlier_;
+  double used_ = 0;
+  double built_ = 0;
+  /// The variant that a guest has ordered.
+  std::optional<std::pair<Variant, Guest::IsDone>> ordered_;
   bool busy_ = false;
   std::size_t builds_ = 0;
   double last_build_seconds_ = 0;

@@ -21,15 +21,21 @@ struct Verdict {
   /// Where it first differs.
   std::size_t parameter = 0;
   std::size_t element = 0;
+  /// Seconds on the device, or zeros if the driver does not say.
+  struct Times {
+    double whole = 0;
+    double variant = 0;
+    double plain = 0;
+  } times{};
 };
 
 /// What a comparison does besides running both on the program's data.
 struct Rounds {
-  bool repeats = false;  ///< The kernel as written runs twice, to see whether it agrees with itself.
+  bool repeats = false;  ///< The kernel as written runs on both copies, to see whether it agrees with itself.
   bool poisons = false;  ///< Both run once more, into outputs that hold a pattern.
 
   /// The launches that it adds to the program's.
-  std::size_t launches() const { return 2 + (repeats ? 1 : 0) + (poisons ? 2 : 0); }
+  std::size_t launches() const { return 1 + (repeats ? 2 : 0) + (poisons ? 2 : 0); }
 };
 
 }  // namespace wavecl::detail

@@ -11,7 +11,8 @@
 namespace wavecl::detail {
 
 void avoid_paths(DeviceModel& model, std::string_view avoid) {
-  constexpr std::array paths{"waves", "look-back", "groups", "variants", "overlap", "pinned", "svm", "all"};
+  constexpr std::array paths{"waves",  "look-back", "groups",        "variants", "overlap",
+                             "pinned", "svm",       "program-cache", "all"};
   std::vector<std::string> terms;
   for (const std::string_view text : split(avoid, ',')) {
     const std::string& term = terms.emplace_back(lower(trim(text)));
@@ -26,7 +27,8 @@ void avoid_paths(DeviceModel& model, std::string_view avoid) {
   if (avoids("look-back")) model.profile.forward_progress = false;
   if (avoids("svm")) model.profile.svm = false;
   if (avoids("overlap")) model.quirks.launches_are_slow = false;
-  model.quirks.avoids = {avoids("groups"), avoids("variants"), avoids("overlap"), avoids("pinned")};
+  model.quirks.avoids = {avoids("groups"), avoids("variants"), avoids("overlap"), avoids("pinned"),
+                         avoids("program-cache")};
 }
 
 }  // namespace wavecl::detail

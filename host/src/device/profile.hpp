@@ -58,6 +58,7 @@ struct Quirks {
     bool variants = false;
     bool overlap = false;
     bool pinned = false;
+    bool program_cache = false;
   } avoids{};
 };
 

@@ -7,6 +7,8 @@
 
 namespace wavecl::detail {
 
+struct Use;
+
 /// The memory that a pointer argument gives a kernel. Regions of different owners never overlap.
 struct Region {
   std::size_t parameter;
@@ -35,8 +37,15 @@ struct PlainLaunch {
   const Variant& variant;
   /// For a program that does not link WaveCL: as written, it runs in another group than the plan's.
   bool is_regrouped = false;
-  /// The code of the plain route may run only the plain route's launches.
-  bool is_code_fixed = false;
+  /// Its use so far is known to the layer, which keeps the count. Otherwise it is in the cache folder.
+  const Use* use = nullptr;
+};
+
+/// Where the adapting of some launches has got to.
+struct Standing {
+  std::optional<double> gain = 1;  ///< Over the plain route, once that has been measured.
+  double seconds = 0;              ///< Of a launch as written. Zero until one has been timed.
+  double needs = 0;                ///< The seconds of further use after which a variant is tried.
 };
 
 /// Takes over the launches of one plan. Any thread may use it.
@@ -48,8 +57,14 @@ class VariantSelector {
   /// As `DeviceWork`'s.
   virtual Pace pace() const = 0;
   virtual void enqueue(const Slot& slot, const Passed& passed) = 0;
-  /// Sets `adapted` and `adaptation`, and returns the speed over the plain route's, if it has been measured.
-  virtual std::optional<double> explain(Plan& plan) = 0;
+
+  // The rest are for the layer.
+
+  /// Counts a launch that the caller is to make as written, unless it must go through `enqueue`.
+  virtual bool lets_pass() = 0;
+  /// Whether a time or a verdict is still to come, which `explain` reads once it is there.
+  virtual bool awaits_device() const = 0;
+  virtual Standing explain(Plan& plan) = 0;
 };
 
 class Adapting {

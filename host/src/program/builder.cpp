@@ -59,8 +59,6 @@ std::string Builder::storing_options() const {
   return (spec_.quiet ? "-w " : "") + (device_.quirks.builds_collide && stores() ? "-D" + fresh_name() : "");
 }
 
-bool Builder::is_cached() const { return cache_.load(key(source_key(spec_))).has_value(); }
-
 PreprocessRequest Builder::request(DriverMacros driver) const {
   return {spec_, device_defines(device_.profile), std::move(driver), reader_};
 }
@@ -79,16 +77,18 @@ void Builder::start_code_generator() const {
   binary_of(Compiler{device_, "<wavecl>", ""}.compile(source, "", {}).program.get(), device_.id);
 }
 
+std::optional<Built> Builder::cached() const {
+  const auto entry = cache_.load(key(source_key(spec_)));
+  auto description = entry ? parse_description(entry->description) : std::nullopt;
+  if (!description || !inputs_hold(description->inputs, reader_)) return std::nullopt;
+  Built built{std::move(*description), {}, true, entry->binary.empty()};
+  if (!built.unstored)
+    built.whole = Compiler{device_, spec_.name, built.description.options}.from_binary(entry->binary);
+  return built.unstored || built.whole ? std::optional(std::move(built)) : std::nullopt;
+}
+
 Built Builder::build() const {
-  if (const auto entry = cache_.load(key(source_key(spec_)))) {
-    if (auto description = parse_description(entry->description);
-        description && inputs_hold(description->inputs, reader_)) {
-      Built built{std::move(*description), {}, true, entry->binary.empty()};
-      if (!built.unstored)
-        built.whole = Compiler{device_, spec_.name, built.description.options}.from_binary(entry->binary);
-      if (built.unstored || built.whole) return built;
-    }
-  }
+  if (std::optional<Built> known = cached()) return std::move(*known);
   start_code_generator();
   Built built = from_source();
   // The checker maps lines through a program's source, which a binary lacks. And the files that the driver read for
@@ -126,7 +126,8 @@ std::string Builder::variant_key(const Description& program, const KernelInfo& k
 ProgramHandle Builder::cached_variant(const Description& program, const KernelInfo& kernel,
                                       const Variant& variant) const {
   const auto entry = cache_.load(variant_key(program, kernel, variant));
-  return entry ? Compiler{device_, spec_.name, program.options}.from_binary(entry->binary) : ProgramHandle{};
+  return entry && !entry->binary.empty() ? Compiler{device_, spec_.name, program.options}.from_binary(entry->binary)
+                                         : ProgramHandle{};
 }
 
 ProgramHandle Builder::build_variant(const Description& program, const KernelInfo& kernel,
@@ -162,6 +163,17 @@ void Builder::store_variant(const Description& program, const KernelInfo& kernel
 Legality Builder::legality(const Description& program, const KernelInfo& kernel) const {
   const Preprocessed tokens = preprocess(request(program.assumed));
   return find_legality(tokens, Analysis(tokens.tokens), kernel, device_.quirks, program.options);
+}
+
+void Builder::store_legality(const Description& program, const KernelInfo& kernel, const Legality& legality) const {
+  if (!stores()) return;
+  cache_.store(key(fmt::format("{} legality of {}", program.identity, kernel.name)),
+               {format_legality(legality, fmt::format("{}, {}", spec_.name, kernel.name), device_.profile.name), {}});
+}
+
+std::optional<Legality> Builder::cached_legality(const Description& program, const KernelInfo& kernel) const {
+  const auto entry = cache_.load(key(fmt::format("{} legality of {}", program.identity, kernel.name)));
+  return entry ? parse_legality(entry->description) : std::nullopt;
 }
 
 Builder::Inspectable Builder::compile_inspectable(const Attempt& attempt) const {

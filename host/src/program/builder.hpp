@@ -26,8 +26,8 @@ class Builder {
       : device_(device), cache_(cache), macros_(macros), spec_(spec), reader_(std::move(reader)) {}
 
   Built build() const;
-  /// Whether `build` is likely to need no compiler.
-  bool is_cached() const;
+  /// The same from the cache alone, with no compiler.
+  std::optional<Built> cached() const;
   /// Builds the whole program if it is missing.
   void complete(Built& built) const;
   /// Puts its binary in the cache too.
@@ -44,6 +44,8 @@ class Builder {
   /// Differs for variants whose binaries may.
   std::string variant_key(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   Legality legality(const Description& program, const KernelInfo& kernel) const;
+  void store_legality(const Description& program, const KernelInfo& kernel, const Legality& legality) const;
+  std::optional<Legality> cached_legality(const Description& program, const KernelInfo& kernel) const;
 
   /// Whether the whole program's binary costs less than building `wanted` of its kernels one at a time.
   bool whole_is_cheaper(const Description& program, std::size_t wanted) const;

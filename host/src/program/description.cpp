@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "program/legality.hpp"
+
 namespace wavecl::detail {
 namespace {
 
@@ -20,6 +22,10 @@ auto stored_fields(KernelFacts& f) {
 auto stored_fields(KernelInfo& k) {
   return std::tie(k.name, k.file, k.line, k.parameters, k.kernel_class, k.required_group, k.max_group_size,
                   k.local_bytes, k.registers, k.driver_name, k.safe_group_size, k.content, k.facts);
+}
+auto stored_fields(Legality& l) {
+  return std::tie(l.against_restrict, l.against_constants, l.against_sharing, l.against_regrouping, l.pointers,
+                  l.integers, l.divisors, l.inert, l.accumulates, l.tokens);
 }
 auto stored_fields(Description& d) {
   return std::tie(d.log, d.kernels, d.inputs, d.assumed, d.options, d.identity, d.tokens);
@@ -85,6 +91,11 @@ std::string format_description(const Description& description, const std::string
   return format_stored(description, source, device);
 }
 std::optional<Description> parse_description(std::string_view text) { return parse_stored<Description>(text); }
+
+std::string format_legality(const Legality& legality, const std::string& source, const std::string& device) {
+  return format_stored(legality, source, device);
+}
+std::optional<Legality> parse_legality(std::string_view text) { return parse_stored<Legality>(text); }
 
 std::string format_macros(const DriverMacros& macros, const std::string& device) {
   return format_stored(macros, "(the driver's macros)", device);

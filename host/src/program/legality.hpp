@@ -44,6 +44,10 @@ struct Legality {
   std::size_t tokens = 0;    ///< Of the code that the kernel reaches.
 };
 
+/// For the cache. It keeps what a search needs, and not the positions that the rewriting does.
+std::string format_legality(const Legality& legality, const std::string& source, const std::string& device);
+std::optional<Legality> parse_legality(std::string_view text);
+
 /// `analysis` is of `program`'s tokens, and `options` are the driver's.
 Legality find_legality(const Preprocessed& program, const Analysis& analysis, const KernelInfo& kernel,
                        const Quirks& quirks, std::string_view options);

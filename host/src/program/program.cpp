@@ -18,6 +18,14 @@ ProgramState::ProgramState(std::shared_ptr<Programs> owner, SourceSpec spec, Pro
       adopted_(std::move(adopted)),
       slots_(owner_->devices()->size()) {}
 
+ProgramState::ProgramState(std::shared_ptr<Programs> owner, Description described)
+    : ProgramState(std::move(owner), SourceSpec{"<program>", {}, {}, {}}) {
+  Slot& slot = slots_.at(0);
+  slot.build.description = std::move(described);
+  for (const KernelInfo& info : slot.build.description.kernels) slot.build.kernels.emplace_back(info);
+  slot.ready = true;
+}
+
 const SourceSpec& ProgramState::spec() const {
   if (!adopted_ || !spec_.bytes.empty()) return spec_;
   throw ArgumentError("This program was adopted without its source, so it cannot be built again. Use ctx.load().");

@@ -53,6 +53,8 @@ class ProgramState : public std::enable_shared_from_this<ProgramState> {
   /// With `adopted`, that program runs wherever a build of the source could not stand in for it. There may be no
   /// source.
   ProgramState(std::shared_ptr<Programs> owner, SourceSpec spec, ProgramHandle adopted = {});
+  /// For one device, on which another process has built it. It is good for finding what that has stored, and no more.
+  ProgramState(std::shared_ptr<Programs> owner, Description described);
 
   struct Build : Built {
     std::deque<BuiltKernel> kernels;

@@ -1,0 +1,17 @@
+# What `wavecl bench programs` runs. It looks for them beside its modules.
+set(folder ${PROJECT_BINARY_DIR}/lib/wavecl/programs)
+file(GLOB programs CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+foreach(source ${programs})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(wavecl-program-${name} ${source})
+  target_compile_options(wavecl-program-${name} PRIVATE -O2 -Wall -Wextra)
+  target_link_libraries(wavecl-program-${name} PRIVATE OpenCL::OpenCL)
+  set_target_properties(wavecl-program-${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder} UNITY_BUILD OFF
+                                                          EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(wavecl-command wavecl-program-${name})
+endforeach()
+file(GLOB applications CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.py)
+foreach(source ${applications})
+  get_filename_component(name ${source} NAME)
+  configure_file(${source} ${folder}/${name} COPYONLY)
+endforeach()

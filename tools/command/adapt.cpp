@@ -1,0 +1,112 @@
+// `wavecl adapt`: keeps a builder at work, adds up the kernels' use, and makes the report from the ledgers.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "command/builder/builder.hpp"
+#include "command/interpose.hpp"
+#include "tooling/stores.hpp"
+#include "tooling/text.hpp"
+
+namespace wavecl::cli {
+namespace {
+
+/// The launches of one kernel on ranges of about one size.
+struct Launches {
+  const Entry* last = nullptr;
+  double count = 0;
+  double seconds_each = 0;  ///< As written.
+
+  double seconds() const { return count * seconds_each; }
+};
+
+/// They have a row for each way in which they have run. Those that WaveCL has not looked at have no range, and are
+/// listed by their reason.
+std::vector<Launches> launches_in(const std::vector<ProcessLedger>& processes) {
+  std::vector<const Entry*> entries = entries_of(processes, "adapted");
+  std::ranges::stable_sort(entries, {}, &Entry::end);
+  std::map<std::array<std::string, 5>, Launches> all;
+  for (const Entry* entry : entries) {
+    const nlohmann::json& label = entry->label;
+    Launches& launches =
+        all[{label["name"], label["device"], label["range"], label["use"], label["range"] == "" ? label["how"] : ""}];
+    launches = {entry, launches.count + entry->calls, entry->seconds != 0 ? entry->seconds : launches.seconds_each};
+  }
+  std::vector<Launches> list;
+  list.reserve(all.size());
+  for (const auto& [key, launches] : all) list.push_back(launches);
+  return list;
+}
+
+void add_up_use(const std::vector<ProcessLedger>& processes) {
+  std::map<std::string, double> seconds;
+  for (const Launches& launches : launches_in(processes)) seconds[launches.last->label["use"]] += launches.seconds();
+  for (const Entry* entry : entries_of(processes, "built")) seconds[entry->label["use"]] += entry->seconds;
+  seconds.erase("");
+  for (const auto& [key, total] : seconds) tooling::Usage(layer_cache()).add(key, total);
+}
+
+nlohmann::json summarise_adapting(const std::vector<ProcessLedger>& processes) {
+  const auto known = [](double number) { return number > 0 ? nlohmann::json(number) : nullptr; };
+  nlohmann::json report{{"kernels", nlohmann::json::array()}};
+  for (const Launches& launches : launches_in(processes)) {
+    const nlohmann::json& label = launches.last->label;
+    const bool has_range = label["range"] != "";
+    report["kernels"].push_back({{"name", label["name"]},
+                                 {"device", label["device"]},
+                                 {"range", has_range ? label["range"] : nullptr},
+                                 {"launches", static_cast<std::size_t>(launches.count)},
+                                 {"seconds", known(launches.seconds())},
+                                 {"needs_seconds", known(launches.last->needs)},
+                                 {"gain", known(has_range ? launches.last->gain : 1)},
+                                 {"how", label["how"]}});
+  }
+  double cached = 0;
+  for (const Entry* entry : entries_of(processes, "cached")) cached += entry->calls;
+  report["cached_builds"] = static_cast<std::size_t>(cached);
+  return report;
+}
+
+std::string adapting_text(const nlohmann::json& report) {
+  constexpr std::size_t most_rows = 40;
+  std::vector<nlohmann::json> kernels = report["kernels"];
+  std::ranges::stable_sort(kernels, std::greater(), [](const nlohmann::json& kernel) {
+    return std::tuple(kernel["gain"] != 1, kernel["seconds"], kernel["launches"].get<std::size_t>());
+  });
+  std::string text =
+      fmt::format("wavecl adapt: builds from the cache: {}\n", report["cached_builds"].get<std::size_t>());
+  if (!kernels.empty()) text += fmt::format("{:>7} {:>10}  kernel\n", "gain", "launches");
+  for (const nlohmann::json& kernel : std::span(kernels).first(std::min(kernels.size(), most_rows))) {
+    text += fmt::format(
+        "{:>7} {:>10}  {}{}: {}{}\n",
+        kernel["gain"].is_null() ? "untimed"
+        : kernel["gain"] == 1    ? "-"
+                                 : fmt::format("{:.2f}x", kernel["gain"].get<double>()),
+        tooling::grouped(kernel["launches"]), kernel["name"].get<std::string>(),
+        kernel["range"].is_null() ? "" : " on " + kernel["range"].get<std::string>(), kernel["how"].get<std::string>(),
+        kernel["needs_seconds"].is_null()
+            ? ""
+            : "; a variant is tried after about " + time_text(kernel["needs_seconds"]) + " more of use");
+  }
+  if (kernels.size() > most_rows) text += fmt::format("and {} more, which --json lists\n", kernels.size() - most_rows);
+  return text;
+}
+
+}  // namespace
+
+int adapt_command(const Options& options) {
+  const auto task = [](layer::Urgency least) { return BuilderTask{layer_cache(), layer_cache(), least}; };
+  const auto meanwhile = [&] {
+    if (!layer_cache().empty()) start_builder(task(layer::Urgency::soon));
+  };
+  const auto afterwards = [&](const std::vector<ProcessLedger>& processes, const std::filesystem::path&) {
+    if (layer_cache().empty()) return;
+    add_up_use(processes);
+    tooling::adapt_setting.get() == "eager" ? void(finish_orders(task(layer::Urgency::later)))
+                                            : start_builder(task(layer::Urgency::later));
+  };
+  return interpose(options, {"adapt", {}, meanwhile, afterwards, summarise_adapting, adapting_text});
+}
+
+}  // namespace wavecl::cli

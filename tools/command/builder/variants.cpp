@@ -1,0 +1,149 @@
+// The orders of `wavecl adapt`.
+
+#include <fmt/format.h>
+
+#include "command/builder/worker.hpp"
+#include "layer/exchange/guest_plan.hpp"
+#include "layer/exchange/layout.hpp"
+#include "tooling/adapting.hpp"
+#include "tooling/driver.hpp"
+#include "tooling/stores.hpp"
+#include "tooling/text.hpp"
+
+namespace wavecl::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using layer::Sources;
+
+/// PoCL generates code at a kernel's first launch in each shape, unless its binary has been told to have that shape.
+void specialise_binaries(const Size3& group, std::optional<bool> has_offset, std::optional<bool> is_small) {
+  std::vector<std::string> shapes;
+  for (const bool offset : {false, true}) {
+    for (const bool small : {false, true}) {
+      if (group[0] != 0 && has_offset.value_or(offset) == offset && is_small.value_or(small) == small)
+        shapes.push_back(
+            fmt::format("{}{}{}", fmt::join(group, "-"), offset ? "" : "-goffs0", small ? "-smallgrid" : ""));
+    }
+  }
+  setenv("POCL_BINARY_SPECIALIZE_WG", fmt::format("{}", fmt::join(shapes, ",")).c_str(), 1);
+}
+
+void specialise_for(const tooling::Variant& variant) {
+  if (variant.size[0] == 0 || variant.group[0] == 0) return specialise_binaries(variant.group, {}, {});
+  Size3 origin = variant.origin;
+  if (variant.share.ids > 1) origin.at(variant.share.dimension) = 0;
+  constexpr std::size_t least_large = 65535;
+  bool is_small = true;
+  for (std::size_t d = 0; d < 3; ++d)
+    is_small = is_small && tooling::round_up(variant.items()[d], variant.group[d]) < least_large;
+  specialise_binaries(variant.group, origin != Size3{}, is_small);
+}
+
+/// It is loaded first, which proves it. A driver that compiles a binary further then has that in its own cache.
+void store_binary(const Workbench& bench, const nlohmann::json& order, const std::string& options,
+                  const std::string& binary, const std::string& log, const std::string& name) {
+  if (binary.empty() || !tooling::Compiler{bench.device(), "<program>", options}.from_binary(binary))
+    throw Error("the driver gives no binary");
+  tooling::Description logged;
+  logged.log = log;
+  bench.programs->cache().store(
+      order["result"],
+      {tooling::format_description(logged, "<program>, " + name, bench.device().profile.name), binary});
+}
+
+/// The program of an order, as its guest has it: with the one kernel, and all that comparing its variants needs.
+class OrderedKernel {
+ public:
+  OrderedKernel(const Workbench& bench, const nlohmann::json& order)
+      : adapter(tooling::AdaptMode::automatic, bench.task.cache, true) {
+    const auto sources = order.at("sources").get<Sources>();
+    const fs::path folder = bench.scratch / sources.digest;
+    specialise_binaries({}, {}, {});
+    program = build_in(bench, folder, lay_out(sources, options_on(bench.device(), sources), folder));
+    const tooling::Description& whole = program->build(0).description;
+    for (const auto& [path, digest] : whole.inputs) {
+      if (!digest.empty() && fs::path(path).is_absolute())
+        throw Error(fmt::format("WaveCL did not expect it to include '{}'", path));
+    }
+    try {
+      kernel = &whole.kernels[program->find_kernel(0, order.at("kernel").get<std::string>())];
+    } catch (const ArgumentError&) {
+      throw Error("WaveCL did not find it in its source");
+    }
+    adapter.policy().guest = {.before_storing = specialise_for};
+    if (!kernel->has_variants()) return;
+    program->builder(0).store_legality(whole, *kernel, program->builder(0).legality(whole, *kernel));
+    specialise_binaries({bench.device().profile.kind == DeviceKind::cpu
+                             ? std::size_t{1}
+                             : std::min<std::size_t>(bench.device().profile.max_group_size, 256),
+                         1, 1},
+                        false, true);
+    // The second time loads the binary. A driver that compiles it further then has that in its own cache.
+    for (const bool may_build : {true, false}) tooling::Comparer::get(*bench.programs, 0, may_build, true);
+  }
+
+  const tooling::Description& description() const { return program->build(0).description; }
+
+  tooling::Adapter adapter;
+  std::shared_ptr<tooling::ProgramState> program;
+  const tooling::KernelInfo* kernel;
+};
+
+void propose(const Workbench& bench, OrderedKernel& ordered, const nlohmann::json& order) {
+  const auto launches = order.at("launches").get<std::vector<std::vector<layer::RawArgument>>>();
+  std::deque<layer::BoundArguments> bound;
+  std::vector<tooling::Passed> seen;
+  for (const auto& arguments : launches) seen.push_back(bound.emplace_back(*ordered.kernel, arguments).passed());
+  tooling::Tunings tunings(bench.task.cache, tooling::tune_setting.get());
+  const auto index = static_cast<std::size_t>(ordered.kernel - ordered.description().kernels.data());
+  const layer::GuestPlan plan(*ordered.program, index, tunings, order.at("geometry"), bound.at(0));
+  ordered.adapter.propose(plan.launch({}), seen, order.at("ranges_differ"), order.at("seconds"));
+}
+
+}  // namespace
+
+void make_study(const Workbench& bench, const nlohmann::json& order) {
+  OrderedKernel ordered(bench, order);
+  try {
+    // A launch that has not been timed is waiting, and orders what it needs by itself.
+    if (order.at("seconds") != 0.0) propose(bench, ordered, order);
+  } catch (const Error&) {
+    // The guest comes to the same refusal, and reports it.
+  }
+  tooling::Description described = ordered.description();
+  described.kernels = {*ordered.kernel};
+  described.log.clear();
+  bench.programs->cache().store(
+      order["result"],
+      {tooling::format_description(described, "<program>, " + ordered.kernel->name, bench.device().profile.name), {}});
+}
+
+void make_variant(const Workbench& bench, const nlohmann::json& order) {
+  const OrderedKernel ordered(bench, order);
+  const tooling::Variant variant = layer::variant_from_json(order.at("variant"));
+  const tooling::BinaryCache& cache = bench.programs->cache();
+  if (variant == tooling::Variant{} || cache.load(order["result"])) return;
+  const tooling::ProgramHandle built =
+      ordered.program->builder(0).compile_variant(ordered.description(), *ordered.kernel, variant);
+  specialise_for(variant);
+  store_binary(bench, order, ordered.description().options, tooling::binary_of(built.get(), bench.device().id), {},
+               ordered.kernel->name);
+}
+
+void make_binary(const Workbench& bench, const nlohmann::json& order) {
+  const auto sources = order.at("sources").get<Sources>();
+  const tooling::BinaryCache& cache = bench.programs->cache();
+  if (cache.load(order["result"])) return;
+  // It is built just as the program does, so that the driver takes it for the same, and finds the code that it has.
+  std::error_code gone;
+  fs::current_path(sources.folders.at(0), gone);
+  if (!sources.is_current()) return;
+  specialise_binaries({}, {}, {});
+  const tooling::Compiler compiler{bench.device(), "<program>", sources.options};
+  const std::string binary =
+      tooling::binary_of(compiler.compile(sources.text, "", {}).program.get(), bench.device().id);
+  if (sources.is_current()) store_binary(bench, order, sources.options, binary, order.at("log"), "as given");
+}
+
+}  // namespace wavecl::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+// The layer's features. Each has a folder, hooks the calls that concern it, and keeps a state of its own with the
+// objects that the core follows.
+
+#include <array>
+#include <memory>
+#include <string_view>
+
+#include "tooling/adapting.hpp"
+
+namespace wavecl::layer {
+
+enum class Feature : std::uint8_t { profile, capture, adapt, cache, count };
+
+void hook_profiling();
+void hook_capturing();
+void hook_adapting();
+void hook_program_cache();
+
+/// Turns on the core, and the features of one of the commands.
+void hook_features(std::string_view mode);
+
+/// An object with which each feature may keep a state. Any thread may ask for one.
+class WithStates {
+ public:
+  /// A feature has one type of state for each type of object, which names the `feature`.
+  template <class State>
+  State& state() const {
+    return states_[static_cast<std::size_t>(State::feature)].get([] { return std::make_shared<State>(); });
+  }
+
+ private:
+  mutable std::array<tooling::Attachment, static_cast<std::size_t>(Feature::count)> states_;
+};
+
+}  // namespace wavecl::layer
