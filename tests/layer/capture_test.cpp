@@ -85,8 +85,10 @@ TEST_SUITE("layer") {
     const auto missed = [&](const std::string& name, const std::string& more = "") {
       return run_under(dir, "capture --out %/captures" + more, name).report["missed"];
     };
+    run_alone(dir, "kept-binary");
+    CHECK(any_has(missed("kept-binary"), "why", "its source has not been seen"));
     const auto opaque = missed("opaque");
-    CHECK((any_has(opaque, "why", "binary") && any_has(opaque, "why", "'picture' is an image")));
+    CHECK((opaque.size() == 1 && any_has(opaque, "why", "'picture' is an image")));
     CHECK(any_has(missed("held-back"), "why", "user event"));
     CHECK(any_has(missed("wasteful", " --kernel ad"), "why", "did launch add"));
   }
@@ -126,7 +128,10 @@ TEST_SUITE("layer") {
     const Outcome tuned = tune_captured(dir, "--json --trials 4");
     const std::string group = tuned.json()["best"]["local"][0].dump();
     const auto report = run_under(dir, "adapt", "wasteful").report;
-    CHECK_MESSAGE((group == "8" || any_has(report["kernels"], "how", "adapted: groups of " + group)), report.dump());
+    // On a card, so short a launch may take the same time in any group.
+    CHECK_MESSAGE((group == "8" || (real_gpu() && any_has(report["kernels"], "how", "no variant")) ||
+                   any_has(report["kernels"], "how", "adapted: groups of " + group)),
+                  report.dump());
     CHECK(report["kernels"][0]["launches"] == 500);
   }
 

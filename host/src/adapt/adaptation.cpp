@@ -176,7 +176,12 @@ std::optional<Route> route_for(const Adaptation& adaptation, const Variant& vari
   const PlanRequest request{subject.device.profile, subject.kernel, range, {}, variant.masked_dimensions != 0};
   Route route{nullptr, ids.dimensions, {}, ends_of(range, variant.size[0] == 0 ? variant.masked_dimensions : 0)};
   try {
-    route.pieces = pieces_of(request, make_plan(request));
+    const Plan plan = make_plan(request);
+    route.pieces = pieces_of(request, plan);
+    if (subject.kind.has_fixed_group && variant.masked_dimensions != 0) {
+      route.pieces = {{range.origin(), {}, plan.group}};
+      for (std::size_t d = 0; d < 3; ++d) route.pieces[0].size[d] = round_up(range.size()[d], plan.group[d]);
+    }
   } catch (const ArgumentError&) {
     return std::nullopt;
   }

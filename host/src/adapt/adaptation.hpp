@@ -25,7 +25,7 @@ struct LaunchKind {
   bool offsets;       ///< As `Variant::offsets`.
   bool may_regroup;   ///< The group is WaveCL's to choose.
   bool is_regrouped;  ///< As `PlainLaunch::is_regrouped`. Every adaptation then changes the group.
-  bool is_tuned;      ///< That group is a tuning's, so it needs only its comparison.
+  bool is_tuned;      ///< That group is a tuning's, so it is tried at once.
   /// The driver compiles for each group, and must not do so in this process. So a variant has one group throughout.
   bool has_fixed_group;
   bool seems_brief;  ///< Few ids and no loop: timing a launch would cost more than the launch.

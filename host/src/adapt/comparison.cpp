@@ -27,7 +27,7 @@ std::shared_ptr<const Comparer> Comparer::get(Programs& programs, std::size_t de
                                               bool is_for_guest) {
   const OpenDevice& target = (*programs.devices())[device];
   const Profile& profile = target.profile;
-  const std::size_t group = profile.kind == DeviceKind::cpu ? 1 : std::min<std::size_t>(profile.max_group_size, 256);
+  const std::size_t group = group_on(profile);
   const SourceSpec spec{"<wavecl>",
                         {},
                         "#include <wavecl/adapt/compare.cl>\n",

@@ -13,6 +13,9 @@ struct Comparer {
   /// Unless it `may_build` them, they come from the cache or it gives null. A guest has builds of its own. Throws
   /// `Error`.
   static std::shared_ptr<const Comparer> get(Programs& programs, std::size_t device, bool may_build, bool is_for_guest);
+  static std::size_t group_on(const Profile& profile) {
+    return profile.kind == DeviceKind::cpu ? 1 : std::min<std::size_t>(profile.max_group_size, 256);
+  }
 
   Route compare;
   Route poison;

@@ -28,7 +28,8 @@ VariantSearch::VariantSearch(VariantBuilder& builder, const LaunchKind& kind, co
     version_ = 1;
     seconds_ = stored.seconds;
     gate_.admit_holder({stored.seconds, stored.seconds * stored.gain});
-  } else if (stored.is_proposal || (kind.is_regrouped && stored.compared == 0)) {
+  } else if (stored.is_proposal || (kind.is_regrouped && stored.compared == 0) ||
+             (kind.is_tuned && stored.lost.empty() && !stored.finished)) {
     // Nothing has been tried. For release 1.1, no change meant the plan's group, which it did not compare.
     return;
   }
@@ -65,8 +66,11 @@ VariantBuilder::Job VariantSearch::open_eagerly() {
   tried_.insert(adaptation);
   if (adaptation == Adaptation{} || !code || !*code || !builder_.comparer()) return {};
   challenger_ = {adaptation, variant, *code};
-  adopts_ = true;
-  gate_.admit_newcomer(ComparisonGate::Manner::urgent);
+  // A tuned group has to win like any other, but need not wait for the budget.
+  adopts_ = builder_.policy->mode == AdaptMode::eager;
+  is_on_credit_ = !adopts_;
+  trials_ += adopts_ ? 0 : 1;
+  gate_.admit_newcomer(adopts_ ? ComparisonGate::Manner::urgent : ComparisonGate::Manner::frugal);
   return {};
 }
 
@@ -81,7 +85,7 @@ void VariantSearch::adopt() {
     seconds_ = unproven_->seconds;
   }
   gate_.admit_holder(times());
-  if (!untimed_ || (kind_.is_tuned && !best_.variant.adapts())) note_decision();
+  if (!untimed_) note_decision();
 }
 
 std::vector<Adaptation> VariantSearch::candidates() const {
@@ -151,7 +155,12 @@ VariantBuilder::Job VariantSearch::resume() {
 void VariantSearch::judge_lone_launch(const Verdict::Times& times) {
   // One pair of launches decides if they are long and far apart.
   const double gain = times.variant != 0 ? times.plain / times.variant : 1;
-  if (times.plain < 1e-3 || gain < 1.2) return begin_trial();
+  if (times.plain < 1e-3 || (gain > 0.8 && gain < 1.2)) return begin_trial();
+  if (gain < 1) {
+    const Adaptation loser = challenger_.adaptation;
+    forfeit();
+    return note_lost(loser);
+  }
   best_ = std::exchange(challenger_, {});
   ++version_;
   gain_ = gain;

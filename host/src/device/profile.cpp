@@ -83,6 +83,8 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
   // PoCL before 6 counts the users of a kernel's code apart for each width of grid, but gives them back to the newest.
   // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset.
   quirks.shapes_collide = vendor == "pocl" && major_version < 6;
+  // Its compiler uses none of its threads, so it still works in a child of fork().
+  quirks.compiles_in_forks = is_pocl_cpu;
   // What follows is assumed of every driver that is not known to be free of it.
   // NVIDIA's compiler fuses a product with a sum of another expression, and its division is not correctly rounded.
   quirks.fuses_statements = quirks.approximates_division = !is_pocl_cpu;

@@ -46,6 +46,7 @@ struct Quirks {
   bool vectors_round_apart = true;
   bool compiles_for_group = true;
   bool flushes_denormals = false;
+  bool compiles_in_forks = false;
   std::vector<Setting> option_settings;
   std::size_t local_reserve = 0;
   std::string sub_group_language;  ///< The `-cl-std` under which sub-group functions exist.

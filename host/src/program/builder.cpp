@@ -72,7 +72,7 @@ bool Builder::whole_is_cheaper(const Description& program, std::size_t wanted) c
 /// `drain_before_exit` to come before their destructors. Asking for a binary makes them here, as storing one would.
 void Builder::start_code_generator() const {
   static std::atomic<bool> started{false};
-  if (!device_.quirks.binaries_compile_all || stores() || started.exchange(true)) return;
+  if (!device_.quirks.binaries_compile_all || stores() || spec_.is_never_run || started.exchange(true)) return;
   const std::string source = fmt::format("__kernel void {}(__global int* a) {{ *a = 1; }}", fresh_name());
   binary_of(Compiler{device_, "<wavecl>", ""}.compile(source, "", {}).program.get(), device_.id);
 }
@@ -94,7 +94,7 @@ Built Builder::build() const {
   // The checker maps lines through a program's source, which a binary lacks. And the files that the driver read for
   // itself are not known.
   built.unstored = stores() && !built.description.identity.empty();
-  if (built.unstored && whole_is_cheaper(built.description, 1)) {
+  if (built.unstored && !spec_.is_never_run && whole_is_cheaper(built.description, 1)) {
     store_whole(built);
   } else if (built.unstored) {
     cache_.store(key(source_key(spec_)), {format_description(built.description, spec_.name, device_.profile.name), {}});

@@ -18,8 +18,9 @@ struct SourceSpec {
   std::filesystem::path folder;  ///< Where its quoted includes are looked for first.
   std::string bytes;
   BuildOptions options;
-  bool used_whole = false;  ///< All its kernels are about to run, so none is worth building alone.
-  bool quiet = false;       ///< Its warnings are off, since some drivers count them on standard error.
+  bool used_whole = false;    ///< All its kernels are about to run, so none is worth building alone.
+  bool quiet = false;         ///< Its warnings are off, since some drivers count them on standard error.
+  bool is_never_run = false;  ///< Only its description and its variants are wanted, so its own binary is not.
 };
 
 struct IncludedFile {

@@ -44,8 +44,12 @@ Array array_for(std::string data, const Type& type) {
 void add_hidden_includes(const Workbench& bench, const BuildOptions& options, layer::Sources& sources) try {
   std::error_code gone;
   fs::current_path(sources.folders.at(0), gone);
-  const tooling::ProgramState program(
-      bench.programs, {.name = "<program>", .folder = {}, .bytes = sources.text, .options = options, .quiet = true});
+  const tooling::ProgramState program(bench.programs, {.name = "<program>",
+                                                       .folder = {},
+                                                       .bytes = sources.text,
+                                                       .options = options,
+                                                       .quiet = true,
+                                                       .is_never_run = true});
   for (const auto& [path, digest] : program.build(0).description.inputs) {
     if (const auto file = digest.empty() || path.starts_with('<') ? nullptr : tooling::read_included(path))
       sources.files.try_emplace((sources.folders[0] / path).lexically_normal(), file->bytes);

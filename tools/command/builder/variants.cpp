@@ -1,6 +1,11 @@
 // The orders of `wavecl adapt`.
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 
 #include "command/builder/worker.hpp"
 #include "layer/exchange/guest_plan.hpp"
@@ -27,6 +32,26 @@ void specialise_binaries(const Size3& group, std::optional<bool> has_offset, std
     }
   }
   setenv("POCL_BINARY_SPECIALIZE_WG", fmt::format("{}", fmt::join(shapes, ",")).c_str(), 1);
+}
+
+/// For work that takes a binary. PoCL 3 reads those shapes only once in a process, so there the work gets a copy of
+/// this one. It compiles, and needs none of the driver's threads.
+void apart(const Workbench& bench, const std::function<void()>& work) {
+  if (!bench.device().quirks.compiles_in_forks) return work();
+  const pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    try {
+      work();
+    } catch (const std::exception&) {
+      _exit(1);
+    }
+    _exit(0);
+  }
+  int status = 1;
+  if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
+    throw Error(fmt::format("the process that builds for WaveCL ended with status {}",
+                            WIFSIGNALED(status) ? 128 + WTERMSIG(status) : 1));
 }
 
 void specialise_for(const tooling::Variant& variant) {
@@ -59,7 +84,6 @@ class OrderedKernel {
       : adapter(tooling::AdaptMode::automatic, bench.task.cache, true) {
     const auto sources = order.at("sources").get<Sources>();
     const fs::path folder = bench.scratch / sources.digest;
-    specialise_binaries({}, {}, {});
     program = build_in(bench, folder, lay_out(sources, options_on(bench.device(), sources), folder));
     const tooling::Description& whole = program->build(0).description;
     for (const auto& [path, digest] : whole.inputs) {
@@ -74,13 +98,12 @@ class OrderedKernel {
     adapter.policy().guest = {.before_storing = specialise_for};
     if (!kernel->has_variants()) return;
     program->builder(0).store_legality(whole, *kernel, program->builder(0).legality(whole, *kernel));
-    specialise_binaries({bench.device().profile.kind == DeviceKind::cpu
-                             ? std::size_t{1}
-                             : std::min<std::size_t>(bench.device().profile.max_group_size, 256),
-                         1, 1},
-                        false, true);
-    // The second time loads the binary. A driver that compiles it further then has that in its own cache.
-    for (const bool may_build : {true, false}) tooling::Comparer::get(*bench.programs, 0, may_build, true);
+    if (tooling::Comparer::get(*bench.programs, 0, false, true)) return;
+    apart(bench, [&] {
+      specialise_binaries({tooling::Comparer::group_on(bench.device().profile), 1, 1}, false, true);
+      // The second time loads the binary, as `store_binary` does.
+      for (const bool may_build : {true, false}) tooling::Comparer::get(*bench.programs, 0, may_build, true);
+    });
   }
 
   const tooling::Description& description() const { return program->build(0).description; }
@@ -107,7 +130,7 @@ void make_study(const Workbench& bench, const nlohmann::json& order) {
   OrderedKernel ordered(bench, order);
   try {
     // A launch that has not been timed is waiting, and orders what it needs by itself.
-    if (order.at("seconds") != 0.0) propose(bench, ordered, order);
+    if (order.at("seconds") != 0.0) apart(bench, [&] { propose(bench, ordered, order); });
   } catch (const Error&) {
     // The guest comes to the same refusal, and reports it.
   }
@@ -124,11 +147,13 @@ void make_variant(const Workbench& bench, const nlohmann::json& order) {
   const tooling::Variant variant = layer::variant_from_json(order.at("variant"));
   const tooling::BinaryCache& cache = bench.programs->cache();
   if (variant == tooling::Variant{} || cache.load(order["result"])) return;
-  const tooling::ProgramHandle built =
-      ordered.program->builder(0).compile_variant(ordered.description(), *ordered.kernel, variant);
-  specialise_for(variant);
-  store_binary(bench, order, ordered.description().options, tooling::binary_of(built.get(), bench.device().id), {},
-               ordered.kernel->name);
+  apart(bench, [&] {
+    const tooling::ProgramHandle built =
+        ordered.program->builder(0).compile_variant(ordered.description(), *ordered.kernel, variant);
+    specialise_for(variant);
+    store_binary(bench, order, ordered.description().options, tooling::binary_of(built.get(), bench.device().id), {},
+                 ordered.kernel->name);
+  });
 }
 
 void make_binary(const Workbench& bench, const nlohmann::json& order) {
@@ -139,11 +164,13 @@ void make_binary(const Workbench& bench, const nlohmann::json& order) {
   std::error_code gone;
   fs::current_path(sources.folders.at(0), gone);
   if (!sources.is_current()) return;
-  specialise_binaries({}, {}, {});
-  const tooling::Compiler compiler{bench.device(), "<program>", sources.options};
-  const std::string binary =
-      tooling::binary_of(compiler.compile(sources.text, "", {}).program.get(), bench.device().id);
-  if (sources.is_current()) store_binary(bench, order, sources.options, binary, order.at("log"), "as given");
+  apart(bench, [&] {
+    specialise_binaries({}, {}, {});
+    const tooling::Compiler compiler{bench.device(), "<program>", sources.options};
+    const std::string binary =
+        tooling::binary_of(compiler.compile(sources.text, "", {}).program.get(), bench.device().id);
+    if (sources.is_current()) store_binary(bench, order, sources.options, binary, order.at("log"), "as given");
+  });
 }
 
 }  // namespace wavecl::cli

@@ -97,7 +97,8 @@ std::shared_ptr<tooling::ProgramState> build_in(const Workbench& bench, const fs
                                           .folder = {},
                                           .bytes = tooling::read_file(tooling::capture_source, SIZE_MAX),
                                           .options = options,
-                                          .quiet = true});
+                                          .quiet = true,
+                                          .is_never_run = true});
   program->build(0);
   return program;
 } catch (const BuildError&) {
