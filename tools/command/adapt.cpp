@@ -96,15 +96,16 @@ std::string adapting_text(const nlohmann::json& report) {
 }  // namespace
 
 int adapt_command(const Options& options) {
-  const auto task = [](layer::Urgency least) { return BuilderTask{layer_cache(), layer_cache(), least}; };
+  const BuilderTask task{layer_cache(), layer_cache()};
+  std::optional<RunningMark> mark(layer_cache());
   const auto meanwhile = [&] {
-    if (!layer_cache().empty()) start_builder(task(layer::Urgency::soon));
+    if (!layer_cache().empty()) start_builder(task);
   };
   const auto afterwards = [&](const std::vector<ProcessLedger>& processes, const std::filesystem::path&) {
     if (layer_cache().empty()) return;
+    mark.reset();
     add_up_use(processes);
-    tooling::adapt_setting.get() == "eager" ? void(finish_orders(task(layer::Urgency::later)))
-                                            : start_builder(task(layer::Urgency::later));
+    tooling::adapt_setting.get() == "eager" ? void(finish_orders(task)) : start_builder(task);
   };
   return interpose(options, {"adapt", {}, meanwhile, afterwards, summarise_adapting, adapting_text});
 }

@@ -16,7 +16,7 @@ namespace {
 /// Has the drafts made into captures, and returns what became of each, with its kernel's `name`.
 std::vector<nlohmann::json> finish_drafts(const Options& options, const std::vector<ProcessLedger>& processes,
                                           const std::filesystem::path& ledgers) {
-  finish_orders({std::filesystem::absolute(ledgers), layer_cache(), layer::Urgency::awaited});
+  finish_orders({std::filesystem::absolute(ledgers), layer_cache()});
   for (const Entry* entry : entries_of(processes, "draft"))
     std::filesystem::remove_all(std::filesystem::path(options.out) / entry->label["folder"].get<std::string>());
   std::vector<nlohmann::json> outcomes;

@@ -142,15 +142,14 @@ int cache_command(const Options& options) {
   if (options.action == "list") return list_cache(root, options);
   if (options.action == "finish") {
     const std::filesystem::path& cache = layer_cache();
-    const std::size_t orders = cache.empty() ? 0 : finish_orders({cache, cache, layer::Urgency::later});
+    const std::size_t orders = cache.empty() ? 0 : finish_orders({cache, cache});
     if (options.json) print_json({{"finished", orders}});
     fmt::print(stderr, "Finished {} builds.\n", orders);
     return 0;
   }
   if (!root.empty()) {
     tooling::Usage(root).forget({});
-    for (const std::filesystem::path& order : layer::Orders(root).waiting(layer::Urgency::later))
-      std::filesystem::remove(order);
+    for (const std::filesystem::path& order : layer::Orders(root).waiting()) std::filesystem::remove(order);
   }
   std::size_t removed = 0;
   for (const auto& file : tooling::BinaryCache(root).files()) removed += std::filesystem::remove(file.path) ? 1 : 0;

@@ -11,7 +11,10 @@ namespace {
 constexpr std::size_t most_unwatched = 8190;
 
 /// In seconds of the device. A timed launch costs about 60 us on NVIDIA.
-double between_samples(bool is_open) { return is_open ? 10e-3 : 50e-3; }
+/// A guest has less to spend, and its later runs go on with the search.
+double between_samples(bool is_open, const AdaptPolicy& policy) {
+  return (is_open ? 10e-3 : 50e-3) * (policy.guest ? 4 : 1);
+}
 
 }  // namespace
 
@@ -304,9 +307,9 @@ bool LaunchClass::wants_sample(const VariantSearch& search) const {
   constexpr std::size_t most_samples = 12;
   if ((looks_ == 0 && kind_.seems_brief) || search.is_in_trial()) return false;
   if (seconds_ == 0) return samples_.empty();
-  const bool is_due = static_cast<double>(untimed_ + 1) * seconds_ >= between_samples(search.is_open()) / 3 ||
-                      untimed_ >= most_unwatched || !search.has_time() ||
-                      builder_->policy->mode == AdaptMode::exhaustive;
+  const bool is_due =
+      static_cast<double>(untimed_ + 1) * seconds_ >= between_samples(search.is_open(), *builder_->policy) / 3 ||
+      untimed_ >= most_unwatched || !search.has_time() || builder_->policy->mode == AdaptMode::exhaustive;
   return is_due && samples_.size() < most_samples;
 }
 
@@ -320,8 +323,8 @@ void LaunchClass::schedule_look(const VariantSearch* search) {
   // The gap is even, so that the looks do not fall in with a rhythm.
   std::size_t gap = 0;
   if (!search || (seconds_ != 0 && !in_trial && !is_exhaustive))
-    gap = static_cast<std::size_t>(
-              std::min(between_samples(is_open) / std::max(seconds_, 1e-9), double{most_unwatched})) &
+    gap = static_cast<std::size_t>(std::min(between_samples(is_open, *builder_->policy) / std::max(seconds_, 1e-9),
+                                            double{most_unwatched})) &
           ~std::size_t{1};
   // Early looks are closer, to see what changes.
   gap = std::min(gap, is_open && looks_ < 16 ? (std::size_t{1} << looks_) & ~std::size_t{1} : gap);

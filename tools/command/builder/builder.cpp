@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <thread>
 
 #include "command/builder/worker.hpp"
 #include "command/process.hpp"
@@ -15,18 +17,18 @@ namespace wavecl::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using layer::Orders;
+using layer::Orders, layer::Urgency;
+using namespace std::chrono_literals;
 
-/// The right to work off a folder of orders. It ends with its process, however that does.
-class FolderLock {
+/// The sole right to a folder or a file. It ends with its process, however that does.
+class SoleUse {
  public:
-  FolderLock(const Orders& orders, bool waits)
-      : descriptor_(open(orders.folder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  SoleUse(const fs::path& folder, bool waits) : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
     is_held_ = descriptor_ >= 0 && flock(descriptor_, waits ? LOCK_EX : LOCK_EX | LOCK_NB) == 0;
   }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() {
+  SoleUse(const SoleUse&) = delete;
+  SoleUse& operator=(const SoleUse&) = delete;
+  ~SoleUse() {
     if (descriptor_ >= 0) close(descriptor_);
   }
   explicit operator bool() const { return is_held_; }
@@ -35,6 +37,25 @@ class FolderLock {
   int descriptor_;
   bool is_held_;
 };
+
+fs::path running_file(const fs::path& cache) { return cache / "running"; }
+
+bool is_due(const BuilderTask& task, const fs::path& order) {
+  const Urgency urgency = Orders::urgency_of(order);
+  if (task.is_awaited || urgency <= Urgency::now) return true;
+  const auto age = [](const fs::path& file) {
+    std::error_code gone;
+    const fs::file_time_type time = fs::last_write_time(file, gone);
+    return gone ? fs::file_time_type::duration::max() : fs::file_time_type::clock::now() - time;
+  };
+  const fs::path mark = running_file(task.cache);
+  // Short runs may follow each other without end. One of them then pays for a hundred.
+  const bool is_overdue = age(order) > 30s;
+  if (!fs::exists(mark) || SoleUse(mark, false)) return age(mark) > 250ms || is_overdue;
+  return urgency == Urgency::soon && (age(mark) > 3s || is_overdue);
+}
+
+bool has_orders(const Orders& orders) { return !orders.waiting().empty() || !orders.taken().empty(); }
 
 void fail(const BuilderTask& task, const fs::path& file, const std::string& why) {
   try {
@@ -51,7 +72,11 @@ void work_off(const BuilderTask& task) {
   tooling::make_private_folder(orders.folder());
   // A builder before this one was stopped.
   for (const fs::path& file : orders.taken()) Orders::put_back(file);
-  for (auto files = orders.waiting(task.least); !files.empty(); files = orders.waiting(task.least)) {
+  for (auto files = orders.waiting(); !files.empty(); files = orders.waiting()) {
+    if (!is_due(task, files[0])) {
+      std::this_thread::sleep_for(20ms);
+      continue;
+    }
     const ScratchFolder scratch;
     Spawn worker{task.command(), {}, "/dev/null", "/dev/null"};
     worker.command.insert(worker.command.end(),
@@ -73,33 +98,48 @@ void work_off(const BuilderTask& task) {
 }  // namespace
 
 std::vector<std::string> BuilderTask::command() const {
-  return {fs::read_symlink("/proc/self/exe"), "builder", parent, cache, {static_cast<char>(least)}};
+  return {fs::read_symlink("/proc/self/exe"), "builder", parent, cache, is_awaited ? "awaited" : "-"};
+}
+
+RunningMark::RunningMark(const fs::path& cache)
+    : descriptor_(cache.empty() ? -1 : open(running_file(cache).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
+  if (descriptor_ >= 0 && flock(descriptor_, LOCK_SH) == 0) futimens(descriptor_, nullptr);
+}
+
+RunningMark::~RunningMark() {
+  if (descriptor_ < 0) return;
+  futimens(descriptor_, nullptr);
+  // A child that has been forked meanwhile has the descriptor too.
+  flock(descriptor_, LOCK_UN);
+  close(descriptor_);
 }
 
 void start_builder(const BuilderTask& task) {
   const Orders orders(task.parent);
-  if (!(orders.waiting(task.least).empty() && orders.taken().empty()) && FolderLock(orders, false))
-    start_detached(task.command());
+  // The lock ends with the condition, before the builder starts.
+  const bool is_needed = has_orders(orders) && SoleUse(orders.folder(), false);
+  if (is_needed) start_detached(task.command());
 }
 
-std::size_t finish_orders(const BuilderTask& task) {
+std::size_t finish_orders(BuilderTask task) {
+  task.is_awaited = true;
   const Orders orders(task.parent);
-  const std::size_t count = orders.waiting(task.least).size() + orders.taken().size();
+  const std::size_t count = orders.waiting().size() + orders.taken().size();
   if (count == 0) return 0;
-  const FolderLock lock(orders, true);
+  const SoleUse lock(orders.folder(), true);
   work_off(task);
   return count;
 }
 
 int builder_command(const std::vector<std::string>& arguments) {
-  if ((arguments.size() != 3 && arguments.size() != 5) || arguments[2].size() != 1)
+  if (arguments.size() != 3 && arguments.size() != 5)
     throw UsageError(
         "`wavecl builder` is for WaveCL's own use. `wavecl cache finish` runs the builds that are waiting.");
-  BuilderTask task{arguments[0], arguments[1], static_cast<layer::Urgency>(arguments[2][0])};
+  const BuilderTask task{arguments[0], arguments[1], arguments[2] == "awaited"};
   if (arguments.size() == 5) return work_on_batch(task, arguments[3], arguments[4]);
   // An order that comes just as the lock is let go would find no builder.
-  for (const Orders orders(task.parent); !(orders.waiting(task.least).empty() && orders.taken().empty());) {
-    const FolderLock lock(orders, false);
+  for (const Orders orders(task.parent); has_orders(orders);) {
+    const SoleUse lock(orders.folder(), false);
     if (!lock) break;
     work_off(task);
   }

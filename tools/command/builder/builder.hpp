@@ -15,16 +15,28 @@ namespace wavecl::cli {
 struct BuilderTask {
   std::filesystem::path parent;  ///< Of the folder of orders.
   std::filesystem::path cache;
-  layer::Urgency least;  ///< Less urgent orders are left.
+  bool is_awaited = false;  ///< Somebody waits for all the orders, so none is put off.
 
   std::vector<std::string> command() const;
 };
 
-/// Starts a builder that outlives this process, if there are such orders and no builder has them.
+/// Tells builders that a program is running, for as long as it lasts, and when the last one has begun or ended.
+class RunningMark {
+ public:
+  explicit RunningMark(const std::filesystem::path& cache);
+  RunningMark(const RunningMark&) = delete;
+  RunningMark& operator=(const RunningMark&) = delete;
+  ~RunningMark();
+
+ private:
+  int descriptor_;
+};
+
+/// Starts a builder that outlives this process, if there are orders and no builder has them.
 void start_builder(const BuilderTask& task);
 
 /// Works them off in this process, after the builder that has them, if one does. Returns how many were waiting.
-std::size_t finish_orders(const BuilderTask& task);
+std::size_t finish_orders(BuilderTask task);
 
 /// What the hidden command `wavecl builder` does. The arguments are those after its name.
 int builder_command(const std::vector<std::string>& arguments);

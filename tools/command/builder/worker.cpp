@@ -70,9 +70,10 @@ tooling::DeviceList open_device(const nlohmann::json& setup, bool is_program_ove
 
 /// A search orders one variant after another, and opening a device takes longer than building one.
 std::optional<fs::path> next_order(const BuilderTask& task, const std::string& batch) {
-  const bool lingers = task.least != layer::Urgency::later && task.parent == task.cache;
+  const bool lingers = !task.is_awaited && Orders::urgency_of(batch) != layer::Urgency::now &&
+                       Orders::urgency_of(batch) != layer::Urgency::later;
   for (const auto start = std::chrono::steady_clock::now();; std::this_thread::sleep_for(5ms)) {
-    const std::vector<fs::path> files = Orders(task.parent).waiting(task.least);
+    const std::vector<fs::path> files = Orders(task.parent).waiting();
     if (!files.empty()) return files[0].filename().string().starts_with(batch) ? std::optional(files[0]) : std::nullopt;
     if (!lingers || std::chrono::steady_clock::now() - start > 500ms) return std::nullopt;
   }
@@ -107,7 +108,7 @@ std::shared_ptr<tooling::ProgramState> build_in(const Workbench& bench, const fs
 
 int work_on_batch(const BuilderTask& task, const std::string& batch, const fs::path& scratch) {
   // On a CPU device, that leaves the program all but a thirtieth of one core.
-  if (batch[0] != static_cast<char>(layer::Urgency::awaited)) setpriority(PRIO_PROCESS, 0, 15);
+  if (!task.is_awaited && Orders::urgency_of(batch) != layer::Urgency::awaited) setpriority(PRIO_PROCESS, 0, 15);
   const std::map<std::string, void (*)(const Workbench&, const nlohmann::json&)> makers{
       {"study", make_study}, {"variant", make_variant}, {"binary", make_binary}, {"capture", make_capture}};
   Workbench bench{task, scratch, nullptr};

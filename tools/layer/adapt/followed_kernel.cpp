@@ -202,11 +202,15 @@ double FollowedKernel::seconds_used() const {
 }
 
 void FollowedKernel::order_study(const Kind& kind, bool waits) {
+  // So long a launch is often a program's only one, and most of its time.
+  constexpr double long_launch = 0.05;
   study_.order({{"geometry", kind.first},
                 {"ranges_differ", kind.ranges_differ},
                 {"launches", kind.arguments},
                 {"seconds", kind.seconds}},
-               waits);
+               waits                         ? Urgency::awaited
+               : kind.seconds >= long_launch ? Urgency::now
+                                             : Urgency::soon);
 }
 
 void FollowedKernel::report(Kind& kind) {

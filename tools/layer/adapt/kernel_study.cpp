@@ -77,12 +77,14 @@ double KernelStudy::needs(double seconds) {
   return std::max(0.0, price - earlier().total - seconds);
 }
 
-void KernelStudy::order(const nlohmann::json& launches, bool waits) {
+void KernelStudy::order(const nlohmann::json& launches, Urgency urgency) {
+  const bool waits = urgency == Urgency::awaited;
   nlohmann::json order = new_order("study", key_, device_, *sources_);
   order["kernel"] = name_;
   order.update(launches);
   try {
-    is_done_ = watch_order(Orders(cache_folder()).place(order, urgency_on(seen_device(device_).profile, waits)), waits);
+    is_done_ =
+        watch_order(Orders(cache_folder()).place(order, urgency_on(seen_device(device_).profile, urgency)), waits);
   } catch (const Error& error) {
     refusal_ = std::string("its builds could not be ordered. ") + error.what();
     return;

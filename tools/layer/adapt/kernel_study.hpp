@@ -42,7 +42,7 @@ class KernelStudy {
   double needs(double seconds);
 
   /// `launches` has the fields of the order that tell how the kernel is launched.
-  void order(const nlohmann::json& launches, bool waits);
+  void order(const nlohmann::json& launches, Urgency urgency);
   /// Looks whether an order is done.
   void refresh();
   /// Lets go of the driver's objects, for good.

@@ -47,7 +47,9 @@ tooling::Guest::IsDone Site::order(const tooling::ProgramState& program, const t
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): all of a site's programs are its own.
   nlohmann::json order = new_order("variant", result, device.id, *static_cast<const Program&>(program).sources);
   order.update({{"kernel", kernel.name}, {"variant", variant_to_json(variant)}});
-  return watch_order(Orders(cache_folder()).place(order, urgency_on(device.profile, is_awaited)), is_awaited);
+  return watch_order(
+      Orders(cache_folder()).place(order, urgency_on(device.profile, is_awaited ? Urgency::awaited : Urgency::soon)),
+      is_awaited);
 } catch (const Error& error) {
   note(error.what());
   return [] { return true; };
@@ -58,8 +60,8 @@ tooling::Tunings& tunings() {
   return *all;
 }
 
-Urgency urgency_on(const Profile& profile, bool is_awaited) {
-  return is_awaited ? Urgency::awaited : 2 * *allocated_bytes() > profile.global_bytes ? Urgency::later : Urgency::soon;
+Urgency urgency_on(const Profile& profile, Urgency wanted) {
+  return wanted != Urgency::awaited && 2 * *allocated_bytes() > profile.global_bytes ? Urgency::later : wanted;
 }
 
 tooling::Guest::IsDone watch_order(std::filesystem::path file, bool is_awaited) {

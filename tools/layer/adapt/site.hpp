@@ -35,7 +35,7 @@ class Site {
 tooling::Tunings& tunings();
 
 /// The builder's context takes memory on the device too, so it is put off if the program has little to spare.
-Urgency urgency_on(const Profile& profile, bool is_awaited);
+Urgency urgency_on(const Profile& profile, Urgency wanted);
 
 /// Gives true once an order is done, or has been waited for in vain.
 tooling::Guest::IsDone watch_order(std::filesystem::path file, bool is_awaited);

@@ -88,15 +88,19 @@ class CacheableBuild {
     return true;
   }
 
-  /// A source earns its binary once a second process builds it, and the builds have taken long enough.
+  /// A source earns its binary by the builds that the driver's own cache has not made quick.
   void note_built(double seconds) const {
-    constexpr double price = 0.1;
+    constexpr double least_seconds = 0.015;
+    constexpr double price = 0.2;
     constexpr std::size_t most_sources = 1024;
     static std::atomic<std::size_t> sources{0};
-    if (is_in_cache_ || seconds < tooling::Usage::least_seconds || ++sources > most_sources) return;
-    ledger().add({{"kind", "built"}, {"use", key_}}).seconds = seconds;
+    const bool is_eager = adapt_mode() == tooling::AdaptMode::eager;
+    if (is_in_cache_ || (seconds < least_seconds && !is_eager) || ++sources > most_sources) return;
     const double earlier = tooling::Usage(cache_folder()).load(key_).total;
-    if (adapt_mode() != tooling::AdaptMode::eager && (earlier == 0 || earlier + seconds < price)) return;
+    // A first build says nothing of the later ones.
+    const double counted = earlier == 0 ? least_seconds : seconds;
+    ledger().add({{"kind", "built"}, {"use", key_}}).seconds = counted;
+    if (!is_eager && earlier + counted < price) return;
     // Such a driver generates code for every kernel of a binary, which takes long for the many that may never run.
     if (seen_device(device()).quirks.binaries_compile_all &&
         tooling::query<std::size_t>(clGetProgramInfo, program_, CL_PROGRAM_NUM_KERNELS) > 3)

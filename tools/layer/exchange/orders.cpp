@@ -39,14 +39,6 @@ std::vector<fs::path> Orders::files_with(std::string_view extension) const {
   return files;
 }
 
-std::vector<fs::path> Orders::waiting(Urgency least) const {
-  std::vector<fs::path> files = files_with(".order");
-  std::erase_if(files, [&](const fs::path& file) { return file.filename().native()[0] > static_cast<char>(least); });
-  return files;
-}
-
-std::vector<fs::path> Orders::taken() const { return files_with(".taken"); }
-
 fs::path Orders::take(const fs::path& file) {
   fs::path taken = fs::path(file).replace_extension(".taken");
   fs::rename(file, taken);

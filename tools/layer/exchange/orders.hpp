@@ -12,10 +12,12 @@
 
 namespace wavecl::layer {
 
+/// The builder slows a program that starts or ends beside it, since drivers take turns over that.
 enum class Urgency : char {
   awaited = '0',  ///< Somebody is waiting for it.
-  soon = '1',
-  later = '2',  ///< Not while its program runs.
+  now = '1',      ///< The next run may gain much.
+  soon = '2',     ///< In a pause between programs, or beside one that runs for long.
+  later = '3',    ///< Not while a program runs.
 };
 
 /// A folder of orders. The name of each begins with its urgency and a digest of its setup.
@@ -33,8 +35,11 @@ class Orders {
   static bool is_done(const std::filesystem::path& file);
 
   /// Those that nobody has begun, the most urgent and then the oldest first.
-  std::vector<std::filesystem::path> waiting(Urgency least) const;
-  std::vector<std::filesystem::path> taken() const;
+  std::vector<std::filesystem::path> waiting() const { return files_with(".order"); }
+  static Urgency urgency_of(const std::filesystem::path& file) {
+    return static_cast<Urgency>(file.filename().native()[0]);
+  }
+  std::vector<std::filesystem::path> taken() const { return files_with(".taken"); }
   /// Gives the file a name that shows it is being worked on, and returns that. Removing it ends the order.
   static std::filesystem::path take(const std::filesystem::path& file);
   static void put_back(const std::filesystem::path& taken);
