@@ -214,6 +214,7 @@ TEST_SUITE("adapt-generated") {
     plant(ctx, "0x000", "1103515245 - factor");
     const auto values = random_values<std::uint8_t>(256);
     std::vector<int> expected;
+    expected.reserve(values.size());
     for (const std::uint8_t value : values) expected.push_back(static_cast<int>(value * 1103515245U >> 31));
     const Kernel kernel = ctx.compile(source).kernel("k");
     for (int i = 0; i < 3; ++i) {

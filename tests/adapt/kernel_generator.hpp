@@ -112,6 +112,7 @@ class KernelGenerator {
     const std::string factor = one_of({"wild", "wild", "wild", "(wild + n)", "668265261"});
     const std::string divisor = one_of({"wild", "wild", "n", "(n - 2)", "(m & 2)", "marks[at + 10]"});
     const std::string narrow = one_of({"uchar", "char", "short", "ushort", "int", "uint"});
+    // NOLINTBEGIN(bugprone-suspicious-missing-comma)
     const char* form = one_of(
         {// Overflow.
          "int h = {0} * {1}; if (h < 0) h = -h; {4} = h % 251;",
@@ -128,6 +129,7 @@ class KernelGenerator {
          "w[0] + w[m & 3];",
          "float f = a[at]; *(int*)&f &= 0x7fff0000; {4} = f > 0.5f;",
          "union {{ uint word; ushort halves[2]; }} u; u.word = 0x11111111; u.halves[n & 1] = {0}; {4} = u.word;"});
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     return fmt::format("for (int k = 0; k < n; k++) {{ {} }}\n",
                        fmt::format(fmt::runtime(form), whole, factor, divisor, narrow,
                                    fmt::format("marks[at + {}]", 12 + number % 3)));

@@ -51,7 +51,7 @@ void measure_comparing(Bench& bench, const Workload& workload) {
   const Context ctx(bench.ctx.native(), {.cache_dir = folder.path(), .adapt = "auto"});
   const OurLaunch ours(ctx, workload, workload.arguments());
   const Clock::time_point start = Clock::now();
-  while (Clock::now() - start < (bench.on_cpu() ? 60s : 15s)) {
+  while (Clock::now() - start < (bench.on_cpu() ? 30s : 12s)) {
     for (int i = 0; i < 32; ++i) ours.run();
     ctx.finish();
   }

@@ -30,14 +30,21 @@ nlohmann::json row_json(const bench::Row& row) {
 int bench_command(const Options& options) {
   using namespace bench;
   // Inputs come first, since a child process starts with its parent's peak of memory.
-  const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{
-      {"inputs", measure_inputs},         {"starts", measure_starts},
-      {"limits", measure_limits},         {"predictions", measure_predictions},
-      {"groups", measure_groups},         {"edges", measure_edges},
-      {"runtime", measure_runtime},       {"tuner", measure_tuner},
-      {"adapt", measure_adapting},        {"processes", measure_processes},
-      {"calls", measure_calls},           {"under-adapt", measure_under_adapt},
-      {"layer-cost", measure_layer_cost}, {"comparisons", measure_comparisons}};
+  const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{{"inputs", measure_inputs},
+                                                                    {"starts", measure_starts},
+                                                                    {"limits", measure_limits},
+                                                                    {"predictions", measure_predictions},
+                                                                    {"groups", measure_groups},
+                                                                    {"edges", measure_edges},
+                                                                    {"runtime", measure_runtime},
+                                                                    {"tuner", measure_tuner},
+                                                                    {"adapt", measure_adapting},
+                                                                    {"processes", measure_processes},
+                                                                    {"calls", measure_calls},
+                                                                    {"under-adapt", measure_under_adapt},
+                                                                    {"layer-cost", measure_layer_cost},
+                                                                    {"comparisons", measure_comparisons},
+                                                                    {"layer-memory", measure_layer_memory}};
   const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
   const auto wanted = [&](const std::string& name) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;

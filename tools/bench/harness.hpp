@@ -92,7 +92,8 @@ void measure_programs(Bench& bench, std::vector<std::string> only, std::size_t r
 std::vector<std::string> program_words();
 void measure_under_adapt(Bench& bench);
 void measure_layer_cost(Bench& bench);
-/// What each process of those two does. It calls OpenCL itself.
+void measure_layer_memory(Bench& bench);
+/// What each process of those three does. It calls OpenCL itself.
 void measure_plain_workloads(Bench& bench, std::size_t milliseconds);
 void measure_plain_launches(Bench& bench, std::size_t launches);
 void measure_plain_programs(Bench& bench, std::size_t programs);

@@ -67,29 +67,26 @@ void measure_under_adapt(Bench& bench) {
 }
 
 void measure_layer_cost(Bench& bench) {
-  constexpr std::size_t launches = 1'000'000;
+  constexpr std::size_t launches = 50'000;
   const cli::ScratchFolder caches;
   std::map<std::string, Trial> times;
   // Processes differ by more than the layer costs, so several of each take turns.
   for (int round = 0; round < (bench.on_cpu() ? 15 : 5); ++round) {
     for (const char* command : {"", "profile", "adapt"})
-      times[command].times.push_back(
-          rows_under(bench, command, "one-plain-launches", launches / 20, caches)[0]["value"]);
+      times[command].times.push_back(rows_under(bench, command, "one-plain-launches", launches, caches)[0]["value"]);
   }
-  for (const std::string command : {"profile", "adapt"}) {
+  for (const std::string command : {"profile", "adapt"})
     bench.add({"launch under " + command, 0, times[command].seconds(), "us", {{"alone", times[""].seconds()}}});
-    bench.add({"growth under " + command, launches,
-               rows_under(bench, command, "one-plain-launches", launches, caches)[1]["value"], "MiB"});
-    const std::size_t programs = bench.on_cpu() ? 5000 : 100'000;
-    const auto growth = [&](const std::string& under) {
-      return rows_under(bench, under, "one-plain-programs", programs, caches)[0]["value"];
-    };
-    if (command == "adapt")
-      bench.add({.name = "growth by programs",
-                 .size = programs,
-                 .value = growth(command),
-                 .unit = "MiB",
-                 .note = fmt::format("alone {:.2f}", growth("").get<double>())});
+}
+
+void measure_layer_memory(Bench& bench) {
+  const cli::ScratchFolder caches;
+  for (const auto& [what, count] :
+       {std::pair<std::string, std::size_t>{"launches", 1'000'000}, {"programs", bench.on_cpu() ? 5000 : 100'000}}) {
+    for (const std::string command : {"", "adapt"}) {
+      bench.add({fmt::format("growth by {}, {}", what, command.empty() ? "alone" : "under adapt"), count,
+                 rows_under(bench, command, "one-plain-" + what, count, caches).back()["value"], "MiB"});
+    }
   }
 }
 

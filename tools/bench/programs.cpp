@@ -47,10 +47,14 @@ class Series {
     const fs::path& home = folder_.path();
     fs::create_directory(home / "vendors");
     tooling::replace_file(home / "vendors/driver.icd", driver_of(bench) + "\n");
-    environment_ = {
-        {"OCL_ICD_VENDORS", home / "vendors/"}, {"OCL_ICD_FILENAMES", ""},         {"XDG_CACHE_HOME", home},
-        {"WAVECL_CACHE_DIR", home / "wavecl"},  {"POCL_CACHE_DIR", home / "pocl"}, {"CUDA_CACHE_PATH", home / "cuda"}};
+    environment_ = {{"OCL_ICD_VENDORS", home / "vendors/"},
+                    {"XDG_CACHE_HOME", home},
+                    {"WAVECL_CACHE_DIR", home / "wavecl"},
+                    {"POCL_CACHE_DIR", home / "pocl"},
+                    {"CUDA_CACHE_PATH", home / "cuda"}};
     if (is_adapted) command_.insert(command_.begin(), {self(), "adapt", "--json", "--report", home / "report", "--"});
+    // It would add other drivers, and one loader corrupts its heap if the variable is only empty.
+    command_.insert(command_.begin(), {"env", "-u", "OCL_ICD_FILENAMES"});
   }
   Series(const Series&) = delete;
   Series& operator=(const Series&) = delete;

@@ -56,7 +56,7 @@ bool has_exclusive_card() {
 tooling::DeviceList open_device(const nlohmann::json& setup, bool is_program_over) {
   for (const tooling::FoundDevice& found : tooling::discover_devices(tooling::emulate_setting.get())) {
     const Profile& profile = found.profile;
-    if (profile.platform != setup["platform"] || profile.name != setup["device"] || profile.driver != setup["version"])
+    if (setup["platform"] != profile.platform || setup["device"] != profile.name || setup["version"] != profile.driver)
       continue;
     if (!is_program_over && (profile.vendor == "nvidia" || profile.emulated.starts_with("nvidia")) &&
         has_exclusive_card())

@@ -20,9 +20,8 @@ struct BuildState {
 struct KernelState {
   static constexpr Feature feature = Feature::adapt;
 
-  std::mutex mutex;
-  cl_device_id device = nullptr;
-  FollowedKernel* followed = nullptr;  ///< The kernel's build keeps it.
+  std::atomic<FollowedKernel*> followed{nullptr};  ///< The kernel's build keeps it.
+  std::mutex mutex;                                ///< For the next two.
   const char* passed_for = nullptr;
   Row* passed_row = nullptr;
 };
@@ -54,17 +53,18 @@ const char* reason_to_pass(const SeenKernel& kernel, const SeenQueue& queue) {
 /// Nothing if the launch is to pass through.
 std::optional<FollowedKernel::Taken> follow_launch(const Launch& launch, SeenQueue& queue, SeenKernel& kernel) {
   auto& state = kernel.state<KernelState>();
-  const std::unique_lock own_object(state.mutex, std::try_to_lock);
-  if (!own_object || !launch.geometry || (launch.wait_count == 0) != (launch.waits == nullptr)) return std::nullopt;
+  if (!launch.geometry || (launch.wait_count == 0) != (launch.waits == nullptr)) return std::nullopt;
   const char* why = reason_to_pass(kernel, queue);
   if (!why) {
-    if (state.device != queue.device) state.followed = &followed_kernel(kernel, queue.device);
-    state.device = queue.device;
-    FollowedKernel& followed = *state.followed;
-    if (const std::unique_lock own(followed.mutex, std::try_to_lock); own)
-      return followed.wants(launch.geometry) ? followed.take(launch, kernel, queue.state<QueueState>()) : std::nullopt;
+    FollowedKernel* followed = state.followed.load(std::memory_order_acquire);
+    if (!followed || followed->device() != queue.device)
+      state.followed = followed = &followed_kernel(kernel, queue.device);
+    if (const std::unique_lock own(followed->mutex, std::try_to_lock); own)
+      return followed->wants(launch.geometry) ? followed->take(launch, kernel, queue.state<QueueState>())
+                                              : std::nullopt;
     why = "another thread was launching it";
   }
+  const std::lock_guard lock(state.mutex);
   if (state.passed_for != why)
     state.passed_row =
         &adapted_row({kernel.name, seen_device(queue.device).profile.name, "", std::string("passed through: ") + why});
@@ -122,7 +122,7 @@ void hook_waits() {
 #undef WAVECL_TAG
   // A release flushes, which a driver may do only at the last.
   hook<WAVECL_CALL(clReleaseCommandQueue)>([](auto next, cl_command_queue handle) {
-    if (known<SeenQueue>().find(handle)) clFlush(handle);
+    if (known<SeenQueue>().has_one_reference(handle)) clFlush(handle);
     return next(handle);
   });
 }

@@ -19,11 +19,12 @@ constexpr double least_launch_seconds = 12e-6;
 const auto layer_start = std::chrono::steady_clock::now();
 double age() { return std::chrono::duration<double>(std::chrono::steady_clock::now() - layer_start).count(); }
 
-/// A timed launch costs up to 0.1 ms. All of them together take 0.4% of a process, after the first few.
+/// A timed launch can cost a program 0.3 ms on a card. All of them together take 0.5% of a process, after the first
+/// few.
 bool claim_sample(double now) {
   static std::atomic<double> spent{0};
-  if (spent > 0.5e-3 + 0.004 * now) return false;
-  spent += 0.1e-3;
+  if (spent > 1e-3 + 0.005 * now) return false;
+  spent += 0.3e-3;
   return true;
 }
 
@@ -37,7 +38,11 @@ std::atomic<bool> has_waiting_kernels{false};
 }  // namespace
 
 FollowedKernel::FollowedKernel(const SeenBuild& build, const std::string& name, cl_device_id device)
-    : name_(name), device_name_(seen_device(device).profile.name), as_written_(name), study_(build, name, device) {}
+    : device_(device),
+      name_(name),
+      device_name_(seen_device(device).profile.name),
+      as_written_(name),
+      study_(build, name, device) {}
 
 FollowedKernel::Kind* FollowedKernel::kind_for(const Geometry& geometry) {
   if (geometry == latest_geometry_) return latest_;
@@ -109,9 +114,14 @@ bool FollowedKernel::wants_sample(Kind& kind) {
   }
   if (sample_) return false;
   const double now = age();
-  const bool matters = study_.is_wanted() && (kind.seconds == 0 || kind.seconds >= least_launch_seconds);
   const bool is_larger = tooling::volume(kind.first.size) / 4 >= most_sampled_items_;
-  return (is_larger || now - last_sample_time_ > (matters ? 0.025 : 0.25)) && claim_sample(now);
+  // What has been added to its use without being measured.
+  const double guessed = static_cast<double>(kind.launches - kind.launches_at_sample) *
+                         (kind.seconds != 0 ? kind.seconds : last_sample_seconds_);
+  const bool matters = study_.is_wanted() && (kind.seconds == 0 || kind.seconds >= least_launch_seconds);
+  // Its work may have grown since.
+  const bool is_stale = now > 2 * last_sample_time_ + 1;
+  return (is_larger || is_stale || guessed > (matters ? 0.02 : 0.25)) && claim_sample(now);
 }
 
 void FollowedKernel::note_arguments(Kind& kind, SeenKernel& kernel) {
@@ -156,6 +166,7 @@ std::optional<FollowedKernel::Taken> FollowedKernel::take(const Launch& launch, 
         as_written_.code()->enqueue(at, {}, {}, given.dimensions, {&piece, 1});
       });
       sampled_ = &kind;
+      kind.launches_at_sample = kind.launches;
       last_sample_time_ = age();
       most_sampled_items_ = std::max(most_sampled_items_, tooling::volume(kind.first.size));
     }
@@ -183,6 +194,7 @@ void FollowedKernel::read_sample() {
   sample_ = nullptr;
   if (seconds == 0) return;
   Kind& kind = *sampled_;
+  last_sample_seconds_ = seconds;
   // A first launch may have been timed with a compilation in its way.
   kind.seconds = kind.seconds == 0 || seconds < kind.seconds / 2 ? seconds : (kind.seconds + seconds) / 2;
   if (study_.is_wanted() && kind.seconds >= least_launch_seconds && study_.needs(seconds_used()) == 0) {

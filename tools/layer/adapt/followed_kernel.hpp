@@ -24,6 +24,7 @@ class FollowedKernel : public std::enable_shared_from_this<FollowedKernel> {
  public:
   FollowedKernel(const SeenBuild& build, const std::string& name, cl_device_id device);
 
+  cl_device_id device() const { return device_; }
   /// Counts a launch, and returns whether `take` is to see it. Otherwise it passes through.
   bool wants(const Geometry& geometry);
   struct Taken {
@@ -51,7 +52,9 @@ class FollowedKernel : public std::enable_shared_from_this<FollowedKernel> {
   struct Kind {
     Geometry first;
     bool ranges_differ = false;
+    Row* row = nullptr;
     std::size_t launches = 0;
+    std::size_t launches_at_sample = 0;
     std::size_t unwatched = 0;  ///< They pass through before the next look.
     double seconds = 0;         ///< Of one launch as written.
     /// The arguments of the first launch that was timed, and of the latest.
@@ -59,7 +62,6 @@ class FollowedKernel : public std::enable_shared_from_this<FollowedKernel> {
     std::vector<Planned> planned{};  ///< The latest comes first.
     std::string refusal{};
     std::size_t refusals = 0;
-    Row* row = nullptr;
     std::string reported{};
   };
 
@@ -76,16 +78,20 @@ class FollowedKernel : public std::enable_shared_from_this<FollowedKernel> {
   void report(Kind& kind);
   void await_device();
 
+  // A launch that passes through needs only these three, beside the lock.
+  cl_device_id device_;
+  Kind* latest_ = nullptr;
+  Geometry latest_geometry_;
+
   const std::string name_;
   const std::string device_name_;
   AsWritten as_written_;
   KernelStudy study_;
   std::map<KindKey, Kind> kinds_;
-  Geometry latest_geometry_;
-  Kind* latest_ = nullptr;
   std::shared_ptr<const tooling::DriverEvents> sample_;
   Kind* sampled_ = nullptr;
-  double last_sample_time_ = -1;
+  double last_sample_time_ = 0;
+  double last_sample_seconds_ = 0;
   std::size_t most_sampled_items_ = 0;
   bool has_launched_ = false;
   bool is_listed_ = false;  ///< Among those that `settle_kernels` looks at.

@@ -82,8 +82,13 @@ void follow_memory() {
 void see_argument(RawArgument& argument, std::size_t size, const void* value) {
   argument.is_null = !value;
   argument.size = size;
-  if (const std::size_t bytes = value ? size : 0; argument.bytes.size() != bytes) argument.bytes.resize(bytes);
-  if (value) std::memcpy(argument.bytes.data(), value, size);
+  if (argument.bytes.size() != (value ? size : 0)) argument.bytes.resize(value ? size : 0);
+  // Copies of these two sizes become single instructions.
+  char* bytes = argument.bytes.data();
+  if (value)
+    size == 8   ? std::memcpy(bytes, value, 8)
+    : size == 4 ? std::memcpy(bytes, value, 4)
+                : std::memcpy(bytes, value, size);
   argument.is_set = true;
 }
 

@@ -59,7 +59,7 @@ void after_creation(See) {
 
 /// The one object of a type. It is never destroyed, since programs call OpenCL from their static destructors.
 template <class T>
-T& lasting() {
+[[gnu::always_inline]] inline T& lasting() {
   static auto* const instance = new T;
   return *instance;
 }

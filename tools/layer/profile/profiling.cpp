@@ -237,7 +237,8 @@ void hide_profiling() {
   });
   // The events that are awaited keep their queue alive, and a driver may flush only at the last release.
   hook<WAVECL_CALL(clReleaseCommandQueue)>([](auto next, cl_command_queue queue) {
-    if (known<SeenQueue>().find(queue)) clFlush(queue);
+    if (!known<SeenQueue>().has_one_reference(queue)) return next(queue);
+    clFlush(queue);
     if (!has_pending_callback()) read_times();
     return next(queue);
   });
