@@ -70,7 +70,10 @@ class Series {
       throw Error(fmt::format("`{}` ended with status {}: {}", fmt::join(command_, " "), status, errors()));
     Run run{0, process.count(), {}};
     std::string word;
-    std::istringstream(tooling::read_file(spawn.output, SIZE_MAX)) >> word >> run.loop >> word >> run.result;
+    // A library may print a warning first.
+    const std::string output = tooling::read_file(spawn.output, SIZE_MAX);
+    std::istringstream(output.substr(std::min(output.rfind("loop "), output.size()))) >> word >> run.loop >> word >>
+        run.result;
     return run;
   }
   std::string errors() const {

@@ -42,12 +42,13 @@ std::vector<std::string> environment_with(std::map<std::string, std::string> cha
 }
 
 /// Leaves the child to be waited for.
-bool ends_within(pid_t child, std::chrono::duration<double> limit) {
+bool ends_within(pid_t child, std::chrono::duration<double> limit, const std::function<bool()>& is_unwanted = {}) {
   for (const auto start = std::chrono::steady_clock::now(); std::chrono::steady_clock::now() - start < limit;) {
     siginfo_t ended{};
     if (waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0)
       return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    if (is_unwanted && is_unwanted()) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(is_unwanted ? 25 : 5));
   }
   return false;
 }
@@ -73,7 +74,7 @@ int run_process(const Spawn& spawn, std::size_t* peak_bytes) {
   if (error != 0)
     throw Error(
         fmt::format("'{}' cannot be run: {}. Check its path.", command[0], std::generic_category().message(error)));
-  if (spawn.limit && !ends_within(child, *spawn.limit)) {
+  if (spawn.limit && !ends_within(child, *spawn.limit, spawn.is_unwanted)) {
     kill(child, SIGKILL);
     // A process that is stuck in a GPU's driver may outlast even that.
     if (ends_within(child, std::chrono::seconds(10))) waitpid(child, nullptr, 0);

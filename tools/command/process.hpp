@@ -17,6 +17,7 @@ struct Spawn {
   std::filesystem::path errors{};
   bool output_to_errors = false;
   std::optional<std::chrono::duration<double>> limit{};  ///< It is killed after this long.
+  std::function<bool()> is_unwanted{};                   ///< With a limit: it is killed as soon as this is true.
 };
 
 /// What `run_process` returns for a program that passed its limit. No exit status is as high.

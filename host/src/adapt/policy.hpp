@@ -19,6 +19,10 @@ enum class AdaptMode : std::uint8_t {
 
 /// For a process that does not link WaveCL, and so builds nothing for it.
 struct Guest {
+  /// Shorter launches are left alone. The host bounds their rate, and a guest adds more to its share than the library
+  /// does.
+  static constexpr double least_launch_seconds = 20e-6;
+
   /// Whether the other process is done with an order. The variant is then in the cache, unless it has failed.
   using IsDone = std::function<bool()>;
   /// Has another process build a variant. With `is_awaited`, a launch is waiting for it.

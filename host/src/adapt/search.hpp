@@ -77,7 +77,9 @@ class VariantSearch {
  private:
   bool is_exhaustive() const { return builder_.policy->mode == AdaptMode::exhaustive; }
   /// Such a launch costs the host about as much as the device, and NVIDIA's events give 6 us for an empty kernel.
-  bool is_too_short() const { return seconds_ != 0 && seconds_ < 12e-6 && trials_ == 0; }
+  bool is_too_short() const {
+    return seconds_ != 0 && seconds_ < (builder_.policy->guest ? Guest::least_launch_seconds : 12e-6) && trials_ == 0;
+  }
   void freeze();
   std::vector<Adaptation> candidates() const;
   /// The further use that a challenger needs.

@@ -40,6 +40,14 @@ class SoleUse {
 
 fs::path running_file(const fs::path& cache) { return cache / "running"; }
 
+/// It is there while somebody waits for all the orders.
+fs::path hurry_file(const Orders& orders) { return orders.folder() / "hurry"; }
+
+bool is_anything_awaited(const Orders& orders) {
+  const std::vector<fs::path> files = orders.waiting();
+  return fs::exists(hurry_file(orders)) || (!files.empty() && Orders::urgency_of(files[0]) == Urgency::awaited);
+}
+
 bool is_due(const BuilderTask& task, const fs::path& order) {
   const Urgency urgency = Orders::urgency_of(order);
   if (task.is_awaited || urgency <= Urgency::now) return true;
@@ -67,12 +75,13 @@ void fail(const BuilderTask& task, const fs::path& file, const std::string& why)
 }
 
 /// With the lock.
-void work_off(const BuilderTask& task) {
+void work_off(BuilderTask task) {
   const Orders orders(task.parent);
   tooling::make_private_folder(orders.folder());
   // A builder before this one was stopped.
   for (const fs::path& file : orders.taken()) Orders::put_back(file);
   for (auto files = orders.waiting(); !files.empty(); files = orders.waiting()) {
+    task.is_awaited = task.is_awaited || fs::exists(hurry_file(orders));
     if (!is_due(task, files[0])) {
       std::this_thread::sleep_for(20ms);
       continue;
@@ -81,11 +90,20 @@ void work_off(const BuilderTask& task) {
     Spawn worker{task.command(), {}, "/dev/null", "/dev/null"};
     worker.command.insert(worker.command.end(),
                           {files[0].filename().string().substr(0, Orders::batch_length), scratch.path()});
+    if (!task.is_awaited && Orders::urgency_of(files[0]) != Urgency::awaited) {
+      // It gets only idle cores, and cannot be given its priority back. So a quicker one takes over when that matters.
+      worker.limit = 1h;
+      worker.is_unwanted = [&] { return is_anything_awaited(orders); };
+    }
     std::string why;
     try {
       worker.environment = Orders::read(files[0]).at("setup").at("environment");
       const int status = run_process(worker);
-      if (status != 0) why = "the process that builds for WaveCL ended with status " + std::to_string(status);
+      if (status == out_of_time && is_anything_awaited(orders)) {
+        for (const fs::path& file : orders.taken()) Orders::put_back(file);
+      } else if (status != 0) {
+        why = "the process that builds for WaveCL ended with status " + std::to_string(status);
+      }
     } catch (const std::exception& error) {
       why = error.what();
     }
@@ -126,7 +144,9 @@ std::size_t finish_orders(BuilderTask task) {
   const Orders orders(task.parent);
   const std::size_t count = orders.waiting().size() + orders.taken().size();
   if (count == 0) return 0;
+  tooling::replace_file(hurry_file(orders), "");
   const SoleUse lock(orders.folder(), true);
+  fs::remove(hurry_file(orders));
   work_off(task);
   return count;
 }

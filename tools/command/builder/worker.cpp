@@ -1,7 +1,7 @@
 #include "command/builder/worker.hpp"
 
 #include <dlfcn.h>
-#include <sys/resource.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <thread>
@@ -107,8 +107,9 @@ std::shared_ptr<tooling::ProgramState> build_in(const Workbench& bench, const fs
 }
 
 int work_on_batch(const BuilderTask& task, const std::string& batch, const fs::path& scratch) {
-  // On a CPU device, that leaves the program all but a thirtieth of one core.
-  if (!task.is_awaited && Orders::urgency_of(batch) != layer::Urgency::awaited) setpriority(PRIO_PROCESS, 0, 15);
+  // Even at a low priority it would cost a program on a CPU device a sixth of its speed, so it takes only idle cores.
+  const bool is_awaited = task.is_awaited || Orders::urgency_of(batch) == layer::Urgency::awaited;
+  if (const sched_param none{}; !is_awaited) sched_setscheduler(0, SCHED_IDLE, &none);
   const std::map<std::string, void (*)(const Workbench&, const nlohmann::json&)> makers{
       {"study", make_study}, {"variant", make_variant}, {"binary", make_binary}, {"capture", make_capture}};
   Workbench bench{task, scratch, nullptr};
@@ -118,7 +119,7 @@ int work_on_batch(const BuilderTask& task, const std::string& batch, const fs::p
     const nlohmann::json order = Orders::read(taken);
     // A compiler that never ends fails its order.
     constexpr unsigned most_seconds = 600;
-    alarm(most_seconds);
+    if (is_awaited) alarm(most_seconds);
     try {
       if (!std::exchange(has_entered, true)) enter_setup(order.at("setup"), scratch);
       if (!bench.programs)

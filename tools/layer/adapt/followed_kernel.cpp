@@ -13,8 +13,7 @@
 namespace wavecl::layer {
 namespace {
 
-/// As the library has it: a shorter launch costs the host as much as the device.
-constexpr double least_launch_seconds = 12e-6;
+constexpr double least_launch_seconds = tooling::Guest::least_launch_seconds;
 
 const auto layer_start = std::chrono::steady_clock::now();
 double age() { return std::chrono::duration<double>(std::chrono::steady_clock::now() - layer_start).count(); }
