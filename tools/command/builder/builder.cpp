@@ -48,21 +48,6 @@ bool is_anything_awaited(const Orders& orders) {
   return fs::exists(hurry_file(orders)) || (!files.empty() && Orders::urgency_of(files[0]) == Urgency::awaited);
 }
 
-bool is_due(const BuilderTask& task, const fs::path& order) {
-  const Urgency urgency = Orders::urgency_of(order);
-  if (task.is_awaited || urgency <= Urgency::now) return true;
-  const auto age = [](const fs::path& file) {
-    std::error_code gone;
-    const fs::file_time_type time = fs::last_write_time(file, gone);
-    return gone ? fs::file_time_type::duration::max() : fs::file_time_type::clock::now() - time;
-  };
-  const fs::path mark = running_file(task.cache);
-  // Short runs may follow each other without end. One of them then pays for a hundred.
-  const bool is_overdue = age(order) > 30s;
-  if (!fs::exists(mark) || SoleUse(mark, false)) return age(mark) > 250ms || is_overdue;
-  return urgency == Urgency::soon && (age(mark) > 3s || is_overdue);
-}
-
 bool has_orders(const Orders& orders) { return !orders.waiting().empty() || !orders.taken().empty(); }
 
 void fail(const BuilderTask& task, const fs::path& file, const std::string& why) {
@@ -114,6 +99,21 @@ void work_off(BuilderTask task) {
 }
 
 }  // namespace
+
+bool is_due(const BuilderTask& task, const fs::path& order) {
+  const Urgency urgency = Orders::urgency_of(order);
+  if (task.is_awaited || urgency <= Urgency::now) return true;
+  const auto age = [](const fs::path& file) {
+    std::error_code gone;
+    const fs::file_time_type time = fs::last_write_time(file, gone);
+    return gone ? fs::file_time_type::duration::max() : fs::file_time_type::clock::now() - time;
+  };
+  const fs::path mark = running_file(task.cache);
+  // Short runs may follow each other without end. One of them then pays for a hundred.
+  const bool is_overdue = age(order) > 30s;
+  if (!fs::exists(mark) || SoleUse(mark, false)) return age(mark) > 250ms || is_overdue;
+  return urgency != Urgency::later && (is_overdue || (urgency == Urgency::soon && age(mark) > 3s));
+}
 
 std::vector<std::string> BuilderTask::command() const {
   return {fs::read_symlink("/proc/self/exe"), "builder", parent, cache, is_awaited ? "awaited" : "-"};

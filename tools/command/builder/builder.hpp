@@ -32,6 +32,9 @@ class RunningMark {
   int descriptor_;
 };
 
+/// Whether an order is to be worked on now, by its urgency and by what is running.
+bool is_due(const BuilderTask& task, const std::filesystem::path& order);
+
 /// Starts a builder that outlives this process, if there are orders and no builder has them.
 void start_builder(const BuilderTask& task);
 

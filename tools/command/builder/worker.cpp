@@ -19,7 +19,7 @@ namespace wavecl::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using layer::Orders;
+using layer::Orders, layer::Urgency;
 using namespace std::chrono_literals;
 
 /// Makes this process's loader find the program's driver and no other.
@@ -70,11 +70,13 @@ tooling::DeviceList open_device(const nlohmann::json& setup, bool is_program_ove
 
 /// A search orders one variant after another, and opening a device takes longer than building one.
 std::optional<fs::path> next_order(const BuilderTask& task, const std::string& batch) {
-  const bool lingers = !task.is_awaited && Orders::urgency_of(batch) != layer::Urgency::now &&
-                       Orders::urgency_of(batch) != layer::Urgency::later;
+  const Urgency urgency = Orders::urgency_of(batch);
+  const bool lingers = !task.is_awaited && (urgency == Urgency::awaited || urgency == Urgency::soon);
   for (const auto start = std::chrono::steady_clock::now();; std::this_thread::sleep_for(5ms)) {
     const std::vector<fs::path> files = Orders(task.parent).waiting();
-    if (!files.empty()) return files[0].filename().string().starts_with(batch) ? std::optional(files[0]) : std::nullopt;
+    if (!files.empty())
+      return files[0].filename().string().starts_with(batch) && is_due(task, files[0]) ? std::optional(files[0])
+                                                                                       : std::nullopt;
     if (!lingers || std::chrono::steady_clock::now() - start > 500ms) return std::nullopt;
   }
 }
@@ -108,7 +110,7 @@ std::shared_ptr<tooling::ProgramState> build_in(const Workbench& bench, const fs
 
 int work_on_batch(const BuilderTask& task, const std::string& batch, const fs::path& scratch) {
   // Even at a low priority it would cost a program on a CPU device a sixth of its speed, so it takes only idle cores.
-  const bool is_awaited = task.is_awaited || Orders::urgency_of(batch) == layer::Urgency::awaited;
+  const bool is_awaited = task.is_awaited || Orders::urgency_of(batch) == Urgency::awaited;
   if (const sched_param none{}; !is_awaited) sched_setscheduler(0, SCHED_IDLE, &none);
   const std::map<std::string, void (*)(const Workbench&, const nlohmann::json&)> makers{
       {"study", make_study}, {"variant", make_variant}, {"binary", make_binary}, {"capture", make_capture}};

@@ -61,7 +61,8 @@ tooling::Tunings& tunings() {
 }
 
 Urgency urgency_on(const Profile& profile, Urgency wanted) {
-  return wanted != Urgency::awaited && 2 * *allocated_bytes() > profile.global_bytes ? Urgency::later : wanted;
+  if (wanted != Urgency::awaited && 2 * *allocated_bytes() > profile.global_bytes) return Urgency::later;
+  return wanted == Urgency::soon && profile.kind == DeviceKind::cpu ? Urgency::patient : wanted;
 }
 
 tooling::Guest::IsDone watch_order(std::filesystem::path file, bool is_awaited) {

@@ -17,7 +17,8 @@ enum class Urgency : char {
   awaited = '0',  ///< Somebody is waiting for it.
   now = '1',      ///< The next run may gain much.
   soon = '2',     ///< In a pause between programs, or beside one that runs for long.
-  later = '3',    ///< Not while a program runs.
+  patient = '3',  ///< In a pause, or after a long wait. On a CPU device it slows a program throughout.
+  later = '4',    ///< Not while a program runs.
 };
 
 /// A folder of orders. The name of each begins with its urgency and a digest of its setup.
