@@ -15,7 +15,7 @@ _wavecl() {
   elif [[ $word == -* ]]; then
     words=$("${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2> /dev/null | sed -n 's/^ *\(-h, *\)\{0,1\}\(--[a-z0-9-]*\).*/\2/p')
   elif [ "${COMP_WORDS[1]}" = cache ]; then
-    words='list clear'
+    words='list clear finish'
   fi
   # With no reply, the shell offers files.
   while read -r i; do COMPREPLY+=("$i"); done < <(compgen -W "$words" -- "$word")
