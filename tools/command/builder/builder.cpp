@@ -40,7 +40,7 @@ class SoleUse {
 
 fs::path running_file(const fs::path& cache) { return cache / "running"; }
 
-/// It is there while somebody waits for all the orders.
+/// Tells the builder that somebody has begun to wait for all the orders.
 fs::path hurry_file(const Orders& orders) { return orders.folder() / "hurry"; }
 
 bool is_anything_awaited(const Orders& orders) {
@@ -66,7 +66,7 @@ void work_off(BuilderTask task) {
   // A builder before this one was stopped.
   for (const fs::path& file : orders.taken()) Orders::put_back(file);
   for (auto files = orders.waiting(); !files.empty(); files = orders.waiting()) {
-    task.is_awaited = task.is_awaited || fs::exists(hurry_file(orders));
+    if (fs::remove(hurry_file(orders))) task.is_awaited = true;
     if (!is_due(task, files[0])) {
       std::this_thread::sleep_for(20ms);
       continue;
