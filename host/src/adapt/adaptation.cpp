@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 
 #include "support/math.hpp"
 
@@ -132,8 +131,11 @@ bool is_gain_likely(const Adaptation& adaptation, const Subject& subject, const 
   const std::size_t width = subject.assumed.ids.size[0];
   const std::size_t wave = subject.device.profile.wave_width;
   if (!subject.kind.is_regrouped || adaptation.group[0] == 0 || width < 1024) return false;
-  return std::ranges::none_of(std::views::iota(wave, std::size_t{257}),
-                              [&](std::size_t side) { return width % side == 0; });
+  constexpr std::size_t widest = 256;
+  for (std::size_t side = wave; side <= widest; ++side) {
+    if (width % side == 0) return false;
+  }
+  return true;
 }
 
 Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
