@@ -244,7 +244,8 @@ TEST_SUITE("adapt") {
       return std::tuple(result, last_adaptation(ctx), ctx.plan(kernel, Range{size}.local(64)).adaptation);
     };
     const auto [expected, first, planned] = run_once();
-    CHECK_MESSAGE(contains(planned, "s more of use"), planned);
+    const std::string first_plan = planned;  // clang 14 lets no lambda capture a structured binding
+    CHECK_MESSAGE(contains(first_plan, "s more of use"), first_plan);
     const std::filesystem::path record = files_in(dir.path / "usage").at(0);
     const double once = std::stod(slurp(record));
     run_once();

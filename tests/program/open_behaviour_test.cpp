@@ -53,6 +53,7 @@ TEST_SUITE("host") {
         {"((global float*)o)[i] = f[i]; o[i + n] = o[i];", "punning "},
         {"uint w[4]; uchar* v = (uchar*)w; w[0] = a[i]; v[n] = 1; o[i] = w[0];", ""},
         {"((global int4*)o)[i] = ((global const int4*)a)[i];", ""}};
-    for (const auto& [body, expected] : cases) CHECK_MESSAGE(open_behaviour_of(body) == expected, body);
+    for (const auto& entry : cases)
+      CHECK_MESSAGE(open_behaviour_of(std::get<0>(entry)) == std::get<1>(entry), std::get<0>(entry));
   }
 }
