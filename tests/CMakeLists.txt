@@ -32,8 +32,9 @@ function(wavecl_test name cost)
   add_test(NAME ${name} COMMAND ${test_RUN})
   set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
   # Before LLVM 17, the sanitizers misread a thread's storage at some addresses, and the search for leaks then crashes.
+  # PoCL's compiler gives a thread its own stack for signals, which AddressSanitizer would try to unmap as its own.
   set(defaults WAVECL_SOURCE=${PROJECT_SOURCE_DIR} WAVECL_CACHE_DIR=${cache} WAVECL_EMULATE= "RC_PARAMS=seed=7 max_success=60"
-               ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 UBSAN_OPTIONS=halt_on_error=1
+               ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0:use_sigaltstack=0 UBSAN_OPTIONS=halt_on_error=1
                TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1:die_after_fork=0
                LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
   if(WAVECL_TEST_MATRIX)

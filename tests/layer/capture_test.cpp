@@ -122,14 +122,15 @@ TEST_SUITE("layer") {
     CHECK(files_in(dir.path / "captures").size() == 6);
   }
 
-  TEST_CASE("a group that is tuned on a capture is used by the program under adapt") {
+  TEST_CASE("a group that is tuned on a capture is tried by the program under adapt") {
     const TempDir dir;
     run_under(dir, "capture --out %/captures", "wasteful");
     const Outcome tuned = tune_captured(dir, "--json --trials 4");
     const std::string group = tuned.json()["best"]["local"][0].dump();
     const auto report = run_under(dir, "adapt", "wasteful").report;
-    // On a card, so short a launch may take the same time in any group.
-    CHECK_MESSAGE((group == "8" || (real_gpu() && any_has(report["kernels"], "how", "no variant")) ||
+    // The tuned group still has to win its contest, and so short a launch may take the same time in any group. Without
+    // the tuning there would be no contest: the launches would be "too short to gain".
+    CHECK_MESSAGE((group == "8" || any_has(report["kernels"], "how", "no variant") ||
                    any_has(report["kernels"], "how", "adapted: groups of " + group)),
                   report.dump());
     CHECK(report["kernels"][0]["launches"] == 500);

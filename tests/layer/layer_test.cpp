@@ -8,11 +8,14 @@ TEST_SUITE("layer") {
   TEST_CASE("a program prints the same under each command") {
     for (const std::string name : {"habits", "queries", "counts", "threads", "held-back", "opaque", "forking"}) {
       const TempDir dir;
-      const Outcome alone = run_alone(dir, name);
+      std::map<std::string, std::string> variables{{"WAVECL_ADAPT", "eager"}};
+      // In a forked child, the search for leaks prints the numbers of the threads that it misses.
+      if (name == "forking") variables["LSAN_OPTIONS"] = "detect_leaks=0";
+      const Outcome alone = run_alone(dir, name, variables);
       REQUIRE_MESSAGE(alone.status == 0, name, ": ", alone.err);
       // The second run of `adapt` has the first one's cache.
       for (const std::string words : {"profile", "capture --out %/captures", "adapt", "adapt --preload"}) {
-        const Reported under = run_under(dir, words, name, {{"WAVECL_ADAPT", "eager"}});
+        const Reported under = run_under(dir, words, name, variables);
         INFO(words, " ", name, ": ", under.report.dump());
         CHECK((under.status == 0 && under.report["processes"] == 1 && under.report["notes"].empty()));
         CHECK(under.out == alone.out);

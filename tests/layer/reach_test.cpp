@@ -37,8 +37,10 @@ TEST_SUITE("layer") {
     const TempDir dir;
     for (const std::string way : {"opened", driver.dli_fname}) {
       for (const std::string words : {"profile", "adapt"}) {
+        // The system's loader leaves its list of drivers behind when it is closed.
         const Outcome run = command(
-            dir, fmt::format("{} --json --report %/report -- {} {}", words, built_program("wavecl-own-loader"), way));
+            dir, fmt::format("{} --json --report %/report -- {} {}", words, built_program("wavecl-own-loader"), way),
+            {{"LSAN_OPTIONS", "detect_leaks=0"}});
         const auto report = nlohmann::json::parse(slurp(dir.path / "report"));
         CHECK_MESSAGE((run.status == 0 && run.out == "42\n" && any_has(report["kernels"], "name", "answer")), way,
                       run.err, report.dump());

@@ -9,8 +9,10 @@ namespace testing {
 /// The words that run a scene of plain.cpp in the folder.
 inline std::string scene(const std::string& name) { return built_program("wavecl-plain") + " " + name + " %/"; }
 
-inline Outcome run_alone(const TempDir& dir, const std::string& name) {
-  const cli::Spawn spawn{{built_program("wavecl-plain"), name, dir.path}, {}, dir.path / "out", dir.path / "err"};
+inline Outcome run_alone(const TempDir& dir, const std::string& name,
+                         const std::map<std::string, std::string>& variables = {}) {
+  const cli::Spawn spawn{
+      {built_program("wavecl-plain"), name, dir.path}, variables, dir.path / "out", dir.path / "err"};
   const int status = cli::run_process(spawn);
   return {status, slurp(spawn.output), slurp(spawn.errors)};
 }
