@@ -89,7 +89,7 @@ wavecl_test(adapt-emulated 60 RUN ${suite} -ts=adapt,adapt-generated WITH ${on_c
 wavecl_test(two-devices 10 RUN ${suite} -ts=devices WITH "POCL_DEVICES=pthread pthread" LABELS quick)
 wavecl_test(command 20 RUN ${suite} -ts=command LABELS quick)
 wavecl_test(layer 70 RUN ${suite} -ts=layer -sf=*layer_test.cpp LABELS quick threads)
-wavecl_test(layer-parts 70 RUN ${suite} -ts=layer -sfe=*layer_test.cpp LABELS quick threads)
+wavecl_test(layer-parts 70 RUN ${suite} -ts=layer -sfe=*layer_test.cpp LABELS quick)
 wavecl_test(large 90 RUN ${suite} -ts=large)
 set_tests_properties(large PROPERTIES RESOURCE_LOCK memory)
 if(CLBLAST_LIBRARY)
