@@ -16,18 +16,6 @@ Bound bound_copy(const DeviceMemory& memory) {
   return bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), ~memory.serial);
 }
 
-MemoryHandle image_like(cl_context context, cl_mem image) {
-  const auto size = [image](cl_image_info what) { return query<std::size_t>(clGetImageInfo, image, what); };
-  const auto format = query<cl_image_format>(clGetImageInfo, image, CL_IMAGE_FORMAT);
-  cl_image_desc shape{};
-  shape.image_type = query<cl_mem_object_type>(clGetMemObjectInfo, image, CL_MEM_TYPE);
-  shape.image_width = size(CL_IMAGE_WIDTH);
-  shape.image_height = size(CL_IMAGE_HEIGHT);
-  shape.image_depth = size(CL_IMAGE_DEPTH);
-  shape.image_array_size = size(CL_IMAGE_ARRAY_SIZE);
-  return MemoryHandle::create(copying, clCreateImage, context, CL_MEM_READ_WRITE, &format, &shape, nullptr);
-}
-
 }  // namespace
 
 bool may_be_written(const KernelInfo& kernel, std::size_t parameter) {
@@ -80,7 +68,7 @@ Copies::Copies(const OpenDevice& device, std::span<const Written> written, Issue
     copy.buffer =
         DeviceMemory(MemoryHandle::create(copying, clCreateBuffer, context, CL_MEM_READ_WRITE, bytes, nullptr));
     if (memory.kind == Written::Kind::image)
-      copy.image = DeviceMemory(image_like(context, std::bit_cast<cl_mem>(memory.handle)));
+      copy.image = DeviceMemory(image_like(copying, context, std::bit_cast<cl_mem>(memory.handle)));
   }
 }
 

@@ -23,4 +23,7 @@ Event write_image(Memory& memory, cl_mem image, std::span<const std::byte> pixel
 void read_image(Memory& memory, cl_mem image, void* pixels, const After& events);
 Event copy_image(Memory& memory, cl_mem target, cl_mem source, const After& events);
 
+/// A new image of the same format and shape, with no contents. `action` is for the error.
+MemoryHandle image_like(std::string_view action, cl_context context, cl_mem image);
+
 }  // namespace wavecl::detail

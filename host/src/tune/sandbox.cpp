@@ -17,17 +17,7 @@ constexpr std::size_t guard_bytes = 64 << 10;
 constexpr std::byte guard_pattern{0xA5};
 
 MemoryHandle clone_image(cl_mem image) {
-  const auto size = [image](cl_image_info what) { return query<std::size_t>(clGetImageInfo, image, what); };
-  const auto format = query<cl_image_format>(clGetImageInfo, image, CL_IMAGE_FORMAT);
-  cl_image_desc shape{};
-  shape.image_type = query<cl_mem_object_type>(clGetMemObjectInfo, image, CL_MEM_TYPE);
-  shape.image_width = size(CL_IMAGE_WIDTH);
-  shape.image_height = size(CL_IMAGE_HEIGHT);
-  shape.image_depth = size(CL_IMAGE_DEPTH);
-  shape.image_array_size = size(CL_IMAGE_ARRAY_SIZE);
-  return MemoryHandle::create("copy an image", clCreateImage,
-                              query<cl_context>(clGetMemObjectInfo, image, CL_MEM_CONTEXT), CL_MEM_READ_WRITE, &format,
-                              &shape, nullptr);
+  return image_like("copy an image", query<cl_context>(clGetMemObjectInfo, image, CL_MEM_CONTEXT), image);
 }
 
 /// Stands for a CLHPP object in an `Argument`.
