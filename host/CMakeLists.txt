@@ -12,7 +12,7 @@ endfunction()
 wavecl_library(wavecl)
 wavecl_sources(wavecl src *.cpp)
 wavecl_embed(wavecl ${PROJECT_SOURCE_DIR}/kernels wavecl::detail embedded_file)
-foreach(folder support formats device program program/preprocess program/analysis schedule memory launch tune adapt algorithms
+foreach(folder support formats device transfer program program/preprocess program/analysis schedule memory launch tune adapt algorithms
         algorithms/core)
   wavecl_sources(wavecl src/${folder} *.cpp)
 endforeach()

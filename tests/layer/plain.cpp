@@ -323,6 +323,7 @@ int main(int argc, char** argv) try {
                 {"opaque", opaque},       {"included", included},         {"forking", forking}, {"killed", killed},
                 {"steady", steady},       {"side-by-side", side_by_side}, {"options", options}};
   scenes.merge(other_ways());
+  scenes.merge(memory_scenes());
   if (argc > 2) require(chdir(argv[2]) == 0, "no such folder");
   scenes.at(argc > 1 ? argv[1] : "")();
   return 0;

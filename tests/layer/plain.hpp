@@ -90,5 +90,7 @@ inline cl::Buffer part_of(cl::Buffer whole, std::size_t first, std::size_t count
 using Scenes = std::map<std::string, void (*)()>;
 /// Those of plain_ways.cpp.
 Scenes other_ways();
+/// Those of plain_memory.cpp.
+Scenes memory_scenes();
 
 }  // namespace plain

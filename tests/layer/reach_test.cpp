@@ -1,7 +1,5 @@
 // The layer sees a program whatever its loader, and however it builds and launches its kernels.
 
-#include <dlfcn.h>
-
 #include "layer/scenes.hpp"
 
 using namespace testing;
@@ -31,11 +29,8 @@ void check_captured(const TempDir& dir, const std::string& name) {
 
 TEST_SUITE("layer") {
   TEST_CASE("a loader that is opened and closed, and one that is part of the program, are followed") {
-    Dl_info driver{};
-    const cl::Platform platform(shared_context().device().native().getInfo<CL_DEVICE_PLATFORM>());
-    REQUIRE(dladdr((*reinterpret_cast<void* const* const*>(platform()))[1], &driver) != 0);
     const TempDir dir;
-    for (const std::string way : {"opened", driver.dli_fname}) {
+    for (const std::string& way : {std::string("opened"), driver_file()}) {
       for (const std::string words : {"profile", "adapt"}) {
         // The system's loader leaves its list of drivers behind when it is closed.
         const Outcome run = command(

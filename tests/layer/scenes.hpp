@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include "command/command.hpp"
@@ -28,6 +29,14 @@ inline Reported run_under(const TempDir& dir, const std::string& words, const st
   const Outcome outcome = command(dir, words + " --json --report %/report -- " + scene(name), variables);
   INFO(outcome.err);
   return {outcome, nlohmann::json::parse(slurp(dir.path / "report"))};
+}
+
+/// The library of the driver that the tests run on.
+inline std::string driver_file() {
+  Dl_info driver{};
+  const cl::Platform platform(shared_context().device().native().getInfo<CL_DEVICE_PLATFORM>());
+  REQUIRE(dladdr((*reinterpret_cast<void* const* const*>(platform()))[1], &driver) != 0);
+  return driver.dli_fname;
 }
 
 /// Waits for the builds that the runs in the folder have ordered.

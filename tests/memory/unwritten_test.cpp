@@ -20,7 +20,7 @@ TEST_SUITE("runtime") {
       const Program program = ctx.compile(
           "kernel void get(global const uchar* in, global uchar* out) { out[get_global_id(0)] = in[get_global_id(0)]; }"
           "kernel void add(global uchar* out) { out[2 * get_global_id(0)] += 1; }");
-      for (const std::size_t n : {std::size_t{64}, std::size_t{100'002}, (std::size_t{150} << 20) + 2}) {
+      for (const std::size_t n : {std::size_t{64}, std::size_t{100'002}, (std::size_t{270} << 20) + 2}) {
         const std::vector<std::uint8_t> zeros(n);
         CHECK_SAME(over_old_data(ctx, n).read(), zeros);
         CHECK(reduce(ctx, over_old_data(ctx, n), maximum) == 0);

@@ -14,7 +14,8 @@ namespace {
 /// What `run_apart` asks of a process.
 constexpr std::array hidden_benchmarks{"one-start",           "one-plain-start",           "one-first-sort",
                                        "one-first-scan",      "one-run-of-matrix_product", "one-run-of-tiled_product",
-                                       "one-plain-workloads", "one-plain-launches",        "one-plain-programs"};
+                                       "one-plain-workloads", "one-plain-launches",        "one-plain-programs",
+                                       "one-plain-transfers"};
 
 nlohmann::json row_json(const bench::Row& row) {
   nlohmann::json result{{"name", row.name}, {"size", row.size}, {"value", row.value},
@@ -44,7 +45,8 @@ int bench_command(const Options& options) {
                                                                     {"under-adapt", measure_under_adapt},
                                                                     {"layer-cost", measure_layer_cost},
                                                                     {"comparisons", measure_comparisons},
-                                                                    {"layer-memory", measure_layer_memory}};
+                                                                    {"layer-memory", measure_layer_memory},
+                                                                    {"layer-transfers", measure_layer_transfers}};
   const auto names = options.names.empty() ? std::vector<std::string>{"limits", "algorithms"} : options.names;
   const auto wanted = [&](const std::string& name) {
     return std::ranges::count(names, name) + std::ranges::count(names, "all") != 0;
@@ -93,6 +95,8 @@ int bench_command(const Options& options) {
     measure_plain_workloads(bench, sizes[0]);
   } else if (names[0] == "one-plain-launches") {
     measure_plain_launches(bench, sizes[0]);
+  } else if (names[0] == "one-plain-transfers") {
+    measure_plain_transfers(bench, sizes[0]);
   } else if (names[0] == "one-plain-programs") {
     measure_plain_programs(bench, sizes[0]);
   } else if (names[0].starts_with("one-")) {

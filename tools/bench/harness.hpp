@@ -93,10 +93,12 @@ std::vector<std::string> program_words();
 void measure_under_adapt(Bench& bench);
 void measure_layer_cost(Bench& bench);
 void measure_layer_memory(Bench& bench);
-/// What each process of those three does. It calls OpenCL itself.
+void measure_layer_transfers(Bench& bench);
+/// What each process of those four does. It calls OpenCL itself.
 void measure_plain_workloads(Bench& bench, std::size_t milliseconds);
 void measure_plain_launches(Bench& bench, std::size_t launches);
 void measure_plain_programs(Bench& bench, std::size_t programs);
+void measure_plain_transfers(Bench& bench, std::size_t most_mebibytes);
 void measure_calls(Bench& bench);
 /// What each process of `measure_calls` does.
 void measure_one_first_call(Bench& bench, std::string_view algorithm, std::size_t n);

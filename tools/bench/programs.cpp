@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "bench/card_memory.hpp"
 #include "bench/harness.hpp"
 #include "command/process.hpp"
 #include "tooling/driver.hpp"
@@ -135,6 +136,7 @@ std::map<std::string, double> measure_program(Bench& bench, const std::string& n
   std::array<std::array<Trial, all_runs>, 2> processes;
   std::optional<std::string> result;
   std::pair<double, std::string> reach;
+  std::array<std::optional<double>, 2> peaks;
   for (std::size_t turn = 0; turn < 2 * rounds; ++turn) {
     const bool is_adapted = turn % 4 == 1 || turn % 4 == 2;
     const Series series(bench, command, is_adapted);
@@ -151,6 +153,9 @@ std::map<std::string, double> measure_program(Bench& bench, const std::string& n
       processes.at(is_adapted ? 1 : 0).at(place).times.push_back(run->process);
     }
     if (is_adapted) reach = series.reach();
+    if (is_adapted) series.await_builder();
+    // In a run of its own, since watching slows it.
+    if (turn < 2 && !bench.on_cpu()) peaks.at(is_adapted ? 1 : 0) = peak_card_mebibytes([&] { series.run(); });
     if (is_adapted) series.await_builder();
   }
   std::map<std::string, double> speeds;
@@ -173,6 +178,9 @@ std::map<std::string, double> measure_program(Bench& bench, const std::string& n
     }
   }
   bench.add({.name = name + ", kernel time in reach", .value = 100 * reach.first, .unit = "%", .note = reach.second});
+  if (peaks[0] && peaks[1])
+    bench.add(
+        {.name = name + ", peak device memory", .value = *peaks[1], .unit = "MiB", .peers = {{"plain", *peaks[0]}}});
   return speeds;
 }
 

@@ -6,6 +6,7 @@
 
 #include "command/builder/builder.hpp"
 #include "command/interpose.hpp"
+#include "layer/exchange/queue_record.hpp"
 #include "tooling/stores.hpp"
 #include "tooling/text.hpp"
 
@@ -45,9 +46,11 @@ void add_up_use(const std::vector<ProcessLedger>& processes) {
   for (const Entry* entry : entries_of(processes, "built")) seconds[entry->label["use"]] += entry->seconds;
   seconds.erase("");
   for (const auto& [key, total] : seconds) tooling::Usage(layer_cache()).add(key, total);
+  for (const Entry* entry : entries_of(processes, "queues"))
+    layer::QueueRecord(layer_cache(), entry->label["use"]).add_run(entry->calls);
 }
 
-nlohmann::json summarise_adapting(const std::vector<ProcessLedger>& processes) {
+nlohmann::json summarise_adapting(const std::vector<ProcessLedger>& processes, const Ending&) {
   const auto known = [](double number) { return number > 0 ? nlohmann::json(number) : nullptr; };
   nlohmann::json report{{"kernels", nlohmann::json::array()}};
   for (const Launches& launches : launches_in(processes)) {
@@ -62,9 +65,15 @@ nlohmann::json summarise_adapting(const std::vector<ProcessLedger>& processes) {
                                  {"gain", known(has_range ? launches.last->gain : 1)},
                                  {"how", label["how"]}});
   }
-  double cached = 0;
-  for (const Entry* entry : entries_of(processes, "cached")) cached += entry->calls;
-  report["cached_builds"] = static_cast<std::size_t>(cached);
+  const auto total = [&](std::string_view kind, double layer::Row::*field) {
+    double sum = 0;
+    for (const Entry* entry : entries_of(processes, kind)) sum += entry->*field;
+    return static_cast<std::size_t>(sum);
+  };
+  report["cached_builds"] = total("cached", &Entry::calls);
+  report["quick_starts"] = total("quick_start", &Entry::calls);
+  for (const auto& [name, kind] : {std::pair{"reused_buffers", "reused"}, {"staged_transfers", "staged"}})
+    report[name] = {{"count", total(kind, &Entry::calls)}, {"bytes", total(kind, &Entry::bytes)}};
   return report;
 }
 
@@ -76,6 +85,13 @@ std::string adapting_text(const nlohmann::json& report) {
   });
   std::string text =
       fmt::format("wavecl adapt: builds from the cache: {}\n", report["cached_builds"].get<std::size_t>());
+  for (const auto& [name, words] :
+       {std::pair{"reused_buffers", "buffers reused"}, {"staged_transfers", "transfers staged"}}) {
+    if (const nlohmann::json& all = report[name]; all["count"] != 0)
+      text +=
+          fmt::format("{}: {}, of {} bytes\n", words, tooling::grouped(all["count"]), tooling::grouped(all["bytes"]));
+  }
+  if (report["quick_starts"] != 0) text += "the driver started with one connection, since the program uses one queue\n";
   if (!kernels.empty()) text += fmt::format("{:>7} {:>10}  kernel\n", "gain", "launches");
   for (const nlohmann::json& kernel : std::span(kernels).first(std::min(kernels.size(), most_rows))) {
     text += fmt::format(

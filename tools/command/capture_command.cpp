@@ -72,15 +72,15 @@ int capture_command(const Options& options) {
   if (error)
     throw UsageError(fmt::format("--out {}: {}. Name a folder that can be written to.", options.out, error.message()));
   std::vector<nlohmann::json> outcomes;
-  return interpose(options, {"capture",
-                             {{layer::out_setting.name, std::filesystem::absolute(options.out)},
-                              {layer::kernels_setting.name, fmt::format("{}", fmt::join(options.names, ","))}},
-                             {},
-                             [&](const auto& processes, const auto& ledgers) {
-                               outcomes = finish_drafts(options, processes, ledgers);
-                             },
-                             [&](const auto& processes) { return summarise_capturing(options, processes, outcomes); },
-                             capturing_text});
+  return interpose(
+      options,
+      {"capture",
+       {{layer::out_setting.name, std::filesystem::absolute(options.out)},
+        {layer::kernels_setting.name, fmt::format("{}", fmt::join(options.names, ","))}},
+       {},
+       [&](const auto& processes, const auto& ledgers) { outcomes = finish_drafts(options, processes, ledgers); },
+       [&](const auto& processes, const Ending&) { return summarise_capturing(options, processes, outcomes); },
+       capturing_text});
 }
 
 }  // namespace wavecl::cli

@@ -69,7 +69,7 @@ std::string report_text(const Options& options, const Interposition& interpositi
                                    options.program[0]));
   }
   const nlohmann::json report = tooling::make_report({interposition.mode, ending.status, processes.size(), notes},
-                                                     interposition.summarise(processes));
+                                                     interposition.summarise(processes, ending));
   if (options.json) return tooling::format_report(report);
   std::string text = processes.empty() ? "" : interposition.describe(report);
   for (const std::string& note : notes) text += fmt::format("wavecl: {}\n", note);

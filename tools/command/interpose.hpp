@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command/commands.hpp"
+#include "command/process.hpp"
 #include "layer/exchange/protocol.hpp"
 
 namespace wavecl::cli {
@@ -26,6 +27,9 @@ void read_ledger(const std::filesystem::path& file,
 /// Those of one kind, from all processes.
 std::vector<const Entry*> entries_of(const std::vector<ProcessLedger>& processes, std::string_view kind);
 
+/// The commands that were not timed are taken to be like those that were.
+inline double seconds_of(const layer::Row& row) { return row.timed != 0 ? row.seconds * row.calls / row.timed : 0; }
+
 struct Interposition {
   std::string mode;
   std::map<std::string, std::string> settings{};
@@ -34,7 +38,7 @@ struct Interposition {
   std::function<void()> meanwhile{};
   std::function<void(const std::vector<ProcessLedger>&, const std::filesystem::path&)> afterwards{};
   /// Makes the mode's part of the JSON report, and then the text from that.
-  std::function<nlohmann::json(const std::vector<ProcessLedger>&)> summarise{};
+  std::function<nlohmann::json(const std::vector<ProcessLedger>&, const Ending&)> summarise{};
   std::function<std::string(const nlohmann::json&)> describe{};
 };
 

@@ -120,6 +120,10 @@ Ending run_in_place(std::vector<std::string> command, const std::map<std::string
   sigprocmask(SIG_BLOCK, &watched, &mask);
   const auto on_child = std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> failure{};
+  const auto now = [] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  };
+  const double began = now();
   const pid_t child = pipe2(failure.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0)
     throw Error(fmt::format("'{}' cannot be started: {}.", command[0], std::generic_category().message(errno)));
@@ -149,7 +153,8 @@ Ending run_in_place(std::vector<std::string> command, const std::map<std::string
     // What a terminal or anyone else has sent to the whole group has reached the child already.
     if (sent.si_code <= SI_USER && !(witness.has_seen(number) && getpgid(child) == getpgrp())) kill(child, number);
   }
-  return WIFEXITED(status) ? Ending{WEXITSTATUS(status), 0, has_run} : Ending{128 + WTERMSIG(status), WTERMSIG(status)};
+  const int signal = WIFEXITED(status) ? 0 : WTERMSIG(status);
+  return {signal == 0 ? WEXITSTATUS(status) : 128 + signal, signal, has_run, child, began, now()};
 }
 
 int end_as(const Ending& ending) {

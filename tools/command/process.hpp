@@ -31,6 +31,9 @@ struct Ending {
   int status = 0;  ///< As a shell gives it.
   int signal = 0;  ///< The one that ended it, if one did.
   bool has_run = true;
+  int process = 0;
+  double began = 0;  ///< In seconds of the steady clock, as is the next.
+  double ended = 0;
 };
 /// Runs a program that stands in this process's place: it gets the signals that are sent here, and ends if this does.
 /// `meanwhile` is called once in each period.

@@ -8,6 +8,7 @@
 
 #include "command/interpose.hpp"
 #include "command/profile_advice.hpp"
+#include "command/profile_phases.hpp"
 #include "tooling/text.hpp"
 
 namespace wavecl::cli {
@@ -15,8 +16,6 @@ namespace {
 
 using Ledgers = std::vector<ProcessLedger>;
 
-/// The commands that were not timed are taken to be like those that were.
-double seconds_of(const layer::Row& row) { return row.timed != 0 ? row.seconds * row.calls / row.timed : 0; }
 std::size_t whole(double count) { return static_cast<std::size_t>(count); }
 
 /// Adds up the entries whose labels agree in these fields, and lists them with the longest first. `finish` gets the
@@ -90,7 +89,7 @@ nlohmann::json device_figures(const Ledgers& processes) {
   return devices;
 }
 
-nlohmann::json summarise_profile(const Ledgers& processes) {
+nlohmann::json summarise_profile(const Ledgers& processes, const Ending& ending) {
   nlohmann::json report{
       {"devices", device_figures(processes)},
       {"kernels", merged(processes, "kernel", {"name", "device", "group"}, kernel_figures)},
@@ -98,10 +97,17 @@ nlohmann::json summarise_profile(const Ledgers& processes) {
                            [](const nlohmann::json&, const layer::Row& sum) {
                              return nlohmann::json{{"count", whole(sum.calls)}, {"bytes", whole(sum.bytes)}};
                            })},
+      {"allocations", merged(processes, "allocation", {"name", "device", "copies_host"},
+                             [](const nlohmann::json&, const layer::Row& sum) {
+                               return nlohmann::json{{"count", whole(sum.calls)},
+                                                     {"bytes", whole(sum.bytes)},
+                                                     {"repeated", whole(sum.waited)}};
+                             })},
       {"builds",
        merged(processes, "build", {"identity", "from_source"}, [](const nlohmann::json& label, const layer::Row& sum) {
          return nlohmann::json{{"count", whole(sum.calls)}, {"name", kernels_text(label.at("name"))}};
        })}};
+  report.update(account_for_process(processes, ending));
   report["advice"] = advise_on_profile(report);
   return report;
 }
@@ -131,6 +137,17 @@ std::string profile_text(const nlohmann::json& report) {
   };
   line("wavecl profile: {} on {}", time_text(total),
        devices.empty() ? "no device" : fmt::format("{}", fmt::join(devices, ", ")));
+  line("\n{:>10} {:>6} {:>21}  the whole process, {}", "time", "share", "`wavecl adapt` saves",
+       time_text(report["seconds"]));
+  for (const char* phase : phase_names) {
+    const double seconds = report["phases"][phase];
+    const nlohmann::json& saves = report["adapt_saves"][phase];
+    line("{:>10} {:>5.0f}% {:>21}  {}", time_text(seconds), 100 * seconds / report["seconds"].get<double>(),
+         saves.is_null() ? "try it"
+         : saves == 0    ? "-"
+                         : "up to " + time_text(saves),
+         phase);
+  }
   table(report["kernels"], fmt::format("{:>10} {:>6} {:>10} {:>10}  kernel", "time", "share", "launches", "each"),
         [&](const nlohmann::json& kernel, double seconds) {
           const std::string group = kernel["group"];
@@ -145,6 +162,12 @@ std::string profile_text(const nlohmann::json& report) {
                total > 0 ? 100 * seconds / total : 0, tooling::grouped(transfer["count"]),
                seconds > 0 ? transfer["bytes"].get<double>() / seconds * 1e-9 : 0, named(transfer),
                tooling::grouped(transfer["bytes"]), transfer["pageable"] == true ? ", pageable" : "");
+        });
+  table(report["allocations"], fmt::format("{:>10} {:>17} {:>10}  allocation", "time", "count", "repeated"),
+        [&](const nlohmann::json& allocation, double seconds) {
+          line("{:>10} {:>17} {:>10}  {}, {} bytes{}", time_text(seconds), tooling::grouped(allocation["count"]),
+               tooling::grouped(allocation["repeated"]), named(allocation), tooling::grouped(allocation["bytes"]),
+               allocation["copies_host"] == true ? ", copied from the host" : "");
         });
   table(report["builds"], fmt::format("{:>10} {:>17}  build", "time", "count"),
         [&](const nlohmann::json& build, double seconds) {
@@ -207,9 +230,9 @@ std::string profile_trace(const Ledgers& processes) {
 
 int profile_command(const Options& options) {
   if (!options.trace.empty() && !options.program.empty()) tooling::replace_file(options.trace, "");
-  const auto summarise = [&](const Ledgers& processes) {
+  const auto summarise = [&](const Ledgers& processes, const Ending& ending) {
     if (!options.trace.empty()) tooling::replace_file(options.trace, profile_trace(processes));
-    return summarise_profile(processes);
+    return summarise_profile(processes, ending);
   };
   return interpose(
       options,

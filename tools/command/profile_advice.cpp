@@ -12,6 +12,8 @@ nlohmann::json advise_on_profile(const nlohmann::json& report) {
   const auto add = [&](const char* kind, const std::string& text) {
     advice.push_back({{"kind", kind}, {"text", text}});
   };
+  const auto saves = [&](const char* phase) { return report["adapt_saves"][phase].get<double>(); };
+  const double worth_saying = 0.01 * report["seconds"].get<double>();
   for (const nlohmann::json& kernel : report["kernels"]) {
     const std::string name = kernel["name"];
     const std::size_t launches = kernel["launches"];
@@ -42,14 +44,29 @@ nlohmann::json advise_on_profile(const nlohmann::json& report) {
     add("pageable_transfer",
         fmt::format(
             "Each {} uses pageable host memory, which the driver copies once more: {} bytes in {}. Keep that data in "
-            "a mapped buffer made with CL_MEM_ALLOC_HOST_PTR.",
-            transfer["name"].get<std::string>(), tooling::grouped(bytes), time_text(transfer["seconds"])));
+            "a mapped buffer made with CL_MEM_ALLOC_HOST_PTR{}.",
+            transfer["name"].get<std::string>(), tooling::grouped(bytes), time_text(transfer["seconds"]),
+            saves("transfer") > 0 ? ", or run the program under `wavecl adapt`, which saves up to " +
+                                        time_text(saves("transfer")) + " of all transfers"
+                                  : ""));
   }
   for (const nlohmann::json& build : report["builds"]) {
     if (build["from_source"] == false || build["count"] < 2) continue;
     add("repeated_build",
         fmt::format("The same source, with {}, is built {} times, for {} in all. Keep the program, or its binary.",
                     build["name"].get<std::string>(), build["count"].get<std::size_t>(), time_text(build["seconds"])));
+  }
+  if (saves("allocate") > worth_saying) {
+    add("allocation",
+        fmt::format("Creating and releasing buffers takes {}. `wavecl adapt` reuses them and fills them faster, and so "
+                    "saves up to {}.",
+                    time_text(report["phases"]["allocate"]), time_text(saves("allocate"))));
+  }
+  if (const double seconds = saves("start") + saves("exit"); seconds > worth_saying) {
+    add("slow_start",
+        fmt::format("The driver prepares for eight queues, and the program uses one. From its second run on, `wavecl "
+                    "adapt` saves up to {} of starting and ending.",
+                    time_text(seconds)));
   }
   return advice;
 }

@@ -1,6 +1,6 @@
 # The layer has OpenCL's functions of its own, which lead to the drivers, so it needs no loader.
 wavecl_module(layer)
-foreach(part core profile capture adapt cache)
+foreach(part core profile capture adapt cache memory start)
   wavecl_sources(wavecl-layer layer/${part} *.cpp)
 endforeach()
 target_link_libraries(wavecl-layer PRIVATE wavecl-exchange)

@@ -59,15 +59,17 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
   Quirks quirks;
   quirks.option_settings = option_settings_of(profile);
   if (vendor == "nvidia" && own_driver) {
-    quirks.waits_spin = true;           // clWaitForEvents and clFinish keep a core busy.
-    quirks.kernel_limit_is_low = true;  // CL_KERNEL_WORK_GROUP_SIZE is 256 whatever the kernel can run.
-    quirks.logs_registers = true;       // With -cl-nv-verbose, and only when its own cache misses.
-    quirks.needs_a_parameter = true;    // With -cl-kernel-arg-info, a kernel that has none gives broken PTX.
-    quirks.failures_spread = true;      // A fault fails every later command, so few need an event to be seen by.
-    quirks.launches_are_slow = true;    // Each call takes 5 us of the host, so a `Relay` pays.
-    quirks.writes_host_memory = true;   // With cl_nv_create_buffer, and a buffer may stay mapped meanwhile.
-    quirks.views_nest = true;           // Overlapping sub-buffers must go newest first, so none can go early.
-    quirks.local_reserve = 1;           // A launch that asks for exactly the reported local memory fails.
+    quirks.waits_spin = true;            // clWaitForEvents and clFinish keep a core busy.
+    quirks.kernel_limit_is_low = true;   // CL_KERNEL_WORK_GROUP_SIZE is 256 whatever the kernel can run.
+    quirks.logs_registers = true;        // With -cl-nv-verbose, and only when its own cache misses.
+    quirks.needs_a_parameter = true;     // With -cl-kernel-arg-info, a kernel that has none gives broken PTX.
+    quirks.failures_spread = true;       // A fault fails every later command, so few need an event to be seen by.
+    quirks.launches_are_slow = true;     // Each call takes 5 us of the host, so a `Relay` pays.
+    quirks.writes_host_memory = true;    // With cl_nv_create_buffer, and a buffer may stay mapped meanwhile.
+    quirks.views_nest = true;            // Overlapping sub-buffers must go newest first, so none can go early.
+    quirks.releases_wait = true;         // The last release of any buffer waits until the whole device is idle.
+    quirks.connections_are_dear = true;  // Opening and closing its 8 to the device is half of an empty program's time.
+    quirks.local_reserve = 1;            // A launch that asks for exactly the reported local memory fails.
   }
   // All the objects of one kernel share the note of whether an argument is SVM or a buffer.
   quirks.shares_arguments = vendor == "amd" && own_driver;
@@ -136,6 +138,8 @@ void emulate_card(DeviceModel& model, std::string_view card) {
   apply_card_limits(profile);
   const Quirks card_quirks = quirks_of(profile, true);
   model.quirks.failures_spread = card_quirks.failures_spread;
+  model.quirks.releases_wait = card_quirks.releases_wait;
+  model.quirks.connections_are_dear = card_quirks.connections_are_dear;
   model.quirks.local_reserve = card_quirks.local_reserve;
   model.quirks.fuses_statements = card_quirks.fuses_statements;
   model.quirks.approximates_division = card_quirks.approximates_division;

@@ -33,6 +33,8 @@ struct Quirks {
   bool launches_are_slow = false;
   bool writes_host_memory = false;
   bool views_nest = false;
+  bool releases_wait = false;
+  bool connections_are_dear = false;
   bool needs_a_parameter = false;
   bool builds_collide = false;
   bool binaries_compile_all = false;
@@ -60,6 +62,7 @@ struct Quirks {
     bool overlap = false;
     bool pinned = false;
     bool program_cache = false;
+    bool reuse = false;
   } avoids{};
 };
 

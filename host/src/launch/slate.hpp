@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "device/driver_events.hpp"
 #include "launch/binding.hpp"
-#include "schedule/driver_events.hpp"
 
 namespace wavecl::detail {
 

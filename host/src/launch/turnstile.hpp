@@ -6,7 +6,7 @@
 
 #include <wavecl/device.hpp>
 
-#include "schedule/driver_events.hpp"
+#include "device/driver_events.hpp"
 
 namespace wavecl::detail {
 

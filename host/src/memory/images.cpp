@@ -3,10 +3,10 @@
 #include <cstring>
 
 #include "device/simulator.hpp"
-#include "memory/host_memory.hpp"
 #include "memory/transfers.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
+#include "transfer/host_memory.hpp"
 
 namespace wavecl::detail {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "device/simulator.hpp"
-#include "memory/host_memory.hpp"
 #include "memory/mailbox.hpp"
 #include "memory/transfers.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
 #include "support/warning.hpp"
+#include "transfer/host_memory.hpp"
 
 namespace wavecl::detail {
 

@@ -6,8 +6,8 @@
 
 #include <wavecl/buffer.hpp>
 
-#include "memory/staging.hpp"
 #include "memory/wraps.hpp"
+#include "transfer/staging.hpp"
 
 namespace wavecl::detail {
 

@@ -112,20 +112,14 @@ std::optional<Pool::Spare> Pool::take_spare(std::size_t device, std::size_t byte
   constexpr std::size_t large_block = 32 << 20;
   constexpr std::size_t enough_in_flight = 4;
   const std::lock_guard lock(mutex_);
-  DevicePool& pool = devices_[device];
-  const auto found = pool.spares.find(size_class(bytes));
-  if (found == pool.spares.end() || found->second.empty()) return std::nullopt;
-  std::deque<Spare>& spares = found->second;
   const auto is_issued = [](const CommandPtr& command) { return command->is_on_queue() || command->finished(); };
-  auto chosen = spares.end() - 1;
-  if (!have_ended(chosen->pending) && have_ended(spares.front().pending)) chosen = spares.begin();
-  const bool worth_waiting = busy_too && (bytes >= large_block || spares.size() >= enough_in_flight);
-  if (!chosen->pending.empty() && !(worth_waiting && std::ranges::all_of(chosen->pending, is_issued)))
-    return std::nullopt;
-  std::optional<Spare> spare(std::move(*chosen));
-  spares.erase(chosen);
-  pool.spare_bytes -= spare->block.capacity;
-  return spare;
+  return devices_[device].spares.take(size_class(bytes), [&](const auto& choice) {
+    Spare& chosen =
+        !have_ended(choice.newest.pending) && have_ended(choice.oldest.pending) ? choice.oldest : choice.newest;
+    const bool worth_waiting = busy_too && (bytes >= large_block || choice.count >= enough_in_flight);
+    return chosen.pending.empty() || (worth_waiting && std::ranges::all_of(chosen.pending, is_issued)) ? &chosen
+                                                                                                       : nullptr;
+  });
 }
 
 Block Pool::take(std::size_t device, std::size_t bytes, Commands& pending) {
@@ -137,10 +131,11 @@ Block Pool::take(std::size_t device, std::size_t bytes, Commands& pending) {
   if (!spare && pace(bytes)) spare = take_spare(device, bytes, true);
   Block block = spare ? std::move(spare->block) : allocate(device, bytes, false);
   if (spare) pending = std::move(spare->pending);
-  if (!spare) block.reusable = block.capacity == size_class(bytes) && !engine_.device(device).quirks.simulator;
+  const Quirks& quirks = engine_.device(device).quirks;
+  if (!spare) block.reusable = block.capacity == size_class(bytes) && !quirks.simulator && !quirks.avoids.reuse;
   const std::lock_guard lock(mutex_);
   DevicePool& pool = devices_[device];
-  pool.limit.note_taken(block.capacity, !spare, allocated(device) - pool.spare_bytes);
+  pool.spares.limit().note_taken(block.capacity, !spare, allocated(device) - pool.spares.bytes());
   return block;
 }
 
@@ -238,36 +233,24 @@ void Pool::give_back(std::size_t device, Block block, Commands pending) {
     return keep_until(std::make_shared<Block>(std::move(block)), std::move(pending), capacity);
   std::unique_lock lock(mutex_);
   DevicePool& pool = devices_[device];
-  if (pool.spare_bytes + capacity > engine_.device(device).profile.global_bytes / 4) {
+  if (pool.spares.bytes() + capacity > engine_.device(device).profile.global_bytes / 4) {
     lock.unlock();
     release();
     lock.lock();
   }
   have_ended(pending);
   note_flight(capacity, pending);
-  pool.spare_bytes += capacity;
-  pool.spares[capacity].push_back({std::move(block), std::move(pending), ++pool.spares_made});
-  const bool is_over = pool.spare_bytes > pool.limit.bytes();
-  lock.unlock();
-  if (is_over) trim(device);
-}
-
-void Pool::trim(std::size_t device) {
-  std::unique_lock lock(mutex_);
-  DevicePool& pool = devices_[device];
-  std::erase_if(pool.spares, [](const auto& entry) { return entry.second.empty(); });
-  while (pool.spare_bytes > pool.limit.bytes()) {
-    const auto oldest =
-        std::ranges::min_element(pool.spares, {}, [](const auto& entry) { return entry.second.front().number; });
-    Spare& spare = oldest->second.front();
-    pool.spare_bytes -= spare.block.capacity;
-    pool.limit.note_freed(spare.block.capacity);
-    kept_.push_back({std::make_shared<Block>(std::move(spare.block)), std::move(spare.pending)});
-    oldest->second.pop_front();
-    if (oldest->second.empty()) pool.spares.erase(oldest);
-  }
+  pool.spares.put(capacity, capacity, {std::move(block), std::move(pending)});
+  std::vector<Spare> surplus = pool.spares.trim();
+  if (surplus.empty()) return;
+  retire(std::move(surplus));
   lock.unlock();
   sweep();
+}
+
+void Pool::retire(std::vector<Spare> spares) {
+  for (Spare& spare : spares)
+    kept_.push_back({std::make_shared<Block>(std::move(spare.block)), std::move(spare.pending)});
 }
 
 void Pool::keep_until(std::shared_ptr<void> owner, Commands pending, std::size_t bytes) {
@@ -302,13 +285,7 @@ void Pool::sweep(std::size_t looks) {
 void Pool::release() {
   {
     const std::lock_guard lock(mutex_);
-    for (DevicePool& pool : devices_) {
-      for (auto& [capacity, spares] : std::exchange(pool.spares, {})) {
-        for (Spare& spare : spares)
-          kept_.push_back({std::make_shared<Block>(std::move(spare.block)), std::move(spare.pending)});
-      }
-      pool.spare_bytes = 0;
-    }
+    for (DevicePool& pool : devices_) retire(pool.spares.drop_all());
   }
   sweep();
   host_.release();

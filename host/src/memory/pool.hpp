@@ -6,9 +6,9 @@
 #include <mutex>
 #include <vector>
 
-#include "memory/host_memory.hpp"
-#include "memory/spare_limit.hpp"
 #include "schedule/engine.hpp"
+#include "transfer/block_cache.hpp"
+#include "transfer/host_memory.hpp"
 
 namespace wavecl::detail {
 
@@ -90,7 +90,6 @@ class Pool {
   struct Spare {
     Block block;
     Commands pending;
-    std::uint64_t number = 0;  ///< In the order in which they came back.
   };
   struct Kept {
     std::shared_ptr<void> owner;
@@ -101,10 +100,7 @@ class Pool {
     Commands pending;
   };
   struct DevicePool {
-    std::map<std::size_t, std::deque<Spare>> spares;  ///< By capacity, oldest first.
-    std::size_t spare_bytes = 0;
-    std::uint64_t spares_made = 0;
-    SpareLimit limit;
+    BlockCache<std::size_t, Spare> spares;  ///< By capacity.
     std::vector<Block> mailboxes;
     bool lacks_mailboxes = false;
     std::shared_ptr<std::atomic<std::size_t>> allocated = std::make_shared<std::atomic<std::size_t>>(0);
@@ -115,9 +111,8 @@ class Pool {
   Block allocate(std::size_t device, std::size_t bytes, bool svm);
   Block try_allocate(std::size_t device, std::size_t bytes, bool svm);
   void sweep(std::size_t looks);
-  /// Frees the spare blocks that have waited longest, until the rest are within the limit.
-  void trim(std::size_t device);
-  /// Needs `mutex_`.
+  /// Leaves them for `sweep` to free. Needs `mutex_`, as does the next.
+  void retire(std::vector<Spare> spares);
   void note_flight(std::size_t bytes, const Commands& pending);
   /// Waits while too much is in flight, before `bytes` more are taken from the system. Returns whether it did.
   bool pace(std::size_t bytes);

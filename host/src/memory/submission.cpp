@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "memory/zeros.hpp"
 #include "support/internals.hpp"
+#include "transfer/zeros.hpp"
 
 namespace wavecl::detail {
 
@@ -177,7 +177,9 @@ void Submission::make_zeros(Storage& storage, const Storage::Move& move) {
     zeroing.on_host([host, bytes] { write_zeros(host, bytes); });
   } else {
     cl_mem memory = storage.on_device(move.to).memory.handle.get();
-    zeroing.on_device([memory, range = move.range](const Slot& slot) { enqueue_zeros(slot, memory, range); });
+    zeroing.on_device([memory, range = move.range](const Slot& slot) {
+      enqueue_zeros(slot, memory, range.begin, range.end - range.begin);
+    });
   }
 }
 

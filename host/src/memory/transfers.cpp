@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "memory/host_memory.hpp"
 #include "support/internals.hpp"
+#include "transfer/host_memory.hpp"
 
 namespace wavecl::detail {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "schedule/driver_events.hpp"
+#include "device/driver_events.hpp"
 
 namespace wavecl::detail {
 

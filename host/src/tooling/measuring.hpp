@@ -5,7 +5,7 @@
 #include "adapt/adapter.hpp"
 #include "algorithms/core/descriptor.hpp"
 #include "launch/launcher.hpp"
-#include "memory/host_memory.hpp"
+#include "transfer/host_memory.hpp"
 #include "tune/search.hpp"
 #include "tune/space.hpp"
 

@@ -20,8 +20,8 @@ using Settings = std::map<std::string, std::string>;
 
 std::vector<Part> parts_named(const std::vector<std::string>& names) {
   std::vector<Part> all;
-  for (const std::vector<Part>& more :
-       {selftest::launch_parts(), selftest::data_flow_parts(), selftest::wave_parts(), selftest::algorithm_parts()})
+  for (const std::vector<Part>& more : {selftest::launch_parts(), selftest::data_flow_parts(), selftest::layer_parts(),
+                                        selftest::wave_parts(), selftest::algorithm_parts()})
     all.insert(all.end(), more.begin(), more.end());
   for (const std::string& name : names) {
     if (std::ranges::count(all, name, &Part::name) != 0) continue;

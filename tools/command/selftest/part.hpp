@@ -26,6 +26,7 @@ std::vector<Part> launch_parts();
 std::vector<Part> wave_parts();
 std::vector<Part> algorithm_parts();
 std::vector<Part> data_flow_parts();
+std::vector<Part> layer_parts();
 
 std::optional<std::string_view> selftest_file(std::string_view name);
 inline Kernel launch_kernel(const Context& ctx, std::string_view name) {

@@ -1,6 +1,5 @@
 // `wavecl adapt`: which launches go to a `FollowedKernel`, and when their times are read.
 
-#include "layer/adapt/disguise.hpp"
 #include "layer/adapt/followed_kernel.hpp"
 #include "layer/adapt/rows.hpp"
 #include "layer/core/commands.hpp"
@@ -44,7 +43,7 @@ FollowedKernel& followed_kernel(const SeenKernel& kernel, cl_device_id device) {
 const char* reason_to_pass(const SeenKernel& kernel, const SeenQueue& queue) {
   if (kernel.build->context != queue.context) return "its queue is of another context";
   if (queue.context->state<ContextState>().is_left_alone) return "the program asks for reference counts";
-  if ((queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) return "its queue runs out of order";
+  if (!queue.keeps_order()) return "its queue runs out of order";
   if (has_open_user_event()) return "a user event was open";
   if (is_in_callback()) return "a callback launched it";
   return nullptr;
@@ -60,8 +59,7 @@ std::optional<FollowedKernel::Taken> follow_launch(const Launch& launch, SeenQue
     if (!followed || followed->device() != queue.device)
       state.followed = followed = &followed_kernel(kernel, queue.device);
     if (const std::unique_lock own(followed->mutex, std::try_to_lock); own)
-      return followed->wants(launch.geometry) ? followed->take(launch, kernel, queue.state<QueueState>())
-                                              : std::nullopt;
+      return followed->wants(launch.geometry) ? followed->take(launch, kernel, queue) : std::nullopt;
     why = "another thread was launching it";
   }
   const std::lock_guard lock(state.mutex);
@@ -71,13 +69,6 @@ std::optional<FollowedKernel::Taken> follow_launch(const Launch& launch, SeenQue
   state.passed_for = why;
   std::atomic_ref(state.passed_row->calls).fetch_add(1, std::memory_order_relaxed);
   return std::nullopt;
-}
-
-QueueState* state_of(cl_command_queue handle) {
-  const SeenQueue* queue = known<SeenQueue>().find(handle);
-  QueueState* state = nullptr;
-  if (queue) attempt([&] { state = &queue->state<QueueState>(); });
-  return state;
 }
 
 void hook_launches() {
@@ -94,16 +85,10 @@ void hook_launches() {
                               *queue, *seen);
       });
     }
-    if (taken && taken->milestone) await_milestone(taken->milestone, *state_of(handle));
+    if (taken && taken->milestone) await_milestone(taken->milestone, queue->state<QueueState>());
     if (taken) return taken->status;
-    const Turn turn(state_of(handle), false);
+    const Turn turn(queue, false);
     return next(handle, kernel, dimensions, origin, size, group, wait_count, waits, event);
-  });
-  each_other_command([]<class Tag>(Tag) {
-    hook<Tag::call>([](auto next, cl_command_queue handle, auto... rest) {
-      const Turn turn(state_of(handle), false);
-      return next(handle, rest...);
-    });
   });
 }
 
@@ -142,9 +127,10 @@ void leave_alone(cl_context handle) {
       kernel->abandon("the program asks for reference counts");
   }
   settle_kernels();
+  leave_memory_alone(*context);
   for (const auto& queue : known<SeenQueue>().all()) {
     auto& own = queue->state<QueueState>();
-    const Turn turn(queue->context == context ? &own : nullptr, true);
+    const Turn turn(queue->context == context ? queue.get() : nullptr, true);
     if (!turn) continue;
     own.detour = {};
     own.milestone = {};
@@ -167,7 +153,6 @@ void hook_counts() {
 }  // namespace
 
 void hook_adapting() {
-  hook_disguises();
   hook_launches();
   hook_waits();
   hook_counts();

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "layer/adapt/disguise.hpp"
 #include "layer/adapt/rows.hpp"
+#include "layer/core/disguise.hpp"
 #include "layer/exchange/guest_plan.hpp"
 #include "tooling/arguments.hpp"
 #include "tooling/stores.hpp"
@@ -134,7 +134,8 @@ void FollowedKernel::note_arguments(Kind& kind, SeenKernel& kernel) {
   }
 }
 
-std::optional<FollowedKernel::Taken> FollowedKernel::take(const Launch& launch, SeenKernel& kernel, QueueState& queue) {
+std::optional<FollowedKernel::Taken> FollowedKernel::take(const Launch& launch, SeenKernel& kernel, SeenQueue& queue) {
+  auto& own = queue.state<QueueState>();
   Kind& kind = *latest_;
   if (!std::exchange(has_launched_, true) && study_.is_wanted() && study_.is_awaited()) {
     note_arguments(kind, kernel);
@@ -154,7 +155,7 @@ std::optional<FollowedKernel::Taken> FollowedKernel::take(const Launch& launch, 
   if (!turn) return std::nullopt;
   std::vector<tooling::EventHandle> earlier;
   const tooling::Slot slot{
-      launch.queue, launch.wait_count, launch.waits, launch.event, launch.event ? &earlier : nullptr, 0, &queue.detour};
+      launch.queue, launch.wait_count, launch.waits, launch.event, launch.event ? &earlier : nullptr, 0, &own.detour};
   try {
     if (selector) {
       selector->enqueue(slot, arguments->passed());
@@ -179,7 +180,7 @@ std::optional<FollowedKernel::Taken> FollowedKernel::take(const Launch& launch, 
   Taken taken{CL_SUCCESS};
   attempt([&] {
     if (!earlier.empty()) disguise(*launch.event, std::move(earlier));
-    if (selector) taken.milestone = pace(queue, launch.queue, selector->pace().load);
+    if (selector) taken.milestone = pace(own, launch.queue, selector->pace().load);
     if (selector && (std::has_single_bit(kind.launches) || kind.launches % 1024 == 0)) report(kind);
     if (!selector || selector->awaits_device()) await_device();
   });

@@ -32,7 +32,7 @@ class FollowedKernel : public std::enable_shared_from_this<FollowedKernel> {
     tooling::EventHandle milestone{};  ///< To be waited for, without the lock.
   };
   /// Nothing if it passes through after all.
-  std::optional<Taken> take(const Launch& launch, SeenKernel& kernel, QueueState& queue);
+  std::optional<Taken> take(const Launch& launch, SeenKernel& kernel, SeenQueue& queue);
 
   /// Reads the times and the verdicts that have come in, acts on them, and brings the ledger up to date.
   void settle();

@@ -8,17 +8,6 @@ namespace wavecl::layer {
 
 using namespace std::chrono_literals;
 
-bool Turn::await(QueueState& queue) {
-  const auto start = std::chrono::steady_clock::now();
-  for (int users = queue.users; users < 0 || !queue.users.compare_exchange_weak(users, users + 1);
-       users = queue.users) {
-    // The launch may be waiting for a lock of the driver's that this thread holds.
-    if (std::chrono::steady_clock::now() - start > 10s) return false;
-    std::this_thread::yield();
-  }
-  return true;
-}
-
 tooling::EventHandle pace(QueueState& queue, cl_command_queue handle, float load) {
   constexpr std::size_t least_ahead = 8;
   if (load == 0 || !queue.may_wait) {

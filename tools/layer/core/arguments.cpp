@@ -121,6 +121,10 @@ void hook_arguments() {
 
 void note_lookup(std::string_view name, const void* function) {
   if (function && name.starts_with("clSetKernel")) has_hidden_arguments = true;
+  // Those that acquire and release take only the objects of other interfaces.
+  const bool enqueues =
+      name.starts_with("clEnqueue") && !name.starts_with("clEnqueueAcquire") && !name.starts_with("clEnqueueRelease");
+  if (function && on_hidden_commands && (enqueues || name.starts_with("clCommand"))) on_hidden_commands();
 }
 
 std::span<const RawArgument> SeenKernel::resolved_arguments() {

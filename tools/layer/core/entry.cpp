@@ -51,9 +51,11 @@ struct ListPlatforms {
                     cl_uint* count) const {
     cl_uint found = 0;
     if (!count) count = &found;
-    const cl_int status = own(room, platforms, count);
-    for (cl_uint i = 0; status == CL_SUCCESS && platforms && i < std::min(room, *count) && !tooling::forked && start();
-         ++i)
+    if (tooling::forked || !start()) return own(room, platforms, count);
+    std::optional<cl_int> listed;
+    attempt([&] { start_driver(reinterpret_cast<void*>(own), [&] { listed = own(room, platforms, count); }); });
+    const cl_int status = listed ? *listed : own(room, platforms, count);
+    for (cl_uint i = 0; status == CL_SUCCESS && platforms && i < std::min(room, *count); ++i)
       attempt([&] { attach(platforms[i], reinterpret_cast<void*>(own)); });
     return status;
   }

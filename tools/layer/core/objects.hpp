@@ -11,7 +11,7 @@
 
 namespace wavecl::layer {
 
-/// It lasts while the program holds a queue, a program or a kernel of the context.
+/// It lasts while the program holds a queue, a program or a kernel of the context, or under `wavecl adapt` memory.
 struct SeenContext : WithStates {
   cl_context handle = nullptr;
 };
@@ -23,6 +23,10 @@ struct SeenQueue : WithStates {
   std::shared_ptr<SeenContext> context;
   cl_command_queue_properties properties = 0;
   std::size_t number = 0;  ///< Among those of the process.
+  /// How many threads have a `Turn`, or -1 while one has the queue to itself.
+  std::atomic<int> users{0};
+
+  bool keeps_order() const { return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
 };
 
 /// What one build, compilation or link has made of a program.
@@ -56,6 +60,8 @@ struct SeenKernel : WithStates {
 /// The program has asked a driver for a function of an extension, which may set arguments where the layer cannot see
 /// it.
 void note_lookup(std::string_view name, const void* function);
+/// Is called when such a function may put commands on a queue.
+inline void (*on_hidden_commands)() = nullptr;
 
 /// The bytes of all the buffers and images that the program holds.
 const std::shared_ptr<std::atomic<std::size_t>>& allocated_bytes();

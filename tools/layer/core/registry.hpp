@@ -28,10 +28,12 @@ class Registry {
     const auto found = entries_.find(object);
     return found != entries_.end() ? found->second->state : nullptr;
   }
-  bool has_one_reference(const void* object) const {
+  /// Those that the program holds.
+  int references(const void* object) const {
     const Entry* entry = entry_of(object);
-    return entry && entry->references == 1;
+    return entry ? entry->references.load() : 0;
   }
+  bool has_one_reference(const void* object) const { return references(object) == 1; }
 
   void add(const void* object, std::shared_ptr<State> state) {
     const std::lock_guard lock(mutex_);

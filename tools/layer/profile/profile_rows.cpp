@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "layer/core/ledger.hpp"
+#include "layer/core/pinned.hpp"
+#include "layer/memory/heap.hpp"
 #include "tooling/arguments.hpp"
 #include "tooling/driver.hpp"
 #include "tooling/text.hpp"
@@ -37,11 +39,6 @@ struct LastRow {
   Row* row = nullptr;
   cl_device_id device = nullptr;
   std::array<std::size_t, 4> shape{};
-};
-
-struct PinnedMemory {
-  std::mutex mutex;
-  std::map<const char*, std::size_t> blocks;
 };
 
 /// The work-items of the largest group that divides a range. A driver that is left to choose can do no better.
@@ -89,8 +86,26 @@ Row& transfer_row(const Transfer& transfer, cl_device_id device) {
         return nlohmann::json{{"kind", "transfer"},
                               {"name", transfer.name},
                               {"device", profile.name},
-                              {"pageable", is_pageable && profile.kind != DeviceKind::cpu}};
+                              {"pageable", is_pageable && profile.kind != DeviceKind::cpu},
+                              {"staged", is_pageable && transfer.bytes >= tooling::Staging::least_piped_bytes &&
+                                             stages_transfers(seen_device(device))}};
       });
+}
+
+Row& allocation_row(cl_context context, bool is_image, cl_mem_flags flags, std::size_t bytes) {
+  const auto devices = tooling::query_list<cl_device_id>(clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  const bool is_plain = devices.size() == 1 && (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) == 0;
+  const bool copies = (flags & CL_MEM_COPY_HOST_PTR) != 0;
+  const bool is_large = bytes >= least_filled_bytes;
+  return row_for(std::tuple(devices.at(0), is_image, is_plain, copies, is_large), [&] {
+    const tooling::FoundDevice& device = seen_device(devices[0]);
+    return nlohmann::json{{"kind", "allocation"},
+                          {"name", is_image ? "image" : "buffer"},
+                          {"device", device.profile.name},
+                          {"copies_host", copies},
+                          {"reused", is_plain && !is_image && !copies && is_large && reuses_buffers(device)},
+                          {"staged", is_plain && copies && is_large && stages_transfers(device)}};
+  });
 }
 
 Row& build_row(cl_program program, const char* options) {
@@ -104,22 +119,6 @@ Row& build_row(cl_program program, const char* options) {
     return nlohmann::json{
         {"kind", "build"}, {"name", kernels}, {"identity", identity}, {"from_source", seen != nullptr}};
   });
-}
-
-void note_pinned(const void* address, std::size_t bytes) {
-  PinnedMemory& pinned = lasting<PinnedMemory>();
-  const std::lock_guard lock(pinned.mutex);
-  const auto* start = static_cast<const char*>(address);
-  bytes != 0 ? void(pinned.blocks[start] = bytes) : void(pinned.blocks.erase(start));
-}
-
-std::size_t pinned_bytes(const void* address) {
-  PinnedMemory& pinned = lasting<PinnedMemory>();
-  const std::lock_guard lock(pinned.mutex);
-  auto block = pinned.blocks.upper_bound(static_cast<const char*>(address));
-  if (block == pinned.blocks.begin()) return 0;
-  --block;
-  return std::less<const void*>()(address, block->first + block->second) ? block->second : 0;
 }
 
 }  // namespace wavecl::layer

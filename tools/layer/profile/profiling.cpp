@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
-#include "layer/core/commands.hpp"
 #include "layer/core/dependencies.hpp"
+#include "layer/core/pinned.hpp"
+#include "layer/core/traffic.hpp"
+#include "layer/profile/phases.hpp"
 #include "layer/profile/profile_rows.hpp"
 #include "layer/profile/timeline.hpp"
 #include "tooling/driver.hpp"
@@ -34,42 +36,6 @@ void note_wait() {
   if (std::exchange(launches_unwaited, 0) == 1)
     std::atomic_ref(latest_launch->waited).fetch_add(1, std::memory_order_relaxed);
   read_times();
-}
-
-std::size_t box_bytes(const std::size_t* box, cl_mem image = nullptr) {
-  std::size_t element = 1;
-  if (image) clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof element, &element, nullptr);
-  return box ? element * box[0] * box[1] * box[2] : 0;
-}
-
-/// From a call's arguments after the queue.
-template <class Tag, class Arguments>
-Transfer transfer_of(const Arguments& a) {
-  using std::get;
-#define WAVECL_IS(name) Tag::template is<WAVECL_CALL(clEnqueue##name)>
-  if constexpr (WAVECL_IS(ReadBuffer)) return {"read", get<3>(a), get<4>(a), get<1>(a) != 0};
-  if constexpr (WAVECL_IS(WriteBuffer)) return {"write", get<3>(a), get<4>(a), get<1>(a) != 0};
-  if constexpr (WAVECL_IS(ReadBufferRect)) return {"read", box_bytes(get<4>(a)), get<9>(a), get<1>(a) != 0};
-  if constexpr (WAVECL_IS(WriteBufferRect)) return {"write", box_bytes(get<4>(a)), get<9>(a), get<1>(a) != 0};
-  if constexpr (WAVECL_IS(ReadImage)) return {"read", box_bytes(get<3>(a), get<0>(a)), get<6>(a), get<1>(a) != 0};
-  if constexpr (WAVECL_IS(WriteImage)) return {"write", box_bytes(get<3>(a), get<0>(a)), get<6>(a), get<1>(a) != 0};
-  if constexpr (WAVECL_IS(CopyBuffer)) return {"copy", get<4>(a)};
-  if constexpr (WAVECL_IS(CopyBufferRect)) return {"copy", box_bytes(get<4>(a))};
-  if constexpr (WAVECL_IS(CopyImage)) return {"copy", box_bytes(get<4>(a), get<0>(a))};
-  if constexpr (WAVECL_IS(CopyImageToBuffer)) return {"copy", box_bytes(get<3>(a), get<0>(a))};
-  if constexpr (WAVECL_IS(CopyBufferToImage)) return {"copy", box_bytes(get<4>(a), get<1>(a))};
-  if constexpr (WAVECL_IS(SVMMemcpy)) return {"copy", get<3>(a), nullptr, get<0>(a) != 0};
-  if constexpr (WAVECL_IS(FillBuffer)) return {"fill", get<4>(a)};
-  if constexpr (WAVECL_IS(FillImage)) return {"fill", box_bytes(get<3>(a), get<0>(a))};
-  if constexpr (WAVECL_IS(SVMMemFill)) return {"fill", get<3>(a)};
-  if constexpr (WAVECL_IS(MapBuffer)) return {"map", get<4>(a), nullptr, get<1>(a) != 0};
-  if constexpr (WAVECL_IS(MapImage)) return {"map", box_bytes(get<4>(a), get<0>(a)), nullptr, get<1>(a) != 0};
-  if constexpr (WAVECL_IS(SVMMap)) return {"map", get<3>(a), nullptr, get<0>(a) != 0};
-  if constexpr (WAVECL_IS(UnmapMemObject)) return {"unmap", pinned_bytes(get<1>(a))};
-  if constexpr (WAVECL_IS(SVMUnmap)) return {"unmap"};
-  if constexpr (WAVECL_IS(MigrateMemObjects)) return {"migrate"};
-  if constexpr (WAVECL_IS(SVMMigrateMem)) return {"migrate"};
-  return {};
 }
 
 /// Runs `enqueue(event)`, which gives a status or a mapped address, as a command of the row that `find_row` gives.
@@ -133,12 +99,11 @@ void count_transfers() {
           });
       if constexpr (std::is_pointer_v<decltype(result)>)
         attempt([&] { note_pinned(result, result ? transfer.bytes : 0); });
-      if constexpr (WAVECL_IS(UnmapMemObject)) note_pinned(std::get<1>(arguments), 0);
+      if constexpr (Tag::template is<WAVECL_CALL(clEnqueueUnmapMemObject)>) note_pinned(std::get<1>(arguments), 0);
       if (transfer.blocks) note_wait();
       return result;
     });
   });
-#undef WAVECL_IS
   const auto wait = [](auto next, auto... args) {
     const cl_int status = next(args...);
     note_wait();
@@ -246,12 +211,16 @@ void hide_profiling() {
 
 }  // namespace
 
+bool has_launched_since_wait() { return launches_unwaited != 0; }
+
 void hook_profiling() {
   record_times_on_all_queues();
   hide_profiling();
   count_launches();
   count_transfers();
   count_builds();
+  hook_allocation_profile();
+  hook_phases();
   watch_main_thread();
 }
 

@@ -1,4 +1,4 @@
-#include "memory/host_memory.hpp"
+#include "transfer/host_memory.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -6,15 +6,13 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <future>
-#include <thread>
-#include <vector>
 
 #include <wavecl/error.hpp>
 
 #include "support/math.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
+#include "transfer/crew.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -58,17 +56,9 @@ void HostPool::release() {
 }
 
 void in_parallel(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work) {
-  // One core copies about 10 GB/s, and a PCIe 5 link carries five times that.
-  constexpr std::size_t bytes_per_thread = 8 << 20;
-  static const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
-  const std::size_t parts = std::clamp<std::size_t>(bytes / bytes_per_thread, 1, most_threads);
-  std::vector<std::future<void>> others;
-  for (std::size_t part = 1; part < parts; ++part) {
-    // Deferred is what remains when no thread can be started.
-    others.push_back(std::async(std::launch::async | std::launch::deferred, work, part, parts));
-  }
-  work(0, parts);
-  for (std::future<void>& other : others) other.get();
+  constexpr std::size_t bytes_per_thread = 4 << 20;
+  const std::size_t parts = std::clamp<std::size_t>(bytes / bytes_per_thread, 1, crew_size());
+  share_out(parts, [&](std::size_t part) { work(part, parts); });
 }
 
 void parallel_copy(void* target, const void* source, std::size_t bytes) {

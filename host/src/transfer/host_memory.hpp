@@ -27,8 +27,7 @@ class HostPool {
   std::shared_ptr<Spare> spare_ = std::make_shared<Spare>();
 };
 
-/// Calls `work(part, parts)` for each part of a copy of this size, on as many threads as pay off.
-/// Throws what the first failing part threw, once all have returned.
+/// Calls `work(part, parts)` for each part of a copy of this size, on as many threads as pay off. It must not throw.
 void in_parallel(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work);
 
 void parallel_copy(void* target, const void* source, std::size_t bytes);

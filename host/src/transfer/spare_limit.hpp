@@ -30,10 +30,11 @@ class SpareLimit {
     freed_.push_back(capacity);
   }
 
+  std::size_t most_in_use() const { return std::max(periods_[0].most_in_use, periods_[1].most_in_use); }
+
   std::size_t bytes() const {
     constexpr std::size_t least = 16 << 20;
-    return std::max({least, periods_[0].most_in_use, periods_[1].most_in_use}) + periods_[0].missed +
-           periods_[1].missed;
+    return std::max(least, most_in_use()) + periods_[0].missed + periods_[1].missed;
   }
 
  private:

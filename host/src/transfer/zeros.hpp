@@ -2,14 +2,13 @@
 
 // What nothing has written reads as zeros. These write them, when a command first needs such bytes.
 
-#include "memory/intervals.hpp"
-#include "schedule/driver_events.hpp"
+#include "device/driver_events.hpp"
 
 namespace wavecl::detail {
 
 void write_zeros(std::byte* host, std::size_t bytes);
 
-/// Makes one command.
-void enqueue_zeros(const Slot& slot, cl_mem memory, Interval range);
+/// Makes one command, on a queue that keeps its order.
+void enqueue_zeros(const Slot& slot, cl_mem memory, std::size_t offset, std::size_t bytes);
 
 }  // namespace wavecl::detail

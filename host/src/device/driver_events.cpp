@@ -1,4 +1,4 @@
-#include "schedule/driver_events.hpp"
+#include "device/driver_events.hpp"
 
 #include <chrono>
 #include <thread>
