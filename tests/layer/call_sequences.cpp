@@ -31,6 +31,7 @@ struct World : plain::Stage {
     }
     kernel void dawdle(global uint* x, uint rounds) { for (uint i = 0; i < rounds; ++i) x[0] = x[0] * x[0] + i; })");
   std::atomic<int> awaited_callbacks{0};
+  std::size_t threads = 1;
 };
 
 /// A buffer, with what it will hold once its last command has ended.
@@ -60,7 +61,7 @@ class Player {
       : world_(world), engine_(seed), uses_user_events_(uses_user_events) {}
 
   std::string play(int steps) {
-    constexpr std::array moves{&Player::replace, &Player::replace,  &Player::replace,    &Player::launch,
+    constexpr std::array moves{&Player::replace, &Player::replace,  &Player::replace,    &Player::mix,
                                &Player::write,   &Player::read,     &Player::relay,      &Player::rectangles,
                                &Player::copy,    &Player::map,      &Player::use_a_part, &Player::hold_back,
                                &Player::err,     &Player::pictures, &Player::pause,      &Player::move_on};
@@ -139,8 +140,13 @@ class Player {
     constexpr std::array<std::size_t, 4> sizes{1000, 300'001, large_words + 3, 2 * large_words + 50'000};
     constexpr std::array<cl_mem_flags, 4> kinds{0, 0, CL_MEM_READ_WRITE, CL_MEM_HOST_NO_ACCESS};
     const std::size_t count = sizes.at(std::min<std::size_t>(below(6), 3));
-    const bool copies = below(3) == 0;
-    Held held{{}, copies ? noise(count) : Words(count), kinds.at(below(4)) | (copies ? CL_MEM_COPY_HOST_PTR : 0)};
+    const cl_mem_flags kind = kinds.at(below(4));
+    return create(count, kind | (below(3) == 0 ? CL_MEM_COPY_HOST_PTR : 0));
+  }
+
+  Held create(std::size_t count, cl_mem_flags flags) {
+    const bool copies = (flags & CL_MEM_COPY_HOST_PTR) != 0;
+    Held held{{}, copies ? noise(count) : Words(count), flags};
     Words source = held.words;
     if (const auto spare = spares_.find(count); spare != spares_.end() && held.flags == 0) {
       held.buffer = std::move(spares_.extract(spare).mapped());
@@ -156,7 +162,9 @@ class Player {
 
   void describe(const cl::Memory& memory) {
     log_ << ' ' << memory.getInfo<CL_MEM_FLAGS>() << ' ' << memory.getInfo<CL_MEM_SIZE>() << ' '
-         << memory.getInfo<CL_MEM_HOST_PTR>() << ' ' << memory.getInfo<CL_MEM_OFFSET>();
+         << memory.getInfo<CL_MEM_OFFSET>();
+    // For an image, NVIDIA's driver gives the address that it has copied from.
+    if (memory.getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_BUFFER) log_ << ' ' << memory.getInfo<CL_MEM_HOST_PTR>();
   }
 
   /// `buffer` begins at the word `first` of what is held.
@@ -168,7 +176,7 @@ class Player {
     ran(event, {&held});
   }
 
-  void replace(Held& held) {
+  void release(Held& held) {
     if (below(8) == 0) {
       ++world_.awaited_callbacks;
       held.buffer.setDestructorCallback([](cl_mem, void* count) { --*static_cast<std::atomic<int>*>(count); },
@@ -177,19 +185,27 @@ class Player {
       spares_[held.words.size()] = held.buffer;
     }
     held = {};
+  }
+
+  void replace(Held& held) {
+    release(held);
     held = create();
   }
 
-  /// Releases a buffer that is yet to be read, and makes another for the other queue.
+  /// Releases a buffer that is yet to be read, and makes one like it for another queue.
   void move_on(Held& held) {
     dawdle();
-    copy(held);
+    Held& reader = copy_to_other(held);
     queue_ = queue_ == 0 ? 1 : 0;
-    replace(held);
+    const auto [count, flags] = std::pair(held.words.size(), held.flags);
+    release(held);
+    held = create(count, flags);
+    launch(held, held);
+    read(reader);
   }
 
-  void launch(Held& out) {
-    Held& in = other_than(out);
+  void mix(Held& out) { launch(out, other_than(out)); }
+  void launch(Held& out, Held& in) {
     const auto count = static_cast<cl_uint>(std::min(in.words.size(), out.words.size()));
     const auto k = static_cast<cl_uint>(engine_());
     if (coin() != 0) dawdle();
@@ -201,7 +217,8 @@ class Player {
     ran(event, {&in, &out});
   }
 
-  void copy(Held& from) {
+  void copy(Held& from) { copy_to_other(from); }
+  Held& copy_to_other(Held& from) {
     Held& to = other_than(from);
     const std::size_t count = std::min(from.words.size(), to.words.size());
     after(from);
@@ -209,6 +226,7 @@ class Player {
     queue().enqueueCopyBuffer(from.buffer, to.buffer, 0, 0, count * word_bytes, after(to), &event);
     std::copy_n(from.words.begin(), count, to.words.begin());
     ran(event, {&from, &to});
+    return to;
   }
 
   /// `values` are what `lent` will hold when the write's turn comes.
@@ -221,7 +239,7 @@ class Player {
   }
 
   void write(Held& held) {
-    if (held.is_barred()) return launch(held);
+    if (held.is_barred()) return mix(held);
     const std::size_t first = coin() * below(3);
     Lent& lent = lent_.emplace_back(Lent{noise(held.words.size() - first)});
     const cl_bool blocks = coin();
@@ -330,7 +348,7 @@ class Player {
   }
 
   void map(Held& held) {
-    if (held.is_barred()) return launch(held);
+    if (held.is_barred()) return mix(held);
     auto* const words = static_cast<cl_uint*>(
         queue().enqueueMapBuffer(held.buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, held.bytes(), after(held)));
     require(std::equal(held.words.begin(), held.words.end(), words), "a map has other values than the model");
@@ -374,12 +392,25 @@ class Player {
     }
   }
 
+  void time_by_markers(Held& held) {
+    std::array<cl::Event, 2> markers;
+    write(held);
+    queue().enqueueMarkerWithWaitList(nullptr, &markers[0]);
+    read(held);
+    queue().enqueueMarkerWithWaitList(coin() != 0 ? after(held) : nullptr, &markers[1]);
+    markers[1].wait();
+    const auto end = [](const cl::Event& event) { return event.getProfilingInfo<CL_PROFILING_COMMAND_END>(); };
+    require(end(markers[0]) != 0 && end(markers[0]) < end(markers[1]), "markers have untrue times");
+  }
+
   /// Waits in one of several ways. A callback sees a read whole.
   void pause(Held& held) {
     if (held.is_barred() || coin() != 0) {
       queue().finish();
       return;
     }
+    // NVIDIA's driver has no times for a marker behind another thread's user event.
+    if (queue_ == 1 && world_.threads == 1) return time_by_markers(held);
     struct Witness {
       const Lent& lent;
       std::atomic<int> verdict{0};
@@ -423,7 +454,8 @@ int main(int argc, char** argv) try {
   const int steps = std::stoi(argv[2]);
   if (argc > 3) planted = argv[3];
   World world;
-  std::vector<std::string> logs(1 + seed % 3);
+  world.threads = 1 + seed % 3;
+  std::vector<std::string> logs(world.threads);
   {
     std::vector<std::jthread> threads;
     threads.reserve(logs.size());

@@ -30,7 +30,7 @@ TEST_SUITE("host") {
       for (const BoxPiece& piece : up.cut(most)) {
         REQUIRE((piece.start == covered && piece.bytes <= most));
         std::vector<std::byte> packed(piece.bytes);
-        up.copy(piece, packed.data());
+        up.copy(piece.start, piece.bytes, packed.data());
         std::vector<std::byte> rows;
         for (std::size_t z = piece.origin[2]; z < piece.origin[2] + piece.size[2]; ++z) {
           for (std::size_t y = piece.origin[1]; y < piece.origin[1] + piece.size[1]; ++y) {
@@ -40,7 +40,7 @@ TEST_SUITE("host") {
           }
         }
         REQUIRE(packed == rows);
-        down.copy(piece, packed.data());
+        down.copy(piece.start, piece.bytes, packed.data());
         covered += piece.bytes;
       }
       REQUIRE((covered == up.bytes() && back == expected));

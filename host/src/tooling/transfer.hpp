@@ -11,7 +11,7 @@
 
 namespace wavecl::tooling {
 
-using detail::BlockCache, detail::BoxTransfer, detail::enqueue_zeros, detail::image_region, detail::Pipeline,
-    detail::Pitches, detail::Staging, detail::start_quiet_thread, detail::Transfer;
+using detail::BlockCache, detail::BoxPiece, detail::BoxTransfer, detail::enqueue_zeros, detail::image_region,
+    detail::Pipeline, detail::Pitches, detail::Staging, detail::start_quiet_thread, detail::Transfer;
 
 }  // namespace wavecl::tooling

@@ -22,17 +22,17 @@ class Pipeline {
   std::size_t size() const { return pieces_.size(); }
   const BoxPiece& piece(std::size_t index) const { return pieces_[index]; }
   std::byte* slot(std::size_t index) const { return ring_.get() + index % slots * slot_bytes; }
-  cl_int enqueue(cl_command_queue queue, std::size_t index, cl_event wait, cl_event* event) const {
-    return transfer_.enqueue(queue, piece(index), slot(index), wait, event);
-  }
   /// Leaves out the pieces from this one on.
   void end_before(std::size_t index) { pieces_.resize(index); }
 
-  /// `start` lets the device move a piece, and returns its event. Returns when all have been moved. Throws
-  /// `DriverError` if one fails, and others may then be in flight.
-  void run(const std::function<EventHandle(std::size_t)>& start) const;
+  /// Lets the device move a piece, and returns its event. Any thread may call it, one at a time, in the pieces' order.
+  using Start = std::function<EventHandle(std::size_t)>;
+  /// Returns when all pieces have been moved. Throws `DriverError` if one fails, and others may then be in flight.
+  void run(const Start& start) const;
 
  private:
+  class Run;
+
   BoxTransfer transfer_;
   std::shared_ptr<std::byte> ring_;
   std::vector<BoxPiece> pieces_;

@@ -105,7 +105,7 @@ void Staging::run_in_pieces(const BoxTransfer& transfer, bool is_barred) {
                                   piece.bytes, 0, nullptr, event.out()),
               action);
       } else {
-        check(pipeline.enqueue(queue, index, nullptr, event.out()), action);
+        check(transfer.enqueue(queue, piece, pipeline.slot(index), nullptr, event.out()), action);
       }
       check(clFlush(queue), action);
       return event;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "support/math.hpp"
-#include "transfer/crew.hpp"
 #include "transfer/streaming.hpp"
 
 namespace wavecl::detail {
@@ -64,24 +63,19 @@ cl_int BoxTransfer::enqueue(cl_command_queue queue, const BoxPiece& piece, std::
                 in_buffer.row, in_buffer.slice, tight, tight);
 }
 
-void BoxTransfer::copy(const BoxPiece& piece, std::byte* packed) const {
-  constexpr std::size_t part_bytes = 64 << 10;
-  const bool is_one_run = host_span() == bytes();
-  const std::size_t run_bytes = is_one_run ? bytes() : size[0] * element_bytes;
-  share_out(divide_up(piece.bytes, part_bytes), [&](std::size_t part) {
-    const std::size_t end = std::min((part + 1) * part_bytes, piece.bytes);
-    for (std::size_t done = part * part_bytes, count = 0; done < end; done += count) {
-      const std::size_t run = (piece.start + done) / run_bytes;
-      const std::size_t within = (piece.start + done) % run_bytes;
-      std::byte* const place = host + run / size[1] * on_host.slice + run % size[1] * on_host.row + within;
-      count = std::min(end - done, run_bytes - within);
-      if (upload) {
-        stream_to_pinned(packed + done, place, count);
-      } else {
-        stream_from_pinned(place, packed + done, count);
-      }
+void BoxTransfer::copy(std::size_t start, std::size_t count, std::byte* pinned) const {
+  const std::size_t run_bytes = host_span() == bytes() ? bytes() : size[0] * element_bytes;
+  for (std::size_t done = 0, more = 0; done < count; done += more) {
+    const std::size_t run = (start + done) / run_bytes;
+    const std::size_t within = (start + done) % run_bytes;
+    std::byte* const place = host + run / size[1] * on_host.slice + run % size[1] * on_host.row + within;
+    more = std::min(count - done, run_bytes - within);
+    if (upload) {
+      stream_to_pinned(pinned + done, place, more);
+    } else {
+      stream_from_pinned(place, pinned + done, more);
     }
-  });
+  }
 }
 
 }  // namespace wavecl::detail

@@ -58,8 +58,8 @@ struct BoxTransfer {
   /// Has the driver move a piece to or from `packed`.
   cl_int enqueue(cl_command_queue queue, const BoxPiece& piece, std::byte* packed, cl_event wait,
                  cl_event* event) const;
-  /// Copies a piece between the host's memory and pinned memory, with the crew.
-  void copy(const BoxPiece& piece, std::byte* packed) const;
+  /// Copies some of the packed bytes, from `start` on, between the host's memory and pinned memory.
+  void copy(std::size_t start, std::size_t count, std::byte* pinned) const;
 };
 
 }  // namespace wavecl::detail

@@ -179,7 +179,7 @@ std::optional<FollowedKernel::Taken> FollowedKernel::take(const Launch& launch, 
   }
   Taken taken{CL_SUCCESS};
   attempt([&] {
-    if (!earlier.empty()) disguise(*launch.event, std::move(earlier));
+    if (!earlier.empty()) disguise(*launch.event, CL_COMMAND_NDRANGE_KERNEL, std::move(earlier));
     if (selector) taken.milestone = pace(own, launch.queue, selector->pace().load);
     if (selector && (std::has_single_bit(kind.launches) || kind.launches % 1024 == 0)) report(kind);
     if (!selector || selector->awaits_device()) await_device();

@@ -90,15 +90,13 @@ bool stage(const HostCall& call, const HeldMemory& held, const tooling::BoxTrans
     auto& line = queue->state<TransferLine>();
     transfer = std::make_unique<GatedTransfer>(box, line.ring(heap), heap.device().quirks);
     if (!transfer->may_run_apart()) return false;
-    is_whole = transfer->enqueue(queue->context->handle, call.slot, call.type);
+    is_whole = transfer->enqueue(queue->context->handle, call.slot, call.type, call.blocks);
     if (is_whole && !call.blocks) attempt([&] { line.post(transfer); });
   }
   if (is_whole) count_staged(box.bytes());
   if (!transfer) return true;
   const bool has_run = transfer->run();
-  if (!is_whole) return false;
-  cl_event end = transfer->event().get();
-  if (has_run && (!call.slot.event || clWaitForEvents(1, &end) == CL_SUCCESS)) return true;
+  if (has_run || !is_whole) return is_whole;
   // The device has failed, and the driver says how.
   if (call.slot.event) hooked.clReleaseEvent(std::exchange(*call.slot.event, nullptr));
   return false;
