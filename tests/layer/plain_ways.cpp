@@ -141,12 +141,33 @@ void command_buffers() {
   std::cout << (clGetExtensionFunctionAddressForPlatform(platform(), "clCommandNDRangeKernelKHR") != nullptr);
 }
 
+/// Makes a context on each platform, in both ways.
+void every_platform() {
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> devices;
+    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    const std::array<cl_context_properties, 3> named{CL_CONTEXT_PLATFORM,
+                                                     reinterpret_cast<cl_context_properties>(platform()), 0};
+    for (const cl::Context& context : {cl::Context(devices[0]), cl::Context(CL_DEVICE_TYPE_ALL, named.data())})
+      std::cout << (context.getInfo<CL_CONTEXT_DEVICES>()[0]() == devices[0]());
+  }
+}
+
 }  // namespace
 
 Scenes other_ways() {
-  return {{"kept-binary", kept_binary}, {"linked", linked},           {"callbacks", callbacks},
-          {"images", images},           {"many-ranges", many_ranges}, {"once", once<3000>},
-          {"once-briefly", once<100>},  {"on-worker", on_worker},     {"command-buffers", command_buffers}};
+  return {{"every-platform", every_platform},
+          {"kept-binary", kept_binary},
+          {"linked", linked},
+          {"callbacks", callbacks},
+          {"images", images},
+          {"many-ranges", many_ranges},
+          {"once", once<3000>},
+          {"once-briefly", once<100>},
+          {"on-worker", on_worker},
+          {"command-buffers", command_buffers}};
 }
 
 }  // namespace plain

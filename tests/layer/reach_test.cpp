@@ -43,6 +43,20 @@ TEST_SUITE("layer") {
     }
   }
 
+  TEST_CASE("with two drivers, each makes its own contexts") {
+    const TempDir dir;
+    const std::string second = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
+    if (!real_gpu() && !std::filesystem::exists(second)) return skip("there is no second driver");
+    dir.write("vendors/first.icd", driver_file());
+    dir.write("vendors/second.icd", real_gpu() ? "libpocl.so.2" : second);
+    for (const char* words : {"profile", "adapt"}) {
+      const Reported under =
+          run_under(dir, words, "every-platform",
+                    {{"OCL_ICD_VENDORS", dir.path / "vendors/"}, {"LSAN_OPTIONS", "detect_leaks=0"}});
+      CHECK_MESSAGE((under.status == 0 && under.out.starts_with("1111") && !contains(under.out, "0")), under.err);
+    }
+  }
+
   TEST_CASE("a program that loads its own binary is adapted and captured once its source has been seen") {
     const TempDir dir;
     run_alone(dir, "kept-binary");

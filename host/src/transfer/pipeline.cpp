@@ -32,7 +32,7 @@ class Pipeline::Run {
   }
 
  private:
-  static inline const std::size_t part_bytes = (getenv("XB") ? atoi(getenv("XB")) : 64) << 10;
+  static constexpr std::size_t part_bytes = 64 << 10;
 
   bool uploads() const { return pipeline_.transfer_.upload; }
 

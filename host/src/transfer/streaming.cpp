@@ -42,25 +42,47 @@ void stream(std::byte* target, const std::byte* source, std::size_t bytes) {
   _mm_sfence();
 }
 
-bool can_evict() {
-  static const bool can = [] {
+struct Instructions {
+  bool flush = false;
+  bool demote = false;
+};
+
+const Instructions& instructions() {
+  static const Instructions known = [] {
     std::array<unsigned, 4> words{};
-    return __get_cpuid_count(7, 0, &words[0], &words[1], &words[2], &words[3]) != 0 && (words[1] & bit_CLFLUSHOPT) != 0;
+    __get_cpuid_count(7, 0, &words[0], &words[1], &words[2], &words[3]);
+    return Instructions{(words[1] & bit_CLFLUSHOPT) != 0, (words[2] & bit_CLDEMOTE) != 0};
   }();
-  return can;
+  return known;
 }
 
-[[gnu::target("clflushopt")]] void evict(const std::byte* start, std::size_t bytes) {
+[[gnu::target("clflushopt")]] void flush(const std::byte* start, std::size_t bytes) {
   for (std::size_t at = 0; at < bytes; at += line_bytes) _mm_clflushopt(const_cast<std::byte*>(start + at));
+}
+
+/// Moves lines to the cache that all cores and devices share, which saves the way through memory.
+[[gnu::target("cldemote")]] void demote(const std::byte* start, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += line_bytes) _cldemote(const_cast<std::byte*>(start + at));
 }
 
 }  // namespace
 
-void stream_to_pinned(std::byte* pinned, const std::byte* source, std::size_t bytes) { stream(pinned, source, bytes); }
+void stream_to_pinned(std::byte* pinned, const std::byte* source, std::size_t bytes) {
+  if (instructions().demote) {
+    std::memcpy(pinned, source, bytes);
+    demote(pinned, bytes);
+  } else {
+    stream(pinned, source, bytes);
+  }
+}
 
 void stream_from_pinned(std::byte* target, const std::byte* pinned, std::size_t bytes) {
   stream(target, pinned, bytes);
-  if (bytes >= page_bytes && can_evict()) evict(pinned, bytes);
+  if (instructions().demote) {
+    demote(pinned, bytes);
+  } else if (instructions().flush && bytes >= page_bytes) {
+    flush(pinned, bytes);
+  }
 }
 #else
 void stream_to_pinned(std::byte* pinned, const std::byte* source, std::size_t bytes) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Copies to and from memory that a device reads or writes next. A device is several times as slow on lines that the
-// processor's caches hold, so these leave none there.
+// Copies to and from memory that a device reads or writes next. A device is several times as slow on lines that a
+// core's own caches hold, so these leave none there.
 
 #include <cstddef>
 

@@ -16,11 +16,13 @@ struct Driver {
   const cl_icd_dispatch* table;
   cl_icd_dispatch own;
   std::string file;
+  std::size_t number;
 };
 
 constexpr std::size_t most_drivers = 32;
 std::array<Driver*, most_drivers> drivers{};
 std::atomic<std::size_t> driver_count{0};
+thread_local std::size_t called_driver = 0;
 
 cl_icd_dispatch* table_of(const void* object) { return *static_cast<cl_icd_dispatch* const*>(object); }
 
@@ -39,8 +41,31 @@ const cl_icd_dispatch& table_for(First first = {}, Rest... rest) {
   } else if constexpr (std::is_pointer_v<First> && std::is_class_v<std::remove_pointer_t<First>>) {
     return driver_of(first).own;
   } else {
-    // The layer neither hooks nor makes such a call.
-    return drivers[0]->own;
+    return drivers[called_driver]->own;
+  }
+}
+
+template <auto Call, class Result, class... Args>
+auto entry_that_notes(std::size_t driver, Result (*)(Args...)) {
+  static constexpr auto entries = []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::array{+[](Args... args) {
+      called_driver = I;
+      return (hooked.*Call)(args...);
+    }...};
+  }
+  (std::make_index_sequence<most_drivers>());
+  return entries.at(driver);
+}
+
+/// What stands in a driver's table for a call that is hooked. The arguments that create a context need not tell whose
+/// it is, so there each driver has an entry of its own.
+template <auto Call>
+auto entry_for(std::size_t driver) {
+  if constexpr (std::is_same_v<decltype(Call), decltype(WAVECL_CALL(clCreateContext))> ||
+                std::is_same_v<decltype(Call), decltype(WAVECL_CALL(clCreateContextFromType))>) {
+    return entry_that_notes<Call>(driver, hooked.*Call);
+  } else {
+    return hooked.*Call;
   }
 }
 
@@ -82,12 +107,12 @@ void attach(cl_platform_id platform, const void* inside) {
     return note(std::string("The calls to this driver cannot be followed: ") + library.dli_fname);
   // A loader may close it, while the layer still has its objects.
   dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-  auto* const driver = new Driver{table, {}, std::filesystem::absolute(library.dli_fname)};
+  auto* const driver = new Driver{table, {}, std::filesystem::absolute(library.dli_fname), driver_count};
   std::memcpy(&driver->own, table, bytes);
   drivers[driver_count] = driver;
   ++driver_count;
 #define WAVECL_ATTACH(f, count) \
-  if (driver->own.f && hooked.f != (f)) table->f = hooked.f;
+  if (driver->own.f && hooked.f != (f)) table->f = entry_for<WAVECL_CALL(f)>(driver->number);
   WAVECL_CALLS(WAVECL_ATTACH)
 }
 
@@ -96,7 +121,8 @@ void* attach_function(cl_platform_id platform, std::string_view name, void* func
   cl_icd_dispatch& own = driver_of(platform).own;
 #define WAVECL_ANSWER(f, count)                                        \
   if (name == #f) own.f = reinterpret_cast<decltype(own.f)>(function); \
-  if (name == #f && hooked.f != (f)) return reinterpret_cast<void*>(hooked.f);
+  if (name == #f && hooked.f != (f))                                   \
+    return reinterpret_cast<void*>(entry_for<WAVECL_CALL(f)>(driver_of(platform).number));
   WAVECL_CALLS(WAVECL_ANSWER)
   return function;
 }
