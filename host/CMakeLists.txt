@@ -12,8 +12,8 @@ endfunction()
 wavecl_library(wavecl)
 wavecl_sources(wavecl src *.cpp)
 wavecl_embed(wavecl ${PROJECT_SOURCE_DIR}/kernels wavecl::detail embedded_file)
-foreach(folder support formats device transfer program program/preprocess program/analysis schedule memory launch tune adapt algorithms
-        algorithms/core)
+foreach(folder support formats device compiler/preprocess compiler/ir compiler/parse compiler/analysis compiler/passes transfer
+        program schedule memory launch tune adapt algorithms algorithms/core)
   wavecl_sources(wavecl src/${folder} *.cpp)
 endforeach()
 add_library(wavecl::wavecl ALIAS wavecl)

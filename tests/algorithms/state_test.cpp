@@ -1,15 +1,16 @@
-// What the algorithms keep from one call to the next: each queue's slate, and the mailboxes that bring values back.
+// What the algorithms keep from one call to the next: each queue's queue scratch, and the mailboxes that bring values
+// back.
 
 #include <future>
 
 #include "algorithms/cases.hpp"
-#include "launch/slate.hpp"
+#include "launch/queue_scratch.hpp"
 
 using namespace testing;
 
 namespace {
 
-/// Submits calls that use each part of the slate, and checks them only when all are under way.
+/// Submits calls that use each part of the queue scratch, and checks them only when all are under way.
 void check_mixed_calls(const Context& ctx, std::uint64_t seed) {
   constexpr std::size_t rounds = 6;
   const std::size_t tile = algorithm_tile("scan");
@@ -38,10 +39,10 @@ void check_mixed_calls(const Context& ctx, std::uint64_t seed) {
 }  // namespace
 
 TEST_SUITE("keyed-once") {
-  TEST_CASE("calls stay right when a slate's stamps run out") {
-    const std::uint32_t usual = detail::Slate::most_stamps.exchange(3);
+  TEST_CASE("calls stay right when a queue scratch's stamps run out") {
+    const std::uint32_t usual = detail::QueueScratch::most_stamps.exchange(3);
     check_mixed_calls(shared_context(), 1);
-    detail::Slate::most_stamps = usual;
+    detail::QueueScratch::most_stamps = usual;
   }
 
   TEST_CASE("threads whose calls share queues each get their own results") {

@@ -129,18 +129,20 @@ TEST_CASE("a launch that the driver refuses loses nothing that it was to overwri
   CHECK_NOTHROW(ctx.finish());
 }
 
-TEST_CASE("a quick run of launches is relayed in order, and a refusal there fails what follows and nothing else") {
+TEST_CASE(
+    "a quick run of launches is issued by a second thread in order, and a refusal there fails what follows and nothing "
+    "else") {
   const Context ctx = cpu_context("nvidia,relay=1");
   const Kernel step = ctx.compile("kernel void step(global uint* a, uint k) { *a = *a * 31 + k; }").kernel("step");
   const auto data = ctx.buffer(std::vector<unsigned>{1});
   const auto bystander = ctx.buffer(std::vector<unsigned>{1});
   ctx.launch(step, {1}, bystander, 1).wait();
   const std::thread::id caller = std::this_thread::get_id();
-  std::atomic<std::size_t> relayed{0};
+  std::atomic<std::size_t> passed{0};
   std::atomic<bool> refuse{false};
   const Hooked hooked([&](std::string_view function, const shim::Words&) -> std::optional<int> {
     if (function != "clEnqueueNDRangeKernel" || std::this_thread::get_id() == caller) return std::nullopt;
-    ++relayed;
+    ++passed;
     return refuse.exchange(false) ? std::optional(CL_OUT_OF_RESOURCES) : std::nullopt;
   });
   unsigned expected = 1;
@@ -150,7 +152,7 @@ TEST_CASE("a quick run of launches is relayed in order, and a refusal there fail
     if (k % 7001 == 0) REQUIRE(data.read()[0] == expected);
   }
   CHECK(data.read()[0] == expected);
-  const bool was_relayed = relayed != 0;
+  const bool was_passed = passed != 0;
   {
     std::array<std::jthread, 3> threads;
     for (std::jthread& thread : threads) {
@@ -165,7 +167,7 @@ TEST_CASE("a quick run of launches is relayed in order, and a refusal there fail
       });
     }
   }
-  if (!was_relayed) return skip("this machine launches too slowly, or has too few cores, for a relay");
+  if (!was_passed) return skip("this machine launches too slowly, or has too few cores, for a second thread");
 
   refuse = true;
   for (int i = 0; i < 10'000'000 && refuse; ++i) ctx.launch(step, {1}, data, 0);

@@ -5,9 +5,10 @@
 
 #include "command/expression.hpp"
 #include "command/values.hpp"
+#include "compiler/preprocess/line_map.hpp"
+#include "fuzz/compiler.hpp"
 #include "program/binary_cache.hpp"
-#include "program/line_map.hpp"
-#include "program/variant.hpp"
+#include "program/description.hpp"
 #include "support/text.hpp"
 #include "tune/family.hpp"
 #include "tune/results.hpp"
@@ -41,17 +42,7 @@ inline bool exercise_parser(std::string_view input) {
         detail::family_of(request, {{"A", 1}});
         return !program.problem;
       }
-      case 'k': {
-        const detail::Preprocessed program =
-            detail::preprocess({{"k", {}, text, {}}, {}, {}, [](const std::string&) { return nullptr; }});
-        const detail::Analysis analysis(program.tokens);
-        if (!analysis.find("k")) return false;
-        detail::KernelInfo kernel;
-        kernel.name = "k";
-        kernel.facts = analysis.facts(*analysis.find("k"));
-        kernel.parameters.resize(kernel.facts.parameters.size(), {"", "", ParameterKind::global, {}});
-        return kernel.has_variants() && !detail::variant_source(program, analysis, kernel, {true, 2}).empty();
-      }
+      case 'k': return compiles(text);
       case 'n': return !detail::format_npy(detail::parse_npy(text)).empty();
       case 'v':
         if (text.starts_with('@')) return false;

@@ -1,9 +1,10 @@
 #include "command/amd_compiler.hpp"
 #include "command/command.hpp"
+#include "compiler/parse/parse.hpp"
+#include "compiler/passes/run.hpp"
 #include "device/wave_probe.hpp"
 #include "kernels/programs.hpp"
 #include "program/compiler.hpp"
-#include "program/variant.hpp"
 
 using namespace testing;
 
@@ -27,22 +28,23 @@ std::map<std::string, std::string> variants_of_a_large_kernel() {
       "kernel void k(global uint* a, constant uint* b, int n) { const size_t i = get_global_id(0);";
   for (int i = 0; i < 200; ++i) source += "a[i] += mixed(a[i] + n) ^ b[(a[i] + " + std::to_string(i) + ") % 64];";
   const detail::Preprocessed program = detail::preprocess({{"k.cl", {}, source + "}", {}}});
-  const detail::Analysis analysis(program.tokens);
+  const auto tree = detail::parse_tree(program);
   detail::KernelInfo kernel;
   kernel.name = "k";
   kernel.parameters = {{"a", "", ParameterKind::global, type_of<unsigned>()},
                        {"b", "", ParameterKind::constant, type_of<unsigned>()},
                        {"n", "", ParameterKind::value, type_of<int>()}};
-  kernel.facts = analysis.facts(*analysis.find("k"));
+  kernel.facts = detail::Analysis(*tree).facts(*tree->find("k"));
   kernel.kernel_class = kernel.facts.kernel_class();
-  const detail::Legality legality = detail::find_legality(program, analysis, kernel, {}, "");
   const auto cut = [&](const detail::Variant& variant) {
-    return detail::variant_source(program, analysis, kernel, variant, legality);
+    return detail::variant_source({program, kernel, card_profile("gfx90a"), {}, ""}, variant);
   };
-  return {
-      {"masked, with offsets", cut({true, 1, true})},
-      {"adapted",
-       cut({.group = {128, 1, 1}, .restricted = 1, .constants = {{2, 77}}, .size = {100'003, 1, 1}, .share = {2}})}};
+  return {{"masked, with offsets", cut({{true}, {1}, {true}})},
+          {"adapted", cut({.group = {{128, 1, 1}},
+                           .restricted = {1},
+                           .constants = {{{2, 77}}},
+                           .range = {{100'003, 1, 1}},
+                           .share = {2}})}};
 }
 
 }  // namespace

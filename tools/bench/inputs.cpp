@@ -100,13 +100,14 @@ Work analysing(std::size_t n) {
   }
   return [=] {
     const tooling::Preprocessed program = tooling::preprocess({{"k.cl", {}, text, {}}});
-    const tooling::Analysis analysis(program.tokens);
+    const auto tree = tooling::parse_tree(program);
+    const tooling::Analysis analysis(*tree);
     verify(program.listing().size() > text.size() / 2, "the listing");
     for (std::size_t i = 0; i < n; ++i) {
-      const tooling::Function& kernel = *analysis.find(fmt::format("k{}", i));
-      verify(
-          analysis.facts(kernel).kernel_class() == KernelClass::free && !analysis.outline().digest_of(kernel).empty(),
-          "the analysis");
+      const tooling::Function& kernel = *tree->find(fmt::format("k{}", i));
+      verify(analysis.facts(kernel).kernel_class() == KernelClass::free &&
+                 !tree->outline.digest_of(*kernel.source).empty(),
+             "the analysis");
     }
   };
 }

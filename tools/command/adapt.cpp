@@ -121,7 +121,11 @@ int adapt_command(const Options& options) {
     if (layer_cache().empty()) return;
     mark.reset();
     add_up_use(processes);
-    tooling::adapt_setting.get() == "eager" ? void(finish_orders(task)) : start_builder(task);
+    if (tooling::adapt_setting.get() == "eager") {
+      finish_orders(task);
+    } else {
+      start_builder(task);
+    }
   };
   return interpose(options, {"adapt", {}, meanwhile, afterwards, summarise_adapting, adapting_text});
 }

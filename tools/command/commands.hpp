@@ -36,6 +36,7 @@ struct Options {
   std::vector<std::string> print;
   std::vector<std::string> save;
   bool explain = false;
+  std::string emit;
   std::string trace;
   std::string from;
   std::shared_ptr<const Capture> capture;  ///< Read from there by `with_capture`.

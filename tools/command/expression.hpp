@@ -7,7 +7,7 @@
 
 namespace wavecl::cli {
 
-/// The value of an integer expression in C's syntax, with `+ - * / % << >>`, comparisons, `&& || !` and parentheses.
+/// The value of an integer expression in C's syntax, as after `#if`.
 /// Throws `UsageError` if it is malformed, divides by zero or overflows.
 std::int64_t evaluate(std::string_view expression, const Configuration& names);
 

@@ -7,6 +7,7 @@
 #include "command/invocation.hpp"
 #include "command/usage.hpp"
 #include "tooling/arguments.hpp"
+#include "tooling/kernels.hpp"
 #include "tooling/stores.hpp"
 #include "tooling/text.hpp"
 
@@ -25,7 +26,7 @@ void print_device(const Device& device, bool chosen) {
              p.svm ? ", SVM" : "");
 }
 
-nlohmann::json kernel_json(const Signature& kernel) {
+nlohmann::json kernel_json(const Signature& kernel, const std::string& unproven) {
   nlohmann::json parameters = nlohmann::json::array();
   for (const Parameter& p : kernel.parameters) {
     parameters.push_back({{"name", p.name},
@@ -34,25 +35,32 @@ nlohmann::json kernel_json(const Signature& kernel) {
                           {"size", p.type.size},
                           {"access", to_string(p.access)}});
   }
-  return {{"name", kernel.name},
-          {"file", kernel.file},
-          {"line", kernel.line},
-          {"class", to_string(kernel.kernel_class)},
-          {"parameters", parameters},
-          {"required_group", kernel.required_group},
-          {"max_group_size", kernel.max_group_size},
-          {"local_bytes", kernel.local_bytes},
-          {"registers", kernel.registers ? nlohmann::json(*kernel.registers) : nullptr}};
+  nlohmann::json described{{"name", kernel.name},
+                           {"file", kernel.file},
+                           {"line", kernel.line},
+                           {"class", to_string(kernel.kernel_class)},
+                           {"parameters", parameters},
+                           {"required_group", kernel.required_group},
+                           {"max_group_size", kernel.max_group_size},
+                           {"local_bytes", kernel.local_bytes},
+                           {"registers", kernel.registers ? nlohmann::json(*kernel.registers) : nullptr},
+                           {"proven", unproven.empty()}};
+  if (!unproven.empty()) described["why"] = "WaveCL cannot follow " + unproven;
+  return described;
 }
 
-void print_kernel(const Signature& kernel) {
+void print_kernel(const Signature& kernel, const std::string& unproven) {
   std::vector<std::string> parameters;
   parameters.reserve(kernel.parameters.size());
   for (const Parameter& p : kernel.parameters) parameters.push_back(p.declared + " " + p.name);
-  fmt::print("{}({})\n  {}:{}, {}{}, {} bytes of local memory, {} registers\n", kernel.name,
-             fmt::join(parameters, ", "), kernel.file, kernel.line, to_string(kernel.kernel_class),
-             kernel.kernel_class == KernelClass::fixed ? " at " + tooling::shape_text(kernel.required_group, 3) : "",
-             kernel.local_bytes, kernel.registers ? std::to_string(*kernel.registers) : "unknown");
+  fmt::print(
+      "{}({})\n  {}:{}, {}{}, {} bytes of local memory, {} registers\n", kernel.name, fmt::join(parameters, ", "),
+      kernel.file, kernel.line,
+      unproven.empty() || kernel.kernel_class == KernelClass::fixed ? to_string(kernel.kernel_class) : "unproven",
+      kernel.kernel_class == KernelClass::fixed ? " at " + tooling::shape_text(kernel.required_group, 3) : "",
+      kernel.local_bytes, kernel.registers ? std::to_string(*kernel.registers) : "unknown");
+  if (!unproven.empty())
+    fmt::print("  It is unproven, and so runs as written, since WaveCL cannot follow {}.\n", unproven);
 }
 
 int list_cache(const std::filesystem::path& root, const Options& options) {
@@ -128,8 +136,9 @@ int build_command(const Options& options) {
   fmt::print(stderr, "{}", program.log());
   nlohmann::json kernels = nlohmann::json::array();
   for (const Kernel& kernel : program.kernels()) {
-    kernels.push_back(kernel_json(kernel.signature()));
-    if (!options.json) print_kernel(kernel.signature());
+    const std::string& unproven = tooling::why_unproven(kernel);
+    kernels.push_back(kernel_json(kernel.signature(), unproven));
+    if (!options.json) print_kernel(kernel.signature(), unproven);
   }
   if (options.json)
     print_json({{"device", context.profile().name}, {"from_cache", program.from_cache()}, {"kernels", kernels}});

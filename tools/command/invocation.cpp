@@ -8,6 +8,7 @@
 #include "command/usage.hpp"
 #include "command/values.hpp"
 #include "tooling/arguments.hpp"
+#include "tooling/kernels.hpp"
 #include "tooling/text.hpp"
 
 namespace wavecl::cli {
@@ -208,7 +209,10 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
       prepared.arguments[i] = data(i, names(parameters)).buffer.as(parameter.type);
   }
   context.launch_list(variant, prepared.range, prepared.arguments).wait();
-  const Plan plan = context.plan(variant, prepared.range, tooling::locals_among(prepared.arguments));
+  const std::vector<Local> locals = tooling::locals_among(prepared.arguments);
+  const Plan plan = context.plan(variant, prepared.range, locals);
+  if (!options_.emit.empty())
+    tooling::replace_file(options_.emit, tooling::running_source(context, variant, prepared.range, locals));
   const std::size_t dimensions = prepared.range.dimensions();
   if (options_.explain) {
     fmt::print(stderr, "{} on {}: {} groups of {}, {} bytes of local memory ({})\n", variant.name(),

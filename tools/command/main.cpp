@@ -52,6 +52,7 @@ void add_launch(CLI::App& command, Options& options) {
   add_repeated(command, "--print", options.print, "NAME", "Print a buffer after the launch");
   add_repeated(command, "--save", options.save, "NAME=FILE", "Save a buffer as .npy or .bin");
   command.add_flag("--explain", options.explain, "Say which group size is used, and why");
+  command.add_option("--emit", options.emit, "Write the source of the variant that ran")->type_name("FILE");
   command.add_option("--trace", options.trace, "Write a Chrome trace, or a graph if FILE ends in .dot")
       ->type_name("FILE");
 }

@@ -14,6 +14,7 @@
 #include <variant>
 
 #include <wavecl/buffer.hpp>
+#include <wavecl/elements.hpp>
 #include <wavecl/range.hpp>
 
 namespace wavecl {
@@ -42,10 +43,11 @@ class Argument {
   template <class T>
   Argument(const T& argument) requires(std::is_pointer_v<T> || !std::input_iterator<T>) : value_(convert(argument)) {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) scalar_ = type_of<T>().scalar;
+    layout_ = layout_in(&argument);
   }
   /// Untracked memory.
   template <Element T>
-  Argument(const DevicePtr<T>& pointer) : value_(pointer.rest_) {}
+  Argument(const DevicePtr<T>& pointer) : value_(pointer.rest_), layout_(layout_in(static_cast<const T*>(nullptr))) {}
   /// Memory with the access that `read`, `write` or `read_write` has declared.
   template <class Memory, Access Mode>
   Argument(const Accessed<Memory, Mode>& accessed) : Argument(accessed.memory) {
@@ -64,7 +66,17 @@ class Argument {
   template <class T>
   Argument(Borrowed, const T& argument) : Argument(argument) {}
   template <std::derived_from<AnyBuffer> T>
-  Argument(Borrowed, const T& buffer) : value_(buffer.borrowed()) {}
+  Argument(Borrowed, const T& buffer) : value_(buffer.borrowed()), layout_(layout_in(&buffer)) {}
+
+  template <class T>
+  static const detail::StructLayout* layout_in(const T*) {
+    if constexpr (DeclaredStruct<T>) return detail::layout_of<T>();
+    return nullptr;
+  }
+  template <DeclaredStruct T>
+  static const detail::StructLayout* layout_in(const Buffer<T>*) {
+    return detail::layout_of<T>();
+  }
 
   template <class T>
   static Value convert(const T& argument) {
@@ -94,6 +106,7 @@ class Argument {
   std::optional<Access> access_;
   Scalar scalar_ = Scalar::untyped;  ///< A number's own type, for a parameter whose type is not known.
   std::shared_ptr<const AnyBuffer> part_;
+  const detail::StructLayout* layout_ = nullptr;  ///< Of a declared struct, or of the elements of a buffer of them.
 };
 
 }  // namespace wavecl

@@ -48,13 +48,13 @@ std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
 }
 
 /// Several ids pay where starting a work-item is much of its cost, or where neighbours read the same data.
-std::vector<Variant::Share> nearby_shares(const Variant::Share& best, const Subject& subject, double seconds) {
+std::vector<ShareIds> nearby_shares(const ShareIds& best, const Subject& subject, double seconds) {
   const Ids& ids = subject.assumed.ids;
   const Profile& profile = subject.device.profile;
   const double unit_seconds_an_id =
       seconds * static_cast<double>(profile.compute_units) / static_cast<double>(volume(ids.size));
   if (constexpr double light = 8e-9; unit_seconds_an_id > light) return {};
-  std::vector<Variant::Share> shares;
+  std::vector<ShareIds> shares;
   if (best.ids > 1) {
     if (best.ids < 16) shares.push_back({best.ids * 2, best.dimension, best.spread});
     if (best.ids > 2) shares.push_back({best.ids / 2, best.dimension, best.spread});
@@ -72,12 +72,12 @@ std::string Adaptation::key() const {
 }
 
 void narrow(Assumptions& assumed, const Legality& legality) {
-  assumed.apart &= legality.against_restrict.empty() ? legality.pointers : 0;
+  assumed.apart &= legality.against<Restrict>().empty() ? legality.pointers : 0;
   for (std::size_t p = 0; p < assumed.values.size(); ++p) {
-    if (!legality.against_constants.empty() || !legality.may_be_constant(p, assumed.values[p]))
+    if (!legality.against<Constants>().empty() || !legality.may_be_constant(p, assumed.values[p]))
       assumed.same &= ~bit_at(p);
   }
-  assumed.same_ids = assumed.same_ids && legality.against_constants.empty();
+  assumed.same_ids = assumed.same_ids && legality.against<Constants>().empty();
 }
 
 Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Legality& legality) {
@@ -85,7 +85,7 @@ Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leg
   // A kernel that writes through no pointer has nothing to tell apart.
   adaptation.restricts = adaptation.restricts && assumed.apart != 0 && assumed.written != 0;
   adaptation.constants = adaptation.constants && (assumed.same != 0 || assumed.same_ids);
-  if (!adaptation.constants || !assumed.same_ids || !legality.against_sharing.empty() ||
+  if (!adaptation.constants || !assumed.same_ids || !legality.against<ShareIds>().empty() ||
       adaptation.share.ids > assumed.ids.size.at(adaptation.share.dimension) || adaptation.share.ids < 2)
     adaptation.share = {};
   const bool may_regroup = subject.kind.may_regroup && legality.against_regrouping.empty();
@@ -113,11 +113,11 @@ std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subjec
   const auto add_groups = [&](bool with_build) {
     for (const Size3& group : groups) {
       const Adaptation adaptation{best.restricts, best.constants, best.share, group};
-      if (with_build || variant_for(adaptation, subject).group[0] == 0) add(adaptation);
+      if (with_build || variant_for(adaptation, subject).group.size[0] == 0) add(adaptation);
     }
   };
   add_groups(false);
-  for (const Variant::Share& share : nearby_shares(best.share, subject, seconds)) add({true, true, share, best.group});
+  for (const ShareIds& share : nearby_shares(best.share, subject, seconds)) add({true, true, share, best.group});
   add_groups(true);
   // Either may slow a kernel down, by what it leads the compiler to unroll or to keep in registers.
   if (best.share.ids == 1) add({true, false, {}, best.group});
@@ -142,14 +142,14 @@ Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
   const Assumptions& assumed = subject.assumed;
   const KernelInfo& kernel = subject.kernel;
   const Profile& profile = subject.device.profile;
-  Variant variant{subject.kind.offsets};
-  variant.restricted = adaptation.restricts ? assumed.apart : 0;
+  Variant variant{{subject.kind.offsets}};
+  variant.restricted.pointers = adaptation.restricts ? assumed.apart : 0;
   for (std::size_t p = 0; p < assumed.values.size() && adaptation.constants; ++p) {
-    if (has_bit(assumed.same, p)) variant.constants[p] = assumed.values[p];
+    if (has_bit(assumed.same, p)) variant.constants.values[p] = assumed.values[p];
   }
   if (adaptation.constants && assumed.same_ids) {
-    variant.size = assumed.ids.size;
-    variant.origin = assumed.ids.origin;
+    variant.range.size = assumed.ids.size;
+    variant.range.origin = assumed.ids.origin;
     variant.share = adaptation.share;
   }
   const Ids items = items_of(adaptation, variant, assumed.ids);
@@ -160,13 +160,13 @@ Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
   const bool may_split = edge == Edge::split || (!assumed.same_ids && adaptation.group[0] != 0);
   if (always_masks || edge == Edge::masked ||
       (subject.kind.has_fixed_group && may_split && kernel.kernel_class == KernelClass::free))
-    variant.masked_dimensions = items.dimensions;
-  variant.narrow_ids =
-      (variant.masked_dimensions != 0 || variant.size[0] != 0) && profile.max_global_size <= UINT32_MAX;
-  const bool sees_group = variant.size[0] != 0 && kernel.kernel_class != KernelClass::free;
+    variant.mask.dimensions = items.dimensions;
+  variant.narrow_ids.are_known =
+      (variant.mask.dimensions != 0 || variant.range.size[0] != 0) && profile.max_global_size <= UINT32_MAX;
+  const bool sees_group = variant.range.size[0] != 0 && kernel.kernel_class != KernelClass::free;
   if (sees_group || (subject.kind.has_fixed_group && adaptation != Adaptation{}) ||
       needs_stated_group(variant, items.group, subject.device.quirks))
-    variant.group = items.group;
+    variant.group.size = items.group;
   return variant;
 }
 
@@ -175,12 +175,12 @@ std::optional<Route> route_for(const Adaptation& adaptation, const Variant& vari
   const Ids items = items_of(adaptation, variant, ids);
   const Range range = items.range();
   // The plain launch has checked local memory, and a kernel that has any keeps its group.
-  const PlanRequest request{subject.device.profile, subject.kernel, range, {}, variant.masked_dimensions != 0};
-  Route route{nullptr, ids.dimensions, {}, ends_of(range, variant.size[0] == 0 ? variant.masked_dimensions : 0)};
+  const PlanRequest request{subject.device.profile, subject.kernel, range, {}, variant.mask.dimensions != 0};
+  Route route{nullptr, ids.dimensions, {}, ends_of(range, variant.range.size[0] == 0 ? variant.mask.dimensions : 0)};
   try {
     const Plan plan = make_plan(request);
     route.pieces = pieces_of(request, plan);
-    if (subject.kind.has_fixed_group && variant.masked_dimensions != 0) {
+    if (subject.kind.has_fixed_group && variant.mask.dimensions != 0) {
       route.pieces = {{range.origin(), {}, plan.group}};
       for (std::size_t d = 0; d < 3; ++d) route.pieces[0].size[d] = round_up(range.size()[d], plan.group[d]);
     }
@@ -188,8 +188,8 @@ std::optional<Route> route_for(const Adaptation& adaptation, const Variant& vari
     return std::nullopt;
   }
   const auto suits = [&](const Piece& piece) {
-    return variant.group[0] != 0 ? piece.group == variant.group
-                                 : !needs_stated_group(variant, piece.group, subject.device.quirks);
+    return variant.group.size[0] != 0 ? piece.group == variant.group.size
+                                      : !needs_stated_group(variant, piece.group, subject.device.quirks);
   };
   return std::ranges::all_of(route.pieces, suits) ? std::optional(std::move(route)) : std::nullopt;
 }
@@ -198,18 +198,18 @@ std::string describe(const Adaptation& adaptation, const Variant& variant, const
   std::vector<std::string> parts;
   std::vector<std::string> names;
   for (std::size_t p = 0; p < subject.kernel.parameters.size(); ++p) {
-    if (has_bit(variant.restricted, p)) names.push_back(subject.kernel.parameters[p].name);
+    if (has_bit(variant.restricted.pointers, p)) names.push_back(subject.kernel.parameters[p].name);
   }
   if (!names.empty()) parts.push_back(fmt::format("restrict on {}", fmt::join(names, ", ")));
   names.clear();
-  for (const auto& [p, value] : variant.constants) {
+  for (const auto& [p, value] : variant.constants.values) {
     const Parameter& parameter = subject.kernel.parameters[p];
     names.push_back(parameter.type.is_signed_integer()
                         ? fmt::format("{} = {}", parameter.name, static_cast<std::int64_t>(value))
                         : fmt::format("{} = {}", parameter.name, value));
   }
   const std::size_t dimensions = subject.assumed.ids.dimensions;
-  if (variant.size[0] != 0) names.push_back("the range " + shape_text(variant.size, dimensions));
+  if (variant.range.size[0] != 0) names.push_back("the range " + shape_text(variant.range.size, dimensions));
   if (!names.empty()) parts.push_back(fmt::format("constants {}", fmt::join(names, ", ")));
   if (adaptation.group[0] != 0) parts.push_back("groups of " + shape_text(adaptation.group, dimensions));
   if (variant.share.ids > 1) {

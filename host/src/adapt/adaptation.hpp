@@ -11,7 +11,7 @@ namespace wavecl::detail {
 struct Adaptation {
   bool restricts = false;
   bool constants = false;
-  Variant::Share share{};
+  ShareIds share{};
   Size3 group{0, 0, 0};  ///< Zeros keep the plan's.
 
   auto operator<=>(const Adaptation&) const = default;  // NOLINT(modernize-use-nullptr)

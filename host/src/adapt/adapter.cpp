@@ -35,7 +35,7 @@ LaunchKind kind_of_launch(const PlainLaunch& launch, const AdaptPolicy& policy) 
   // Bounds on the group, and a range that is rounded up where the kernel can see it, are the caller's say too.
   const bool may_regroup = may_choose(launch.request) && range.auto_limit() == 0 &&
                            (launch.built.info.kernel_class == KernelClass::free || ids.size == range.size());
-  std::string key = fmt::format("{} {} {}", ids.dimensions, launch.variant.offsets,
+  std::string key = fmt::format("{} {} {}", ids.dimensions, launch.variant.offsets.are_passed,
                                 fmt::join(may_regroup ? Size3{} : ids.group, "x"));
   for (const std::size_t size : ids.size) key += fmt::format(" {}", std::bit_width(size));
   const bool is_tuned = launch.is_regrouped && launch.plan.tuned;
@@ -44,7 +44,7 @@ LaunchKind kind_of_launch(const PlainLaunch& launch, const AdaptPolicy& policy) 
       policy.guest && (*launch.program.owner().devices())[launch.device].quirks.compiles_for_group;
   const std::size_t few = launch.request.profile.kind == DeviceKind::cpu ? 1 << 13 : 1 << 18;
   return {std::move(key),
-          launch.variant.offsets,
+          launch.variant.offsets.are_passed,
           may_regroup,
           launch.is_regrouped,
           is_tuned,
@@ -97,25 +97,29 @@ std::shared_ptr<VariantSelector> Adapter::selector(const PlainLaunch& launch, co
   return known->second->selector(ids_of(launch), plain);
 }
 
-void Adapter::explain(const PlainLaunch& launch, Plan& plan) {
+std::optional<Variant> Adapter::explain(const PlainLaunch& launch, Plan& plan) {
   const std::string refused = refusal(launch);
   plan.adaptation =
       "as written: " + (refused.empty() ? "it has not yet run for long enough to pay for a build" : refused);
   auto* kernel = launch.built.adapt_state.find<AdaptedKernel>();
-  if (!kernel || !refused.empty()) return;
+  std::optional<Variant> in_use;
+  if (!kernel || !refused.empty()) return in_use;
   std::unique_lock lock(kernel->builder->mutex);
   // A plan does not know whether views will go by their offsets.
   for (const bool offsets : {false, true}) {
-    const Variant variant{offsets};
+    const Variant variant{{offsets}};
     const PlainLaunch with{launch.program, launch.built, launch.request,     launch.device,
                            launch.plan,    variant,      launch.is_regrouped};
     const auto launches = kernel->classes.find({kind_of_launch(with, *policy_).key, launch.is_regrouped});
     if (launches == kernel->classes.end() || plan.adapted) continue;
-    if (const double needs = launches->second->explain(ids_of(launch), plan).needs; needs != 0)
-      plan.adaptation += fmt::format("; a variant is tried after about {:.2g} s more of use", needs);
+    const Standing standing = launches->second->explain(ids_of(launch), plan);
+    if (standing.needs != 0)
+      plan.adaptation += fmt::format("; a variant is tried after about {:.2g} s more of use", standing.needs);
+    in_use = standing.variant;
   }
   lock.unlock();
   kernel->builder->report_mismatch();
+  return in_use;
 }
 
 void Adapter::propose(const PlainLaunch& launch, std::span<const Passed> seen, bool ranges_differ, double seconds) {

@@ -19,7 +19,7 @@ class Adapter : public Adapting {
   static AdaptMode mode_named(std::string_view name);
 
   std::shared_ptr<VariantSelector> selector(const PlainLaunch& launch, const Route& plain) override;
-  void explain(const PlainLaunch& launch, Plan& plan) override;
+  std::optional<Variant> explain(const PlainLaunch& launch, Plan& plan) override;
   bool is_searching(const BuiltKernel& kernel) override;
   void store(const BuiltKernel& kernel) override;
   bool is_on() const override { return policy_->mode != AdaptMode::off; }

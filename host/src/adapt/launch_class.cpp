@@ -196,7 +196,11 @@ class LaunchClass::PlanSelector : public VariantSelector {
     std::shared_ptr<const DriverEvents> events;
     const auto run = [&](const Slot& at) { route.enqueue(at, passed.values); };
     try {
-      is_timed ? void(events = enqueue_timed(slot, run)) : run(slot);
+      if (is_timed) {
+        events = enqueue_timed(slot, run);
+      } else {
+        run(slot);
+      }
     } catch (const DriverError&) {
       // A variant may take more registers than its group leaves it. If the kernel fails too, that is the caller's
       // error.
@@ -356,6 +360,7 @@ Standing LaunchClass::explain(const Ids& ids, Plan& plan) {
   plan.adaptation = search->describe(plan.adapted ? best : nullptr);
   Standing standing = search->standing();
   if (!plan.adapted) standing.gain = 1;
+  if (plan.adapted) standing.variant = best->variant;
   return standing;
 }
 

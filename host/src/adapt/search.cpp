@@ -367,11 +367,12 @@ std::string VariantSearch::describe(const Choice* choice) const {
                             : "as written: " + why_as_written();
   const Legality* legality = builder_.legality();
   if (!legality) return text;
-  if (!legality->against_restrict.empty() && legality->against_restrict == legality->against_constants)
-    return fmt::format("{}; it is not rewritten, since {}", text, legality->against_restrict);
-  if (!legality->against_restrict.empty()) text += "; its pointers are left alone, since " + legality->against_restrict;
-  if (!legality->against_constants.empty())
-    text += "; its integers are left alone, since " + legality->against_constants;
+  const std::string_view pointers = legality->against<Restrict>();
+  const std::string_view integers = legality->against<Constants>();
+  if (!pointers.empty() && pointers == integers)
+    return fmt::format("{}; it is not rewritten, since {}", text, pointers);
+  if (!pointers.empty()) text += fmt::format("; its pointers are left alone, since {}", pointers);
+  if (!integers.empty()) text += fmt::format("; its integers are left alone, since {}", integers);
   return text;
 }
 

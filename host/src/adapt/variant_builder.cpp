@@ -189,7 +189,7 @@ VariantBuilder::Job VariantBuilder::propose(const LaunchKind& kind, Decision dec
         !(policy->guest || is_gain_likely(adaptation, subject, found)))
       adaptation = {};
     decision.is_proposal = true;
-    if (adaptation != Adaptation{} && variant != Variant{kind.offsets} &&
+    if (adaptation != Adaptation{} && variant != Variant{{kind.offsets}} &&
         !maker.cached_variant(program, kernel, variant)) {
       const ProgramHandle built = maker.compile_variant(program, kernel, variant, policy->tamper);
       if (policy->guest) policy->guest->before_storing(variant);

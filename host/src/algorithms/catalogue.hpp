@@ -45,7 +45,7 @@ void add_vector_operation(Recipe& recipe, const Options& options);
 /// The `flip` of sort/key.cl.
 std::uint64_t key_flip(const Type& key, bool descending);
 /// Its macros.
-Constants key_defines(const Type& key, bool pairs);
+ConstantList key_defines(const Type& key, bool pairs);
 /// These sort a few keys on a GPU in one launch. They return nothing if that cannot be done.
 std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
                                 const Options& options);

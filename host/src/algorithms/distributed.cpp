@@ -122,12 +122,18 @@ std::vector<std::size_t> find_cuts(Ranks& network, const AnyBuffer& keys, bool d
 
 void reduce_over(Ranks& ranks, const Source& in, const AnyBuffer& result, const Options& options) {
   const Context& ctx = ranks.context();
-  if (ranks.size() == 1) return void(reduce(ctx, in, result, options));
+  if (ranks.size() == 1) {
+    reduce(ctx, in, result, options);
+    return;
+  }
   const std::optional<HostValue> start = reduce_start("reduce", options, in.element);
   const Source totals =
       gather_elements(ranks, describe_fold("reduce", in.element, options, start), computed(in.element),
                       block_total(ctx, "reduce", in, options, true), ranks.size());
-  if (totals.size == 0) return void(reduce(ctx, in, result, options));
+  if (totals.size == 0) {
+    reduce(ctx, in, result, options);
+    return;
+  }
   fold_into(ctx, "reduce", totals, operation_port("reduce", options, in.element, start),
             Port::output(in.element, result), {});
 }

@@ -58,7 +58,11 @@ class RowLayout {
         const bool continues = !all.empty() && all.back().from == from && all.back().to == to &&
                                all.back().from_row + all.back().count == move.from_row &&
                                all.back().to_row + all.back().count == to_row;
-        continues ? void(++all.back().count) : all.push_back(move);
+        if (continues) {
+          ++all.back().count;
+        } else {
+          all.push_back(move);
+        }
       }
     }
     return all;
@@ -75,7 +79,7 @@ class RowLayout {
   std::size_t depth_;
 };
 
-RowLayout agree_on_layout(Ranks& ranks, const Type& type, Shape shape, const Mask& mask, std::size_t steps,
+RowLayout agree_on_layout(Ranks& ranks, const Type& type, Shape shape, const StencilMask& mask, std::size_t steps,
                           Boundary boundary) {
   const std::string call =
       fmt::format("mpi::stencil on {} columns of {} for {} steps, with boundary {} ({}) and mask {:.8}", shape.width,
@@ -96,7 +100,7 @@ Event stencil_over(Ranks& ranks, const Source& in, const AnyBuffer& out, Shape s
   const std::size_t rows = shape.height;
   const auto [source, target] = stencil_views(in, out, shape);
   check_usable(ctx, "stencil", target);
-  const Mask mask = make_mask(weights, in.element);
+  const StencilMask mask = make_mask(weights, in.element);
   const std::size_t radius = mask.radius_y;
   const std::size_t steps = stencil_steps(options);
   const RowLayout layout = agree_on_layout(ranks, in.element.type, shape, mask, steps, boundary);

@@ -6,7 +6,7 @@
 
 #include "algorithms/catalogue.hpp"
 #include "algorithms/core/operation.hpp"
-#include "launch/slate.hpp"
+#include "launch/queue_scratch.hpp"
 #include "support/types.hpp"
 
 namespace wavecl::detail {
@@ -114,7 +114,7 @@ class BinFolds {
     const std::size_t bytes = element.type.size;
     const Port output = Port::output(element, out_, Access::read_write);
     constexpr std::size_t most_gathered = 1024;
-    static_assert(most_gathered <= Slate::zero_words);
+    static_assert(most_gathered <= QueueScratch::zero_words);
     const bool may_gather =
         target_of(ctx_).forward_progress && options_.operation == sum && out_.size() <= most_gathered;
     // For a short input, a launch of its own would take longer than all the work.
@@ -147,8 +147,8 @@ class BinFolds {
     if (!strategy.on_cpu()) {
       const std::size_t fillers = fills ? std::min(strategy.group(), divide_up(bins, 8 * strategy.group())) : 0;
       return fold_bins(fillers + std::min(strategy.tiles(n), units * 1024 / strategy.group()),
-                       Argument::Bytes{element.type, nothing_.bytes}, fillers, gathers || fills ? slate : TileState{},
-                       options_.order);
+                       Argument::Bytes{element.type, nothing_.bytes}, fillers,
+                       gathers || fills ? queue_scratch : TileState{}, options_.order);
     }
     const std::size_t tables = n / std::max(strategy.items(), 16 * bins);
     if (options_.text || tables < 2) return fold_bins(std::min({units, bins, strategy.tiles(n)}));

@@ -6,7 +6,7 @@
 
 #include "algorithms/catalogue.hpp"
 #include "algorithms/core/operation.hpp"
-#include "algorithms/core/tally.hpp"
+#include "algorithms/core/result_count.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -24,7 +24,7 @@ class SortedInputs {
   std::size_t size() const { return lengths_[0] + lengths_[1]; }
   Ports ports() const { return {&first_, &second_, &order_}; }
 
-  Strategy strategy(const Context& ctx, const Descriptor& algorithm, const Ports& more, Constants defines) const {
+  Strategy strategy(const Context& ctx, const Descriptor& algorithm, const Ports& more, ConstantList defines) const {
     Ports all = ports();
     all.append(more);
     defines.emplace_back("WIDE", split_bytes() == 8);
@@ -183,22 +183,22 @@ Event combine_sets(const Context& ctx, SetOperation operation, const Source& fir
        {"set_difference", only_first,
         first.size}}}.at(static_cast<std::size_t>(operation));
   SortedInputs inputs(rule.call, first, second, options);
-  Tally tally(ctx, rule.call, count, inputs.ports(), {out}, rule.most);
-  if (rule.most == 0) return tally.none(options.order);
+  ResultCount result_count(ctx, rule.call, count, inputs.ports(), {out}, rule.most);
+  if (rule.most == 0) return result_count.none(options.order);
 
-  const Port output = Port::output(first.element, tally.output(0), Access::read_write);
-  const Strategy strategy =
-      inputs.strategy(ctx, sets_algorithm(), {&output}, {{"MATCHES", true}, {"LOOK_BACK", tally.may_look_back()}});
+  const Port output = Port::output(first.element, result_count.output(0), Access::read_write);
+  const Strategy strategy = inputs.strategy(ctx, sets_algorithm(), {&output},
+                                            {{"MATCHES", true}, {"LOOK_BACK", result_count.may_look_back()}});
   const std::size_t tiles = divide_up(inputs.size(), strategy.tile() - 1);
   const std::size_t groups = strategy.on_cpu() ? divide_up(tiles, 2) : tiles;
-  inputs.find_splits(ctx, strategy, tiles, tally.output(0), options.order);
-  const TileState state = tally.start(tally.may_look_back() && !strategy.on_cpu(), tiles, options.order,
-                                      [&](const AnyBuffer& counts, const After& chain) {
-                                        strategy.launch("walk", groups, inputs, output.only(0, 0), rule.keeps, 0,
-                                                        TileState{counts, Access::write}, nullptr, chain);
-                                      });
-  return tally.finish(strategy.launch("walk", groups, inputs, output.only(0, tally.room()), rule.keeps, tally.room(),
-                                      state, write(tally.total()), options.order));
+  inputs.find_splits(ctx, strategy, tiles, result_count.output(0), options.order);
+  const TileState state = result_count.start(result_count.may_look_back() && !strategy.on_cpu(), tiles, options.order,
+                                             [&](const AnyBuffer& counts, const After& chain) {
+                                               strategy.launch("walk", groups, inputs, output.only(0, 0), rule.keeps, 0,
+                                                               TileState{counts, Access::write}, nullptr, chain);
+                                             });
+  return result_count.finish(strategy.launch("walk", groups, inputs, output.only(0, result_count.room()), rule.keeps,
+                                             result_count.room(), state, write(result_count.total()), options.order));
 }
 
 }  // namespace wavecl::detail

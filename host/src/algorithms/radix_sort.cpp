@@ -46,7 +46,7 @@ class RadixSort {
       const std::size_t cursors = cursor_bytes(ctx_, group);
       return std::max<std::size_t>(std::max(tile, 2 * cursors) + cursors + digits * index_.size, 16 << 10);
     };
-    Constants defines = key_defines(key, values != nullptr);
+    ConstantList defines = key_defines(key, values != nullptr);
     defines.emplace_back("WIDE", index_.size == 8);
     defines.emplace_back("LOOK_BACK", target_of(ctx_).forward_progress);
     return {values ? "sort_by_key" : "sort",
@@ -74,10 +74,12 @@ class RadixSort {
     const AnyBuffer status = scratch_buffer(ctx_, index_, std::min<std::size_t>(passes_, 2) * words);
     const std::size_t resident = target_of(ctx_).compute_units * 1024 / strategy_.group();
     const std::size_t groups = std::clamp<std::size_t>(n_ / (16 * strategy_.group()), 1, resident);
-    Event last = strategy_.launch("make_plan", groups, read(keys_[0]), write(keys_[1]), read(values_[0]),
-                                  write(values_[1]), n_, flip_, write(plan), write(status), words, slate, order_);
+    Event last =
+        strategy_.launch("make_plan", groups, read(keys_[0]), write(keys_[1]), read(values_[0]), write(values_[1]), n_,
+                         flip_, write(plan), write(status), words, queue_scratch, order_);
     if (only_counts_) return strategy_.launch("write_bytes", groups, read_write(keys_[0]), n_, flip_, read(plan));
-    for (std::size_t pass = 0; pass < passes_; ++pass) last = launch_pass(pass, read(plan), read_write(status), slate);
+    for (std::size_t pass = 0; pass < passes_; ++pass)
+      last = launch_pass(pass, read(plan), read_write(status), queue_scratch);
     return last;
   }
 
@@ -230,7 +232,7 @@ const Descriptor& sort_by_key_algorithm() {
   return *descriptor;
 }
 
-Constants key_defines(const Type& key, bool pairs) {
+ConstantList key_defines(const Type& key, bool pairs) {
   return {{"KEY_BYTES", key.size}, {"FLOAT_KEYS", key.is_float()}, {"PAIRS", pairs}};
 }
 

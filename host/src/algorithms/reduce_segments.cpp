@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/core/operation.hpp"
-#include "algorithms/core/tally.hpp"
+#include "algorithms/core/result_count.hpp"
 #include "algorithms/cuts.hpp"
 
 namespace wavecl::detail {
@@ -132,27 +132,29 @@ Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values
   const Cuts cuts(ctx, call, {Segments::Kind::keys, keys}, values.size);
   const Port input = Port::input(call, values);
   const Port operation = operation_port(call, options, values.element, reduce_start(call, options, values.element));
-  Tally tally(ctx, call, count, {&input, &operation, cuts.ports().front()}, {out, out_keys}, values.size);
-  if (values.size == 0) return tally.none(options.order);
+  ResultCount result_count(ctx, call, count, {&input, &operation, cuts.ports().front()}, {out, out_keys}, values.size);
+  if (values.size == 0) return result_count.none(options.order);
 
-  const Port output = Port::output(values.element, tally.output(0), Access::read_write);
-  const Port firsts = Port::output(keys.element, tally.output(1), Access::read_write).named("OutKeys");
+  const Port output = Port::output(values.element, result_count.output(0), Access::read_write);
+  const Port firsts = Port::output(keys.element, result_count.output(1), Access::read_write).named("OutKeys");
   const Strategy strategy = segment_folds_strategy(
       ctx,
       {call, reduce_by_key_algorithm(), values.size, {&input, &operation, &output, &firsts}, {{"T", input.element()}}},
-      cuts, tally.may_look_back(), input.element().type.size + 2);
+      cuts, result_count.may_look_back(), input.element().type.size + 2);
   const std::size_t tiles = strategy.tiles(values.size);
-  const bool looks_back = tally.may_look_back() && !strategy.on_cpu();
+  const bool looks_back = result_count.may_look_back() && !strategy.on_cpu();
   const Records records(ctx, input.element(), tiles > 1 ? tiles : 0, looks_back);
   const auto count_tiles = [&](const AnyBuffer& counts, const After& chain) {
     strategy.launch("count_tiles", tiles, cuts, write(counts), chain);
   };
-  const TileState state = tally.start(looks_back, tiles, options.order, count_tiles, flagged_words(input.element()));
-  const Port::Part results = output.only(0, tally.room());
-  const Event last = strategy.launch("reduce_runs", tiles, input, operation, results, firsts.only(0, tally.room()),
-                                     cuts, records, state, write(tally.total()), options.order);
-  return tally.finish(records.folds.empty() ? last
-                                            : strategy.launch("join_tiles", 1, operation, results, tiles, records));
+  const TileState state =
+      result_count.start(looks_back, tiles, options.order, count_tiles, flagged_words(input.element()));
+  const Port::Part results = output.only(0, result_count.room());
+  const Event last =
+      strategy.launch("reduce_runs", tiles, input, operation, results, firsts.only(0, result_count.room()), cuts,
+                      records, state, write(result_count.total()), options.order);
+  return result_count.finish(
+      records.folds.empty() ? last : strategy.launch("join_tiles", 1, operation, results, tiles, records));
 }
 
 }  // namespace wavecl::detail

@@ -2,7 +2,7 @@
 
 #include "algorithms/catalogue.hpp"
 #include "algorithms/core/operation.hpp"
-#include "algorithms/core/tally.hpp"
+#include "algorithms/core/result_count.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -95,15 +95,15 @@ const Descriptor* describe_selection(std::string_view name, std::string_view fol
 
 /// `marked` are the ports that give each element of `in`, and whether to keep it.
 Event select_marked(const Context& ctx, const Descriptor& algorithm, const Source& in, const Ports& marked,
-                    Tally& tally, Rejected rejected, const After& order) {
-  if (in.size == 0) return tally.none(order);
+                    ResultCount& result_count, Rejected rejected, const After& order) {
+  if (in.size == 0) return result_count.none(order);
   // The rejected side of a stable partition starts at the total, which one pass cannot know.
-  const bool look_back = tally.may_look_back() && rejected != Rejected::in_order;
+  const bool look_back = result_count.may_look_back() && rejected != Rejected::in_order;
   // copy_if leaves the end of its output as it was, so that must be present.
-  const Port output =
-      Port::output(in.element, tally.output(0), rejected == Rejected::nowhere ? Access::read_write : Access::write);
+  const Port output = Port::output(in.element, result_count.output(0),
+                                   rejected == Rejected::nowhere ? Access::read_write : Access::write);
   const ElementType element = computed(in.element);
-  Recipe recipe{tally.call(),
+  Recipe recipe{result_count.call(),
                 algorithm,
                 in.size,
                 marked,
@@ -113,12 +113,12 @@ Event select_marked(const Context& ctx, const Descriptor& algorithm, const Sourc
   recipe.ports.push_back(&output);
   const Strategy strategy(ctx, recipe);
   const std::size_t tiles = strategy.tiles(in.size);
-  const TileState state =
-      tally.start(look_back && !strategy.on_cpu(), tiles, order, [&](const AnyBuffer& counts, const After& chain) {
+  const TileState state = result_count.start(
+      look_back && !strategy.on_cpu(), tiles, order, [&](const AnyBuffer& counts, const After& chain) {
         strategy.launch("count_tiles", tiles, marked, in.size, write(counts), chain);
       });
-  return tally.finish(strategy.launch("select_tiles", tiles, marked, output.only(0, tally.room()), in.size, state,
-                                      write(tally.total()), order));
+  return result_count.finish(strategy.launch("select_tiles", tiles, marked, output.only(0, result_count.room()),
+                                             in.size, state, write(result_count.total()), order));
 }
 
 }  // namespace
@@ -150,16 +150,16 @@ Event select(const Context& ctx, const Source& in, const AnyBuffer& out, const A
                             : options.unordered ? Rejected::any_order
                                                 : Rejected::in_order;
   if (partition) output_view(call, out, in.size);
-  Tally tally(ctx, call, {count, waited}, {&input}, {out}, in.size);
+  ResultCount result_count(ctx, call, {count, waited}, {&input}, {out}, in.size);
   return select_marked(ctx, rejected == Rejected::in_order ? partition_algorithm() : select_algorithm(), in, {&input},
-                       tally, rejected, options.order);
+                       result_count, rejected, options.order);
 }
 
 Event unique(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, const Options& options) {
   const Port keys = Port::input("unique", in).named("Keys");
   const Port equality = equality_port("unique", options, in.element);
-  Tally tally(ctx, "unique", count, {&keys, &equality}, {out}, in.size);
-  return select_marked(ctx, unique_algorithm(), in, {&keys, &equality}, tally, Rejected::nowhere, options.order);
+  ResultCount result_count(ctx, "unique", count, {&keys, &equality}, {out}, in.size);
+  return select_marked(ctx, unique_algorithm(), in, {&keys, &equality}, result_count, Rejected::nowhere, options.order);
 }
 
 }  // namespace wavecl::detail

@@ -4,13 +4,13 @@
 #include <numeric>
 
 #include "algorithms/catalogue.hpp"
-#include "launch/slate.hpp"
+#include "launch/queue_scratch.hpp"
 
 namespace wavecl::detail {
 namespace {
 
 constexpr std::size_t longest_short_sort = 8192;
-static_assert(longest_short_sort <= 2 * Slate::zero_words);
+static_assert(longest_short_sort <= 2 * QueueScratch::zero_words);
 
 std::size_t spare_bytes(const AnyBuffer& keys, const AnyBuffer& values) {
   return round_up(keys.size_bytes(), 16) + values.size_bytes();
@@ -18,7 +18,7 @@ std::size_t spare_bytes(const AnyBuffer& keys, const AnyBuffer& values) {
 
 bool is_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer& values) {
   return target_of(ctx).kind != DeviceKind::cpu && keys.size() <= longest_short_sort && keys.type().size <= 8 &&
-         values.type().size <= 16 && spare_bytes(keys, values) <= 8 * Slate::loose_words;
+         values.type().size <= 16 && spare_bytes(keys, values) <= 8 * QueueScratch::loose_words;
 }
 
 /// Nothing if the device has no room for the keys in one tile.
@@ -92,7 +92,7 @@ std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const
   const AnyBuffer own_values = values ? *values : AnyBuffer{};
   if (!is_short(ctx, keys, own_values)) return {};
   const Type& key = keys.type();
-  Constants defines = key_defines(key, values != nullptr);
+  ConstantList defines = key_defines(key, values != nullptr);
   defines.emplace_back("COMPARES", false);
   const auto strategy =
       short_strategy(ctx, {values ? "sort_by_key" : "sort",
@@ -110,7 +110,7 @@ std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const
                             options.order);
   };
   const std::size_t groups = groups_for(ctx, *strategy, keys.size());
-  if (groups_can_pass_data(ctx)) return step("sort_few", groups, slate);
+  if (groups_can_pass_data(ctx)) return step("sort_few", groups, queue_scratch);
   const TileState spare{scratch_buffer(ctx, Type{}, spare_bytes(keys, own_values))};
   step("sort_few", groups, spare);
   return step("fetch_sorted", 1, spare);
@@ -127,7 +127,7 @@ std::optional<Event> quicksort_short(const Context& ctx, const Port& before, con
                                              {{"PAIRS", false}, {"COMPARES", true}}});
   if (!strategy) return {};
   return strategy->launch("sort_few", groups_for(ctx, *strategy, keys.size()), before, read_write(keys.as(Type{})),
-                          nullptr, keys.size(), slate, order);
+                          nullptr, keys.size(), queue_scratch, order);
 }
 
 }  // namespace wavecl::detail

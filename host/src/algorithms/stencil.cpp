@@ -22,7 +22,7 @@ Weights::Weights(std::initializer_list<std::initializer_list<double>> rows)
 
 namespace detail {
 
-Mask make_mask(const Weights& weights, const ElementType& element) {
+StencilMask make_mask(const Weights& weights, const ElementType& element) {
   constexpr std::size_t longest_side = 15;
   const std::size_t count = weights.values.size();
   const std::size_t width =
@@ -65,7 +65,7 @@ std::pair<Source, AnyBuffer> stencil_views(const Source& in, const AnyBuffer& ou
   return {source, target};
 }
 
-StencilPass::StencilPass(const Context& ctx, const ElementType& element, Shape shape, const Mask& mask,
+StencilPass::StencilPass(const Context& ctx, const ElementType& element, Shape shape, const StencilMask& mask,
                          Boundary boundary)
     : ctx_(ctx), shape_(shape), mask_(mask), boundary_(boundary) {
   // Halves are rounded after each step.
@@ -146,7 +146,7 @@ Event stencil(const Context& ctx, const Source& in, const AnyBuffer& out, Shape 
   }
   check_usable(ctx, "stencil", target);
   std::size_t steps = stencil_steps(options);
-  const Mask mask = make_mask(weights, in.element);
+  const StencilMask mask = make_mask(weights, in.element);
   if (source.size == 0 || rows.count == 0) return nothing_after(options.order);
   if (steps == 0) return store(ctx, source, target, options.order);
 

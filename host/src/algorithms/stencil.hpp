@@ -9,12 +9,12 @@
 
 namespace wavecl::detail {
 
-struct Mask {
+struct StencilMask {
   std::string taps;  ///< As stencil/grid.cl takes them.
   std::size_t radius_x;
   std::size_t radius_y;
 };
-Mask make_mask(const Weights& weights, const ElementType& element);
+StencilMask make_mask(const Weights& weights, const ElementType& element);
 
 std::size_t stencil_steps(const Options& options);
 
@@ -25,7 +25,7 @@ std::pair<Source, AnyBuffer> stencil_views(const Source& in, const AnyBuffer& ou
 class StencilPass {
  public:
   /// It borrows the mask.
-  StencilPass(const Context& ctx, const ElementType& element, Shape shape, const Mask& mask, Boundary boundary);
+  StencilPass(const Context& ctx, const ElementType& element, Shape shape, const StencilMask& mask, Boundary boundary);
 
   /// The steps that one launch should take. Only a CPU gains from several, and only from a buffer.
   std::size_t most_steps() const { return most_steps_; }
@@ -40,7 +40,7 @@ class StencilPass {
 
   const Context& ctx_;
   Shape shape_;
-  const Mask& mask_;
+  const StencilMask& mask_;
   Boundary boundary_;
   std::size_t most_steps_ = 1;
 };

@@ -98,7 +98,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
   for (std::size_t step = skips_tiles ? 0 : 1, steps = 1; step <= passes; step += steps) {
     if (at_once) steps = passes + 1 - step;
     over_tiles("search_rank", steps * few_groups, read_write(counts), step, few_groups, 0,
-               look_back ? slate : TileState{});
+               look_back ? queue_scratch : TileState{});
     if (!look_back) over_tiles("search_rank", 1, read_write(counts), step, 1, 1, TileState{});
   }
   // A group reads its tiles twice, so where it reads all it takes no more than stay in the cache.
@@ -111,8 +111,8 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
     over_tiles("write_winners", groups, output.only(0, 0), places_out.only(0, 0), 1,
                TileState{state.buffer, Access::write});
     for (const std::size_t first : {std::size_t{0}, groups}) {
-      const auto tally = state.buffer.as<std::uint64_t>().view(first, groups);
-      inclusive_scan(ctx, tally, tally);
+      const auto result_count = state.buffer.as<std::uint64_t>().view(first, groups);
+      inclusive_scan(ctx, result_count, result_count);
     }
   }
   Event last = over_tiles("write_winners", groups, output, places_out, 0, state);

@@ -64,7 +64,7 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
     quirks.logs_registers = true;        // With -cl-nv-verbose, and only when its own cache misses.
     quirks.needs_a_parameter = true;     // With -cl-kernel-arg-info, a kernel that has none gives broken PTX.
     quirks.failures_spread = true;       // A fault fails every later command, so few need an event to be seen by.
-    quirks.launches_are_slow = true;     // Each call takes 5 us of the host, so a `Relay` pays.
+    quirks.launches_are_slow = true;     // Each call takes 5 us of the host, so an `IssueThread` pays.
     quirks.writes_host_memory = true;    // With cl_nv_create_buffer, and a buffer may stay mapped meanwhile.
     quirks.views_nest = true;            // Overlapping sub-buffers must go newest first, so none can go early.
     quirks.releases_wait = true;         // The last release of any buffer waits until the whole device is idle.

@@ -43,9 +43,10 @@ struct PlainLaunch {
 
 /// Where the adapting of some launches has got to.
 struct Standing {
-  std::optional<double> gain = 1;  ///< Over the plain route, once that has been measured.
-  double seconds = 0;              ///< Of a launch as written. Zero until one has been timed.
-  double needs = 0;                ///< The seconds of further use after which a variant is tried.
+  std::optional<double> gain = 1;    ///< Over the plain route, once that has been measured.
+  double seconds = 0;                ///< Of a launch as written. Zero until one has been timed.
+  double needs = 0;                  ///< The seconds of further use after which a variant is tried.
+  std::optional<Variant> variant{};  ///< The one in use.
 };
 
 /// Takes over the launches of one plan. Any thread may use it.
@@ -73,8 +74,8 @@ class Adapting {
   virtual bool is_on() const = 0;
   /// Null if such launches are never adapted.
   virtual std::shared_ptr<VariantSelector> selector(const PlainLaunch& launch, const Route& plain) = 0;
-  /// Sets `adapted` and `adaptation`.
-  virtual void explain(const PlainLaunch& launch, Plan& plan) = 0;
+  /// Sets `adapted` and `adaptation`. Returns the variant that is in use, if the launch is adapted.
+  virtual std::optional<Variant> explain(const PlainLaunch& launch, Plan& plan) = 0;
   /// Whether a kernel that has been launched has variants left to try.
   virtual bool is_searching(const BuiltKernel& kernel) = 0;
   /// Stores what has been decided for a kernel, in a context that does not do so by itself.

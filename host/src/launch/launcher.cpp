@@ -7,7 +7,9 @@
 #include <forward_list>
 
 #include "launch/fill.hpp"
-#include "launch/slate.hpp"
+#include "launch/queue_scratch.hpp"
+#include "launch/reach_check.hpp"
+#include "launch/struct_check.hpp"
 #include "launch/views.hpp"
 #include "support/internals.hpp"
 #include "support/math.hpp"
@@ -60,13 +62,16 @@ Bound bind_buffer(Submission& submission, const Profile& profile, const Paramete
   return bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
 }
 
-Region region_of(std::size_t parameter, const AnyBuffer& buffer, std::size_t device, const Bound& bound) {
+/// `touched` is the view with its halo.
+Region region_of(std::size_t parameter, const AnyBuffer& buffer, Interval touched, std::size_t device,
+                 const Bound& bound) {
   Storage& storage = *Internals::storage(buffer);
   const Block& block = storage.on_device(device);
-  const Interval view = interval_of(buffer);
+  // Otherwise it is a sub-buffer of just the view's bytes.
+  const bool is_whole = bound.serial == block.memory.serial;
+  const Interval view = is_whole ? touched : interval_of(buffer);
   Region region{parameter, &storage, view.begin, view.end};
-  // Otherwise it is a sub-buffer of just these bytes.
-  if (bound.serial == block.memory.serial) {
+  if (is_whole) {
     region.whole_bytes = storage.bytes;
     region.start = view.begin;
   }
@@ -83,6 +88,17 @@ Region region_of(std::size_t parameter, const AnyBuffer& buffer, std::size_t dev
   region.begin += address;
   region.end += address;
   return region;
+}
+
+/// A padded range has more than were asked for.
+Size3 running_items(const Range& range, const Plan& plan, const Route& route) {
+  Size3 size = range.size();
+  if (plan.guarded) return size;
+  for (const Piece& piece : route.pieces) {
+    for (std::size_t d = 0; d < 3; ++d)
+      size[d] = std::max(size[d], piece.origin[d] + piece.size[d] - range.origin()[d]);
+  }
+  return size;
 }
 
 }  // namespace
@@ -109,10 +125,11 @@ struct Launcher::Prepared : std::enable_shared_from_this<Prepared> {
   ProgramHandle program;
   Route route;
   std::shared_ptr<VariantSelector> selector;
+  std::optional<ReachCheck> reach;
   mutable std::atomic<bool> has_run{false};
 
   bool serves(const Call& call, std::uint64_t current) const {
-    return asked == call.range && variant.offsets == call.offsets && generation == current &&
+    return asked == call.range && variant.offsets.are_passed == call.offsets && generation == current &&
            std::ranges::equal(locals, call.locals);
   }
 };
@@ -127,6 +144,13 @@ struct Launcher::KernelState {
   std::deque<std::shared_ptr<const Prepared>> recent;
   std::map<Variant, std::shared_ptr<const Code>> codes;
   std::atomic<bool> warned{false};
+  StructCheck structs;
+  std::shared_ptr<const Addresses> addresses;
+
+  explicit KernelState(const KernelInfo& kernel) : structs(kernel) {}
+  static KernelState& of(const BuiltKernel& kernel) {
+    return kernel.launch_state.get([&] { return std::make_shared<KernelState>(kernel.info); });
+  }
 };
 
 /// What goes to the queue.
@@ -134,7 +158,7 @@ class Launcher::Dispatch : public DeviceWork {
  public:
   void enqueue(const Slot& slot) const override {
     if (slot.note) *slot.note = prepared->plan.adaptation;
-    if (slate) Slate::bind(slot, bound[*slate], bound[*slate + 1]);
+    if (queue_scratch) QueueScratch::bind(slot, bound[*queue_scratch], bound[*queue_scratch + 1]);
     prepared->selector ? prepared->selector->enqueue(slot, passed()) : prepared->route.enqueue(slot, passed().values);
     if (!prepared->has_run.load(std::memory_order_relaxed)) prepared->has_run = true;
   }
@@ -144,7 +168,7 @@ class Launcher::Dispatch : public DeviceWork {
   std::unique_ptr<DeviceWork> detach() override {
     auto copy = std::make_unique<Dispatch>();
     copy->prepared = prepared;
-    copy->slate = slate;
+    copy->queue_scratch = queue_scratch;
     copy->owner = prepared->shared_from_this();
     for (Bound value : bound) {
       if (value.form == Bound::Form::bytes)
@@ -160,7 +184,7 @@ class Launcher::Dispatch : public DeviceWork {
   std::shared_ptr<const Prepared> owner;
   BoundList bound;
   ShortList<Region, 8> regions;
-  std::optional<std::size_t> slate;
+  std::optional<std::size_t> queue_scratch;
 
  private:
   std::forward_list<std::string> bytes_;
@@ -187,11 +211,11 @@ std::shared_ptr<Launcher::Prepared> Launcher::make_prepared(const Call& call, st
   while (true) {
     prepared.plan = make_plan(request, warning);
     const bool masked = edge_of(request, prepared.plan.group) == Edge::masked;
-    Variant& variant = prepared.variant = {call.offsets, masked ? call.range.dimensions() : 0};
-    variant.narrow_ids = masked && device.profile.max_global_size <= UINT32_MAX;
-    if (needs_stated_group(variant, prepared.plan.group, device.quirks)) variant.group = prepared.plan.group;
+    Variant& variant = prepared.variant = {{call.offsets}, {masked ? call.range.dimensions() : 0}};
+    variant.narrow_ids.are_known = masked && device.profile.max_global_size <= UINT32_MAX;
+    if (needs_stated_group(variant, prepared.plan.group, device.quirks)) variant.group.size = prepared.plan.group;
     prepared.route = {nullptr, call.range.dimensions(), pieces_of(request, prepared.plan),
-                      ends_of(call.range, variant.masked_dimensions)};
+                      ends_of(call.range, variant.mask.dimensions)};
     // A plan alone needs no code, except to know that its mask compiles.
     if (!masked && !call.events) return made;
     prepared.program = Internals::state(call.kernel.program()).code(call.device, info, variant);
@@ -212,8 +236,20 @@ Plan Launcher::plan(const Kernel& kernel, std::size_t device, const Range& range
   return std::move(prepared.plan);
 }
 
+std::string Launcher::source(const Kernel& kernel, std::size_t device, const Range& range,
+                             std::span<const Local> locals) const {
+  const BuiltKernel& built = own_kernel(kernel, device);
+  const ProgramState& program = Internals::state(kernel.program());
+  const auto prepared = make_prepared({kernel, built, device, range, locals}, nullptr);
+  const PlanRequest request{memory_->engine().device(device).profile, built.info, range, locals};
+  const std::optional<Variant> adapted =
+      adapting_.explain({program, built, request, device, prepared->plan, prepared->variant}, prepared->plan);
+  return program.builder(device).source_of(program.build(device).description, built.info,
+                                           adapted.value_or(prepared->variant));
+}
+
 const Launcher::Prepared* Launcher::prepare(const Call& call, std::shared_ptr<const Prepared>& owner) const {
-  KernelState& state = call.built.launch_state.get([] { return std::make_shared<KernelState>(); });
+  KernelState& state = KernelState::of(call.built);
   const std::uint64_t generation = tuned_.generation;
   for (std::size_t i = state.lasting_count.load(std::memory_order_acquire); i-- > 0;) {
     if (state.lasting[i]->serves(call, generation)) return state.lasting[i].get();
@@ -246,6 +282,13 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare_anew(const Call& cal
     drain_before_exit();
   }
   prepared->route.code = code;
+  // A simulator reports more of an overrun than a refusal could, and WaveCL's own kernels are tested on one.
+  const std::string& addresses = call.built.info.facts.addresses;
+  if (!addresses.empty() && !device.quirks.simulator && !Internals::state(call.kernel.program()).is_own()) {
+    if (!state.addresses) state.addresses = std::make_shared<const Addresses>(decode_addresses(addresses));
+    prepared->reach.emplace(call.built.info, state.addresses, call.range.origin(),
+                            running_items(call.range, prepared->plan, prepared->route), prepared->plan.group);
+  }
   const PlainLaunch plain{
       Internals::state(call.kernel.program()), call.built, request, call.device, prepared->plan, prepared->variant};
   prepared->selector = adapting_.selector(plain, prepared->route);
@@ -273,10 +316,19 @@ void Launcher::bind_memory(Submission& submission, const Call& call, std::size_t
   const auto bind = [&](const AnyBuffer& buffer) {
     const bool by_offset =
         call.offsets && route_of_view(device, call.built.info, index, buffer, true) == ViewRoute::offset;
+    const std::optional<ReachCheck>& reach = dispatch.prepared->reach;
+    const Interval view = interval_of(buffer);
+    const Interval read = reach ? reach->check(index, buffer, {bound.begin(), call.arguments.size()}) : view;
+    const bool has_halo = read.end - read.begin != buffer.size_bytes() && !Internals::part(argument);
     bound[index] = bind_buffer(submission, device.profile, parameter, argument, buffer, by_offset);
+    if (has_halo) {
+      for (const Interval side : {Interval{read.begin, view.begin}, Interval{view.end, read.end}}) {
+        if (side.begin != side.end) submission.use(Internals::beside(buffer, side.begin, side.end), Access::read);
+      }
+    }
     if (call.offsets) bound.push_back(bound_word(by_offset ? Internals::offset(buffer) : 0));
     if (dispatch.prepared->selector && !buffer.empty())
-      dispatch.regions.push_back(region_of(index, buffer, call.device, bound[index]));
+      dispatch.regions.push_back(region_of(index, buffer, has_halo ? read : view, call.device, bound[index]));
   };
   if (const auto* buffer = std::get_if<AnyBuffer>(&Internals::value(argument))) return bind(*buffer);
   cl_mem handle = std::get<NativeMemory>(Internals::value(argument)).handle;
@@ -299,6 +351,9 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   Dispatch dispatch;
   BoundList& bound = dispatch.bound;
   const bool has_views = bind_arguments(info, arguments, bound, locals);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (const StructLayout* layout = Internals::layout(arguments[i])) KernelState::of(built).structs.check(i, *layout);
+  }
   if (volume(range.size()) == 0) return nothing_after(events);
   if (target.quirks.ends_loops && info.facts.has_loops) refuse_loop(subject(info), target.profile);
 
@@ -328,11 +383,11 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   }
   submission.request.brief = options.brief;
   submission.request.gate = options.gate;
-  dispatch.slate = options.slate;
+  dispatch.queue_scratch = options.queue_scratch;
   if (options.driver_sizes) {
     const auto unsized = std::make_shared<Prepared>();
     unsized->plan = prepared->plan;
-    unsized->variant = {call.offsets};
+    unsized->variant = {{call.offsets}};
     unsized->route = {std::make_shared<const Code>(
                           Internals::state(kernel.program()).code(device, info, unsized->variant), info, target.quirks),
                       range.dimensions(),

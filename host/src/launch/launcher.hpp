@@ -29,8 +29,8 @@ class TunedSizes {
 struct LaunchOptions {
   bool driver_sizes = false;  ///< Leaves the group size to the driver.
   bool by_offset = true;      ///< Otherwise views are passed without a variant.
-  /// This argument and the next are a null pointer and a 0, in whose place the kernel gets its queue's `Slate`.
-  std::optional<std::size_t> slate{};
+  /// This argument and the next are a null pointer and a 0, in whose place the kernel gets the `QueueScratch`.
+  std::optional<std::size_t> queue_scratch{};
   bool brief = false;                ///< See `Request::brief`.
   const CommandPtr* gate = nullptr;  ///< See `Request::gate`.
 };
@@ -43,6 +43,8 @@ class Launcher {
 
   Adapting& adapting() const { return adapting_; }
   Plan plan(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Local> locals) const;
+  /// The OpenCL C that such a launch now runs.
+  std::string source(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Local> locals) const;
   Event launch(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Argument> arguments,
                const After& events, LaunchOptions options = {}) const;
   /// With a kernel, since NVIDIA's own fill has hung on large buffers.

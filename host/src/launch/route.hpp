@@ -6,8 +6,8 @@
 #include <mutex>
 #include <optional>
 
+#include "compiler/passes/variant.hpp"
 #include "launch/kernel_object.hpp"
-#include "program/variant.hpp"
 #include "schedule/scheduler.hpp"
 #include "support/math.hpp"
 

@@ -68,8 +68,9 @@ Block Pool::try_allocate(std::size_t device, std::size_t bytes, bool svm) {
     if (svm) {
       void* pointer = clSVMAlloc(owner.context.get(), CL_MEM_READ_WRITE, bytes, 0);
       if (!pointer) return {};
-      block.svm = {static_cast<std::byte*>(pointer),
-                   [context = owner.context](void* p) { forked ? void() : clSVMFree(context.get(), p); }};
+      block.svm = {static_cast<std::byte*>(pointer), [context = owner.context](void* p) {
+                     if (!forked) clSVMFree(context.get(), p);
+                   }};
     } else if (owner.profile.shares_host_memory) {
       block.host = allocate_host(bytes);
     }

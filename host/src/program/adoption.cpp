@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "program/analysis/builtins.hpp"
+#include "compiler/ir/builtins.hpp"
 #include "program/reflection.hpp"
 #include "support/text.hpp"
 
@@ -26,7 +26,7 @@ void correct_defines(SourceSpec& spec, const OpenDevice& device) {
     const bool has_quotes = spec.options.options.find_first_of("\"'\\") != std::string::npos;
     DriverMacros questions;
     for (const Define& define : normalise_options(spec.options).defines) {
-      const bool is_known = is_builtin_constant(define.name) || builtin_function(define.name);
+      const bool is_known = builtin_constant(define.name) || builtin_function(define.name);
       const bool is_named_again = contains(options_from_environment(device.quirks), define.name);
       if (is_identifier(define.name) && (has_quotes || is_known || is_named_again)) questions.try_emplace(define.name);
     }

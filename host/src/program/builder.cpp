@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "program/line_map.hpp"
+#include "compiler/parse/parse.hpp"
+#include "compiler/preprocess/line_map.hpp"
 #include "program/reflection.hpp"
 #include "support/text.hpp"
 
@@ -13,7 +14,7 @@ namespace wavecl::detail {
 namespace {
 
 /// Raise this when the same source would give another description or another variant, so that older ones are not used.
-constexpr int builder_version = 6;
+constexpr int builder_version = 7;
 
 /// Compilers spare macros these warnings, and can no longer tell what came from one.
 std::string opening_text() {
@@ -137,14 +138,19 @@ ProgramHandle Builder::build_variant(const Description& program, const KernelInf
   return built;
 }
 
+std::string Builder::source_of(const Description& program, const KernelInfo& kernel, const Variant& variant) const {
+  const Preprocessed tokens = preprocess(request(program.assumed));
+  if (program.identity.empty()) return source_as_written(request(program.assumed)).text;
+  return kernel.has_variants()
+             ? variant_source({tokens, kernel, device_.profile, device_.quirks, program.options}, variant)
+             : tokens.listing();
+}
+
 ProgramHandle Builder::compile_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
                                        const std::function<void(std::string&)>& edit) const {
   // Preprocessing again is quick beside the driver's build, and a large program's tokens are too many to keep.
   const Preprocessed tokens = preprocess(request(program.assumed));
-  const Analysis analysis(tokens.tokens);
-  const Legality allowed =
-      variant.adapts() ? find_legality(tokens, analysis, kernel, device_.quirks, program.options) : Legality{};
-  std::string source = variant_source(tokens, analysis, kernel, variant, allowed);
+  std::string source = variant_source({tokens, kernel, device_.profile, device_.quirks, program.options}, variant);
   if (edit) edit(source);
   return Compiler{device_, spec_.name, program.options}
       .compile(source, "-w " + storing_options(), tokens.texts->decoded)
@@ -162,7 +168,7 @@ void Builder::store_variant(const Description& program, const KernelInfo& kernel
 
 Legality Builder::legality(const Description& program, const KernelInfo& kernel) const {
   const Preprocessed tokens = preprocess(request(program.assumed));
-  return find_legality(tokens, Analysis(tokens.tokens), kernel, device_.quirks, program.options);
+  return find_legality({tokens, kernel, device_.profile, device_.quirks, program.options});
 }
 
 void Builder::store_legality(const Description& program, const KernelInfo& kernel, const Legality& legality) const {
@@ -248,7 +254,8 @@ Built Builder::from_source() const {
 }
 
 std::optional<Built> Builder::from_tokens(const Compiler& compiler, const Preprocessed& program) const {
-  const Analysis analysis(program.tokens);
+  const auto tree = parse_tree(program, dialect_of(device_.profile, compiler.options));
+  const Analysis analysis(*tree);
   const std::vector<NamedType> named_types = analysis.named_types();
   const std::string listing = program.listing();
   const std::string probe = line_mark(1, "<wavecl>") + type_probe_source(named_types, device_.profile);
@@ -270,14 +277,14 @@ std::optional<Built> Builder::from_tokens(const Compiler& compiler, const Prepro
   const Preprocessed plain =
       program.has_incidentals ? preprocess_for_identity(request(program.assumed)) : Preprocessed{};
   const Outline plain_outline(plain.tokens);
-  const Outline& identities = program.has_incidentals ? plain_outline : analysis.outline();
+  const Outline& identities = program.has_incidentals ? plain_outline : tree->outline;
   const std::string own_options = normalise_options(spec_.options).options;
   std::map<std::string, std::size_t> positions;
   for (KernelInfo& kernel : description.kernels) {
-    if (analysis.find(kernel.driver_name)) kernel.name = kernel.driver_name;
-    const Function* function = analysis.find(kernel.name);
+    if (tree->find(kernel.driver_name)) kernel.name = kernel.driver_name;
+    const Function* function = tree->find(kernel.name);
     if (function) {
-      const Token& name = program.tokens[positions[kernel.name] = function->name];
+      const Token& name = program.tokens[positions[kernel.name] = function->source->name];
       kernel.file = program.texts->names[name.file];
       kernel.line = name.line;
     }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "compiler/passes/run.hpp"
 #include "program/compiler.hpp"
 #include "program/driver_macros.hpp"
 #include "program/type_probe.hpp"
-#include "program/variant.hpp"
 
 namespace wavecl::detail {
 
@@ -36,6 +36,7 @@ class Builder {
   /// Empty if the cache does not have it.
   ProgramHandle cached_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   ProgramHandle build_variant(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
+  std::string source_of(const Description& program, const KernelInfo& kernel, const Variant& variant) const;
   /// The two halves of `build_variant`.
   ProgramHandle compile_variant(const Description& program, const KernelInfo& kernel, const Variant& variant,
                                 const std::function<void(std::string&)>& edit = {}) const;

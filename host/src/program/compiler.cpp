@@ -6,7 +6,7 @@
 #include <array>
 #include <random>
 
-#include "program/line_map.hpp"
+#include "compiler/preprocess/line_map.hpp"
 #include "support/text.hpp"
 
 namespace wavecl::detail {

@@ -2,30 +2,28 @@
 
 #include <nlohmann/json.hpp>
 
-#include "program/legality.hpp"
-
 namespace wavecl::detail {
 namespace {
 
 // Each record is stored as an array of its fields, which reads several times as fast as an object.
 auto stored_fields(Type& t) { return std::tie(t.scalar, t.width, t.extent, t.size); }
 auto stored_fields(Parameter& p) { return std::tie(p.name, p.declared, p.kind, p.type, p.access); }
-auto stored_fields(GroupUse& g) { return std::tie(g.depends, g.assumed, g.ambiguous); }
+auto stored_fields(GroupUse& g) { return std::tie(g.depends, g.assumed, g.ambiguous, g.counts); }
 auto stored_fields(KernelFacts::Parameter& p) {
-  return std::tie(p.use.written, p.use.escapes, p.use.loses_const, p.use.alignment);
+  return std::tie(p.use.written, p.use.escapes, p.use.loses_const, p.use.alignment, p.members);
 }
 auto stored_fields(KernelFacts& f) {
   return std::tie(f.unproven, f.synchronises, f.exchanges, f.sees_range, f.sees_size, f.reads_offset, f.has_state,
                   f.has_loops, f.prints, f.group[0], f.group[1], f.group[2], f.parameters, f.strided_reads,
-                  f.strided_writes);
+                  f.strided_writes, f.addresses);
 }
 auto stored_fields(KernelInfo& k) {
   return std::tie(k.name, k.file, k.line, k.parameters, k.kernel_class, k.required_group, k.max_group_size,
                   k.local_bytes, k.registers, k.driver_name, k.safe_group_size, k.content, k.facts);
 }
 auto stored_fields(Legality& l) {
-  return std::tie(l.against_restrict, l.against_constants, l.against_sharing, l.against_regrouping, l.pointers,
-                  l.integers, l.divisors, l.inert, l.accumulates, l.tokens);
+  return std::tie(l.refusals, l.against_regrouping, l.pointers, l.integers, l.divisors, l.inert, l.accumulates,
+                  l.tokens);
 }
 auto stored_fields(Description& d) {
   return std::tie(d.log, d.kernels, d.inputs, d.assumed, d.options, d.identity, d.tokens);

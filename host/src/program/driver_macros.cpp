@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "compiler/preprocess/condition.hpp"
 #include "program/description.hpp"
-#include "program/preprocess/condition.hpp"
 #include "program/reflection.hpp"
 #include "support/text.hpp"
 

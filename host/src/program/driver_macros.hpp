@@ -6,9 +6,9 @@
 
 #include <mutex>
 
+#include "compiler/preprocess/preprocessor.hpp"
 #include "device/discovery.hpp"
 #include "program/binary_cache.hpp"
-#include "program/preprocess/preprocessor.hpp"
 
 namespace wavecl::detail {
 

@@ -135,7 +135,7 @@ void apply_facts(const OpenDevice& device, KernelInfo& kernel, KernelFacts facts
   facts.synchronises = facts.synchronises || kernel.local_bytes > 0;
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     Parameter& parameter = kernel.parameters[p];
-    const auto& [name, use] = facts.parameters[p];
+    const auto& [name, use, members] = facts.parameters[p];
     if (!name.empty()) parameter.name = name;
     facts.synchronises = facts.synchronises || parameter.kind == ParameterKind::local;
     if (parameter.kind == ParameterKind::global && (use.written || use.escapes || use.loses_const))

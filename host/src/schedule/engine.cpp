@@ -68,8 +68,8 @@ Engine::Engine(DeviceList devices, bool profiling, bool record)
       scheduler_(devices_->size()) {
   if (record) recorder_.emplace();
   for (const OpenDevice& each : *devices_) {
-    const bool relays = each.quirks.launches_are_slow && !profiling && !record && Relay::is_possible();
-    relays_.push_back(relays ? std::make_shared<Relay>() : nullptr);
+    const bool gains = each.quirks.launches_are_slow && !profiling && !record && IssueThread::is_possible();
+    issue_threads_.push_back(gains ? std::make_shared<IssueThread>() : nullptr);
   }
 }
 
@@ -193,10 +193,10 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const Re
                                          target.id, profiling_ ? CL_QUEUE_PROFILING_ENABLE : 0);
     }
     const auto kept = std::move(awaited);
-    if (Relay* relay = relay_of(queue)) {
+    if (IssueThread* issuer = issue_thread_of(queue)) {
       const bool is_bare = request.routine && kept.empty() && !placement.marked && !flush;
-      if (is_bare && relay->pass(*request.work, queue, command->sequence, workers_)) return;
-      relay->drain(queue);
+      if (is_bare && issuer->pass(*request.work, queue, command->sequence, workers_)) return;
+      issuer->drain(queue);
     }
     ShortList<cl_event, 6> waits;
     for (const auto& each : kept) waits.push_back(each->last.get());

@@ -7,8 +7,8 @@
 #include <wavecl/event.hpp>
 
 #include "device/discovery.hpp"
+#include "schedule/issue_thread.hpp"
 #include "schedule/recorder.hpp"
-#include "schedule/relay.hpp"
 #include "schedule/scheduler.hpp"
 #include "schedule/workers.hpp"
 
@@ -160,7 +160,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::exception_ptr issue(Lock& lock, const CommandPtr& command, const Request& request, Placement& placement,
                            bool flush);
   /// Null if its device has none.
-  Relay* relay_of(const Queue& queue) const { return relays_[queue.device].get(); }
+  IssueThread* issue_thread_of(const Queue& queue) const { return issue_threads_[queue.device].get(); }
   void issue_held(Lock& lock, const CommandPtr& command, Placement& placement);
   /// Starts every held command whose turn has come, and wakes those who wait.
   void advance(Lock& lock) {
@@ -227,7 +227,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::multimap<std::thread::id, const Command*> awaited_;  ///< By threads just now. Null stands for all.
   std::size_t quiescing_ = 0;
   std::vector<std::exception_ptr> unreported_;
-  std::vector<std::shared_ptr<Relay>> relays_;  ///< By device.
+  std::vector<std::shared_ptr<IssueThread>> issue_threads_;  ///< By device.
   Workers workers_;
 };
 

@@ -124,7 +124,7 @@ void Engine::wait_if_brief(Lock& lock, Queue& queue) {
   if (!device(queue.device).quirks.launches_are_slow || !scheduler_.begin_emptying(queue)) return;
   bool ended_well = false;
   unlocked(lock, [&] {
-    if (const Relay* relay = relay_of(queue)) relay->drain(queue);
+    if (const IssueThread* issuer = issue_thread_of(queue)) issuer->drain(queue);
     ended_well = clFinish(queue.handle.get()) == CL_SUCCESS && queue.refused_at == UINT64_MAX;
   });
   scheduler_.emptied(queue, ended_well);
@@ -142,7 +142,7 @@ void Engine::wait_queue(Lock& lock, Queue& queue, std::uint64_t sequence) {
     if (queue.completed < sequence) lock.await_change(100us);
   }
   scheduler_.rested(queue);
-  if (Relay* relay = relay_of(queue)) relay->rest();
+  if (IssueThread* issuer = issue_thread_of(queue)) issuer->rest();
   advance(lock);
 }
 
@@ -158,7 +158,12 @@ void Engine::wait_until_issued(Lock& lock, const CommandPtr& command) {
       poll_queues(lock);
       poll_commands(lock);
       advance(lock);
-      if (is_on_host()) watching_ ? void(unlocked(lock, std::this_thread::yield)) : lock.await_change(1ms);
+      if (!is_on_host()) continue;
+      if (watching_) {
+        unlocked(lock, std::this_thread::yield);
+      } else {
+        lock.await_change(1ms);
+      }
     } else {
       lock.await_change();
     }
@@ -267,7 +272,11 @@ void Engine::let_catch_up(Lock& lock) {
          (scheduler_.unfinished().size() > most_ahead && scheduler_.is_pacing() && !lent_queue_)) {
     if (!watching_) poll_queues(lock);
     // It sleeps, since being woken for each command would slow the thread that issues them.
-    scheduler_.has_next() ? advance(lock) : void(unlocked(lock, [] { std::this_thread::sleep_for(100us); }));
+    if (scheduler_.has_next()) {
+      advance(lock);
+    } else {
+      unlocked(lock, [] { std::this_thread::sleep_for(100us); });
+    }
   }
 }
 

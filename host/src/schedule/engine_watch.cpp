@@ -27,7 +27,7 @@ std::exception_ptr Engine::find_mark(Lock& lock, Queue& queue, std::uint64_t seq
     const auto exclusive = lock_simulator(simulated_);
     std::shared_ptr<const DriverEvents> events = std::move(mark.events);
     if (!events) {
-      if (const Relay* relay = relay_of(queue)) relay->drain(queue);
+      if (const IssueThread* issuer = issue_thread_of(queue)) issuer->drain(queue);
       const auto marker = std::make_shared<DriverEvents>();
       check(clEnqueueMarkerWithWaitList(queue.handle.get(), 0, nullptr, marker->last.out()), "mark a command queue");
       events = marker;
@@ -87,7 +87,7 @@ void Engine::fail_queue(Lock& lock, Queue& queue, const std::exception_ptr& fail
   // The commands may still be using host memory that their callers free on hearing of the failure.
   unlocked(lock, [&] {
     const auto exclusive = lock_simulator(simulated_);
-    if (const Relay* relay = relay_of(queue)) relay->drain(queue);
+    if (const IssueThread* issuer = issue_thread_of(queue)) issuer->drain(queue);
     clFinish(queue.handle.get());
   });
   scheduler_.failed(queue, failure);

@@ -26,15 +26,15 @@ cl_event Event::create_handle() const {
   engine_->enter();
   if (detail::EventHandle event = engine_->driver_event(command_)) return event.release();
   // The command has no driver event, yet or any longer, so a user event stands in for it.
-  auto stand_in = detail::EventHandle::create("create an event", clCreateUserEvent,
-                                              engine_->device(engine_->device_of(*command_)).context.get());
-  const auto complete = [stand_in](const std::exception_ptr& failure) {
+  auto user_event = detail::EventHandle::create("create an event", clCreateUserEvent,
+                                                engine_->device(engine_->device_of(*command_)).context.get());
+  const auto complete = [user_event](const std::exception_ptr& failure) {
     const cl_int status = failure ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
-    detail::check(clSetUserEventStatus(stand_in.get(), status), "complete an event");
+    detail::check(clSetUserEventStatus(user_event.get(), status), "complete an event");
   };
   detail::when_ended(*this, "native event", command_->finished() ? detail::Runner::finder : detail::Runner::worker,
                      complete);
-  return stand_in.release();
+  return user_event.release();
 }
 
 Event detail::when_ended(const Event& event, std::string_view name, Runner runner,

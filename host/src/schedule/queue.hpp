@@ -80,7 +80,7 @@ struct Queue {
   QueueHandle handle;          ///< Made by the first thread that issues to it. The scheduler never touches it.
   QueueHandle timed;           ///< Likewise, for `enqueue_timed`.
   std::shared_ptr<void> kept;  ///< Likewise, for `Slot::kept`.
-  /// The first command that the driver refused after a `Relay` had taken it, and why. The queue fails there.
+  /// The first command that the driver refused after an `IssueThread` had taken it, and why. The queue fails there.
   std::atomic<std::uint64_t> refused_at{UINT64_MAX};
   std::exception_ptr refusal;
 };

@@ -134,18 +134,18 @@ void Scheduler::issued(const CommandPtr& command, const Placement& placement,
 }
 
 void Scheduler::refused(const CommandPtr& command, const Placement& placement, std::exception_ptr error) {
-  std::vector<CommandPtr> stand_ins;
+  std::vector<CommandPtr> placeholders;
   const auto follow = [&](Queue* queue, std::uint64_t sequence) {
-    Command& stand_in = *stand_ins.emplace_back(std::make_shared<Command>());
-    stand_in.queue = queue;
-    stand_in.sequence = sequence;
-    stand_in.become(Command::State::placed);
-    stand_in.become(Command::State::issued);
+    Command& placeholder = *placeholders.emplace_back(std::make_shared<Command>());
+    placeholder.queue = queue;
+    placeholder.sequence = sequence;
+    placeholder.become(Command::State::placed);
+    placeholder.become(Command::State::issued);
   };
   follow(placement.queue, placement.queue->submitted);
   for (const auto& [queue, sequence] : placement.waits) follow(queue, sequence);
   Dependencies after;
-  for (const CommandPtr& stand_in : stand_ins) after.push_back({&stand_in, true});
+  for (const CommandPtr& placeholder : placeholders) after.push_back({&placeholder, true});
 
   std::erase_if(placement.queue->milestones,
                 [&](const Queue::Milestone& each) { return each.sequence == command->sequence; });

@@ -35,6 +35,10 @@ struct Internals {
   }
   static Storage* storage(const AnyBuffer& buffer) { return buffer.storage_.get(); }
   static std::size_t offset(const AnyBuffer& buffer) { return buffer.offset_; }
+  /// Other bytes of a view's buffer.
+  static AnyBuffer beside(const AnyBuffer& view, std::size_t begin, std::size_t end) {
+    return buffer(view.storage_, begin, end - begin);
+  }
   /// The bytes of a view and `bytes` more in front of it, which its buffer has.
   static AnyBuffer extended_back(const AnyBuffer& view, std::size_t bytes) {
     return buffer(view.storage_, view.offset_ - bytes, view.bytes_ + bytes);
@@ -55,6 +59,7 @@ struct Internals {
   /// The access that the caller declared, if any.
   static std::optional<Access> access(const Argument& argument) { return argument.access_; }
   static Scalar scalar(const Argument& argument) { return argument.scalar_; }
+  static const StructLayout* layout(const Argument& argument) { return argument.layout_; }
   /// What `Accessed::only` named, or null.
   static const AnyBuffer* part(const Argument& argument) { return argument.part_.get(); }
 

@@ -23,6 +23,7 @@ inline constexpr Setting short_loops_setting{"WAVECL_SHORT_LOOPS"};
 inline constexpr Setting cache_dir_setting{"WAVECL_CACHE_DIR"};
 inline constexpr Setting cache_limit_setting{"WAVECL_CACHE_LIMIT"};
 inline constexpr Setting trace_setting{"WAVECL_TRACE"};
+inline constexpr Setting dump_setting{"WAVECL_DUMP"};
 inline constexpr Setting tune_setting{"WAVECL_TUNE"};
 inline constexpr Setting adapt_setting{"WAVECL_ADAPT"};
 inline constexpr Setting tunings_setting{"WAVECL_TUNINGS"};

@@ -1,71 +1,57 @@
 #include "support/text.hpp"
 
 #include <fmt/core.h>
+#include <iconv.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cerrno>
+#include <memory>
+
+#include <wavecl/error.hpp>
 
 namespace wavecl::detail {
 namespace {
 
-void append_utf8(std::string& out, char32_t code) {
-  if (code < 0x80) return out.push_back(static_cast<char>(code));
-  const int trailing = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out.push_back(static_cast<char>((0xFF80U >> trailing) | (code >> (6 * trailing))));
-  for (int i = trailing - 1; i >= 0; --i) out.push_back(static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F)));
-}
+struct Encoding {
+  const char* name;
+  std::size_t unit;
+};
 
-std::string from_wide(std::string_view bytes, std::size_t unit, bool big_endian) {
-  const auto at = [&](std::size_t position) {
-    char32_t code = 0;
-    for (std::size_t i = 0; i < unit; ++i) {
-      code = code << 8 | static_cast<unsigned char>(bytes[position + (big_endian ? i : unit - 1 - i)]);
-    }
-    return code;
-  };
-  std::string out;
-  for (std::size_t i = 0; i + unit <= bytes.size(); i += unit) {
-    char32_t code = at(i);
-    if (unit == 2 && code >> 10 == 0x36 && i + 4 <= bytes.size() && at(i + 2) >> 10 == 0x37) {
-      i += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (at(i) & 0x3FF);
-    }
-    append_utf8(out, code > 0x10FFFF || code >> 11 == 0x1B ? 0xFFFD : code);
-  }
-  return out;
-}
-
-/// Keeps well-formed sequences, and reads every other byte as Latin-1.
-std::string from_narrow(std::string_view bytes) {
-  std::string out;
-  out.reserve(bytes.size() + 1);
-  for (std::size_t i = 0; i < bytes.size();) {
-    const auto lead = static_cast<unsigned char>(bytes[i]);
-    const auto length = static_cast<std::size_t>(std::countl_one(lead));
-    const bool sequence =
-        lead >= 0xC2 && lead <= 0xF4 && i + length <= bytes.size() &&
-        std::ranges::all_of(bytes.substr(i + 1, length - 1), [](char c) { return (c & 0xC0) == 0x80; });
-    if (sequence) {
-      out += bytes.substr(i, length);
-    } else {
-      append_utf8(out, lead);
-    }
-    i += sequence ? length : 1;
-  }
-  return out;
-}
-
-std::string to_utf8(std::string_view bytes) {
+/// A mark tells, or else the zeros around the first character.
+Encoding encoding_of(std::string_view bytes) {
   using namespace std::string_view_literals;
-  if (bytes.starts_with("\xFF\xFE\0\0"sv)) return from_wide(bytes, 4, false);
-  if (bytes.starts_with("\0\0\xFE\xFF"sv)) return from_wide(bytes, 4, true);
-  if (bytes.starts_with("\xFF\xFE") || (bytes.size() >= 4 && bytes[0] && !bytes[1] && !bytes[3])) {
-    return from_wide(bytes, 2, false);
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return {"UTF-32", 4};
+  if (bytes.starts_with("\xFF\xFE") || (bytes.size() >= 4 && bytes[0] && !bytes[1] && !bytes[3]))
+    return {"UTF-16LE", 2};
+  if (bytes.starts_with("\xFE\xFF") || (bytes.size() >= 2 && !bytes[0] && bytes[1])) return {"UTF-16BE", 2};
+  return {"UTF-8", 1};
+}
+
+/// A byte that is not UTF-8 is read as Latin-1, and a wider unit that is no character as the replacement character.
+std::string to_utf8(std::string_view bytes, Encoding from) {
+  const iconv_t opened = iconv_open("UTF-8", from.name);
+  if (std::bit_cast<std::intptr_t>(opened) == -1)
+    throw Error(fmt::format("The C library cannot convert text from {}. Save the file as UTF-8.", from.name));
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  std::string text;
+  std::array<char, 16384> piece;
+  char* in = const_cast<char*>(bytes.data());
+  for (std::size_t left = bytes.size(); left >= from.unit;) {
+    char* out = piece.data();
+    std::size_t room = piece.size();
+    const bool is_stuck = iconv(opened, &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG;
+    text.append(piece.data(), out);
+    if (!is_stuck || left < from.unit) continue;
+    const auto byte = static_cast<unsigned char>(*in);
+    text += from.unit > 1 ? "\uFFFD" : std::string{static_cast<char>(0xC0 | byte >> 6), static_cast<char>(byte & 0xBF)};
+    in += from.unit;
+    left -= from.unit;
   }
-  if (bytes.starts_with("\xFE\xFF") || (bytes.size() >= 2 && !bytes[0] && bytes[1])) return from_wide(bytes, 2, true);
-  return from_narrow(bytes);
+  return text;
 }
 
 }  // namespace
@@ -106,7 +92,7 @@ std::string grouped(std::size_t number) {
 }
 
 std::string decode_text(std::string_view bytes) {
-  std::string text = to_utf8(bytes);
+  std::string text = to_utf8(bytes, encoding_of(bytes));
   // A mark may repeat, or begin any line where files were joined. DOS editors end a file with Ctrl-Z.
   while (!text.empty() && (text.back() == '\x1A' || text.back() == '\0')) text.pop_back();
   std::size_t kept = 0;

@@ -2,7 +2,7 @@
 
 #include <wavecl/tune.hpp>
 
-#include "program/preprocess/preprocessor.hpp"
+#include "compiler/preprocess/preprocessor.hpp"
 
 namespace wavecl::detail {
 

@@ -67,7 +67,10 @@ void settle_ranking(std::vector<Trial>& trials, const Experiment& experiment, Cl
   for (const Trial& trial : racing) round_seconds += trial.seconds();
   for (; racing.size() > 3 && round_seconds > affordable; racing = racing.first(racing.size() - 1))
     round_seconds -= racing.back().seconds();
-  if (racing.size() < 2 || Clock::now() > deadline) return void(std::ranges::stable_sort(trials, {}, &Trial::seconds));
+  if (racing.size() < 2 || Clock::now() > deadline) {
+    std::ranges::stable_sort(trials, {}, &Trial::seconds);
+    return;
+  }
   for (Trial& trial : racing) trial.times.clear();
   for (std::size_t round = 1; round <= most_rounds && (round <= 3 || Clock::now() < deadline); ++round) {
     for (Trial& trial : racing) add_time(trial, experiment);

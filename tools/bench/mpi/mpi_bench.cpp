@@ -41,7 +41,11 @@ void measure_scaling(const mpi::Communicator& ranks, std::size_t steps) {
                         mpi::stencil(ranks, in, out, {side, side}, Weights::five_point_mean(), Boundary::wrap, steps);
                       },
                       finish},
-                     {"", [&] { ranks.rank() == 0 ? local() : void(); }, finish},
+                     {"",
+                      [&] {
+                        if (ranks.rank() == 0) local();
+                      },
+                      finish},
                      {"", local, finish}});
   // All blocks are the same and the grid wraps, so each rank must get what one block gives by itself.
   bench::verify(out.read() == alone.read(), "the distributed stencil");

@@ -55,14 +55,14 @@ void apart(const Workbench& bench, const std::function<void()>& work) {
 }
 
 void specialise_for(const tooling::Variant& variant) {
-  if (variant.size[0] == 0 || variant.group[0] == 0) return specialise_binaries(variant.group, {}, {});
-  Size3 origin = variant.origin;
+  if (variant.range.size[0] == 0 || variant.group.size[0] == 0) return specialise_binaries(variant.group.size, {}, {});
+  Size3 origin = variant.range.origin;
   if (variant.share.ids > 1) origin.at(variant.share.dimension) = 0;
   constexpr std::size_t least_large = 65535;
   bool is_small = true;
   for (std::size_t d = 0; d < 3; ++d)
-    is_small = is_small && tooling::round_up(variant.items()[d], variant.group[d]) < least_large;
-  specialise_binaries(variant.group, origin != Size3{}, is_small);
+    is_small = is_small && tooling::round_up(variant.items()[d], variant.group.size[d]) < least_large;
+  specialise_binaries(variant.group.size, origin != Size3{}, is_small);
 }
 
 /// It is loaded first, which proves it. A driver that compiles a binary further then has that in its own cache.

@@ -14,7 +14,7 @@ namespace {
 
 using tooling::ProgramHandle;
 
-struct StandIn {
+struct Substitute {
   ProgramHandle given;  ///< The program's own, which is not built. Its kernels keep it alive.
   ProgramHandle built;
   cl_device_id device;
@@ -26,28 +26,29 @@ struct StandIn {
 struct CachedProgram {
   static constexpr Feature feature = Feature::cache;
 
-  std::shared_ptr<StandIn> stand_in;
+  std::shared_ptr<Substitute> substitute;
   bool driver_has_built = false;
 };
 
 /// The programs that have one, which a kernel can name after the program has released its own reference.
-struct StandIns {
+struct Substitutes {
   std::mutex mutex;
-  std::map<cl_program, std::weak_ptr<StandIn>> of;
+  std::map<cl_program, std::weak_ptr<Substitute>> of;
 };
-std::atomic<bool> has_stand_ins{false};
+std::atomic<bool> has_substitutes{false};
 
 /// Null if the driver has built the program itself.
-std::shared_ptr<StandIn> stand_in_for(cl_program program) {
-  if (!has_stand_ins) return nullptr;
-  StandIns& all = lasting<StandIns>();
+std::shared_ptr<Substitute> substitute_for(cl_program program) {
+  if (!has_substitutes) return nullptr;
+  Substitutes& all = lasting<Substitutes>();
   const std::lock_guard lock(all.mutex);
   const auto found = all.of.find(program);
   return found != all.of.end() ? found->second.lock() : nullptr;
 }
 
-const StandIn* stand_in_for(const SeenKernel* kernel) {
-  return has_stand_ins && kernel && kernel->program ? kernel->program->state<CachedProgram>().stand_in.get() : nullptr;
+const Substitute* substitute_for(const SeenKernel* kernel) {
+  return has_substitutes && kernel && kernel->program ? kernel->program->state<CachedProgram>().substitute.get()
+                                                      : nullptr;
 }
 
 /// One build that the cache could serve. Its members throw `Error`.
@@ -76,14 +77,14 @@ class CacheableBuild {
     ProgramHandle built = tooling::Compiler{open, "<program>", build_->sources->options}.from_binary(entry->binary);
     if (!built) return false;
     auto& state = known<SeenProgram>().find(program_)->state<CachedProgram>();
-    state = {std::make_shared<StandIn>(StandIn{ProgramHandle::share(program_), std::move(built), device(),
-                                               build_->sources->options, description->log})};
+    state = {std::make_shared<Substitute>(Substitute{ProgramHandle::share(program_), std::move(built), device(),
+                                                     build_->sources->options, description->log})};
     static Row& row = ledger().add({{"kind", "cached"}});
-    StandIns& all = lasting<StandIns>();
+    Substitutes& all = lasting<Substitutes>();
     const std::lock_guard lock(all.mutex);
     std::erase_if(all.of, [](const auto& each) { return each.second.expired(); });
-    all.of[program_] = state.stand_in;
-    has_stand_ins = true;
+    all.of[program_] = state.substitute;
+    has_substitutes = true;
     ++row.calls;
     return true;
   }
@@ -124,20 +125,20 @@ class CacheableBuild {
 };
 
 /// Ends the standing in, before the program is built again. That fails while it has kernels, as with any driver.
-bool drop_stand_in(cl_program program) {
-  const auto stand_in = stand_in_for(program);
-  if (!stand_in) return true;
+bool drop_substitute(cl_program program) {
+  const auto substitute = substitute_for(program);
+  if (!substitute) return true;
   // The registry holds it, and so does each of its kernels.
   const auto seen = known<SeenProgram>().share(program);
   if (!seen || seen.use_count() > 2) return false;
-  seen->state<CachedProgram>().stand_in = nullptr;
+  seen->state<CachedProgram>().substitute = nullptr;
   return true;
 }
 
 void serve_builds() {
   hook<WAVECL_CALL(clBuildProgram)>([](auto next, cl_program program, cl_uint count, const cl_device_id* devices,
                                        const char* options, auto notify, void* data) {
-    if (!drop_stand_in(program)) return CL_INVALID_OPERATION;
+    if (!drop_substitute(program)) return CL_INVALID_OPERATION;
     std::optional<CacheableBuild> build;
     bool is_served = false;
     if ((count == 0) == (devices == nullptr) && (notify || !data))
@@ -151,14 +152,14 @@ void serve_builds() {
     return status;
   });
   hook<WAVECL_CALL(clCompileProgram)>([](auto next, cl_program program, auto... rest) {
-    if (!drop_stand_in(program)) return CL_INVALID_OPERATION;
+    if (!drop_substitute(program)) return CL_INVALID_OPERATION;
     if (const SeenProgram* seen = known<SeenProgram>().find(program))
       attempt([&] { seen->state<CachedProgram>().driver_has_built = true; });
     return next(program, rest...);
   });
   const auto from_built = [](auto next, cl_program program, auto... rest) {
-    const auto stand_in = stand_in_for(program);
-    return next(stand_in ? stand_in->built.get() : program, rest...);
+    const auto substitute = substitute_for(program);
+    return next(substitute ? substitute->built.get() : program, rest...);
   };
   hook<WAVECL_CALL(clCreateKernel)>(from_built);
   hook<WAVECL_CALL(clCreateKernelsInProgram)>(from_built);
@@ -167,9 +168,9 @@ void serve_builds() {
 void hook_program_queries() {
   hook<WAVECL_CALL(clGetProgramInfo)>(
       [](auto next, cl_program program, cl_program_info what, std::size_t room, void* value, std::size_t* size) {
-        const auto stand_in = stand_in_for(program);
-        if (!stand_in || what == CL_PROGRAM_SOURCE) return next(program, what, room, value, size);
-        cl_program built = stand_in->built.get();
+        const auto substitute = substitute_for(program);
+        if (!substitute || what == CL_PROGRAM_SOURCE) return next(program, what, room, value, size);
+        cl_program built = substitute->built.get();
         const cl_int status = next(built, what, room, value, size);
         if (cl_uint own = 0; what == CL_PROGRAM_REFERENCE_COUNT && status == CL_SUCCESS && value) {
           next(program, what, sizeof own, &own, nullptr);
@@ -180,37 +181,37 @@ void hook_program_queries() {
   hook<WAVECL_CALL(clGetProgramBuildInfo)>([](auto next, cl_program program, cl_device_id device,
                                               cl_program_build_info what, std::size_t room, void* value,
                                               std::size_t* size) {
-    const auto stand_in = stand_in_for(program);
-    if (!stand_in) return next(program, device, what, room, value, size);
-    if (device != stand_in->device || (what != CL_PROGRAM_BUILD_LOG && what != CL_PROGRAM_BUILD_OPTIONS))
-      return next(stand_in->built.get(), device, what, room, value, size);
-    const std::string& text = what == CL_PROGRAM_BUILD_LOG ? stand_in->log : stand_in->options;
+    const auto substitute = substitute_for(program);
+    if (!substitute) return next(program, device, what, room, value, size);
+    if (device != substitute->device || (what != CL_PROGRAM_BUILD_LOG && what != CL_PROGRAM_BUILD_OPTIONS))
+      return next(substitute->built.get(), device, what, room, value, size);
+    const std::string& text = what == CL_PROGRAM_BUILD_LOG ? substitute->log : substitute->options;
     return answer(text.c_str(), text.size() + 1, room, value, size);
   });
 }
 
 /// A binary has lost what the source says of a kernel, so for such a query the driver builds the source after all.
 tooling::KernelHandle kernel_from_source(const SeenKernel& kernel) {
-  const StandIn& stand_in = *stand_in_for(&kernel);
-  cl_program program = stand_in.given.get();
+  const Substitute& substitute = *substitute_for(&kernel);
+  cl_program program = substitute.given.get();
   cl_build_status status = CL_BUILD_NONE;
-  clGetProgramBuildInfo(program, stand_in.device, CL_PROGRAM_BUILD_STATUS, sizeof status, &status, nullptr);
-  if (status != CL_BUILD_SUCCESS) clBuildProgram(program, 0, nullptr, stand_in.options.c_str(), nullptr, nullptr);
+  clGetProgramBuildInfo(program, substitute.device, CL_PROGRAM_BUILD_STATUS, sizeof status, &status, nullptr);
+  if (status != CL_BUILD_SUCCESS) clBuildProgram(program, 0, nullptr, substitute.options.c_str(), nullptr, nullptr);
   return tooling::KernelHandle(clCreateKernel(program, kernel.name.c_str(), nullptr));
 }
 
 void hook_kernel_queries() {
   hook<WAVECL_CALL(clGetKernelInfo)>([](auto next, cl_kernel kernel, cl_kernel_info what, auto... rest) {
     const auto seen = known<SeenKernel>().find(kernel);
-    if (!stand_in_for(seen)) return next(kernel, what, rest...);
-    if (cl_program given = stand_in_for(seen)->given.get(); what == CL_KERNEL_PROGRAM)
+    if (!substitute_for(seen)) return next(kernel, what, rest...);
+    if (cl_program given = substitute_for(seen)->given.get(); what == CL_KERNEL_PROGRAM)
       return answer(static_cast<const void*>(&given), sizeof given, rest...);
     const auto twin = what == CL_KERNEL_ATTRIBUTES ? kernel_from_source(*seen) : tooling::KernelHandle{};
     return next(twin ? twin.get() : kernel, what, rest...);
   });
   hook<WAVECL_CALL(clGetKernelArgInfo)>([](auto next, cl_kernel kernel, auto... rest) {
     const auto seen = known<SeenKernel>().find(kernel);
-    const auto twin = stand_in_for(seen) ? kernel_from_source(*seen) : tooling::KernelHandle{};
+    const auto twin = substitute_for(seen) ? kernel_from_source(*seen) : tooling::KernelHandle{};
     return next(twin ? twin.get() : kernel, rest...);
   });
 }

@@ -91,25 +91,16 @@ std::string to_bytes(const nlohmann::json& json) {
 
 nlohmann::json from_bytes(std::string_view bytes) { return nlohmann::json::from_cbor(bytes); }
 
-namespace {
-
-template <class Variant>
-auto fields_of(Variant& v) {
-  return std::tie(v.offsets, v.masked_dimensions, v.narrow_ids, v.group, v.restricted, v.constants, v.size, v.origin,
-                  v.share.ids, v.share.dimension, v.share.spread);
-}
-
-}  // namespace
-
 nlohmann::json variant_to_json(const tooling::Variant& variant) {
-  return std::apply([](const auto&... field) { return nlohmann::json::array({nlohmann::json(field)...}); },
-                    fields_of(variant));
+  nlohmann::json json = nlohmann::json::array();
+  tooling::Variant::each_field(variant, [&](const auto& field) { json.push_back(field); });
+  return json;
 }
 
 tooling::Variant variant_from_json(const nlohmann::json& json) {
   tooling::Variant variant;
   std::size_t next = 0;
-  std::apply([&](auto&... field) { (json.at(next++).get_to(field), ...); }, fields_of(variant));
+  tooling::Variant::each_field(variant, [&](auto& field) { json.at(next++).get_to(field); });
   return variant;
 }
 

@@ -28,7 +28,9 @@ struct AskedProperties {
 /// are destroyed.
 void watch_main_thread() {
   if (gettid() != getpid()) return;
-  const auto read_last = [](void*) { tooling::forked ? void() : read_times(); };
+  const auto read_last = [](void*) {
+    if (!tooling::forked) read_times();
+  };
   thread_local const std::unique_ptr<void, decltype(read_last)> watch(&hooked, read_last);
 }
 
@@ -159,7 +161,11 @@ void record_times_on_all_queues() {
           }
           if (flags != 0 && (asked[flags] & (times | CL_QUEUE_ON_DEVICE)) != 0) return;
           std::vector<cl_queue_properties> list = asked;
-          flags != 0 ? void(list[flags] |= times) : void(list.insert(list.end(), {CL_QUEUE_PROPERTIES, times}));
+          if (flags != 0) {
+            list[flags] |= times;
+          } else {
+            list.insert(list.end(), {CL_QUEUE_PROPERTIES, times});
+          }
           list.push_back(0);
           if (given) asked.push_back(0);
           queue = next(context, device, list.data(), status);

@@ -18,7 +18,11 @@ class ArgumentList {
   }
   template <std::derived_from<AnyBuffer> Memory, Access Mode>
   void add(const Accessed<Memory, Mode>& accessed) {
-    accessed.part ? void(list_.emplace_back(accessed)) : add_buffer(accessed.memory, Mode);
+    if (accessed.part) {
+      list_.emplace_back(accessed);
+    } else {
+      add_buffer(accessed.memory, Mode);
+    }
   }
   void add_buffer(const AnyBuffer& buffer, Access access) { Internals::borrow(list_.emplace_back(0), buffer, access); }
   /// The kernel gets untyped memory that begins `before` bytes in front of the view.

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <set>
 
+#include "compiler/preprocess/lexer.hpp"
 #include "launch/binding.hpp"
-#include "program/preprocess/lexer.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "algorithms/core/key.hpp"
-#include "program/analysis/builtins.hpp"
+#include "compiler/ir/builtins.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "launch/launcher.hpp"
-#include "launch/slate.hpp"
+#include "launch/queue_scratch.hpp"
 #include "support/internals.hpp"
 #include "support/text.hpp"
 
@@ -76,7 +76,7 @@ bool groups_can_pass_data(const Context& ctx) {
 
 TileState look_back_state(const Context& ctx, std::size_t words, const AnyBuffer& in, const AnyBuffer& out,
                           const After& order) {
-  if (words <= Slate::stamped_words) return slate;
+  if (words <= QueueScratch::stamped_words) return queue_scratch;
   auto state = scratch_buffer<std::uint64_t>(ctx, round_up(words + 1, 2));
   state.set_name("look-back state");
   ctx.fill(state, 0, in_chain(ctx, in, out, order));

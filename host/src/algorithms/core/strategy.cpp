@@ -199,7 +199,7 @@ const Kernel& Strategy::kernel(std::string_view name) const {
 Event Strategy::launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const {
   static const After nothing;
   if (strategies_of(ctx_).rehearsal) return {};
-  LaunchOptions options{.slate = arguments.slate, .brief = is_brief_ && !fitted_->runs_callers_code};
+  LaunchOptions options{.queue_scratch = arguments.queue_scratch, .brief = is_brief_ && !fitted_->runs_callers_code};
   const After* order = arguments.order ? arguments.order : &nothing;
   After gated;
   if (Internals::command(gate_)) {
@@ -213,7 +213,7 @@ Event Strategy::launch_list(std::string_view name, std::size_t groups, const Arg
 }
 
 void Strategy::Arguments::add(const TileState& state) {
-  if (state.is_slate) slate = list.all().size();
+  if (state.is_queue_scratch) queue_scratch = list.all().size();
   list.add_buffer(state.buffer, state.access);
   list.add(0);
 }

@@ -9,7 +9,7 @@
 
 #include "algorithms/core/descriptor.hpp"
 #include "algorithms/core/program_text.hpp"
-#include "program/source.hpp"
+#include "compiler/preprocess/source.hpp"
 
 namespace wavecl::detail {
 
@@ -23,7 +23,7 @@ struct Constant {
   std::int64_t number = 0;
   std::string text;  ///< Unless it is empty, it stands in place of the number.
 };
-using Constants = ShortList<Constant, 8>;
+using ConstantList = ShortList<Constant, 8>;
 
 /// What one call asks to be built.
 struct Recipe {
@@ -32,7 +32,7 @@ struct Recipe {
   std::size_t length;  ///< Of the input. It chooses among the algorithm's tunings.
   Ports ports;
   ShortList<TypeName, 4> types;  ///< The first is `T`.
-  Constants defines{};
+  ConstantList defines{};
   /// The local memory of a group of this size with this many items each. The other members must determine it.
   std::function<std::size_t(std::size_t, std::size_t)> local_bytes{};
   /// Whether it folds its items as it loads them. Then the size of its input, not of `T`, sets how many it takes.
@@ -43,9 +43,10 @@ struct Recipe {
 struct TileState {
   AnyBuffer buffer{};
   Access access = Access::read_write;
-  bool is_slate = false;  ///< The kernel gets its queue's slate instead: see kernels/wavecl/algorithms/slate.cl.
+  bool is_queue_scratch =
+      false;  ///< The kernel gets its queue's queue scratch instead: see kernels/wavecl/algorithms/queue_scratch.cl.
 };
-inline const TileState slate{.is_slate = true};
+inline const TileState queue_scratch{.is_queue_scratch = true};
 
 /// A recipe's kernels, fitted to a device.
 struct Fitted {
@@ -115,7 +116,7 @@ class Strategy {
   struct Arguments {
     ArgumentList list;
     const After* order = nullptr;
-    std::optional<std::size_t> slate;
+    std::optional<std::size_t> queue_scratch;
 
     void add(const Ports& ports) {
       for (const Port* port : ports) list.add(*port);

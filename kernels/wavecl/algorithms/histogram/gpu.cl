@@ -1,5 +1,5 @@
 // histogram and reduce_by_index, for a built-in operation, whose identity is its `start`. The output has been filled,
-// unless the kernel GATHERS or FILLS. In the first case the groups add to the slate's zeros, and the last one writes the
+// unless the kernel GATHERS or FILLS. In the first case the groups add to the queue scratch's zeros, and the last one writes the
 // output. In the second, the groups that start first only fill it, and the others wait for them.
 //
 // Atomics on one address take turns, so values are folded as near as possible. A work-item keeps a fold while its bin
@@ -7,7 +7,7 @@
 // bins get several copies in the table. If the bins do not fit, a slot goes to the first bin that asks for it, which is
 // likely a frequent one, and the others go straight to the output.
 #include <wavecl/algorithms/histogram/atomics.cl>
-#include <wavecl/algorithms/slate.cl>
+#include <wavecl/algorithms/queue_scratch.cl>
 
 #define SLOTS (2 * TILE_SIZE)
 #define CACHED (TILE_SIZE / 4)  // The slots that are used if the bins do not fit.
@@ -88,13 +88,13 @@ INLINE void empty_table(Table table) {
 #include <wavecl/tile/look_back.cl>
 
 // The first `fillers` groups, which are at most GROUP, each fill a part and say so. The others wait to hear from all.
-INLINE void fill_or_wait(Output out, ulong bins, T nothing, uint number, uint fillers, global ulong* slate, uint stamp) {
+INLINE void fill_or_wait(Output out, ulong bins, T nothing, uint number, uint fillers, global ulong* queue_scratch, uint stamp) {
   for (ulong i = number * GROUP + tile_item(); number < fillers && i < bins; i += fillers * GROUP) out[i] = nothing;
   uint unused;
-  if (number >= fillers && tile_item() < fillers) tile_await_filled(slate + 1 + tile_item(), stamp, &unused);
+  if (number >= fillers && tile_item() < fillers) tile_await_filled(queue_scratch + 1 + tile_item(), stamp, &unused);
   tile_fence();
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (number < fillers && tile_item() == 0) tile_publish_filled(slate + 1 + number, stamp, TILE_OWN_TOTAL, 0);
+  if (number < fillers && tile_item() == 0) tile_publish_filled(queue_scratch + 1 + number, stamp, TILE_OWN_TOTAL, 0);
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
@@ -102,23 +102,23 @@ INLINE void fill_or_wait(Output out, ulong bins, T nothing, uint number, uint fi
 
 // A bin that has no elements gets `nothing`.
 KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), ulong n, ulong bins, T nothing, uint fillers,
-                 global ulong* slate, uint stamp) {
+                 global ulong* queue_scratch, uint stamp) {
   local T slots[SLOTS];
   local uint owners[CACHED], ticket;
   const uint copies = bins > SLOTS ? 0 : min(1U << (31 - clz(SLOTS / (uint)bins)), 32U);
-  const Table table = {OPERATION_PORT, GATHERS ? (Output)SLATE_ZEROS(slate) : OUTPUT_PORT, bins, copies, slots, owners};
+  const Table table = {OPERATION_PORT, GATHERS ? (Output)QUEUE_SCRATCH_ZEROS(queue_scratch) : OUTPUT_PORT, bins, copies, slots, owners};
   clear_table(table);
 #if FILLS
-  const uint number = tile_claim(slate, &ticket);
-  fill_or_wait(OUTPUT_PORT, bins, nothing, number, fillers, slate, stamp);
+  const uint number = tile_claim(queue_scratch, &ticket);
+  fill_or_wait(OUTPUT_PORT, bins, nothing, number, fillers, queue_scratch, stamp);
 #else
   const uint number = get_group_id(0);
 #endif
   add_tiles(table, BINS_PORT, INPUT_PORT, number < fillers ? 0 : n, number - fillers, get_num_groups(0) - fillers);
   empty_table(table);
 #if GATHERS
-  const uint count = slate_is_last(slate, &ticket) ? bins : 0;
+  const uint count = is_last_group(queue_scratch, &ticket) ? bins : 0;
   for (uint i = tile_item(); i < count; i += GROUP)
-    OUTPUT_PORT[i] = combine(table.operation, nothing, AS_VALUE(slate_take((global BITS*)table.out + i)));
+    OUTPUT_PORT[i] = combine(table.operation, nothing, AS_VALUE(queue_scratch_take((global BITS*)table.out + i)));
 #endif
 }

@@ -3,13 +3,13 @@
 // both runs out once the tile knows how many earlier elements were kept.
 //
 // REJECTED says where the others go: 0 nowhere, 1 backwards from the end, 2 in order after all kept ones.
-#include <wavecl/algorithms/tally.cl>
+#include <wavecl/algorithms/result_count.cl>
 #include <wavecl/tile/rank.cl>
 
 typedef struct {
   T stage[TILE_SIZE];
   uint counts[TILE_WAVES];
-  Tally tally;
+  ResultCount result_count;
 } Shared;
 
 #if !LOOK_BACK
@@ -68,7 +68,7 @@ KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* st
                     global ulong* total) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
-  const uint tile = own_tile(state, &shared.tally);
+  const uint tile = own_tile(state, &shared.result_count);
   const ulong first = (ulong)tile * TILE_SIZE;
   const uint valid = tile_valid(first, n);
   local T* packed = shared.stage + tile_wave() * TILE_SHARE;
@@ -81,7 +81,7 @@ KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* st
 #endif
   uint earlier_waves;
   const uint in_tile = total_waves(kept, &earlier_waves, &shared);
-  const ulong earlier_tiles = results_before(state, stamp, tile, in_tile, &shared.tally);
+  const ulong earlier_tiles = results_before(state, stamp, tile, in_tile, &shared.result_count);
 
   const ulong before = earlier_tiles + earlier_waves;
   const ulong others_before = first + tile_wave() * TILE_SHARE - before;

@@ -4,7 +4,7 @@
 // With a null `total` the kernel only counts, into `state`. Inputs that are not sorted can give more results than there
 // is `room` for, and those are dropped.
 #include <wavecl/algorithms/sets/rule.cl>
-#include <wavecl/algorithms/tally.cl>
+#include <wavecl/algorithms/result_count.cl>
 #include <wavecl/group.cl>
 
 #define NO_RESULT 0xFFFF
@@ -43,9 +43,9 @@ INLINE uint pack_results(const uint* origins, uint kept, local Stage* stage, loc
 KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* state, uint stamp, global ulong* total) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Stage stage;
-  local Tally tally;
+  local ResultCount result_count;
   const Inputs in = INPUTS_PORT;
-  const uint tile = own_tile(state, &tally);
+  const uint tile = own_tile(state, &result_count);
   const Part part = own_part(in, tile, &stage);
   stage_part(in.first, in.second, part, &stage);
 
@@ -57,7 +57,7 @@ KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* stat
     return;
   }
 
-  const ulong target = results_before(state, stamp, tile, in_tile, &tally);
+  const ulong target = results_before(state, stamp, tile, in_tile, &result_count);
   for (uint i = tile_item(); i < tile_clip(target, room, in_tile); i += GROUP)
     tile_put(OUTPUT_PORT, target + i, stage.keys[stage.origins[i]]);
   if (tile_item() == 0 && tile == get_num_groups(0) - 1) *total = min(target + in_tile, room);

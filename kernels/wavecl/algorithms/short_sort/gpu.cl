@@ -4,7 +4,7 @@
 //
 // With COMPARES the order is the caller's. If it is none, places may be taken twice, so they are checked first.
 #include <wavecl/group.cl>
-#include <wavecl/algorithms/slate.cl>
+#include <wavecl/algorithms/queue_scratch.cl>
 
 #if COMPARES
 
@@ -42,11 +42,11 @@ INLINE bool precedes(Order flip, Entry a, Entry b) {
 
 #include <wavecl/algorithms/short_sort/places.cl>
 
-#define SORT_PARAMETERS RULE, global T *keys, global V *values, uint n, global ulong *slate, uint stamp
-#define SPARE_KEYS ((global T*)(ONE_LAUNCH ? SLATE_LOOSE(slate) : slate))
+#define SORT_PARAMETERS RULE, global T *keys, global V *values, uint n, global ulong *queue_scratch, uint stamp
+#define SPARE_KEYS ((global T*)(ONE_LAUNCH ? QUEUE_SCRATCH_LOOSE(queue_scratch) : queue_scratch))
 #define SPARE_VALUES ((global V*)((global uint4*)SPARE_KEYS + (n * sizeof(T) + 15) / 16))
 
-INLINE void bring_home(global T* restrict keys, global V* restrict values, uint n, global ulong* restrict slate) {
+INLINE void bring_home(global T* restrict keys, global V* restrict values, uint n, global ulong* restrict queue_scratch) {
 #pragma nounroll
   for (uint first = tile_item(); first < n; first += 8 * GROUP) {
     T some_keys[8];
@@ -71,13 +71,13 @@ INLINE void bring_home(global T* restrict keys, global V* restrict values, uint 
 #define TILE_BEFORE(a, b) before(context, a, b)
 #include <wavecl/tile/network.cl>
 
-// Each key has added this and its position to the word for its place, among the slate's zeros.
+// Each key has added this and its position to the word for its place, among the queue scratch's zeros.
 #define ONE_KEY (1U << 16)
 
 // Whether each place has one key, and no two the same.
 INLINE bool is_permutation(global uint* words, uint n, local uint* seen, local ulong* scratch) {
   uint claims[ITEMS];
-  EACH(k, ITEMS) claims[k] = k * GROUP + tile_item() < n ? slate_take(words + k * GROUP + tile_item()) : 0;
+  EACH(k, ITEMS) claims[k] = k * GROUP + tile_item() < n ? queue_scratch_take(words + k * GROUP + tile_item()) : 0;
   for (uint i = tile_item(); i < TILE_SIZE / 32; i += GROUP) seen[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   bool is_sound = true;
@@ -105,27 +105,27 @@ KERNEL sort_few(SORT_PARAMETERS) {
     if (busy) SPARE_KEYS[place] = keys[position];
     if (busy && PAIRS) SPARE_VALUES[place] = value;
 #if COMPARES
-    if (busy) atomic_add((global uint*)SLATE_ZEROS(slate) + place, ONE_KEY + position);
+    if (busy) atomic_add((global uint*)QUEUE_SCRATCH_ZEROS(queue_scratch) + place, ONE_KEY + position);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 #if ONE_LAUNCH
   local uint ticket;
-  if (!slate_is_last(slate, &ticket)) return;
+  if (!is_last_group(queue_scratch, &ticket)) return;
 #if COMPARES
   local uint seen[TILE_SIZE / 32];
-  const uint sorted = is_permutation((global uint*)SLATE_ZEROS(slate), n, seen, scratch) ? n : 0;
-  bring_home(keys, values, sorted, slate);
+  const uint sorted = is_permutation((global uint*)QUEUE_SCRATCH_ZEROS(queue_scratch), n, seen, scratch) ? n : 0;
+  bring_home(keys, values, sorted, queue_scratch);
   barrier(CLK_LOCAL_MEM_FENCE);
   tile_sort_either_keys(few.order, false, 0, keys, n - sorted);
 #else
-  bring_home(keys, values, n, slate);
+  bring_home(keys, values, n, queue_scratch);
 #endif
 #endif
 }
 
 #if !ONE_LAUNCH
-KERNEL fetch_sorted(SORT_PARAMETERS) { bring_home(keys, values, n, slate); }
+KERNEL fetch_sorted(SORT_PARAMETERS) { bring_home(keys, values, n, queue_scratch); }
 #endif
 
 #if !COMPARES && KEY_BYTES == 1 && !PAIRS

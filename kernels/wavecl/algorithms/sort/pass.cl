@@ -247,13 +247,13 @@ INLINE void sort_tile(Tile tile, global T* keys_out, global V* values_out) {
 // and clears the other for the next.
 KERNEL sort_pass(global T* restrict keys, global T* restrict spare_keys, global V* restrict values,
                  global V* restrict spare_values, ulong n, T flip, uint pass, PLAN, global INDEX* status,
-                 global ulong* slate, uint stamp) {
+                 global ulong* queue_scratch, uint stamp) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
   tile_rank_clear(&shared.stage.counts, &shared.cursors);
 #if LOOK_BACK
   const uint passes = plan->passes, turn = popcount(passes & ((1U << pass) - 1));
-  const uint number = tile_claim(slate, &shared.tile);
+  const uint number = tile_claim(queue_scratch, &shared.tile);
   if ((passes >> pass & 1) == 0) return;
   const ulong words = (ulong)get_num_groups(0) * DIGITS;
   for (uint d = tile_item(); d < DIGITS && passes >> pass > 1; d += GROUP)

@@ -1,6 +1,6 @@
 // The first launch of a GPU's radix sort. It counts every digit of every key, and the last group to finish makes a plan
 // of the counts. A pass in which all keys have the same digit would change nothing, and sorted keys need none at all.
-#include <wavecl/algorithms/slate.cl>
+#include <wavecl/algorithms/queue_scratch.cl>
 
 // Copies of each counter, so that neighbouring lanes seldom meet in a bank.
 #define COPIES (KEY_BYTES == 8 ? 2 : KEY_BYTES == 4 ? 4 : 8)
@@ -73,7 +73,7 @@ typedef struct {
   uint ticket, uniform;
 } Survey;
 
-// The totals of all groups are in the slate, and after them whether any key is out of order.
+// The totals of all groups are in the queue scratch, and after them whether any key is out of order.
 INLINE void add_counts(local const uint* counts, bool falls, global INDEX* totals, local ulong* scratch) {
   if (group_any(falls, scratch) && tile_item() == 0) index_add(totals + PASSES * DIGITS, (INDEX)1);
   for (uint i = tile_item(); i < PASSES * DIGITS; i += GROUP) {
@@ -87,8 +87,8 @@ INLINE void add_counts(local const uint* counts, bool falls, global INDEX* total
 INLINE bool take_totals(global INDEX* totals, ulong n, local Survey* survey) {
   INDEX own[(PASSES * DIGITS + GROUP - 1) / GROUP];
   EACH(k, sizeof own / sizeof *own)
-    own[k] = k * GROUP + tile_item() < PASSES * DIGITS ? slate_take(totals + k * GROUP + tile_item()) : 0;
-  const bool is_sorted = tile_item() == 0 && slate_take(totals + PASSES * DIGITS) == 0;
+    own[k] = k * GROUP + tile_item() < PASSES * DIGITS ? queue_scratch_take(totals + k * GROUP + tile_item()) : 0;
+  const bool is_sorted = tile_item() == 0 && queue_scratch_take(totals + PASSES * DIGITS) == 0;
   EACH(k, sizeof own / sizeof *own) {
     const uint i = k * GROUP + tile_item();
     if (i < PASSES * DIGITS) survey->totals[i] = own[k];
@@ -123,10 +123,10 @@ INLINE uint passes_for(uint uniform) {
 // It also clears the `words` status words of the first pass.
 KERNEL make_plan(global T* restrict keys, global T* restrict spare_keys, global V* restrict values,
                  global V* restrict spare_values, ulong n, T flip, global Plan* restrict plan,
-                 global INDEX* restrict status, ulong words, global ulong* slate, uint stamp) {
+                 global INDEX* restrict status, ulong words, global ulong* queue_scratch, uint stamp) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Survey survey;
-  global INDEX* totals = (global INDEX*)SLATE_ZEROS(slate);
+  global INDEX* totals = (global INDEX*)QUEUE_SCRATCH_ZEROS(queue_scratch);
   for (uint i = tile_item(); i < PASSES * DIGITS * COPIES; i += GROUP) survey.counts[i] = 0;
   if (tile_item() == 0) survey.uniform = 0;
   for (ulong i = get_global_id(0); i < words; i += get_global_size(0)) status[i] = 0;
@@ -134,7 +134,7 @@ KERNEL make_plan(global T* restrict keys, global T* restrict spare_keys, global 
 
   const bool falls = count_keys((Arrays){keys, values}, (Arrays){spare_keys, spare_values}, n, flip, survey.counts);
   add_counts(survey.counts, falls, totals, scratch);
-  if (!slate_is_last(slate, &survey.ticket)) return;
+  if (!is_last_group(queue_scratch, &survey.ticket)) return;
 
   const bool is_sorted = take_totals(totals, n, &survey);
   if (tile_item() == 0) plan->passes = is_sorted ? 0 : passes_for(survey.uniform);

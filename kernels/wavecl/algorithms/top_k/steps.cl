@@ -7,8 +7,8 @@
 // Each step of the search ends with one group that `joins` what all have found. With LOOK_BACK that is the last to
 // finish, and otherwise a launch of its own. With LOOK_BACK one launch can also make several steps: the groups take them
 // in the order in which they start, and each waits for the step before its own. The includer gives the work on one tile.
-#include <wavecl/algorithms/slate.cl>
-#include <wavecl/algorithms/tally.cl>
+#include <wavecl/algorithms/queue_scratch.cl>
+#include <wavecl/algorithms/result_count.cl>
 
 #define TILES_PARAMETERS INPUT(restrict), ulong n, T flip, ulong tiles, ulong k, global WORD* bests
 #define EACH_TILE(tile, share) _Pragma("nounroll") for (ulong tile = (share).first; tile < (share).end; ++tile)
@@ -72,11 +72,11 @@ typedef struct {
 #include <wavecl/tile/look_back.cl>
 #include <wavecl/tile/end.cl>
 
-INLINE global ulong* posted_search(global ulong* slate, uint step) { return slate + 1 + step * sizeof(Search) / 4; }
+INLINE global ulong* posted_search(global ulong* queue_scratch, uint step) { return queue_scratch + 1 + step * sizeof(Search) / 4; }
 
 // As slate_is_last, among the groups of one step.
-INLINE bool is_joiner(Task task, uint joins, global ulong* slate, local uint* shared) {
-  global uint* done = (global uint*)(SLATE_ZEROS(slate) + CLASSES);
+INLINE bool is_joiner(Task task, uint joins, global ulong* queue_scratch, local uint* shared) {
+  global uint* done = (global uint*)(QUEUE_SCRATCH_ZEROS(queue_scratch) + CLASSES);
   tile_fence();
   if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   if (tile_item() == 0 && (*shared = atomic_inc(done)) == task.shares - 1) wavecl_store_status(done, 0U);
@@ -87,16 +87,16 @@ INLINE bool is_joiner(Task task, uint joins, global ulong* slate, local uint* sh
 
 #else
 
-INLINE bool is_joiner(Task task, uint joins, global ulong* slate, local uint* shared) { return joins; }
+INLINE bool is_joiner(Task task, uint joins, global ulong* queue_scratch, local uint* shared) { return joins; }
 
 #endif
 
 // What the step before has left.
-INLINE Search search_for(Task task, global const Search* searches, global ulong* slate, uint stamp, local Search* shared) {
+INLINE Search search_for(Task task, global const Search* searches, global ulong* queue_scratch, uint stamp, local Search* shared) {
   if (tile_item() == 0) {
     Search search;
 #if LOOK_BACK
-    if (!task.is_first) tile_await_search(posted_search(slate, task.step - 1), stamp, &search);
+    if (!task.is_first) tile_await_search(posted_search(queue_scratch, task.step - 1), stamp, &search);
     else
 #endif
       search = searches[task.step - 1];
@@ -110,7 +110,7 @@ INLINE Search search_for(Task task, global const Search* searches, global ulong*
 }
 
 // A search that is over ends all later steps too.
-INLINE void end_step(Task task, Search search, global Search* searches, global ulong* slate, uint stamp) {
+INLINE void end_step(Task task, Search search, global Search* searches, global ulong* queue_scratch, uint stamp) {
 #if LOOK_BACK
   tile_fence();
   if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -118,19 +118,19 @@ INLINE void end_step(Task task, Search search, global Search* searches, global u
   for (uint step = task.step + tile_item(); step <= (is_over(search) ? SEARCH_PASSES : task.step); step += GROUP) {
     searches[step] = search;
 #if LOOK_BACK
-    tile_publish_search(posted_search(slate, step), stamp, TILE_OWN_TOTAL, search);
+    tile_publish_search(posted_search(queue_scratch, step), stamp, TILE_OWN_TOTAL, search);
 #endif
   }
   SYNC;
 }
 
-// `all_counts` are zeros, and are left so. With LOOK_BACK they are the slate's.
+// `all_counts` are zeros, and are left so. With LOOK_BACK they are the queue scratch's.
 KERNEL search_rank(TILES_PARAMETERS, global Search* searches, global INDEX* all_counts, uint first_step, uint shares,
-                   uint joins, global ulong* slate, uint stamp) {
+                   uint joins, global ulong* queue_scratch, uint stamp) {
   SCRATCH;
   local uint counts[CLASSES], claimed, ticket;
   local Search shared;
-  const uint number = LOOK_BACK && shares < get_num_groups(0) ? tile_claim(slate, &claimed) : get_group_id(0);
+  const uint number = LOOK_BACK && shares < get_num_groups(0) ? tile_claim(queue_scratch, &claimed) : get_group_id(0);
   const Task task = {first_step + number / shares, number % shares, shares, number < shares};
   const Run share = share_among(task.share, shares, joins ? 0 : tiles);
   Search search = {0, (T)~0UL, k, ULONG_MAX};
@@ -140,12 +140,12 @@ KERNEL search_rank(TILES_PARAMETERS, global Search* searches, global INDEX* all_
       if (tile_item() == 0) store_shared(bests + tile, best);
       SYNC;
     }
-    if (!is_joiner(task, joins, slate, &ticket)) return;
+    if (!is_joiner(task, joins, queue_scratch, &ticket)) return;
     search = start_search(tiles, k, bests, counts, &shared, scratch);
   } else {
-    if (task.step > 1 || bests) search = search_for(task, searches, slate, stamp, &shared);
+    if (task.step > 1 || bests) search = search_for(task, searches, queue_scratch, stamp, &shared);
     if (is_over(search)) return;
-    if (LOOK_BACK) all_counts = (global INDEX*)SLATE_ZEROS(slate);
+    if (LOOK_BACK) all_counts = (global INDEX*)QUEUE_SCRATCH_ZEROS(queue_scratch);
     clear_counts(counts);
     EACH_TILE(tile, share) {
       if (!is_passed_over(bests, tile, search)) count_ranks(TILE_OF(tile), search, counts);
@@ -154,22 +154,22 @@ KERNEL search_rank(TILES_PARAMETERS, global Search* searches, global INDEX* all_
     for (uint c = tile_item(); c < CLASSES; c += GROUP) {
       if (counts[c] != 0) index_add(all_counts + c, (INDEX)counts[c]);
     }
-    if (!is_joiner(task, joins, slate, &ticket)) return;
+    if (!is_joiner(task, joins, queue_scratch, &ticket)) return;
     INDEX own[CLASSES_EACH];
-    EACH_CLASS(q) own[q] = own_class(q) < CLASSES ? slate_take(all_counts + own_class(q)) : 0;
+    EACH_CLASS(q) own[q] = own_class(q) < CLASSES ? queue_scratch_take(all_counts + own_class(q)) : 0;
     search = narrow(search, own, &shared, scratch);
   }
-  end_step(task, search, searches, slate, stamp);
+  end_step(task, search, searches, queue_scratch, stamp);
 }
 
 // Each group counts the winners in its share of the tiles, learns how many come before those, and writes them. `state`
-// serves two tallies, of better elements and of ties. Without LOOK_BACK, a first launch `only_counts` into it.
+// serves two result_counts, of better elements and of ties. Without LOOK_BACK, a first launch `only_counts` into it.
 KERNEL write_winners(TILES_PARAMETERS, global const Search* searches, OUTPUT(restrict), POSITIONS(restrict),
                      uint only_counts, global ulong* state, uint stamp) {
   SCRATCH;
-  local Tally tallies[2];
+  local ResultCount result_counts[2];
   const Search search = searches[SEARCH_PASSES];
-  const uint number = own_tile(state, tallies), groups = get_num_groups(0);
+  const uint number = own_tile(state, result_counts), groups = get_num_groups(0);
   const Run share = share_of(number, tiles);
   ulong counts = 0;
   EACH_TILE(tile, share) {
@@ -181,11 +181,11 @@ KERNEL write_winners(TILES_PARAMETERS, global const Search* searches, OUTPUT(res
     return;
   }
 
-  Winners next = {results_before(state, stamp, number, (uint)counts, tallies), k - search.wanted};
+  Winners next = {results_before(state, stamp, number, (uint)counts, result_counts), k - search.wanted};
 #ifdef WAVE_NATIVE
   if (has_ties(search))
 #endif
-    next.tied += results_before(state + groups, stamp, number, counts >> 32, tallies + 1);
+    next.tied += results_before(state + groups, stamp, number, counts >> 32, result_counts + 1);
   const ulong end = next.better + (uint)counts;
   EACH_TILE(tile, share) {
     const bool is_full = next.better == end && (!has_ties(search) || next.tied >= k);

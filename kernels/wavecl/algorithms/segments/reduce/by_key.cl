@@ -1,5 +1,5 @@
 // reduce_by_key on a GPU. A run's number comes from a count of the cuts before it.
-#include <wavecl/algorithms/tally.cl>
+#include <wavecl/algorithms/result_count.cl>
 
 #if !LOOK_BACK
 #include <wavecl/group.cl>
@@ -46,12 +46,12 @@ INLINE K key_at_cut(Keys keys, uint tile, uint valid, uint cut, local const Stag
 
 KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS_AND_STATE,
                    global ulong* total) {
-  local Tally tally;
+  local ResultCount result_count;
   local Marks shared_marks;
   local SharedLead shared_lead;
   local Stage stage;
   const Operation operation = OPERATION_PORT;
-  Lead lead = {own_tile(state, &tally), LOOK_BACK && state ? state + 1 + get_num_groups(0) : 0, stamp, RECORDS_PORT,
+  Lead lead = {own_tile(state, &result_count), LOOK_BACK && state ? state + 1 + get_num_groups(0) : 0, stamp, RECORDS_PORT,
                &shared_lead};
   const uint valid = tile_valid((ulong)lead.tile * TILE_SIZE, n);
   T values[ITEMS];
@@ -70,7 +70,7 @@ KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(rest
   if (tile_lane() < pieces.own_cuts) key = key_at_cut(KEYS_PORT, lead.tile, valid, tile_lane(), &stage);
   post_open(&lead, edges, pieces.whole);
   const uint runs = pieces.whole.cuts - (valid != TILE_SIZE);
-  const ulong first = results_before(state, stamp, lead.tile, runs - lead.enters, &tally) - lead.enters;
+  const ulong first = results_before(state, stamp, lead.tile, runs - lead.enters, &result_count) - lead.enters;
 #pragma nounroll
   for (uint lowest = tile_lane(); lowest < pieces.own_cuts; lowest += KEYS_AT_ONCE * TILE_LANES) {
     K keys[KEYS_AT_ONCE];

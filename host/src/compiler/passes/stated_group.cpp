@@ -1,0 +1,19 @@
+#include "compiler/passes/stated_group.hpp"
+
+#include <fmt/format.h>
+
+#include "compiler/passes/rewriting.hpp"
+#include "support/math.hpp"
+#include "support/text.hpp"
+
+namespace wavecl::detail {
+
+std::string StatedGroup::refusal(const Study&) { return {}; }
+
+void StatedGroup::apply(Rewriting& work) const {
+  const Definition& source = *work.kernel.source;
+  if (!contains(work.tree.outline.spell({source.whole.begin, source.body.begin}), "reqd_work_group_size"))
+    work.kernel.added_attributes = fmt::format("__attribute__((reqd_work_group_size({}))) ", fmt::join(size, ", "));
+}
+
+}  // namespace wavecl::detail

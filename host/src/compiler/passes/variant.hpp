@@ -1,0 +1,50 @@
+#pragma once
+
+// The list of the passes. A variant is one kernel in a program of its own, after those of them that it turns on. It is
+// never a kernel that calls the original: AMD's compiler aborts the process if it cannot inline that call.
+
+#include "compiler/passes/constants.hpp"
+#include "compiler/passes/known_range.hpp"
+#include "compiler/passes/mask.hpp"
+#include "compiler/passes/narrow_ids.hpp"
+#include "compiler/passes/offsets.hpp"
+#include "compiler/passes/restrict.hpp"
+#include "compiler/passes/share_ids.hpp"
+#include "compiler/passes/stated_group.hpp"
+
+namespace wavecl::detail {
+
+/// By default it is the kernel as written. Its parameters are the kernel's, and then those that the passes add.
+struct Variant {
+  Offsets offsets{};
+  Mask mask{};
+  NarrowIds narrow_ids{};
+  StatedGroup group{};
+  Restrict restricted{};
+  Constants constants{};
+  KnownRange range{};
+  ShareIds share{};
+
+  /// Calls `visit` with each pass, in the order in which they run. What a later one adds comes first in the kernel.
+  template <class Self, class Visit>
+  static void each_pass(Self& self, const Visit& visit) {
+    std::apply([&](auto&... pass) { (visit(pass), ...); },
+               std::tie(self.restricted, self.constants, self.range, self.offsets, self.narrow_ids, self.share,
+                        self.mask, self.group));
+  }
+  /// Calls `visit` with each parameter of each pass.
+  template <class Self, class Visit>
+  static void each_field(Self& self, const Visit& visit) {
+    each_pass(self, [&](auto& pass) { std::apply([&](auto&... field) { (visit(field), ...); }, pass.fields(pass)); });
+  }
+
+  /// Whether it holds only for launches of one kind.
+  bool adapts() const { return is_on(restricted) || is_on(constants) || is_on(range); }
+  /// The work-items that it is launched on, if its range is known.
+  Size3 items() const { return share.items(range.size); }
+  auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
+  /// Differs for different variants.
+  std::string key() const;
+};
+
+}  // namespace wavecl::detail

@@ -1,0 +1,39 @@
+// The queue scratch is memory that each queue keeps, so that a kernel finds its state ready without an earlier launch. What a
+// launch leaves there is of no use to the next, which may be another algorithm's. It has four parts:
+//
+//   a counter, for tile_claim and slate_is_last, which both leave it at 0;
+//   stamped words, for the look-back. Each launch has a stamp of its own, and takes words with any other for empty;
+//   SLATE_ZEROS, which a launch must leave as zeros;
+//   SLATE_LOOSE, where a launch may leave anything.
+//
+// A launch that needs more stamped words than there are gets a buffer of zeros instead, which has only the first two.
+#ifndef WAVECL_QUEUE_SCRATCH_CL
+#define WAVECL_QUEUE_SCRATCH_CL
+
+#include <wavecl/tile/status.cl>
+
+#define QUEUE_SCRATCH_ZEROS(queue_scratch) ((queue_scratch) + 30 * 1024)
+#define QUEUE_SCRATCH_LOOSE(queue_scratch) ((queue_scratch) + 34 * 1024)
+
+// Whether every other group has passed this call. The last one then sees all that they did to global memory before it.
+INLINE bool is_last_group(global ulong* queue_scratch, local uint* shared) {
+  tile_fence();
+  if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  const bool is_last = tile_claim(queue_scratch, shared) == get_num_groups(0) - 1;
+  tile_fence();
+  return is_last;
+}
+
+// Reads one of the zeros that has been added to, and makes it 0 again.
+TILE_OVERLOAD uint queue_scratch_take(global uint* word) {
+  const uint value = wavecl_load_status(word);
+  wavecl_store_status(word, 0U);
+  return value;
+}
+TILE_OVERLOAD ulong queue_scratch_take(global ulong* word) {
+  const ulong value = wavecl_load_status(word);
+  wavecl_store_status(word, 0UL);
+  return value;
+}
+
+#endif
