@@ -116,6 +116,9 @@ TEST_SUITE("adapt") {
         {"if (n < 0) *(global int*)(size_t)b[0] = a[i]; }", "", "not its arguments"},
         {"if (n < 0) *(global ulong*)a = (ulong)b; }", "", "the pointer 'b' goes"},
         {"a[i] = as_float(b[i]) * 3.0f; }", "-cl-fast-relaxed-math", "with -cl-fast-relaxed-math"},
+        {"a[i] = 99 + isnan(as_float(b[i])); }", "-cl-finite-math-only", "with -cl-finite-math-only"},
+        {"float z = n > 2 ? 0.0f : 1.0f; a[i] = as_int(as_float(b[i]) + z); }", "-cl-no-signed-zeros",
+         "could change its sign"},
         {"for (int k = 0; k < n; k++) a[i] += k * 0.3f; }", "", "near line 1 could round differently"}};
     for (const auto& [body, options, reason] : cases) {
       const Kernel kernel = ctx.compile(start + body, {.options = options}).kernel("k");
@@ -126,6 +129,31 @@ TEST_SUITE("adapt") {
       const std::string what = std::string(body).append(": ").append(said);
       CHECK_MESSAGE(is_right, what);
     }
+  }
+
+  TEST_CASE("an option leaves out only what it permits") {
+    const Context ctx = adapting_context("eager");
+    for (const std::string options : {"-cl-finite-math-only", "-cl-no-signed-zeros", "-cl-strict-aliasing"}) {
+      const Kernel kernel = ctx.compile(
+                                   "kernel void k(global float* a, global const float* b) { size_t i = "
+                                   "get_global_id(0); a[i] += b[i] * b[i]; }",
+                                   {.options = options})
+                                .kernel("k");
+      const auto a = ctx.buffer(std::vector<float>{1, 2});
+      ctx.launch(kernel, {2}, a, ctx.buffer(std::vector<float>{3, 4}));
+      CHECK(a.read() == std::vector<float>{10, 18});
+      CHECK_MESSAGE(contains(ctx.plan(kernel, {2}).adaptation, "restrict"), options);
+    }
+  }
+
+  TEST_CASE("a halo counts as a part of its view when overlaps are sought") {
+    if (simulated()) return skip("on a simulator, a view has no memory around it");
+    const Context ctx = adapting_context("eager");
+    const Kernel kernel = ctx.compile(rereading_source).kernel("k");
+    const auto data = ctx.buffer(std::vector<int>{0, 5, 0, 0});
+    ctx.launch(kernel, {1}, data.view(0, 1), data.view(1, 3));
+    CHECK(data.read() == std::vector<int>{0, 6, 0, 6});
+    CHECK_FALSE(contains(ctx.plan(kernel, {1}).adaptation, "restrict"));
   }
 
   TEST_CASE("integers of every type keep their values as constants, but not one that is changed or is data") {

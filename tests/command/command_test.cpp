@@ -61,6 +61,37 @@ TEST_SUITE("command") {
     }
   }
 
+  TEST_CASE("build says which kernels are unproven, and why") {
+    const TempDir dir;
+    dir.write("k.cl",
+              "kernel void plain(global int* a) { *a = 1; }\n"
+              "kernel void odd(global int* a) { int x __attribute__((unheard_of)) = 1; *a = x; }");
+    const auto kernels = command(dir, "build %/k.cl --json").json()["kernels"];
+    CHECK((kernels[0]["proven"] == true && !kernels[0].contains("why") && kernels[1]["proven"] == false));
+    CHECK(contains(kernels[1]["why"].get<std::string>(), "'unheard_of'"));
+    const std::string said = command(dir, "build %/k.cl").out;
+    CHECK((contains(said, "k.cl:2, unproven") && contains(said, "'unheard_of'") && !contains(said, "cooperative")));
+  }
+
+  TEST_CASE("--emit writes a variant that builds and gives the same, and WAVECL_DUMP the tree after each pass") {
+    const TempDir dir;
+    dir.write("k.cl",
+              "kernel void k(global int* x, global int* y, int n) { int own = x[n]; y[get_global_id(0)] += own; }");
+    const std::string launch = " k --global 4 x=iota:4 y=iota:4 n=2 --print y";
+    const std::map<std::string, std::string> settings{
+        {"WAVECL_ADAPT", "eager"}, {"WAVECL_CACHE_DIR", dir.path / "cache"}, {"WAVECL_DUMP", dir.path / "dump"}};
+    CHECK(command(dir, "run %/k.cl --emit %/ran.cl" + launch, settings).out == "y: 2 3 4 5\n");
+    const std::string variant = slurp(dir.path / "ran.cl");
+    CHECK_MESSAGE((contains(variant, "restrict x") && contains(variant, "int own = x[")), variant);
+    CHECK(command(dir, "run %/ran.cl" + launch).out == "y: 2 3 4 5\n");
+    std::string dumped;
+    for (const auto& file : files_in(dir.path / "dump")) dumped += file.filename().string() + " ";
+    CHECK_MESSAGE((contains(dumped, "parsed") && contains(dumped, "restrict") && contains(dumped, "constants")),
+                  dumped);
+    command(dir, "run %/k.cl --emit %/ran.cl" + launch, {{"WAVECL_ADAPT", "off"}});
+    CHECK_FALSE(contains(slurp(dir.path / "ran.cl"), "restrict"));
+  }
+
   TEST_CASE("devices, build and cache list what there is") {
     const TempDir dir;
     const std::map<std::string, std::string> own{{"WAVECL_CACHE_DIR", dir.path}};

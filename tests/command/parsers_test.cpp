@@ -69,6 +69,7 @@ TEST_SUITE("host") {
   TEST_CASE("expressions follow C, and refuse what has no value") {
     CHECK(cli::evaluate("2 + 3 * (4 - N) % 5 << 1", {{"N", 1}}) == 12);
     CHECK(cli::evaluate("N == 0 || 8 / N >= 2 && !(N < -1)", {{"N", 0}}) == 1);
+    CHECK(cli::evaluate("010--N", {{"N", -3}}) == 7);
     for (const std::string& text : std::vector<std::string>{"1/0", "1 +", "(1", "M", "1 2", "1<<63",
                                                             "9223372036854775807+1", std::string(100'000, '(')}) {
       CHECK_THROWS_AS(cli::evaluate(text, {}), ArgumentError);

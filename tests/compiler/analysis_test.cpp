@@ -27,7 +27,7 @@ TEST_SUITE("host") {
         {"void s(); kernel void k() { s(); } void s() { sub_group_reduce_add(1); }", KernelClass::cooperative},
         {"__attribute__((vec_type_hint(int))) kernel void k() __attribute__((x)) { asm(\"\"); }",
          KernelClass::cooperative},
-        {"kernel void k(global int* a) { int x __attribute__((vendor_hint(2))) = 1; *a = x; }", KernelClass::free},
+        {"__attribute__((vendor_hint(2))) kernel void k(global int* a) { *a = 1; }", KernelClass::free},
         {R"(kernel void k(global uint* a) { asm("add.u32 %0, %1, 1;" : "=r"(*a) : "r"(a[1])); })", KernelClass::free},
         {R"(kernel void k(global uint* a) { asm("mov.u32 %0, %%laneid;" : "=r"(*a)); })", KernelClass::cooperative},
         {R"(kernel void k(global uint* a) { asm("bar.sync 0;"); })", KernelClass::cooperative},

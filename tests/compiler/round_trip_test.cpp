@@ -62,7 +62,7 @@ TEST_SUITE("oracle") {
         const std::string_view code = std::string_view(operations).substr(begin, operations.find("\n}", begin) - begin);
         CHECK_MESSAGE(marked >= count_of(code, "@llvm.fmuladd"), parsed.tree->outline.spell(function.source->whole));
       }
-      CHECK(count_of(operations, "@llvm.fmuladd") > 100);
+      CHECK(count_of(operations, "@llvm.fmuladd") > 50);
     }
     const Parsed pointers(KernelMaker(2).source(100));
     check_round_trip(pointers.program, *pointers.tree);

@@ -1,5 +1,7 @@
 #include "compiler/analysis/rounding.hpp"
 
+#include <fmt/core.h>
+
 #include "compiler/sources.hpp"
 
 using namespace testing;
@@ -65,8 +67,11 @@ TEST_SUITE("host") {
   }
 
   TEST_CASE("code that is too long to follow is taken to round in every way") {
-    std::string body = "float z = 0; ";
-    for (int depth = 0; depth < 100; ++depth) body += "while (n--) ";
-    CHECK(risks_of(body + "z += a[i];", false) == "folded quotient afar nearby ");
+    // Each function calls the one before it twice.
+    std::string source = "float f0(float x) { return x; }";
+    for (int i = 1; i <= 40; ++i) source += fmt::format("float f{0}(float x) {{ return f{1}(f{1}(x)); }}", i, i - 1);
+    const Parsed parsed(source + "kernel void k(global float* a) { *a = f40(*a); }");
+    const detail::Rounding found = find_rounding(*parsed.tree, parsed.kernel(), false);
+    CHECK((found.folded && found.folded_quotient && found.fused_afar && found.fused_nearby));
   }
 }

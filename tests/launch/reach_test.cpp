@@ -76,9 +76,13 @@ TEST_SUITE("runtime") {
     const std::string kernel = "kernel void k(global B* b, B one) { b->mass += one.mass; }";
     Buffer<Body> bodies = ctx.buffer(std::vector<Body>{{2.5F, 7}});
     const Kernel swapped = kernel_of(ctx, "typedef struct { int id; float mass; } B;" + kernel);
-    check_error<ArgumentError>([&] { ctx.launch(swapped, {1}, bodies, Body{1, 1}); }, {"'b'", "float mass", "int id"});
+    check_error<ArgumentError>(
+        [&] {
+          ctx.launch(swapped, {1}, bodies, Body{1, 1});
+        },
+        {"'b'", "float 'mass'", "int 'id'"});
     check_error<ArgumentError>([&] { ctx.launch(swapped, {1}, read_write(bodies), Body{1, 1}); }, {"'b'"});
-    check_error<ArgumentError>([&] { ctx.launch(swapped, {1}, nullptr, Body{1, 1}); }, {"'one'", "float mass"});
+    check_error<ArgumentError>([&] { ctx.launch(swapped, {1}, nullptr, Body{1, 1}); }, {"'one'", "float 'mass'"});
     ctx.launch(kernel_of(ctx, "typedef struct { float mass; uint number; } B;" + kernel), {1}, bodies, Body{1, 1});
     CHECK(bodies.read()[0].mass == 3.5F);
 

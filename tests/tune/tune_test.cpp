@@ -19,7 +19,7 @@ constexpr const char* scale_source = R"(
 #endif
 kernel void scale(global const float* in, global float* out) {
   for (int k = 0; k < (WORK == 4 ? 3 : WORK); ++k) out[get_global_id(0) * WORK + k] = 2 * in[get_global_id(0) * WORK + k];
-  if (WORK == 8 && get_global_id(0) == 0) out[4096] = 1;
+  if (WORK == 8 && get_global_id(0) == 0) out[in[0] < 1e30f ? 4096 : 0] = 1;
 })";
 
 TuneResult tune_saxpy(const Context& ctx, std::size_t n, const TuneOptions& options = {.max_trials = 3}) {

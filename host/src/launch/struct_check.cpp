@@ -14,7 +14,7 @@ void StructCheck::compare(std::size_t parameter, const StructLayout& given) {
   const std::string mismatch = is_comparable ? first_mismatch(describe_last_type(declare_struct(given)), declared) : "";
   if (!mismatch.empty()) {
     throw ArgumentError(fmt::format(
-        "{}: a {} was passed, and {}. Give both the same members, as wavecl::declaration_of<{}>() does for a source.",
+        "{}: a {} was passed, but {}. Give both the same members, as wavecl::declaration_of<{}>() does for a source.",
         subject(kernel_, parameter), given.name, mismatch, given.name));
   }
   accepted_[parameter].store(&given, std::memory_order_relaxed);

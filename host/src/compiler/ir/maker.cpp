@@ -258,6 +258,10 @@ Expr* Maker::promoted(Expr* operand) {
   return is_known_number(*operand->type) ? converted(operand, common_type(*operand->type, *operand->type)) : operand;
 }
 
+Expr* Maker::balanced(Expr* operand, const CType* common) {
+  return converted(common->is_real() && !common->is_vector() ? promoted(value(operand)) : operand, common);
+}
+
 Expr* Maker::as_offset(Expr* index) {
   if (!index->type->is_integer() || index->type->scalar >= Scalar::i64) return index;
   return converted(index, number_type(index->type->is_signed() ? Scalar::i64 : Scalar::u64));
@@ -312,8 +316,8 @@ Expr* Maker::binary(std::string_view mark, Expr* left, Expr* right) {
     common = common_type(*left->type, *left->type);
     if (!left->type->is_vector()) right = promoted(right);
   } else if (is_known_number(*common) && (!is_logical || common->is_vector())) {
-    left = converted(left, common);
-    right = converted(right, common);
+    left = balanced(left, common);
+    right = balanced(right, common);
   }
   Expr* made =
       node(ExprKind::binary, is_logical || is_comparison(mark) ? truth_type(*common) : common, {left, right}, mark);
@@ -334,7 +338,7 @@ Expr* Maker::update(std::string_view mark, Expr* target, Expr* source) {
       own.is_pointer() ? &own : common_type(own, source && !is_shift(mark) ? *source->type : own);
   if (source) {
     source = own.is_pointer()                                   ? as_offset(source)
-             : is_known_number(*computed_in) && !is_shift(mark) ? converted(source, computed_in)
+             : is_known_number(*computed_in) && !is_shift(mark) ? balanced(source, computed_in)
                                                                 : value(source);
   }
   Expr* made =
@@ -357,8 +361,8 @@ Expr* Maker::choice(Expr* test, Expr* yes, Expr* no) {
              (test->type->is_vector() || (test->type->is(TypeKind::number) && !is_known_number(*test->type)))) {
     type = number_type(Scalar::untyped);
   } else if (is_known_number(*type)) {
-    yes = converted(yes, type);
-    no = converted(no, type);
+    yes = balanced(yes, type);
+    no = balanced(no, type);
   }
   Expr* made = node(ExprKind::choice, type, {value(test), yes, no});
   if (test->constant && yes->constant && no->constant)

@@ -69,6 +69,8 @@ class Maker {
  private:
   Expr* conversion(Expr* operand, const CType* to);
   Expr* promoted(Expr* operand);
+  /// The usual arithmetic conversions, of one operand.
+  Expr* balanced(Expr* operand, const CType* common);
   Expr* as_offset(Expr* index);
   Expr* pointer_arithmetic(std::string_view mark, Expr* left, Expr* right);
   void note_fusion(Expr& sum, const CType& computed_in) const;

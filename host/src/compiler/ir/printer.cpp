@@ -9,7 +9,7 @@ namespace wavecl::detail {
 namespace {
 
 /// How tightly an expression holds together. The binary operators lie between `choice` and `prefix`.
-enum Binding : std::uint8_t {
+enum Precedence : std::uint8_t {
   sequence_binding,
   assignment_binding,
   choice_binding,

@@ -4,8 +4,8 @@
 //
 //   static constexpr std::string_view name;
 //   static auto fields(auto& self);            a tuple of its parameters, for keys and for the builder
-//   static std::string refusal(const Study&);  what speaks against it for this kernel, completing "since ..."; or
-//   nothing void apply(Rewriting&) const;
+//   static std::string refusal(const Study&);  empty, or what speaks against it here, completing "since ..."
+//   void apply(Rewriting&) const;
 //
 // `Variant` lists them.
 
