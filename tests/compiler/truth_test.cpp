@@ -11,10 +11,10 @@ using namespace testing;
 
 namespace {
 
-constexpr Size3 origin{2, 1, 0};
-constexpr Size3 size{8, 6, 1};
-constexpr Size3 group{4, 2, 1};
-constexpr std::size_t items = size[0] * size[1];
+constexpr Size3 traced_origin{2, 1, 0};
+constexpr Size3 traced_size{8, 6, 1};
+constexpr Size3 traced_group{4, 2, 1};
+constexpr std::size_t traced_items = traced_size[0] * traced_size[1];
 
 /// Statements with no undefined behaviour, around one `SPOT(index, value)`. Every loop ends within a few turns.
 class BodyMaker {
@@ -83,20 +83,23 @@ class BodyMaker {
   int depth_ = 0;
 };
 
-constexpr const char* helpers =
+constexpr const char* traced_helpers =
     "int twice(int v) { return v + v; } void set(int* p, int v) { *p = v; } constant int data[8] = {5, 0, 3, 9, 1, 1, "
     "7, 2};\n";
 
 /// What one work-item did at the spot.
-struct Seen {
+struct Visited {
   cl_int visits, lowest, highest, value;
 };
 
-std::vector<Seen> run(const Context& ctx, const Kernel& kernel, int which, int n, int m) {
-  std::vector<Seen> seen(items, Seen{0, INT32_MAX, INT32_MIN, 0});
-  Buffer<Seen> buffer = ctx.buffer(seen);
-  ctx.launch(kernel, Range{size[0], size[1]}.offset(origin[0], origin[1]).local(group[0], group[1]), buffer, which, n,
-             m);
+std::vector<Visited> run_traced(const Context& ctx, const Kernel& kernel, int which, int n, int m) {
+  std::vector<Visited> seen(traced_items, Visited{0, INT32_MAX, INT32_MIN, 0});
+  Buffer<Visited> buffer = ctx.buffer(seen);
+  ctx.launch(kernel,
+             Range{traced_size[0], traced_size[1]}
+                 .offset(traced_origin[0], traced_origin[1])
+                 .local(traced_group[0], traced_group[1]),
+             buffer, which, n, m);
   return buffer.read();
 }
 
@@ -107,11 +110,11 @@ TEST_SUITE("oracle") {
     const int count = detail::parse_number<int>(environment("WAVECL_TEST_SOURCES")).value_or(400);
     std::vector<std::string> bodies;
     std::string recorder =
-        std::string(helpers) +
-        "typedef struct { int visits, lowest, highest, value; } Seen;\n"
+        std::string(traced_helpers) +
+        "typedef struct { int visits, lowest, highest, value; } Visited;\n"
         "#define SPOT(i, v) seen->visits++, seen->lowest = min(seen->lowest, (int)(i)), seen->highest = "
         "max(seen->highest, (int)(i)), seen->value = v\n"
-        "kernel void k(global Seen* seen, int which, int n, int m) {\n"
+        "kernel void k(global Visited* seen, int which, int n, int m) {\n"
         "seen += (get_global_id(1) - 1) * 8 + get_global_id(0) - 2;\nswitch (which) {\n";
     for (int seed = 0; seed < count; ++seed)
       recorder += fmt::format("case {}: {{ {} }} break;\n", seed, bodies.emplace_back(BodyMaker(seed).body()));
@@ -124,7 +127,7 @@ TEST_SUITE("oracle") {
     for (int seed = 0; seed < count; ++seed) {
       const std::string& body = bodies[static_cast<std::size_t>(seed)];
       INFO(body);
-      const Parsed parsed(std::string(helpers) +
+      const Parsed parsed(std::string(traced_helpers) +
                           "#define SPOT(i, v) a[i] = v\nkernel void k(global int* a, int n, int m) {" + body + "}");
       const detail::KernelFacts facts = parsed.facts();
       REQUIRE(facts.unproven == "");
@@ -137,13 +140,13 @@ TEST_SUITE("oracle") {
       });
       for (const std::array<int, 2>& given : {std::array{5, 3}, std::array{0, -2}, std::array{2, 40}}) {
         CAPTURE(given[0]);
-        const std::vector<Seen> seen = run(ctx, kernel, seed, given[0], given[1]);
+        const std::vector<Visited> seen = run_traced(ctx, kernel, seed, given[0], given[1]);
         const std::array<std::uint64_t, 3> arguments{0, static_cast<std::uint64_t>(given[0]),
                                                      static_cast<std::uint64_t>(given[1])};
-        const detail::LaunchValues launch{origin, size, group, arguments};
+        const detail::LaunchValues launch{traced_origin, traced_size, traced_group, arguments};
         for (const detail::Address& access : addresses.accesses) {
           const auto range = detail::range_of(addresses, access, launch);
-          CHECK(std::ranges::all_of(seen, [&](const Seen& item) {
+          CHECK(std::ranges::all_of(seen, [&](const Visited& item) {
             return item.visits == 0 ||
                    (range && range->begin <= 4.0 * item.lowest && 4.0 * item.highest + 4 <= range->end);
           }));
@@ -151,7 +154,8 @@ TEST_SUITE("oracle") {
           for (const bool is_highest : {false, true}) {
             const auto witness = detail::find_witness(addresses, access, launch, is_highest);
             if (!witness) continue;
-            const Seen& item = seen.at((witness->id[1] - origin[1]) * size[0] + witness->id[0] - origin[0]);
+            const Visited& item =
+                seen.at((witness->id[1] - traced_origin[1]) * traced_size[0] + witness->id[0] - traced_origin[0]);
             CHECK((item.visits > 0 && 4.0 * item.lowest <= witness->bytes.begin &&
                    witness->bytes.begin <= 4.0 * item.highest));
             ++witnessed;
@@ -160,9 +164,10 @@ TEST_SUITE("oracle") {
         // The last value is of the same turn only where no loop is around the spot.
         if (detail::contains(body, "j += 2") || detail::contains(body, "j++") || detail::contains(body, "--j"))
           continue;
-        for (std::size_t i = 0; i < items; ++i) {
+        for (std::size_t i = 0; i < traced_items; ++i) {
           for (std::size_t other = 0; other < i && seen[i].visits != 0; ++other) {
-            const int differ = (i % size[0] != other % size[0] ? 1 : 0) | (i / size[0] != other / size[0] ? 2 : 0);
+            const int differ = (i % traced_size[0] != other % traced_size[0] ? 1 : 0) |
+                               (i / traced_size[0] != other / traced_size[0] ? 2 : 0);
             if (seen[other].visits != 0 && (differ & varying) == 0 && seen[i].value != seen[other].value)
               FAIL("work-items ", i, " and ", other, " differ");
           }

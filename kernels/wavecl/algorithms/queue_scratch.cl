@@ -1,7 +1,7 @@
-// The queue scratch is memory that each queue keeps, so that a kernel finds its state ready without an earlier launch. What a
-// launch leaves there is of no use to the next, which may be another algorithm's. It has four parts:
+// The queue scratch is memory that each queue keeps, so that a kernel finds its state ready without an earlier launch.
+// What a launch leaves there is of no use to the next, which may be another algorithm's. It has four parts:
 //
-//   a counter, for tile_claim and slate_is_last, which both leave it at 0;
+//   a counter, for tile_claim and is_last_group, which both leave it at 0;
 //   stamped words, for the look-back. Each launch has a stamp of its own, and takes words with any other for empty;
 //   SLATE_ZEROS, which a launch must leave as zeros;
 //   SLATE_LOOSE, where a launch may leave anything.

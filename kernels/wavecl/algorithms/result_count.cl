@@ -16,7 +16,9 @@ typedef struct {
 #include <wavecl/tile/look_back.cl>
 #include <wavecl/tile/end.cl>
 
-INLINE uint own_tile(global ulong* state, local ResultCount* result_count) { return tile_claim(state, &result_count->tile); }
+INLINE uint own_tile(global ulong* state, local ResultCount* result_count) {
+  return tile_claim(state, &result_count->tile);
+}
 
 INLINE ulong results_before(global ulong* state, uint stamp, uint tile, uint in_tile, local ResultCount* result_count) {
   const ulong earlier = tile_look_back_kept(state, stamp, tile, in_tile, &result_count->earlier);

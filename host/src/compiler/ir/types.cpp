@@ -66,13 +66,13 @@ std::size_t CType::most_alignment() const {
 const CType* number_type(Scalar scalar, std::size_t width) {
   constexpr std::size_t scalars = static_cast<std::size_t>(Scalar::f64) + 1;
   constexpr std::size_t widths = 17;
-  struct Numbers {
+  struct NumberTypes {
     std::array<std::array<std::string, widths>, scalars> names;
     std::array<std::array<CType, widths>, scalars> types;
   };
   // Never destroyed, since a program may be built while the process exits.
-  static const Numbers& all = *[] {
-    auto* numbers = new Numbers;
+  static const NumberTypes& all = *[] {
+    auto* numbers = new NumberTypes;
     for (auto& row : numbers->types) row.fill({CType::Kind::number});
     for (auto s = static_cast<std::size_t>(Scalar::i8); s < scalars; ++s) {
       for (const std::uint8_t w : {1, 2, 3, 4, 8, 16}) {

@@ -47,11 +47,6 @@ void Listing::add(const Token& token) {
   append(token);
 }
 
-void Listing::insert(std::string_view text) {
-  text_.append(" ").append(text);
-  last_end_ = nullptr;
-}
-
 void Listing::move_to(const Token* place, std::size_t indent) {
   constexpr std::size_t widest_indent = 80;
   const bool has_text = text_.size() != line_start_;

@@ -19,8 +19,6 @@ class Listing {
   void append(const Token& token);
   /// Starts the line that `place` is on, even if that is the current one.
   void start_line(const Token& place);
-  /// Adds text of WaveCL's own to the current line.
-  void insert(std::string_view text);
   /// Goes on with text that belongs at `place`: after a space if that is on the current line, and otherwise on its own,
   /// `indent` columns in. Without a place it always gets a new line.
   void move_to(const Token* place, std::size_t indent);

@@ -1,6 +1,6 @@
 // histogram and reduce_by_index, for a built-in operation, whose identity is its `start`. The output has been filled,
-// unless the kernel GATHERS or FILLS. In the first case the groups add to the queue scratch's zeros, and the last one writes the
-// output. In the second, the groups that start first only fill it, and the others wait for them.
+// unless the kernel GATHERS or FILLS. In the first case the groups add to the queue scratch's zeros, and the last
+// one writes the output. In the second, the groups that start first only fill it, and the others wait for them.
 //
 // Atomics on one address take turns, so values are folded as near as possible. A work-item keeps a fold while its bin
 // stays the same, and then adds that to its group's table in local memory, which is added to the output at the end. Few
@@ -88,7 +88,8 @@ INLINE void empty_table(Table table) {
 #include <wavecl/tile/look_back.cl>
 
 // The first `fillers` groups, which are at most GROUP, each fill a part and say so. The others wait to hear from all.
-INLINE void fill_or_wait(Output out, ulong bins, T nothing, uint number, uint fillers, global ulong* queue_scratch, uint stamp) {
+INLINE void fill_or_wait(Output out, ulong bins, T nothing, uint number, uint fillers,
+                         global ulong* queue_scratch, uint stamp) {
   for (ulong i = number * GROUP + tile_item(); number < fillers && i < bins; i += fillers * GROUP) out[i] = nothing;
   uint unused;
   if (number >= fillers && tile_item() < fillers) tile_await_filled(queue_scratch + 1 + tile_item(), stamp, &unused);
@@ -106,7 +107,8 @@ KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), ulong n
   local T slots[SLOTS];
   local uint owners[CACHED], ticket;
   const uint copies = bins > SLOTS ? 0 : min(1U << (31 - clz(SLOTS / (uint)bins)), 32U);
-  const Table table = {OPERATION_PORT, GATHERS ? (Output)QUEUE_SCRATCH_ZEROS(queue_scratch) : OUTPUT_PORT, bins, copies, slots, owners};
+  const Table table = {OPERATION_PORT, GATHERS ? (Output)QUEUE_SCRATCH_ZEROS(queue_scratch) : OUTPUT_PORT,
+                       bins, copies, slots, owners};
   clear_table(table);
 #if FILLS
   const uint number = tile_claim(queue_scratch, &ticket);

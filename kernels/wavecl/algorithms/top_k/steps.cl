@@ -72,7 +72,9 @@ typedef struct {
 #include <wavecl/tile/look_back.cl>
 #include <wavecl/tile/end.cl>
 
-INLINE global ulong* posted_search(global ulong* queue_scratch, uint step) { return queue_scratch + 1 + step * sizeof(Search) / 4; }
+INLINE global ulong* posted_search(global ulong* queue_scratch, uint step) {
+  return queue_scratch + 1 + step * sizeof(Search) / 4;
+}
 
 // As slate_is_last, among the groups of one step.
 INLINE bool is_joiner(Task task, uint joins, global ulong* queue_scratch, local uint* shared) {
@@ -92,7 +94,8 @@ INLINE bool is_joiner(Task task, uint joins, global ulong* queue_scratch, local 
 #endif
 
 // What the step before has left.
-INLINE Search search_for(Task task, global const Search* searches, global ulong* queue_scratch, uint stamp, local Search* shared) {
+INLINE Search search_for(Task task, global const Search* searches, global ulong* queue_scratch, uint stamp,
+                         local Search* shared) {
   if (tile_item() == 0) {
     Search search;
 #if LOOK_BACK
