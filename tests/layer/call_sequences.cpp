@@ -35,6 +35,7 @@ struct World : plain::Stage {
 };
 
 /// A buffer, with what it will hold once its last command has ended.
+// NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws from a move only if a release fails.
 struct Held {
   cl::Buffer buffer;
   Words words;
@@ -312,7 +313,7 @@ class Player {
                       Triple{width * word_bytes, rows, slices}, pitch * word_bytes, pitch * (rows + 1) * word_bytes,
                       host_pitch * word_bytes, std::size_t{0}, lent.words.data(), after(held), &lent.event);
     };
-    call([&](auto... all) {
+    call([&](const auto&... all) {
       return reads ? queue().enqueueReadBufferRect(all...) : queue().enqueueWriteBufferRect(all...);
     });
     ran(lent, {&held}, blocks);

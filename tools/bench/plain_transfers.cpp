@@ -75,8 +75,8 @@ class PlainTransfers {
 
   void time(const std::string& name, const Call& call) {
     Trial trial;
-    for (double total = 0; trial.times.size() < 25 && (trial.times.size() < 3 || total < 0.3e6);
-         total += trial.times.back()) {
+    while (trial.times.size() < 3 ||
+           (trial.times.size() < 25 && std::reduce(trial.times.begin(), trial.times.end()) < 0.3e6)) {
       const auto start = std::chrono::steady_clock::now();
       check(call(), name);
       check(queue_.finish(), name);

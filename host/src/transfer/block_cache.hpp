@@ -73,7 +73,7 @@ class BlockCache {
   };
   using Alike = std::deque<typename std::list<Entry>::iterator>;
 
-  Spare remove(Alike& alike, typename Alike::iterator place) {
+  Spare remove(Alike& alike, const typename Alike::iterator& place) {
     const auto entry = *place;
     Spare spare = std::move(entry->spare);
     bytes_ -= entry->bytes;

@@ -3,8 +3,8 @@
 //
 //   a counter, for tile_claim and is_last_group, which both leave it at 0;
 //   stamped words, for the look-back. Each launch has a stamp of its own, and takes words with any other for empty;
-//   SLATE_ZEROS, which a launch must leave as zeros;
-//   SLATE_LOOSE, where a launch may leave anything.
+//   QUEUE_SCRATCH_ZEROS, which a launch must leave as zeros;
+//   QUEUE_SCRATCH_LOOSE, where a launch may leave anything.
 //
 // A launch that needs more stamped words than there are gets a buffer of zeros instead, which has only the first two.
 #ifndef WAVECL_QUEUE_SCRATCH_CL

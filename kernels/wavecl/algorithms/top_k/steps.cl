@@ -76,7 +76,7 @@ INLINE global ulong* posted_search(global ulong* queue_scratch, uint step) {
   return queue_scratch + 1 + step * sizeof(Search) / 4;
 }
 
-// As slate_is_last, among the groups of one step.
+// As is_last_group, among the groups of one step.
 INLINE bool is_joiner(Task task, uint joins, global ulong* queue_scratch, local uint* shared) {
   global uint* done = (global uint*)(QUEUE_SCRATCH_ZEROS(queue_scratch) + CLASSES);
   tile_fence();
