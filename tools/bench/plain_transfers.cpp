@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "bench/harness.hpp"
 #include "command/process.hpp"

@@ -15,6 +15,11 @@ function(wavecl_sources target folder pattern)
   get_filename_component(group ${folder} NAME)
   if(WAVECL_UNITY_BY_TARGET)
     set(group all)
+    # The library's compiler stays apart. It is the longest job of a build otherwise, and clang-tidy's search for
+    # escaping exceptions would never end, since it follows each path from a destructor into the recursive parser.
+    if(folder MATCHES "^src/compiler/")
+      set(group compiler)
+    endif()
   endif()
   target_sources(${target} PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})

@@ -126,7 +126,7 @@ auto follow_command(Next next, cl_command_queue queue, Args... rest) {
   std::tuple arguments(rest...);
   add_memory<Tag>(use, arguments);
   const Transfer transfer = transfer_of<Tag>(arguments);
-  if constexpr (WAVECL_IS(MapBuffer) || WAVECL_IS(MapImage)) {
+  if constexpr (WAVECL_IS(MapBuffer) || WAVECL_IS(MapImage)) {  // NOLINT(misc-redundant-expression)
     cl_int status = CL_SUCCESS;
     cl_int* const wanted = std::exchange(std::get<cl_int*>(arguments), &status);
     void* address = nullptr;

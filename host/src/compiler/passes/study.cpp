@@ -113,7 +113,7 @@ std::string Study::against_licence(const Rounding& found) const {
   const auto with = [](std::string_view licence) {
     return fmt::format("with {} its arithmetic could round differently", licence);
   };
-  if (found.arithmetic == 0) return {};
+  if (found.arithmetic == 0 && !survey().tests_for_infinity) return {};
   if (quirks_.flushes_denormals) return with("a device that flushes denormals");
   const std::string all_options = options_ + options_from_environment(quirks_);
   bool is_value = false;
