@@ -4,8 +4,6 @@
 
 namespace wavecl::detail {
 
-using Fold = Estimate::Fold;
-
 void RoundingRules::note_operand(const Estimate& operand) {
   note(found.arithmetic);
   if (operand.is_unsteady()) note(found.signed_zero);
@@ -22,15 +20,15 @@ void RoundingRules::note_free_sum(const Estimate& a, const Estimate& b) {
 
 /// A product that is written into a sum is always fused with it, unless a factor vanishes.
 void RoundingRules::note_fused_sum(const Estimate& left, const Estimate& right, const Estimate& addend) {
-  if (left.fold == Fold::any && !left.plain) note_free_sum(right, addend);
-  if (right.fold == Fold::any && !right.plain) note_free_sum(left, addend);
+  if (left.fold == Estimate::Fold::any && !left.plain) note_free_sum(right, addend);
+  if (right.fold == Estimate::Fold::any && !right.plain) note_free_sum(left, addend);
 }
 
 Estimate RoundingRules::multiply(const Estimate& a, const Estimate& b) {
   for (const Estimate* operand : {&a, &b}) note_operand(*operand);
   Estimate value = a.with(b);
   value.fold = std::min(a.fold, b.fold);
-  if (value.fold == Fold::any && !value.literal) note(found.folded);
+  if (value.fold == Estimate::Fold::any && !value.literal) note(found.folded);
   note_fused_sum(a, b, {});
   value.product = value.literal ? 0 : stretch;
   return value;
@@ -39,15 +37,15 @@ Estimate RoundingRules::multiply(const Estimate& a, const Estimate& b) {
 Estimate RoundingRules::divide(const Estimate& a, const Estimate& b) {
   for (const Estimate* operand : {&a, &b}) note_operand(*operand);
   Estimate value = a.with(b);
-  value.fold = std::min(a.fold, b.fold) == Fold::none ? Fold::none : a.fold;
-  if (b.is_unsteady() || (a.is_unsteady() && a.fold == Fold::any)) note(found.folded_quotient);
+  value.fold = std::min(a.fold, b.fold) == Estimate::Fold::none ? Estimate::Fold::none : a.fold;
+  if (b.is_unsteady() || (a.is_unsteady() && a.fold == Estimate::Fold::any)) note(found.folded_quotient);
   value.product = value.literal ? 0 : stretch;
   return value;
 }
 
 Estimate RoundingRules::sum(const Estimate& a, const Estimate& b) {
   Estimate value = a.with(b);
-  if (std::min(a.fold, b.fold) == Fold::none) value.fold = Fold::none;
+  if (std::min(a.fold, b.fold) == Estimate::Fold::none) value.fold = Estimate::Fold::none;
   value.product = 0;
   return value;
 }
@@ -78,20 +76,21 @@ void RoundingRules::call(std::string_view name, Numerics numerics, std::span<con
   note(found.arithmetic);
   for (const Estimate& operand : operands) note_operand(operand);
   if (numerics == Numerics::multiply_add && operands.size() == 3) {
-    value.fold =
-        std::min(multiply(operands[0], operands[1]).fold, operands[2].fold) == Fold::none ? Fold::none : Fold::any;
+    value.fold = std::min(multiply(operands[0], operands[1]).fold, operands[2].fold) == Estimate::Fold::none
+                     ? Estimate::Fold::none
+                     : Estimate::Fold::any;
     note_fused_sum(operands[0], operands[1], operands[2]);
   } else if (numerics >= Numerics::multiply_add) {
     note(found.library);
     // These give an exact result for zero, wherever it is computed.
     const bool takes_zero = numerics == Numerics::root || name == "exp" || name == "tanh" || name == "log";
     for (const Estimate& operand : operands) {
-      if (operand.is_unsteady() && !(takes_zero && operand.fold == Fold::zero)) note(found.folded);
+      if (operand.is_unsteady() && !(takes_zero && operand.fold == Estimate::Fold::zero)) note(found.folded);
       if (numerics == Numerics::approximate) note_free_sum(operand, {});
     }
-    if (std::ranges::count(operands, Fold::none, &Estimate::fold) != 0) value.fold = Fold::none;
+    if (std::ranges::count(operands, Estimate::Fold::none, &Estimate::fold) != 0) value.fold = Estimate::Fold::none;
   }
-  if (value.fold == Fold::zero && numerics != Numerics::root) value.fold = Fold::any;
+  if (value.fold == Estimate::Fold::zero && numerics != Numerics::root) value.fold = Estimate::Fold::any;
   if (numerics != Numerics::passes) value.product = numerics == Numerics::approximate ? stretch : 0;
 }
 

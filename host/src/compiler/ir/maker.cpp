@@ -67,6 +67,7 @@ std::size_t lanes_named(std::string_view name, std::size_t width) {
 const Expr& bare(const Expr& operand) {
   const bool is_idle = (operand.is(ExprKind::unary) && operand.text == "+") ||
                        (operand.is(ExprKind::convert) && operand.type->is_same_number(*operand[0].type));
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): nodes live in the tree.
   return is_idle ? bare(operand[0]) : operand;
 }
 
