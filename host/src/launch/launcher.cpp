@@ -286,7 +286,7 @@ std::shared_ptr<const Launcher::Prepared> Launcher::prepare_anew(const Call& cal
   const std::string& addresses = call.built.info.facts.addresses;
   if (!addresses.empty() && !device.quirks.simulator && !Internals::state(call.kernel.program()).is_own()) {
     if (!state.addresses) state.addresses = std::make_shared<const Addresses>(decode_addresses(addresses));
-    prepared->reach.emplace(call.built.info, state.addresses, call.range.origin(),
+    prepared->reach.emplace(call.built.info.parameters.size(), state.addresses, call.range.origin(),
                             running_items(call.range, prepared->plan, prepared->route), prepared->plan.group);
   }
   const PlainLaunch plain{

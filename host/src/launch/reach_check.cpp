@@ -51,12 +51,9 @@ bool holds(const ByteRange& outer, const ByteRange& inner) {
 
 }  // namespace
 
-ReachCheck::ReachCheck(const KernelInfo& kernel, std::shared_ptr<const Addresses> addresses, const Size3& origin,
+ReachCheck::ReachCheck(std::size_t parameters, std::shared_ptr<const Addresses> addresses, const Size3& origin,
                        const Size3& size, const Size3& group)
-    : kernel_(kernel),
-      addresses_(std::move(addresses)),
-      launch_{origin, size, group, {}},
-      pointers_(kernel.parameters.size()) {
+    : addresses_(std::move(addresses)), launch_{origin, size, group, {}}, pointers_(parameters) {
   for (const Address& access : addresses_->accesses) pointers_.at(access.parameter).accesses.push_back(&access);
   for (Pointer& pointer : pointers_) pointer.integers = integers_of(*addresses_, pointer.accesses);
 }

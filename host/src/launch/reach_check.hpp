@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "compiler/analysis/kernel_info.hpp"
 #include "compiler/analysis/reach.hpp"
 #include "launch/binding.hpp"
 #include "memory/intervals.hpp"
@@ -13,9 +12,9 @@ namespace wavecl::detail {
 /// plan, from any thread, and works only when it meets integers that it has not seen lately.
 class ReachCheck {
  public:
-  /// `size` counts every work-item that runs. The kernel must outlive it.
-  ReachCheck(const KernelInfo& kernel, std::shared_ptr<const Addresses> addresses, const Size3& origin,
-             const Size3& size, const Size3& group);
+  /// `size` counts every work-item that runs.
+  ReachCheck(std::size_t parameters, std::shared_ptr<const Addresses> addresses, const Size3& origin, const Size3& size,
+             const Size3& group);
 
   /// The bytes of a view's buffer that the kernel may read through it: the view's own, and any halo around them.
   /// Throws `ArgumentError` if the kernel is certain to write outside the view, or to read outside the buffer.
@@ -42,7 +41,6 @@ class ReachCheck {
   std::array<Extremes, 2> find_certain(const Pointer& pointer, std::span<const Bound> arguments) const;
   [[noreturn]] void refuse(const Witness& witness, bool is_write, const AnyBuffer& view) const;
 
-  const KernelInfo& kernel_;
   std::shared_ptr<const Addresses> addresses_;
   LaunchValues launch_;
   mutable std::mutex mutex_;
