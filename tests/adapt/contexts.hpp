@@ -8,6 +8,11 @@ namespace testing {
 
 using detail::contains;
 
+/// WAVECL_TEST_SEED gives other kernels, and WAVECL_TEST_SCALE more of them.
+inline std::size_t test_number(const char* name) {
+  return detail::parse_number<std::size_t>(environment(name)).value_or(1);
+}
+
 inline Context adapting_context(const std::string& mode, const std::filesystem::path& cache = "") {
   return Context(shared_context().native(), {.cache_dir = cache, .record_graph = true, .adapt = mode});
 }

@@ -10,9 +10,6 @@ namespace {
 using namespace testing;
 using Style = KernelGenerator::Style;
 
-/// WAVECL_TEST_SEED gives other kernels, and WAVECL_TEST_SCALE more of them.
-std::size_t test_number(const char* name) { return detail::parse_number<std::size_t>(environment(name)).value_or(1); }
-
 struct GeneratedLaunch {
   Range range{1};
   /// For `a`, `b` and `out`: which of three buffers, and the element that the view starts at.
@@ -56,8 +53,11 @@ class Twins {
     detail::Adaptation& opening = policy_of(eager).opening;
     opening = {random.below(5) != 0, random.below(5) != 0};
     const Range range = any_range(style);
-    if (random.below(2) == 0)
-      opening.share = {2 + random.below(3), random.below(range.dimensions()), random.below(2) == 0};
+    if (random.below(2) == 0) {
+      const std::size_t ids = 2 + random.below(3);
+      opening.jam.shape.tile.at(random.below(range.dimensions())) = ids;
+      opening.jam.shape.spread = random.below(2) == 0;
+    }
     if (random.below(3) == 0)
       opening.group = {random.one_of<std::size_t>({8, 32}), range.dimensions() == 1 ? 1U : 4U, 1};
     return {.range = range, .n = random.one_of({0, 1, 2, 3, 4, 7}), .m = random.one_of({1, 2, 5, 9}), .step = 1};

@@ -16,13 +16,14 @@ class Dice {
   std::size_t below(std::size_t count) { return engine_() % count; }
   std::string pick(const std::vector<std::string>& choices) { return choices[below(choices.size())]; }
 
-  /// One of the choices, in which each `$` and a letter is replaced by `make(letter)`.
-  template <class Make>
-  std::string fill(const std::vector<std::string>& choices, const Make& make) {
-    const std::string pattern = pick(choices);
+  /// One of `choices(kind, is_deep)`, in which each `$` and a letter is replaced likewise. Beyond the depth `deep`, the
+  /// choices must lead to an end.
+  template <class Choices>
+  std::string expand(char kind, int deep, const Choices& choices) {
+    const std::string pattern = pick(choices(kind, deep < 1));
     std::string text;
     for (std::size_t i = 0; i < pattern.size(); ++i)
-      text += pattern[i] == '$' ? make(pattern[++i]) : pattern.substr(i, 1);
+      text += pattern[i] == '$' ? expand(pattern[++i], deep - 1, choices) : pattern.substr(i, 1);
     return text;
   }
 
@@ -44,12 +45,7 @@ class MacroSoup {
   }
 
  private:
-  std::string make(char kind) {
-    const bool deep = ++depth_ > 5;
-    std::string text = dice_.fill(choices(kind, deep), [this](char next) { return make(next); });
-    --depth_;
-    return text;
-  }
+  std::string make(char kind) { return dice_.expand(kind, 5, choices); }
 
   static std::vector<std::string> choices(char kind, bool deep) {
     switch (kind) {
@@ -94,7 +90,6 @@ class MacroSoup {
   }
 
   Dice dice_;
-  int depth_ = 0;
 };
 
 /// Valid kernels `k0`, `k1` and so on, which pass pointers about and reach built-ins through macros and helpers.
@@ -134,12 +129,7 @@ class KernelMaker {
   }
 
  private:
-  std::string make(char kind) {
-    const bool deep = ++depth_ > 4;
-    std::string text = dice_.fill(choices(kind, deep), [this](char next) { return make(next); });
-    --depth_;
-    return text;
-  }
+  std::string make(char kind) { return dice_.expand(kind, 4, choices); }
 
   static std::vector<std::string> choices(char kind, bool deep) {
     if (kind == 'P' && deep) return {"a", "b", "c", "p"};
@@ -181,7 +171,6 @@ class KernelMaker {
   }
 
   Dice dice_;
-  int depth_ = 0;
 };
 
 }  // namespace testing

@@ -23,12 +23,7 @@ class BodyMaker {
   std::string body() { return "int x = get_global_id(0), y = get_global_id(1), t = n, j = 1; " + make('B'); }
 
  private:
-  std::string make(char kind) {
-    const bool deep = ++depth_ > 3;
-    std::string text = dice_.fill(choices(kind, deep), [this](char next) { return make(next); });
-    --depth_;
-    return text;
-  }
+  std::string make(char kind) { return dice_.expand(kind, 3, choices); }
 
   static std::vector<std::string> choices(char kind, bool deep) {
     switch (kind) {
@@ -80,7 +75,6 @@ class BodyMaker {
   }
 
   Dice dice_;
-  int depth_ = 0;
 };
 
 constexpr const char* traced_helpers =

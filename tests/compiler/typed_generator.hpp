@@ -31,12 +31,7 @@ class TypedKernelMaker {
   }
 
  private:
-  std::string make(char kind) {
-    const bool deep = ++depth_ > 4;
-    std::string text = dice_.fill(choices(kind, deep), [this](char next) { return make(next); });
-    --depth_;
-    return text;
-  }
+  std::string make(char kind) { return dice_.expand(kind, 4, choices); }
 
   static std::vector<std::string> choices(char kind, bool deep) {
     switch (kind) {
@@ -115,7 +110,6 @@ class TypedKernelMaker {
   }
 
   Dice dice_;
-  int depth_ = 0;
 };
 
 }  // namespace testing

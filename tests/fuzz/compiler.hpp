@@ -42,9 +42,20 @@ inline bool compiles(const std::string& text) {
   const Quirks quirks;
   const KernelSource source{program, kernel, profile, quirks, ""};
   adapted.restricted.pointers = find_legality(source).pointers;
+  const auto jammed = [&](const JamShape& shape) {
+    return Variant{.group = {{2, 1, 1}},
+                   .restricted = adapted.restricted,
+                   .range = adapted.range,
+                   .flat = {true},
+                   .hidden = {true},
+                   .sums = {true},
+                   .split = {shape.lanes > 1},
+                   .ahead = {4, true},
+                   .jam = {shape, 3, true, true}};
+  };
   bool has_variant = false;
   for (const Variant& variant :
-       {Variant{{true}}, Variant{{true}, {2}, {true}}, adapted, Variant{.range = adapted.range, .share = {2}}}) {
+       {Variant{{true}}, Variant{{true}, {2}, {true}}, adapted, jammed({{4, 2, 1}, 0, 4}), jammed({{2, 2, 1}})}) {
     try {
       has_variant = !variant_source(source, variant).empty() || has_variant;
     } catch (const BuildError&) {  // A pass may refuse.

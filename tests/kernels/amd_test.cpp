@@ -3,6 +3,7 @@
 #include "compiler/parse/parse.hpp"
 #include "compiler/passes/run.hpp"
 #include "device/wave_probe.hpp"
+#include "jam/variants.hpp"
 #include "kernels/programs.hpp"
 #include "program/compiler.hpp"
 
@@ -40,11 +41,8 @@ std::map<std::string, std::string> variants_of_a_large_kernel() {
     return detail::variant_source({program, kernel, card_profile("gfx90a"), {}, ""}, variant);
   };
   return {{"masked, with offsets", cut({{true}, {1}, {true}})},
-          {"adapted", cut({.group = {{128, 1, 1}},
-                           .restricted = {1},
-                           .constants = {{{2, 77}}},
-                           .range = {{100'003, 1, 1}},
-                           .share = {2}})}};
+          {"adapted",
+           cut({.group = {{128, 1, 1}}, .restricted = {1}, .constants = {{{2, 77}}}, .range = {{100'003, 1, 1}}})}};
 }
 
 }  // namespace
@@ -117,6 +115,15 @@ TEST_SUITE("amd") {
         CHECK(
             compile_or_fail({"k.cl", {}, variant.second, {.options = "-cl-opt-disable -O0"}}, target).at("k").spilled >
             0);
+      }
+    }
+  }
+
+  TEST_CASE("the jammed variants that a card gets first compile without spills, at both widths of a wave") {
+    for (const std::string target : {"gfx90a", "gfx1100"}) {
+      for (const auto& variant : jammed_for(card_profile(target))) {
+        INFO(variant.first, " for ", target);
+        CHECK(compile_or_fail({"k.cl", {}, variant.second, {}}, target).at(variant.first).spilled == 0);
       }
     }
   }

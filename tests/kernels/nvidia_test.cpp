@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include "jam/variants.hpp"
 #include "kernels/programs.hpp"
 #include "program/compiler.hpp"
 
@@ -51,6 +52,17 @@ TEST_SUITE("nvidia") {
       CHECK(contains(output.ptx, ".entry"));
       CHECK_FALSE(calls_a_function(output.ptx));
       CHECK_FALSE(uses_private_memory(output.ptx));
+    }
+  }
+
+  TEST_CASE("the jammed variants that Hopper gets first compile, with wide loads where they run ahead") {
+    const Profile card = card_profile("sm_90");
+    for (const auto& variant : jammed_for(card)) {
+      const NvidiaOutput output = compile_for_nvidia({"k.cl", {}, variant.second, {}}, card);
+      INFO(variant.first, output.log);
+      CHECK(contains(output.ptx, ".entry"));
+      CHECK_FALSE(uses_private_memory(output.ptx));
+      CHECK(contains(output.ptx, ".v4.f32") == (variant.first != "find_edges"));
     }
   }
 

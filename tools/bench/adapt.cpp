@@ -25,24 +25,70 @@ Workload workload_named(const Bench& bench, std::string_view name) {
   return *std::ranges::find(all, name, &Workload::name);
 }
 
-/// Returns the speed over plain OpenCL's.
-double measure_kernel(Bench& bench, const Context& ctx, const cl::Program& program, const Workload& workload) {
+struct Gains {
+  double first = 1;  ///< Of the first variant that is built, or 1 if that is no faster.
+  double last = 1;
+};
+
+std::vector<Contender> contenders(const Context& ctx, const OurLaunch& ours, const PlainLaunch& plain) {
+  return {{"WaveCL", [&] { ours.run(); }, [&] { ctx.finish(); }},
+          {"plain OpenCL", [&] { plain.run(); }, [&] { plain.finish(); }}};
+}
+
+/// Over plain OpenCL. `eager` is a context that may spend nothing, and so stays with its first variant.
+Gains measure_kernel(Bench& bench, const Context& ctx, const Context& eager, const Workload& workload,
+                     const std::string& name) {
   const std::vector<Workload::Value> values = workload.arguments();
-  const OurLaunch ours(ctx, workload, values);
+  const cl::Program program(ctx.native(), std::string(*kernel_file(workload.file)));
+  tooling::check(program.build(), "build");
   const PlainLaunch plain(ctx, program, workload, values);
+  const std::vector<Workload::Bytes> expected = plain.results(values);
+  const std::size_t launches = bench.on_cpu() ? 4 : 20;
+
+  const OurLaunch first(eager, workload, values);
+  verify(first.results(values) == expected, name);
+  const std::vector<double> seconds = Bench::race(contenders(eager, first, plain), launches, 9);
+
+  const OurLaunch ours(ctx, workload, values);
   const Clock::time_point start = Clock::now();
   do {
     for (int i = 0; i < 32; ++i) ours.run();
     ctx.finish();
   } while (tooling::is_adapting(ctx, ours.kernel) && Clock::now() - start < 60s);
   const double warming = seconds_since(start);
-  verify(ours.results(values) == plain.results(values), workload.name);
-  bench.compare({.name = workload.name,
-                 .note = fmt::format("after {:.1f} s, {}", warming, ctx.plan(ours.kernel, ours.range).adaptation)},
-                {{"WaveCL", [&] { ours.run(); }, [&] { ctx.finish(); }},
-                 {"plain OpenCL", [&] { plain.run(); }, [&] { plain.finish(); }}},
-                bench.on_cpu() ? 4 : 20);
-  return bench.rows.back().peers[0].second / bench.rows.back().value;
+  verify(ours.results(values) == expected, name);
+  bench.compare({.name = name,
+                 .note = fmt::format("{:.2f} at first; after {:.1f} s, {}", seconds[1] / seconds[0], warming,
+                                     ctx.plan(ours.kernel, ours.range).adaptation)},
+                contenders(ctx, ours, plain), launches);
+  return {std::max(seconds[1] / seconds[0], 1.0), bench.rows.back().peers[0].second / bench.rows.back().value};
+}
+
+void measure_adapting(Bench& bench, Sizes sizes) {
+  const cli::ScratchFolder folder;
+  const Context ctx(bench.ctx.native(), {.cache_dir = folder.path(), .adapt = "auto"});
+  // As in a program that has been running for a long time. Each kernel still has to pay for its own builds.
+  tooling::credit_adapting(ctx, 1e6);
+  const Context eager(bench.ctx.native(), {.cache_dir = "", .adapt = "eager"});
+  tooling::credit_adapting(eager, -1e6);
+  std::vector<Workload> all = workloads(bench.on_cpu(), sizes);
+  std::ranges::copy(varied_workloads(bench.on_cpu(), sizes, ctx.profile().doubles), std::back_inserter(all));
+  const std::string_view suffix = sizes == Sizes::odd ? ", odd sizes" : "";
+  std::map<std::string, std::vector<double>> gains;
+  for (const Workload& workload : all) {
+    const Gains gain = measure_kernel(bench, ctx, eager, workload, fmt::format("{}{}", workload.name, suffix));
+    for (const std::string& set : {std::string("all"), workload.file}) gains[set].push_back(gain.last);
+    if (workload.file == all[0].file)
+      gains[workload.accumulates ? "sums in memory" : "the others"].push_back(gain.last);
+    gains["first variants"].push_back(gain.first);
+  }
+  for (const auto& [name, list] : gains) {
+    double logarithms = 0;
+    for (const double gain : list) logarithms += std::log(gain);
+    bench.add({fmt::format("mean, {}{}", name, suffix), list.size(),
+               std::exp(logarithms / static_cast<double>(list.size())), "x"});
+  }
+  bench.add({fmt::format("worst{}", suffix), 0, std::ranges::min(gains["all"]), "x"});
 }
 
 /// The share of a long run that goes on comparisons, those of the search included.
@@ -71,26 +117,8 @@ double time_process(const Bench& bench, std::string_view kernel, std::size_t lau
 
 }  // namespace
 
-void measure_adapting(Bench& bench) {
-  const cli::ScratchFolder folder;
-  const Context ctx(bench.ctx.native(), {.cache_dir = folder.path(), .adapt = "auto"});
-  // As in a program that has been running for a long time. Each kernel still has to pay for its own builds.
-  tooling::credit_adapting(ctx, 1e6);
-  const cl::Program program(ctx.native(), std::string(*kernel_file("ordinary.cl")));
-  tooling::check(program.build(), "build");
-  std::map<std::string, std::vector<double>> gains;
-  for (const Workload& workload : workloads(bench.on_cpu())) {
-    const double gain = measure_kernel(bench, ctx, program, workload);
-    gains["all"].push_back(gain);
-    gains[workload.accumulates ? "sums in memory" : "the others"].push_back(gain);
-  }
-  for (const auto& [name, list] : gains) {
-    double logarithms = 0;
-    for (const double gain : list) logarithms += std::log(gain);
-    bench.add({"mean, " + name, list.size(), std::exp(logarithms / static_cast<double>(list.size())), "x"});
-  }
-  bench.add({"worst", 0, std::ranges::min(gains["all"]), "x"});
-}
+void measure_adapting(Bench& bench) { measure_adapting(bench, Sizes::round); }
+void measure_adapting_at_odd_sizes(Bench& bench) { measure_adapting(bench, Sizes::odd); }
 
 void measure_comparisons(Bench& bench) {
   for (const char* kernel : {"matrix_product", "tiled_product", "wide_triad"})

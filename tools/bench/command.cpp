@@ -40,6 +40,7 @@ int bench_command(const Options& options) {
                                                                     {"runtime", measure_runtime},
                                                                     {"tuner", measure_tuner},
                                                                     {"adapt", measure_adapting},
+                                                                    {"adapt-odd", measure_adapting_at_odd_sizes},
                                                                     {"processes", measure_processes},
                                                                     {"calls", measure_calls},
                                                                     {"under-adapt", measure_under_adapt},

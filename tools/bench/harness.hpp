@@ -83,6 +83,7 @@ void measure_starts(Bench& bench);
 /// What each process of `measure_starts` does.
 void measure_one_start(Bench& bench, bool plainly, std::size_t n);
 void measure_adapting(Bench& bench);
+void measure_adapting_at_odd_sizes(Bench& bench);
 void measure_comparisons(Bench& bench);
 void measure_processes(Bench& bench);
 /// What each process of `measure_processes` does.

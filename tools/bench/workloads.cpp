@@ -16,7 +16,7 @@ Bytes bytes_of(const std::vector<T>& items) {
   return {bytes.begin(), bytes.end()};
 }
 Bytes reals(int count) { return bytes_of(random_reals(static_cast<std::size_t>(count))); }
-Bytes noise(int bytes) { return bytes_of(random_words(static_cast<std::size_t>(bytes) / 4)); }
+Bytes noise(int bytes) { return bytes_of(random_words((static_cast<std::size_t>(bytes) + 3) / 4)); }
 Bytes below(int limit, int count) {
   Words words = random_words(static_cast<std::size_t>(count));
   for (std::uint32_t& word : words) word %= static_cast<std::uint32_t>(limit);
@@ -36,8 +36,18 @@ std::pair<Bytes, std::vector<int>> sparse_rows(int rows) {
   return {bytes_of(starts), targets};
 }
 
-Range line(int size) { return Range{size}.local(256); }
-Range plane(int width, int height) { return Range{width, height}.local(32, 8); }
+Bytes doubles(int count) {
+  const std::vector<float> values = random_reals(static_cast<std::size_t>(count));
+  return bytes_of(std::vector<double>(values.begin(), values.end()));
+}
+
+int multiple(int size, int of) { return (size + of - 1) / of * of; }
+// A range is rounded up to whole groups, and the kernel tests its ids.
+Range line(int size) { return Range{multiple(size, 256)}.local(256); }
+Range plane(int width, int height) { return Range{multiple(width, 32), multiple(height, 8)}.local(32, 8); }
+
+/// An odd number about a twelfth below the size.
+int sized(int size, Sizes sizes) { return sizes == Sizes::round ? size : (size - size / 12) | 1; }
 
 Range without_group(const Kernel& kernel, const Range& range) {
   const Size3& size = range.size();
@@ -49,15 +59,17 @@ Range without_group(const Kernel& kernel, const Range& range) {
 
 }  // namespace
 
-std::vector<Workload> workloads(bool for_cpu) {
-  const int n = for_cpu ? 192 : 1024;      // The side of a matrix that is multiplied by another.
-  const int side = for_cpu ? 1024 : 4096;  // Of any other matrix, and of an image.
-  const int cube = for_cpu ? 128 : 256;
-  const int count = for_cpu ? 1 << 17 : 1 << 21;
-  const int points = for_cpu ? 1 << 15 : 1 << 20;
-  const int bodies = for_cpu ? 1024 : 32768;
+std::vector<Workload> workloads(bool for_cpu, Sizes sizes) {
+  const int n = sized(for_cpu ? 192 : 1024, sizes);      // The side of a matrix that is multiplied by another.
+  const int m = n / 32 * 32;                             // The same, for a kernel that does not test its ids.
+  const int side = sized(for_cpu ? 1024 : 4096, sizes);  // Of any other matrix, and of an image.
+  const int cube = sized(for_cpu ? 128 : 256, sizes);
+  const int count = sized(for_cpu ? 1 << 17 : 1 << 21, sizes);
+  const int points = sized(for_cpu ? 1 << 15 : 1 << 20, sizes);
+  const int bodies = sized(for_cpu ? 1024 : 32768, sizes) / 256 * 256;
   const int area = side * side;
-  const int groups = for_cpu ? 64 : 1024;
+  const int quads = multiple(area / 4, 256);
+  const int groups = sized(for_cpu ? 64 : 1024, sizes);
   return {
       {"matrix_product", plane(n, n),
        [=] { return Values{reals(n * n), reals(n * n), reals(n * n), 1.5F, 0.5F, n, n, n}; }, true},
@@ -82,9 +94,9 @@ std::vector<Workload> workloads(bool for_cpu) {
          return Values{reals(area), reals(side), reals(side), side, side};
        },
        true},
-      {"plain_product", plane(n, n),
+      {"plain_product", plane(m, m),
        [=] {
-         return Values{reals(n * n), reals(n * n), reals(n * n), n};
+         return Values{reals(m * m), reals(m * m), reals(m * m), m};
        }},
       {"convolve_3x3", plane(side, side),
        [=] {
@@ -92,7 +104,7 @@ std::vector<Workload> workloads(bool for_cpu) {
        }},
       {"convolve", plane(side, side / 2),
        [=] { return Values{reals(area / 2), reals(25), reals(area / 2), side, side / 2, 2}; }},
-      {"diffuse_3d", Range{cube, cube, cube}.local(32, 8, 1),
+      {"diffuse_3d", Range{multiple(cube, 32), multiple(cube, 8), cube}.local(32, 8, 1),
        [=] {
          return Values{reals(cube * cube * cube), reals(cube * cube * cube), 0.1F, cube};
        }},
@@ -121,23 +133,74 @@ std::vector<Workload> workloads(bool for_cpu) {
        [=] {
          return Values{noise(area), noise(area), side, side};
        }},
-      {"tiled_product", Range{n, n}.local(16, 16),
+      {"tiled_product", Range{m, m}.local(16, 16),
        [=] {
-         return Values{reals(n * n), reals(n * n), reals(n * n), n};
+         return Values{reals(m * m), reals(m * m), reals(m * m), m};
        }},
       {"group_sums", line(256 * groups),
        [=] {
          return Values{reals(area), reals(groups), area};
        }},
-      {"wide_triad", line(area / 4),
+      {"wide_triad", line(quads),
        [=] {
-         return Values{reals(area), reals(area), reals(area), 0.3F};
+         return Values{reals(4 * quads), reals(4 * quads), reals(4 * quads), 0.3F};
        }},
   };
 }
 
+std::vector<Workload> varied_workloads(bool for_cpu, Sizes sizes, bool has_doubles) {
+  const int view = sized(for_cpu ? 256 : 2048, sizes);   // The side of an image whose every pixel is much work.
+  const int side = sized(for_cpu ? 1024 : 4096, sizes);  // Of any other.
+  const int count = sized(for_cpu ? 1 << 16 : 1 << 22, sizes);
+  const int area = side * side;
+  const float pitch = 1.0F / static_cast<float>(view);
+  std::vector<Workload> all{
+      {"escape_times", plane(view, view),
+       [=] { return Values{noise(4 * view * view), -2.0F, -1.5F, 3 * pitch, view, view, 200}; }},
+      {"option_prices", line(count),
+       [=] { return Values{reals(count), reals(count), reals(count), reals(count), 0.02F, 0.3F, count}; }},
+      {"step_life", line(area),
+       [=] {
+         return Values{noise(area), noise(area), side, side};
+       }},
+      {"push_particles", line(count),
+       [=] {
+         return Values{reals(4 * count), 0.01F, 20, count};
+       }},
+      {"shade_spheres", plane(view, view),
+       [=] { return Values{reals(4 * 24), reals(4 * view * view), pitch, 24, view, view}; }},
+      {"relax_doubles", plane(side, side),
+       [=] {
+         return Values{doubles(area), doubles(area), doubles(area), side, side};
+       }},
+      {"median_3x3", plane(side, side),
+       [=] {
+         return Values{noise(area), noise(area), side, side};
+       }},
+      {"filter_signal", line(count / 8),
+       [=] {
+         return Values{reals(count), reals(31), reals(count), 31, count};
+       }},
+      {"scan_groups", line(4 * count),
+       [=] {
+         return Values{below(1000, 4 * count), noise(16 * count), 4 * count};
+       }},
+      {"count_hits", line(count / 4),
+       [=] {
+         return Values{noise(count), noise(count), 100, count / 4};
+       }},
+      {"match_lengths", line(area),
+       [=] {
+         return Values{noise(area), noise(16), noise(area), 16, area};
+       }},
+  };
+  std::erase_if(all, [&](const Workload& each) { return !has_doubles && each.name == "relax_doubles"; });
+  for (Workload& each : all) each.file = "varied.cl";
+  return all;
+}
+
 OurLaunch::OurLaunch(const Context& ctx, const Workload& workload, const Values& values)
-    : kernel(ctx.compile(*kernel_file("ordinary.cl")).kernel(workload.name)),
+    : kernel(ctx.compile(*kernel_file(workload.file)).kernel(workload.name)),
       range(without_group(kernel, workload.range)),
       ctx_(ctx) {
   for (const Workload::Value& value : values) {

@@ -7,7 +7,7 @@
 
 namespace wavecl::bench {
 
-/// A kernel of kernels/ordinary.cl, with data and sizes for it.
+/// A kernel of kernels/ordinary.cl or kernels/varied.cl, with data and sizes for it.
 struct Workload {
   using Bytes = std::vector<std::byte>;
   using Value = std::variant<int, float, Bytes>;
@@ -17,10 +17,15 @@ struct Workload {
   Range range;
   std::function<std::vector<Value>()> arguments;
   bool accumulates = false;  ///< In global memory.
+  std::string file = "ordinary.cl";
 };
 
-/// A GPU gets larger sizes.
-std::vector<Workload> workloads(bool for_cpu);
+/// With `odd`, no size is a power of two, and a size is a multiple of the group only where the kernel needs that.
+enum class Sizes : std::uint8_t { round, odd };
+
+/// Those of each file. A GPU gets larger sizes.
+std::vector<Workload> workloads(bool for_cpu, Sizes sizes = Sizes::round);
+std::vector<Workload> varied_workloads(bool for_cpu, Sizes sizes, bool has_doubles);
 
 /// A workload, ready to be launched through WaveCL as its users would: with no group unless the kernel needs one.
 class OurLaunch {

@@ -137,12 +137,12 @@ void add_commands(CLI::App& app, Options& options) {
 
   CLI::App* bench = add_command(app, options, "bench", "Measure the device and WaveCL beside their peers",
                                 "wavecl bench limits scan sort --size '1<<24'");
-  bench->add_option(
-      "names", options.names,
-      "programs, adapt, under-adapt, layer-cost, layer-memory, processes, comparisons, limits, algorithms or one of "
-      "them, calls, groups, "
-      "edges, starts, launches, "
-      "runtime, predictions, tuner, inputs, all of those, matrix or keyed-matrix");
+  bench->add_option("names", options.names,
+                    "programs, adapt, adapt-odd, under-adapt, layer-cost, layer-memory, processes, comparisons, "
+                    "limits, algorithms or one of "
+                    "them, calls, groups, "
+                    "edges, starts, launches, "
+                    "runtime, predictions, tuner, inputs, all of those, matrix or keyed-matrix");
   add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms and the matrix")->delimiter(',');
   add_repeated(*bench, "--only", options.only, "WORD",
                "The programs to measure, or the algorithms, types or distributions of a matrix")

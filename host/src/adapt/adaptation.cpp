@@ -10,14 +10,26 @@
 namespace wavecl::detail {
 namespace {
 
-/// The work-items that a variant is launched on.
-Ids items_of(const Adaptation& adaptation, const Variant& variant, Ids ids) {
+Ids regrouped(const Adaptation& adaptation, Ids ids) {
   if (adaptation.group[0] != 0) ids.group = adaptation.group;
-  if (variant.share.ids == 1) return ids;
-  ids.size = variant.items();
-  ids.origin.at(variant.share.dimension) = 0;
   return ids;
 }
+
+JamCase jam_case(const Subject& subject, const Legality& legality) {
+  const Assumptions& assumed = subject.assumed;
+  bool is_aligned = assumed.are_aligned && assumed.same_ids;
+  for (std::size_t p = 0; p < assumed.values.size(); ++p) {
+    // A large integer that steers addresses is likely to be the length of a row.
+    constexpr std::uint64_t shortest_row = 64;
+    const bool is_row = has_bit(legality.integers, p) && assumed.values[p] >= shortest_row;
+    is_aligned = is_aligned && (!is_row || (has_bit(assumed.same, p) && assumed.values[p] % 4 == 0));
+  }
+  return {subject.device.profile, subject.kernel, legality, assumed.ids, is_aligned};
+}
+
+/// The forecast from which jamming is tried first, and that from which it is worth more than the usual budget.
+constexpr double promising_gain = 1.25;
+constexpr double likely_gain = 2;
 
 /// A bad group can be thirty times slower, and each trial runs on the program's time. So the steps are short.
 std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
@@ -47,37 +59,66 @@ std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
   return groups;
 }
 
-/// Several ids pay where starting a work-item is much of its cost, or where neighbours read the same data.
-std::vector<ShareIds> nearby_shares(const ShareIds& best, const Subject& subject, double seconds) {
-  const Ids& ids = subject.assumed.ids;
+void add_jamming(const Jamming& jam, const Subject& subject, Variant& variant) {
+  const Assumptions& assumed = subject.assumed;
+  const bool is_cpu = subject.device.profile.kind == DeviceKind::cpu;
+  const bool is_aligned = assumed.are_aligned && !is_cpu;
+  variant.flat.is_done = variant.hidden.are_hidden = true;
+  variant.sums.are_kept = is_on(variant.restricted);
+  variant.split.are_split = jam.shape.lanes > 1;
+  if (jam.ahead > 1) variant.ahead = {jam.ahead, is_aligned};
+  variant.jam = {jam.shape, assumed.ids.dimensions, assumed.are_small, is_aligned};
+  variant.group.size = jam.group;
+}
+
+std::optional<Route> jammed_route(const Variant& variant, const Subject& subject, const Ids& ids) {
   const Profile& profile = subject.device.profile;
-  const double unit_seconds_an_id =
-      seconds * static_cast<double>(profile.compute_units) / static_cast<double>(volume(ids.size));
-  if (constexpr double light = 8e-9; unit_seconds_an_id > light) return {};
-  std::vector<ShareIds> shares;
-  if (best.ids > 1) {
-    if (best.ids < 16) shares.push_back({best.ids * 2, best.dimension, best.spread});
-    if (best.ids > 2) shares.push_back({best.ids / 2, best.dimension, best.spread});
+  const KernelFacts& facts = subject.kernel.facts;
+  const Size3& group = variant.group.size;
+  Route route{nullptr, ids.dimensions, {{{}, variant.jam.items(ids.size, group), group}}, {bound_word(0)}};
+  if (volume(group) > std::max(subject.kernel.safe_group_size, volume(ids.group))) return std::nullopt;
+  for (std::size_t d = 0; d < 3; ++d) {
+    const std::size_t ids_a_group = group[d] * variant.jam.shape.tile[d];
+    const bool is_beyond =
+        ids.origin[d] + ids.size[d] + ids_a_group > Jam::most_ids || group[d] > profile.max_group_shape[d] ||
+        route.pieces[0].size[d] / group[d] > profile.max_groups[d] || (d >= ids.dimensions && ids_a_group != 1);
+    if (is_beyond || (facts.sees_range && ids.size[d] % ids.group[d] != 0) ||
+        (Jam::keeps_groups(facts) && (ids_a_group != ids.group[d] || ids.size[d] % ids_a_group != 0)))
+      return std::nullopt;
+    if (d < ids.dimensions && !is_on(variant.range))
+      route.ends.insert(route.ends.end(), {bound_word(ids.origin[d]), bound_word(ids.size[d])});
   }
-  if (ids.dimensions > 1) shares.push_back({4, 1, false});
-  if (profile.kind != DeviceKind::cpu) shares.insert(shares.end(), {{4, 0, true}, {4, 0, false}});
-  return shares;
+  return route;
+}
+
+std::string describe_jamming(const Jamming& jam, std::size_t dimensions) {
+  const JamShape& shape = jam.shape;
+  std::string text =
+      shape == JamShape{} ? "one id" : fmt::format("jammed, with {} ids", shape_text(shape.tile, dimensions));
+  text += fmt::format(" a work-item and {} work-items a group", shape_text(jam.group, dimensions));
+  if (shape.lanes > 1) text += fmt::format(", in vectors of {} along dimension {}", shape.lanes, shape.along);
+  if (shape.spread) text += ", a group's width apart";
+  if (jam.ahead > 1) text += fmt::format("; loads run {} turns ahead", jam.ahead);
+  return text;
 }
 
 }  // namespace
 
 std::string Adaptation::key() const {
-  return fmt::format("{:d}{:d}_{}_{}_{:d}_{}", restricts, constants, share.ids, share.dimension, share.spread,
-                     fmt::join(group, "x"));
+  const JamShape& shape = jam.shape;
+  return fmt::format("{:d}{:d}_{}_{}_{}_{:d}_{}_{}", restricts, constants, fmt::join(shape.tile, "x"), shape.along,
+                     shape.lanes, shape.spread, jam.ahead, fmt::join(jam.is_on() ? jam.group : group, "x"));
 }
 
 void narrow(Assumptions& assumed, const Legality& legality) {
   assumed.apart &= legality.against<Restrict>().empty() ? legality.pointers : 0;
+  const bool may_jam = legality.against<Flatten>().empty();
+  const bool may_tell = may_jam || legality.against<Constants>().empty();
   for (std::size_t p = 0; p < assumed.values.size(); ++p) {
-    if (!legality.against<Constants>().empty() || !legality.may_be_constant(p, assumed.values[p]))
-      assumed.same &= ~bit_at(p);
+    if (!may_tell || !legality.may_be_constant(p, assumed.values[p])) assumed.same &= ~bit_at(p);
   }
-  assumed.same_ids = assumed.same_ids && legality.against<Constants>().empty();
+  assumed.same_ids = assumed.same_ids && may_tell;
+  if (!may_jam) assumed.are_small = assumed.are_aligned = false;
 }
 
 Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Legality& legality) {
@@ -85,9 +126,11 @@ Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leg
   // A kernel that writes through no pointer has nothing to tell apart.
   adaptation.restricts = adaptation.restricts && assumed.apart != 0 && assumed.written != 0;
   adaptation.constants = adaptation.constants && (assumed.same != 0 || assumed.same_ids);
-  if (!adaptation.constants || !assumed.same_ids || !legality.against<ShareIds>().empty() ||
-      adaptation.share.ids > assumed.ids.size.at(adaptation.share.dimension) || adaptation.share.ids < 2)
-    adaptation.share = {};
+  // A kernel that can tell its group must see the one that it has as written.
+  const bool may_jam = !subject.kind.is_regrouped || !Jam::keeps_groups(subject.kernel.facts);
+  adaptation.jam = may_jam ? fitted(adaptation.jam, jam_case(subject, legality)) : Jamming{};
+  if (adaptation.jam.is_on()) return {adaptation.restricts, adaptation.constants, adaptation.jam};
+  adaptation.constants = adaptation.constants && legality.against<Constants>().empty();
   const bool may_regroup = subject.kind.may_regroup && legality.against_regrouping.empty();
   if (subject.kind.is_regrouped) {
     if (!may_regroup) return {};
@@ -98,8 +141,19 @@ Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Leg
   return adaptation;
 }
 
-std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Legality& legality,
-                                   double seconds) {
+Adaptation first_adaptation(Adaptation wanted, const Subject& subject, const Legality& legality) {
+  if (wanted == Adaptation{true, true}) {
+    for (const JamForecast& forecast : promising_jammings(jam_case(subject, legality))) {
+      const Adaptation jammed = allowed_part({true, true, forecast.jamming}, subject, legality);
+      if (forecast.gain >= promising_gain &&
+          route_for(jammed, variant_for(jammed, subject), subject, subject.assumed.ids))
+        return jammed;
+    }
+  }
+  return allowed_part(wanted, subject, legality);
+}
+
+std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Legality& legality) {
   std::vector<Adaptation> found;
   const auto add = [&](const Adaptation& wanted) {
     const Adaptation adaptation = allowed_part(wanted, subject, legality);
@@ -107,26 +161,43 @@ std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subjec
         route_for(adaptation, variant_for(adaptation, subject), subject, subject.assumed.ids))
       found.push_back(adaptation);
   };
+  const JamCase jams = jam_case(subject, legality);
+  const auto add_jammings = [&] {
+    for (const JamForecast& forecast : promising_jammings(jams)) add({true, true, forecast.jamming});
+  };
   if (subject.kind.is_regrouped && best == Adaptation{}) add({});
-  add({true, true, best.share, best.group});
+  add({true, true, best.jam, best.group});
+  if (best.jam.is_on()) {
+    for (const Jamming& jam : nearby_jammings(best.jam, jams)) add({true, true, jam});
+    add_jammings();
+    // It may have won against nothing better than the kernel as written.
+    add({true, true});
+    return found;
+  }
   const std::vector<Size3> groups = nearby_groups(best.group[0] != 0 ? best.group : subject.assumed.ids.group, subject);
   const auto add_groups = [&](bool with_build) {
     for (const Size3& group : groups) {
-      const Adaptation adaptation{best.restricts, best.constants, best.share, group};
+      const Adaptation adaptation{best.restricts, best.constants, {}, group};
       if (with_build || variant_for(adaptation, subject).group.size[0] == 0) add(adaptation);
     }
   };
+  // Another group costs a CPU as much as a build, and gains it far less.
+  if (subject.device.quirks.compiles_for_group) add_jammings();
   add_groups(false);
-  for (const ShareIds& share : nearby_shares(best.share, subject, seconds)) add({true, true, share, best.group});
+  add_jammings();
   add_groups(true);
   // Either may slow a kernel down, by what it leads the compiler to unroll or to keep in registers.
-  if (best.share.ids == 1) add({true, false, {}, best.group});
-  if (best.share.ids == 1 && !best.restricts) add({false, true, {}, best.group});
+  add({true, false, {}, best.group});
+  if (!best.restricts) add({false, true, {}, best.group});
   return found;
 }
 
 bool is_gain_likely(const Adaptation& adaptation, const Subject& subject, const Legality& legality) {
   if (adaptation.restricts && legality.accumulates) return true;
+  for (const JamForecast& forecast :
+       adaptation.jam.is_on() ? promising_jammings(jam_case(subject, legality)) : std::vector<JamForecast>{}) {
+    if (forecast.jamming == adaptation.jam) return forecast.gain >= likely_gain;
+  }
   // A driver's own group must divide the range.
   const std::size_t width = subject.assumed.ids.size[0];
   const std::size_t wave = subject.device.profile.wave_width;
@@ -150,9 +221,12 @@ Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
   if (adaptation.constants && assumed.same_ids) {
     variant.range.size = assumed.ids.size;
     variant.range.origin = assumed.ids.origin;
-    variant.share = adaptation.share;
   }
-  const Ids items = items_of(adaptation, variant, assumed.ids);
+  if (adaptation.jam.is_on()) {
+    add_jamming(adaptation.jam, subject, variant);
+    return variant;
+  }
+  const Ids items = regrouped(adaptation, assumed.ids);
   // A mask costs a GPU next to nothing, and lets one build serve every group and every size.
   const bool always_masks =
       variant.adapts() && profile.kind != DeviceKind::cpu && kernel.kernel_class == KernelClass::free;
@@ -172,7 +246,8 @@ Variant variant_for(const Adaptation& adaptation, const Subject& subject) {
 
 std::optional<Route> route_for(const Adaptation& adaptation, const Variant& variant, const Subject& subject,
                                const Ids& ids) {
-  const Ids items = items_of(adaptation, variant, ids);
+  if (is_on(variant.jam)) return jammed_route(variant, subject, ids);
+  const Ids items = regrouped(adaptation, ids);
   const Range range = items.range();
   // The plain launch has checked local memory, and a kernel that has any keeps its group.
   const PlanRequest request{subject.device.profile, subject.kernel, range, {}, variant.mask.dimensions != 0};
@@ -212,10 +287,7 @@ std::string describe(const Adaptation& adaptation, const Variant& variant, const
   if (variant.range.size[0] != 0) names.push_back("the range " + shape_text(variant.range.size, dimensions));
   if (!names.empty()) parts.push_back(fmt::format("constants {}", fmt::join(names, ", ")));
   if (adaptation.group[0] != 0) parts.push_back("groups of " + shape_text(adaptation.group, dimensions));
-  if (variant.share.ids > 1) {
-    parts.push_back(fmt::format("{} {} ids a work-item in dimension {}", variant.share.ids,
-                                variant.share.spread ? "distant" : "neighbouring", variant.share.dimension));
-  }
+  if (adaptation.jam.is_on()) parts.push_back(describe_jamming(adaptation.jam, dimensions));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

@@ -3,7 +3,7 @@
 // The changes that adapting can make, which of them to try next, and the variant that they come to. None of it calls
 // OpenCL.
 
-#include "adapt/assumptions.hpp"
+#include "adapt/jam_model.hpp"
 
 namespace wavecl::detail {
 
@@ -11,8 +11,8 @@ namespace wavecl::detail {
 struct Adaptation {
   bool restricts = false;
   bool constants = false;
-  ShareIds share{};
-  Size3 group{0, 0, 0};  ///< Zeros keep the plan's.
+  Jamming jam{};
+  Size3 group{0, 0, 0};  ///< Zeros keep the plan's. A jammed kernel has its own.
 
   auto operator<=>(const Adaptation&) const = default;  // NOLINT(modernize-use-nullptr)
   /// Names it in a stored decision.
@@ -45,9 +45,11 @@ void narrow(Assumptions& assumed, const Legality& legality);
 /// The adaptation without what is not allowed, or would change nothing.
 Adaptation allowed_part(Adaptation adaptation, const Subject& subject, const Legality& legality);
 
-/// What to try against the best adaptation so far, the most promising first. `seconds` is the time of a launch.
-std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Legality& legality,
-                                   double seconds);
+/// What to try first, if `wanted` is what would be tried of any kernel. It is jammed too where that promises a gain.
+Adaptation first_adaptation(Adaptation wanted, const Subject& subject, const Legality& legality);
+
+/// What to try against the best adaptation so far, the most promising first.
+std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Legality& legality);
 
 /// Whether the first adaptation of a kernel may well gain much, and so is worth more than the usual budget.
 bool is_gain_likely(const Adaptation& adaptation, const Subject& subject, const Legality& legality);

@@ -1,5 +1,6 @@
 #include "adapt/assumptions.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "support/math.hpp"
@@ -27,6 +28,18 @@ std::uint64_t overlapping(std::span<const Region> regions, std::uint64_t written
     }
   }
   return found;
+}
+
+bool are_all_small(const Passed& passed) {
+  return std::ranges::all_of(passed.regions,
+                             [](const Region& each) { return each.whole_bytes <= Jam::most_small_bytes; });
+}
+
+bool are_all_aligned(const Passed& passed) {
+  return std::ranges::all_of(passed.regions, [&](const Region& each) {
+    const Bound& value = passed.values[each.parameter];
+    return (each.begin | each.start | (value.form == Bound::Form::svm ? value.word : 0)) % 16 == 0;
+  });
 }
 
 }  // namespace
@@ -57,18 +70,22 @@ Assumptions Assumptions::of(const KernelInfo& kernel, const Ids& ids, const Pass
     assumed.apart |= parameter.kind == ParameterKind::global ? bit_at(p) : 0;
   }
   assumed.written = written_pointers(kernel);
+  assumed.are_small = assumed.are_aligned = true;
   assumed.include(ids, passed);
   return assumed;
 }
 
 bool Assumptions::admits(const Passed& passed) const {
-  return differing(*this, passed) == 0 && (apart == 0 || (overlapping(passed.regions, written) & apart) == 0);
+  return differing(*this, passed) == 0 && (apart == 0 || (overlapping(passed.regions, written) & apart) == 0) &&
+         (!are_small || are_all_small(passed)) && (!are_aligned || are_all_aligned(passed));
 }
 
 void Assumptions::include(const Ids& other, const Passed& passed) {
   same &= ~differing(*this, passed);
   apart &= ~overlapping(passed.regions, written);
   same_ids = admits(other) && same_ids;
+  are_small = are_small && are_all_small(passed);
+  are_aligned = are_aligned && are_all_aligned(passed);
 }
 
 std::uint64_t written_pointers(const KernelInfo& kernel) {

@@ -25,6 +25,8 @@ struct Assumptions {
   std::uint64_t same = 0;             ///< The integers that have had no other value.
   std::uint64_t apart = 0;            ///< The pointers that have overlapped no other of which either is written.
   bool same_ids = true;
+  bool are_small = false;    ///< As `Jam::has_small_buffers`.
+  bool are_aligned = false;  ///< As `RunAhead::is_aligned`.
 
   static Assumptions of(const KernelInfo& kernel, const Ids& ids, const Passed& passed);
   /// Whether the arguments are like the others. This is all that an adapted launch has to check.

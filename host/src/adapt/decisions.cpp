@@ -32,15 +32,41 @@ void each_field(Decision& decision, const Visit& visit) {
   Ids& ids = decision.assumed.ids;
   visit("restrict", adaptation.restricts);
   visit("constants", adaptation.constants);
-  visit("ids", adaptation.share.ids);
-  visit("ids_dimension", adaptation.share.dimension);
-  visit("ids_spread", adaptation.share.spread);
   visit("same_range", decision.assumed.same_ids);
   visit("finished", decision.finished);
   for (std::size_t d = 0; d < ids.dimensions; ++d) {
     visit(fmt::format("offset_{}", d), ids.origin[d]);
     visit(fmt::format("plain_group_{}", d), ids.group[d]);
   }
+}
+
+/// Likewise for those that release 1.1 did not store.
+template <class Visit>
+void each_later_field(Decision& decision, const Visit& visit) {
+  Jamming& jam = decision.adaptation.jam;
+  visit("compared", decision.compared);
+  visit("proposal", decision.is_proposal);
+  visit("borrowed", decision.has_borrowed);
+  visit("small", decision.assumed.are_small);
+  visit("aligned", decision.assumed.are_aligned);
+  visit("jam_along", jam.shape.along);
+  visit("jam_lanes", jam.shape.lanes);
+  visit("jam_spread", jam.shape.spread);
+  visit("jam_ahead", jam.ahead);
+  for (std::size_t d = 0; d < 3; ++d) {
+    visit(fmt::format("jam_tile_{}", d), jam.shape.tile[d]);
+    visit(fmt::format("jam_group_{}", d), jam.group[d]);
+  }
+}
+
+/// Release 1.1 gave a work-item several ids in one dimension, which is a tile without lanes.
+void migrate_shared_ids(const Configuration& stored, Decision& decision) {
+  if (!stored.contains("ids") || stored.at("ids") == 1) return;
+  Adaptation& adaptation = decision.adaptation;
+  const auto dimension = static_cast<std::size_t>(stored.at("ids_dimension"));
+  adaptation.jam.shape.tile.at(dimension) = static_cast<std::size_t>(stored.at("ids"));
+  adaptation.jam.shape.spread = dimension == 0 && stored.at("ids_spread") != 0;
+  adaptation.jam.group = adaptation.group[0] != 0 ? adaptation.group : decision.assumed.ids.group;
 }
 
 Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
@@ -51,10 +77,11 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
   std::ranges::copy(entry.group, decision.adaptation.group.begin());
   each_field(decision,
              [&]<class T>(const std::string& name, T& field) { field = static_cast<T>(entry.parameters.at(name)); });
+  each_later_field(decision, [&]<class T>(const std::string& name, T& field) {
+    if (entry.parameters.contains(name)) field = static_cast<T>(entry.parameters.at(name));
+  });
+  migrate_shared_ids(entry.parameters, decision);
   for (const auto& [name, value] : entry.parameters) {
-    if (name == "compared") decision.compared = value;
-    if (name == "proposal") decision.is_proposal = value != 0;
-    if (name == "borrowed") decision.has_borrowed = value != 0;
     if (name.starts_with(lost_prefix)) decision.lost.insert(name.substr(lost_prefix.size()));
   }
   decision.gain = std::clamp(static_cast<double>(entry.parameters.at("gain_percent")) / 100, 1.0, 1e3);
@@ -66,8 +93,9 @@ Decision decision_from(const Tuning& entry, const KernelInfo& kernel) {
   }
   const Adaptation& adaptation = decision.adaptation;
   if (volume(assumed.ids.size) == 0 || volume(assumed.ids.group) == 0 ||
-      (adaptation.group != Size3{} && volume(adaptation.group) == 0) || adaptation.share.ids == 0 ||
-      adaptation.share.ids > 64 || adaptation.share.dimension >= assumed.ids.dimensions)
+      (adaptation.group != Size3{} && volume(adaptation.group) == 0) || !adaptation.jam.shape.is_valid() ||
+      adaptation.jam.ahead == 0 || adaptation.jam.ahead > Jamming::most_ahead ||
+      (adaptation.jam.is_on() && volume(adaptation.jam.group) == 0))
     throw Error("sizes out of range");
   return decision;
 }
@@ -128,17 +156,17 @@ void Decisions::store(const Key& key, const Decision& decision) const {
   entry.group.assign(decision.adaptation.group.begin(), decision.adaptation.group.end());
   entry.seconds = decision.seconds;
   Decision fields = decision;
-  each_field(fields,
-             [&](const std::string& name, auto field) { entry.parameters[name] = static_cast<std::int64_t>(field); });
+  const auto put = [&](const std::string& name, auto field) {
+    entry.parameters[name] = static_cast<std::int64_t>(field);
+  };
+  each_field(fields, put);
+  each_later_field(fields, put);
   entry.parameters["gain_percent"] = std::llround(100 * decision.gain);
   for (std::size_t p = 0; p < assumed.values.size(); ++p) {
     if (has_bit(assumed.same, p))
       entry.parameters[fmt::format("value_{}", p)] = static_cast<std::int64_t>(assumed.values[p]);
     if (has_bit(assumed.apart, p)) entry.parameters[fmt::format("apart_{}", p)] = 1;
   }
-  entry.parameters["compared"] = decision.compared;
-  entry.parameters["proposal"] = decision.is_proposal;
-  entry.parameters["borrowed"] = decision.has_borrowed;
   for (const std::string& lost : decision.lost) entry.parameters[std::string(lost_prefix) + lost] = 1;
   write(entry, file_name(entry_for(key)));
 }

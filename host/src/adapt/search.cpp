@@ -56,7 +56,8 @@ VariantBuilder::Job VariantSearch::open_eagerly() {
   if (!builder_.legality()) return builder_.is_spent() ? VariantBuilder::Job{} : builder_.study();
   freeze();
   const bool wants_rewrite = (unproven_ && !unproven_->is_proposal) || builder_.policy->mode == AdaptMode::eager;
-  const Adaptation adaptation = allowed_part(wants_rewrite ? opening_ : Adaptation{}, subject(), *builder_.legality());
+  const auto allowed = unproven_ ? allowed_part : first_adaptation;
+  const Adaptation adaptation = allowed(wants_rewrite ? opening_ : Adaptation{}, subject(), *builder_.legality());
   const Variant variant = variant_for(adaptation, subject());
   const auto code = builder_.code(variant);
   if (adaptation != Adaptation{} && !builder_.is_spent()) {
@@ -92,9 +93,9 @@ std::vector<Adaptation> VariantSearch::candidates() const {
   if (building_) return {*building_};
   if (untimed_) return {Adaptation{}};
   const Legality& legality = *builder_.legality();
-  std::vector<Adaptation> adaptations = neighbours(best_.adaptation, subject(), legality, seconds_);
+  std::vector<Adaptation> adaptations = neighbours(best_.adaptation, subject(), legality);
   // What was best for like launches is worth a try as a whole.
-  const Adaptation opening = allowed_part(opening_, subject(), legality);
+  const Adaptation opening = first_adaptation(opening_, subject(), legality);
   if (best_.adaptation == Adaptation{} && route_for(opening, variant_for(opening, subject()), subject(), assumed_.ids))
     adaptations.insert(adaptations.begin(), opening);
   std::erase_if(adaptations, [&](const Adaptation& adaptation) {
@@ -337,6 +338,7 @@ void VariantSearch::finish() {
   // What the best choice does not rely on need not be checked, nor sought again when it changes.
   if (!best_.adaptation.restricts) assumed_.apart = 0;
   if (!best_.adaptation.constants) assumed_.same = assumed_.same_ids = false;
+  if (!best_.adaptation.jam.is_on()) assumed_.are_small = assumed_.are_aligned = false;
   if (trials_ != 0) note_decision();
 }
 
@@ -368,11 +370,13 @@ std::string VariantSearch::describe(const Choice* choice) const {
   const Legality* legality = builder_.legality();
   if (!legality) return text;
   const std::string_view pointers = legality->against<Restrict>();
-  const std::string_view integers = legality->against<Constants>();
+  const std::string_view integers = choice && choice->adaptation.jam.is_on() ? "" : legality->against<Constants>();
   if (!pointers.empty() && pointers == integers)
     return fmt::format("{}; it is not rewritten, since {}", text, pointers);
   if (!pointers.empty()) text += fmt::format("; its pointers are left alone, since {}", pointers);
   if (!integers.empty()) text += fmt::format("; its integers are left alone, since {}", integers);
+  if (const std::string_view jam = legality->against<Flatten>(); !jam.empty() && jam != integers)
+    text += fmt::format("; it is not jammed, since {}", jam);
   return text;
 }
 

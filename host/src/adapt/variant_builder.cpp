@@ -182,7 +182,7 @@ VariantBuilder::Job VariantBuilder::propose(const LaunchKind& kind, Decision dec
     const Legality found = maker.legality(program, kernel);
     narrow(decision.assumed, found);
     const Subject subject{device(), kernel, decision.assumed, kind};
-    Adaptation& adaptation = decision.adaptation = allowed_part(decision.adaptation, subject, found);
+    Adaptation& adaptation = decision.adaptation = first_adaptation(decision.adaptation, subject, found);
     const Variant variant = variant_for(adaptation, subject);
     // Only a guest gets its builds for nothing.
     if (!route_for(adaptation, variant, subject, decision.assumed.ids) ||

@@ -21,9 +21,13 @@ auto stored_fields(KernelInfo& k) {
   return std::tie(k.name, k.file, k.line, k.parameters, k.kernel_class, k.required_group, k.max_group_size,
                   k.local_bytes, k.registers, k.driver_name, k.safe_group_size, k.content, k.facts);
 }
+auto stored_fields(JamTally& t) {
+  return std::tie(t.operations, t.serial, t.calls, t.adjacent, t.strided, t.scattered, t.shared_along, t.shared_across,
+                  t.masked_turns, t.size, t.carried_bytes, t.clamps, t.widest_access, t.private_bytes);
+}
 auto stored_fields(Legality& l) {
   return std::tie(l.refusals, l.against_regrouping, l.pointers, l.integers, l.divisors, l.inert, l.accumulates,
-                  l.tokens);
+                  l.tokens, l.tallies[0], l.tallies[1], l.can_run_ahead);
 }
 auto stored_fields(Description& d) {
   return std::tie(d.log, d.kernels, d.inputs, d.assumed, d.options, d.identity, d.tokens);

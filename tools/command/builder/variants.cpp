@@ -56,12 +56,12 @@ void apart(const Workbench& bench, const std::function<void()>& work) {
 
 void specialise_for(const tooling::Variant& variant) {
   if (variant.range.size[0] == 0 || variant.group.size[0] == 0) return specialise_binaries(variant.group.size, {}, {});
-  Size3 origin = variant.range.origin;
-  if (variant.share.ids > 1) origin.at(variant.share.dimension) = 0;
+  const bool is_jammed = variant.jam != decltype(variant.jam){};
+  const Size3 origin = is_jammed ? Size3{} : variant.range.origin;
   constexpr std::size_t least_large = 65535;
   bool is_small = true;
-  for (std::size_t d = 0; d < 3; ++d)
-    is_small = is_small && tooling::round_up(variant.items()[d], variant.group.size[d]) < least_large;
+  for (const std::size_t items : variant.jam.items(variant.range.size, variant.group.size))
+    is_small = is_small && items < least_large;
   specialise_binaries(variant.group.size, origin != Size3{}, is_small);
 }
 

@@ -230,8 +230,24 @@ class OpenBehaviourSearch {
     Value before = evaluate(e[0], place);
     Value value = e.is(Expr::Kind::update) ? convert(e[0], operate(e, std::move(before)), *e.type)
                                            : convert(e[1], evaluate(e[1]), *e.type);
+    if (&e == doubling_) {
+      value.most = usual_index;
+      value.overflow = Value::Overflow::none;
+    }
     assign(place, e[0].is(Expr::Kind::variable) ? e[0].variable : nullptr, value);
     return value;
+  }
+
+  /// The step of a loop such as `for (...; k < n; k *= 2)`, whose counter grows no further than any other; or null.
+  static const Expr* doubling_in(const Stmt& loop) {
+    const Expr* step = loop.step();
+    const Expr* test = loop.test();
+    if (!step || !test || !step->is(Expr::Kind::update) || (step->text != "*" && step->text != "<<") ||
+        !(*step)[0].is(Expr::Kind::variable) || (*step)[1].constant.value_or(INT64_MAX) > 4 ||
+        !test->is(Expr::Kind::binary) || (test->text != "<" && test->text != "<="))
+      return nullptr;
+    const Expr& tested = (*test)[0].as_written();
+    return tested.is(Expr::Kind::variable) && tested.variable == (*step)[0].variable ? step : nullptr;
   }
 
   /// Whether an assignment here may reach the next round of a loop.
@@ -435,6 +451,7 @@ class OpenBehaviourSearch {
     const Effort::Level level(effort_);
     const bool is_loop = s.is(Stmt::Kind::loop);
     if (is_loop && s.start()) visit(*s.start());
+    if (is_loop) doubling_ = doubling_in(s);
     const std::size_t outer = std::exchange(loop_start_, is_loop ? ++clock_ : loop_start_);
     for (const Variable* variable : s.variables) {
       if (!variable->initial) continue;
@@ -468,6 +485,7 @@ class OpenBehaviourSearch {
   // Of the function that is being visited.
   const Function* function_ = nullptr;
   Value last_value_;
+  const Expr* doubling_ = nullptr;
   std::size_t clock_ = 0;       ///< Counts the loops that have begun.
   std::size_t loop_start_ = 0;  ///< When the innermost did, or zero.
   std::map<const Variable*, std::size_t> first_mentions_;

@@ -37,7 +37,7 @@ class RoundingSearch {
       run_body(kernel);
     } catch (const Effort::Spent&) {
       const std::uint32_t line = std::ranges::any_of(functions, has_reals) ? rules_.line : 0;
-      return {line, line, line, line, line, line, line};
+      return {line, line, line, line, line, line, line, line};
     }
     return std::move(rules_.found);
   }
@@ -154,6 +154,23 @@ class RoundingSearch {
     return value;
   }
 
+  /// Comparisons with numbers may leave an integer just one value: by an equality, by two bounds, or by one and the end
+  /// of a narrow type.
+  void note_compared(const Place& place, std::string_view mark, std::optional<std::int64_t> number) {
+    if (!number) return;
+    const auto is_near = [&](std::int64_t other) {
+      return static_cast<std::uint64_t>(other) - static_cast<std::uint64_t>(*number) + 2 <= 4;
+    };
+    constexpr std::array<std::int64_t, 6> ends{INT8_MIN, INT8_MAX, UINT8_MAX, INT16_MIN, INT16_MAX, UINT16_MAX};
+    const bool is_equality = mark == "==" || mark == "!=";
+    for (const std::size_t cell : place) {
+      std::set<std::int64_t>& bounds = bounds_[cell];
+      bounds.insert(*number);
+      if (is_equality || std::ranges::any_of(ends, is_near) || std::ranges::count_if(bounds, is_near) > 1)
+        store({cell}, {*number == 0 || (*number == 1 && !is_equality) ? Fold::zero : Fold::any});
+    }
+  }
+
   /// Of a `binary` or an `update`, in the type that it computes in. `places` get those of its operands.
   Estimate operate(const Expr& e, std::array<Place, 2>& places) {
     if (e.fused != Expr::Fused::none) {
@@ -175,6 +192,9 @@ class RoundingSearch {
       // Where two are equal, the compiler may take either for the other.
       if ((e.text == "==" || e.text == "!=") && (a.is_unsteady() || b.is_unsteady())) {
         for (const Place& place : places) store(place, {Fold::any});
+      }
+      if (e.is(Expr::Kind::binary) && is_comparison(e.text)) {
+        for (std::size_t side = 0; side < 2; ++side) note_compared(places.at(side), e.text, e[1 - side].constant);
       }
       return integer_result(a, b);
     }
@@ -239,7 +259,11 @@ class RoundingSearch {
   Estimate call(const Expr& e) {
     std::vector<Estimate> arguments;
     arguments.reserve(e.operands.size());
-    for (const Expr* operand : e.operands) arguments.push_back(evaluate(*operand));
+    for (const Expr* operand : e.operands) {
+      const bool is_mixed =
+          operand->is(Expr::Kind::vector) && e.builtin && e.builtin->numerics == Numerics::approximate;
+      arguments.push_back(is_mixed ? lanes_together(*operand, true) : evaluate(*operand));
+    }
     rules_.line = tree_.line_of(e.token);
     std::optional<Estimate> result;
     if (e.builtin) result = call_builtin(e, arguments);
@@ -290,14 +314,18 @@ class RoundingSearch {
     return value;
   }
 
-  Estimate lanes_together(const Expr& e) {
+  /// A vector that a function takes whole has the same literals in every build, so only its other lanes count.
+  Estimate lanes_together(const Expr& e, bool is_taken_whole = false) {
     Estimate value = evaluate(e[0]);
+    bool is_unsteady = value.is_unsteady();
     for (const Expr* operand : e.operands.subspan(1)) {
       const Estimate next = evaluate(*operand);
       const bool literal = value.literal && next.literal;
+      is_unsteady = is_unsteady || next.is_unsteady();
       value.join(next);
       value.literal = literal;
     }
+    if (is_taken_whole && !is_unsteady && !value.literal) value.fold = Fold::none;
     if (!is_exact(*e.type)) note_converted(value);
     return value;
   }
@@ -407,6 +435,7 @@ class RoundingSearch {
     for (std::size_t i = 0; i < std::max(s.expressions.size(), s.children.size()); ++i) {
       Place place;
       if (i < s.expressions.size()) last_value_ = evaluate(*s.expressions[i], place);
+      if (s.is(Stmt::Kind::selection)) store(place, {Fold::any});
       if (s.is(Stmt::Kind::result)) add_to(result_, last_value_);
       if (s.is(Stmt::Kind::assembly) && i % 2 == 1) {
         // It may leave anything in its operands.
@@ -440,11 +469,12 @@ class RoundingSearch {
   std::set<const Variable*> parameters_;  ///< Those of all functions.
   std::map<std::size_t, Estimate> cells_;
   std::map<std::size_t, Estimate> recent_;  ///< What variables were given in this stretch, which is then all they hold.
-  std::map<std::size_t, Estimate> settled_;  ///< Variables that are given a literal and nothing else.
-  Estimate listed_{.fold = Fold::any};       ///< All that is in any initialiser list.
-  Estimate last_value_;                      ///< Of the latest statement.
-  std::optional<Estimate> result_;           ///< Of the function that is being run.
-  std::size_t lessons_ = 0;                  ///< How often a cell has come to stand for more.
+  std::map<std::size_t, Estimate> settled_;               ///< Variables that are given a literal and nothing else.
+  std::map<std::size_t, std::set<std::int64_t>> bounds_;  ///< The numbers that each cell has been compared with.
+  Estimate listed_{.fold = Fold::any};                    ///< All that is in any initialiser list.
+  Estimate last_value_;                                   ///< Of the latest statement.
+  std::optional<Estimate> result_;                        ///< Of the function that is being run.
+  std::size_t lessons_ = 0;                               ///< How often a cell has come to stand for more.
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace wavecl::detail {
 struct Rounding {
   std::uint32_t arithmetic = 0;       ///< Any floating-point operation.
   std::uint32_t library = 0;          ///< A call of an approximate function.
+  std::uint32_t beyond_roots = 0;     ///< One of those that is not `sqrt` or `rsqrt`.
   std::uint32_t folded = 0;           ///< A product or an approximate function whose operands may become constants.
   std::uint32_t folded_quotient = 0;  ///< A division with such an operand.
   std::uint32_t fused_afar = 0;       ///< A sum of a product that the compiler may move towards it or away from it.

@@ -82,6 +82,7 @@ void RoundingRules::call(std::string_view name, Numerics numerics, std::span<con
     note_fused_sum(operands[0], operands[1], operands[2]);
   } else if (numerics >= Numerics::multiply_add) {
     note(found.library);
+    if (name != "sqrt" && name != "rsqrt") note(found.beyond_roots);
     // These give an exact result for zero, wherever it is computed.
     const bool takes_zero = numerics == Numerics::root || name == "exp" || name == "tanh" || name == "log";
     for (const Estimate& operand : operands) {

@@ -4,6 +4,7 @@
 
 #include "compiler/preprocess/condition.hpp"
 #include "compiler/preprocess/listing.hpp"
+#include "support/text.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -323,18 +324,28 @@ class Printer {
     print_bare(s);
   }
 
+  void write_header(const Function& function, Extent extent) {
+    for (std::size_t i = extent.begin; i < extent.end && function.drops_required_group; ++i) {
+      if (attribute_name(tokens_[i].text()) != "reqd_work_group_size") continue;
+      write({extent.begin, i});
+      extent.begin = tree_.outline.partner(i + 1) + 1;
+    }
+    write(extent);
+  }
+
   void print(const Function& function) {
     const Definition& source = *function.source;
+    for (const std::string_view line : split(function.prelude, '\n')) out_.insert_line(line);
     move_to(source.whole.begin);
     write(function.added_attributes);
-    write({source.whole.begin, source.parameters.begin});
+    write_header(function, {source.whole.begin, source.parameters.begin});
     if (function.parameters.empty()) write(source.parameters);
     for (const Variable* parameter : function.parameters) {
       if (parameter != function.parameters[0]) write(", ");
       write(parameter->tokens);
       if (parameter->tokens.end == 0) write(spell_type(*parameter->type, parameter->name).text());
     }
-    write({source.parameters.end, source.body.begin - 1});
+    write_header(function, {source.parameters.end, source.body.begin - 1});
     write(" ");
     print_block(*function.body);
   }

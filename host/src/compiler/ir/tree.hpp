@@ -129,8 +129,9 @@ struct Stmt {
   // These two stand in front of it.
   std::span<const Preprocessed::Directive> directives{};
   Extent attributes{};
-  std::string_view pragma{};  ///< One that a pass has added.
-  std::size_t outputs = 0;    ///< Of assembly: how many of its operands are written.
+  std::string_view pragma{};            ///< One that a pass has added.
+  std::optional<std::int64_t> value{};  ///< Of a `case`, if it is one known integer.
+  std::size_t outputs = 0;              ///< Of assembly: how many of its operands are written.
 
   bool is(Kind other) const { return kind == other; }
   Stmt* start() const { return children[0]; }
@@ -165,6 +166,8 @@ struct Function {
   // Passes set these.
   bool is_dropped = false;
   std::string added_attributes{};
+  bool drops_required_group = false;
+  std::string prelude{};  ///< Source that goes in front of it.
 };
 
 /// What the driver makes of the source that its text does not say.

@@ -159,13 +159,19 @@ void Parser::statement(std::vector<Stmt*>& list) {
     auto directives = take_directives();
     const std::uint32_t start = here();
     const bool is_case = accept("case");
-    if (is_case) conditional();
-    if (is_case && accept("...")) conditional();
+    std::optional<std::int64_t> value = is_case ? conditional()->constant : std::nullopt;
+    if (is_case && accept("...")) {
+      conditional();
+      value.reset();
+    }
     if (is_case || (at_name() && peek(1) == ":")) {
       position_ += is_case ? 0 : 1;
       expect(":");
-      list.push_back(make_.statement(
-          {.kind = Stmt::Kind::label, .token = start, .words = {start, position_}, .directives = directives}));
+      list.push_back(make_.statement({.kind = Stmt::Kind::label,
+                                      .token = start,
+                                      .words = {start, position_},
+                                      .directives = directives,
+                                      .value = value}));
       continue;
     }
     Attributes ignored;

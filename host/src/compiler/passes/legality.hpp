@@ -19,6 +19,9 @@ struct Legality {
   std::uint64_t inert = 0;
   bool accumulates = false;
   std::size_t tokens = 0;
+  // Unless `Flatten` is refused.
+  std::array<JamTally, 2> tallies{};  ///< For rows along dimension 0, and along 1.
+  bool can_run_ahead = false;
 
   /// It completes "since ...", and is empty if nothing speaks against the pass.
   template <class Pass>

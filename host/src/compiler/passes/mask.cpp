@@ -19,10 +19,9 @@ void Mask::apply(Rewriting& work) const {
   const CType* type = number_type(variant.narrow_ids.are_known ? Scalar::u32 : Scalar::u64);
   Expr* is_outside = nullptr;
   for (std::size_t d = 0; d < dimensions; ++d) {
-    Expr* end =
-        is_on(variant.range)
-            ? make.number((variant.share.is_along(d) ? 0 : variant.range.origin.at(d)) + variant.items().at(d), type)
-            : make.cast(type, make.mention(work.add_parameter(fmt::format("wavecl_end{}", d))));
+    Expr* end = is_on(variant.range)
+                    ? make.number(variant.range.origin.at(d) + variant.range.size.at(d), type)
+                    : make.cast(type, make.mention(work.add_parameter(fmt::format("wavecl_end{}", d))));
     Expr* is_past = make.binary(">=", make.cast(type, work.global_id(d)), end);
     is_outside = is_outside ? make.binary("||", is_outside, is_past) : is_past;
   }

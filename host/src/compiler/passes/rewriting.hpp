@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/ir/maker.hpp"
+#include "compiler/flat/writer.hpp"
 #include "compiler/passes/study.hpp"
 #include "compiler/passes/variant.hpp"
 
@@ -12,7 +12,9 @@ struct Rewriting {
   Function& kernel;
   const Study& study;
   const Variant& variant;
+  const Dialect dialect;
   Maker make{tree};
+  Names names{tree};  ///< Of flat code.
 
   /// Puts statements in front of those of the kernel, and so of those that earlier passes have added.
   void prepend(const std::vector<Stmt*>& statements);

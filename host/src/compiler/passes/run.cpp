@@ -30,6 +30,23 @@ void keep_only(Tree& tree, const Function& kernel) {
   for (auto prototype = first; prototype != last; ++prototype) tree.dropped.push_back(prototype->second);
 }
 
+/// Only an attempt shows whether a kernel can be made flat, and what jamming it comes to.
+void try_jamming(const KernelSource& source, const Study& study, Legality& found) try {
+  const Dialect dialect = dialect_of(source.profile, source.options);
+  Variant variant{.restricted = {found.against<Restrict>().empty() ? found.pointers : 0}};
+  for (std::size_t along = 0; along < found.tallies.size(); ++along) {
+    const auto tree = parse_tree(source.program, dialect);
+    Rewriting work{*tree, kernel_in(*tree, source.kernel.name), study, variant, dialect};
+    variant.flat.apply(work);
+    variant.sums.apply(work);
+    found.can_run_ahead = RunAhead::finds_work(*work_of(work.kernel));
+    variant.split.apply(work);
+    found.tallies.at(along) = Jam::tally(work, along);
+  }
+} catch (const Unread& unread) {
+  found.refusals[std::string(Flatten::name)] = "it has " + unread.what;
+}
+
 }  // namespace
 
 Dialect dialect_of(const Profile& profile, std::string_view options) {
@@ -53,6 +70,7 @@ Legality find_legality(const KernelSource& source) {
   const Variant none;
   Variant::each_pass(none,
                      [&]<class Pass>(const Pass&) { found.refusals[std::string(Pass::name)] = Pass::refusal(study); });
+  if (found.against<Flatten>().empty()) try_jamming(source, study, found);
   return found;
 }
 
@@ -61,11 +79,14 @@ std::string variant_source(const KernelSource& source, const Variant& variant) t
   Function& kernel = kernel_in(*tree, source.kernel.name);
   const Study study(*tree, kernel, source.kernel, source.quirks, source.options);
   Variant::each_pass(variant, [&]<class Pass>(const Pass& pass) {
-    if (const std::string reason = is_on(pass) ? Pass::refusal(study) : ""; !reason.empty())
+    // What is hidden cannot round differently for being a constant.
+    constexpr bool tells_numbers = std::is_same_v<Pass, Constants> || std::is_same_v<Pass, KnownRange>;
+    const bool is_asked = is_on(pass) && !(tells_numbers && is_on(variant.hidden));
+    if (const std::string reason = is_asked ? Pass::refusal(study) : ""; !reason.empty())
       throw BuildError(fmt::format("The kernel is not rewritten, since {}.", reason));
   });
   keep_only(*tree, kernel);
-  Rewriting work{*tree, kernel, study, variant};
+  Rewriting work{*tree, kernel, study, variant, dialect_of(source.profile, source.options)};
   // The requirement may have stood on a prototype.
   const StatedGroup required{source.kernel.required_group};
   Dump dump(*tree, kernel, source.kernel.facts, source.kernel.content + variant.key());
@@ -74,7 +95,7 @@ std::string variant_source(const KernelSource& source, const Variant& variant) t
     pass.apply(work);
     dump.write(Pass::name);
   });
-  if (is_on(required)) required.apply(work);
+  if (is_on(required) && !is_on(variant.group)) required.apply(work);
   return print_tree(*tree);
 } catch (const Unread& unread) {
   throw BuildError(fmt::format("The kernel is not rewritten, since WaveCL cannot follow {}.", unread.what));

@@ -12,8 +12,9 @@ std::string StatedGroup::refusal(const Study&) { return {}; }
 
 void StatedGroup::apply(Rewriting& work) const {
   const Definition& source = *work.kernel.source;
-  if (!contains(work.tree.outline.spell({source.whole.begin, source.body.begin}), "reqd_work_group_size"))
-    work.kernel.added_attributes = fmt::format("__attribute__((reqd_work_group_size({}))) ", fmt::join(size, ", "));
+  if (work.kernel.drops_required_group ||
+      !contains(work.tree.outline.spell({source.whole.begin, source.body.begin}), "reqd_work_group_size"))
+    work.kernel.added_attributes += fmt::format("__attribute__((reqd_work_group_size({}))) ", fmt::join(size, ", "));
 }
 
 }  // namespace wavecl::detail

@@ -46,16 +46,12 @@ bool is_about_infinity(const Expr& e) {
   return (e.is(Expr::Kind::call) || e.is(Expr::Kind::name)) && std::ranges::count(names, e.text) != 0;
 }
 
-void survey_function(const Tree& tree, const Function& function, bool is_kernel, const OpenBehaviour& open,
-                     KernelSurvey& found) {
+void survey_function(const Tree& tree, const Function& function, const OpenBehaviour& open, KernelSurvey& found) {
   found.tokens += function.source->whole.end - function.source->whole.begin;
   found.has_real_assembly = found.has_real_assembly || function.assembly == Function::Assembly::real_arithmetic;
   if (!function.body) return;
   std::uint32_t surveyed = 0;
   const auto on_statement = [&](Stmt& s) {
-    for (const Variable* variable : s.variables)
-      found.declares_constant_memory =
-          found.declares_constant_memory || (variable->type->space() == Space::constant && !variable->lasts);
     if (!s.is(Stmt::Kind::loop) || s.token < surveyed) return;
     each_expression(s, [&](const Expr& e) {
       if (e.token != no_token) surveyed = std::max(surveyed, e.token);
@@ -66,9 +62,7 @@ void survey_function(const Tree& tree, const Function& function, bool is_kernel,
     found.forges_pointer = found.forges_pointer || forges_pointer(e);
     found.tests_for_infinity = found.tests_for_infinity || is_about_infinity(e);
     if (!e.is(Expr::Kind::call) || !e.text.starts_with("get_")) return;
-    const bool is_clear = e.dimension() && tree.outline.functions(e.text).empty();
-    if (is_clear) found.queries[&e] = !open.computing.contains(&e);
-    found.has_unclear_id = found.has_unclear_id || (e.text == "get_global_id" && !(is_clear && is_kernel));
+    if (e.dimension() && tree.outline.functions(e.text).empty()) found.queries[&e] = !open.computing.contains(&e);
   });
 }
 
@@ -102,8 +96,7 @@ const Study::Deep& Study::deep() const {
                                    find_open_behaviour(tree_, function),
                                    {}});
   if (!found.open) return found;
-  for (const Function* each : tree_.reachable(function))
-    survey_function(tree_, *each, each == &function, *found.open, found.survey);
+  for (const Function* each : tree_.reachable(function)) survey_function(tree_, *each, *found.open, found.survey);
   survey_parameters(function, info.facts, *found.open, found.with_constants, found.survey);
   return found;
 }
@@ -137,6 +130,11 @@ std::string Study::against_licence(const Rounding& found) const {
   return {};
 }
 
+/// The line of a function that has another version for vectors, or zero. Where division is exact, so is a root.
+std::uint32_t Study::function_with_vectors(const Rounding& found) const {
+  return !quirks_.vectors_round_apart ? 0 : quirks_.approximates_division ? found.library : found.beyond_roots;
+}
+
 std::string Study::against_rounding(const Rounding& found) const {
   const auto at = [](std::uint32_t line, std::string_view what) {
     return fmt::format("{} near line {} could round differently", what, line);
@@ -146,7 +144,7 @@ std::string Study::against_rounding(const Rounding& found) const {
   if (found.folded) return at(found.folded, "a product or a function of constants");
   if (found.folded_quotient && quirks_.approximates_division) return at(found.folded_quotient, "a division");
   if (found.fused_afar && quirks_.fuses_statements) return at(found.fused_afar, "a sum of a product");
-  if (found.library && quirks_.vectors_round_apart) return at(found.library, "a function");
+  if (const std::uint32_t line = function_with_vectors(found)) return at(line, "a function");
   return {};
 }
 
@@ -174,8 +172,18 @@ std::string Study::against_telling(bool with_constants) const {
 }
 
 std::string Study::against_repeating() const {
+  const auto& directives = tree_.source.directives;
+  const auto contracts = [](const Preprocessed::Directive& each) { return contains(each.line.text(), "FP_CONTRACT"); };
+  const auto is_off = [&](const Preprocessed::Directive& each) {
+    return contracts(each) && !trim(each.line.text()).ends_with(" ON");
+  };
+  const auto is_late = [&](const Preprocessed::Directive& each) {
+    return contracts(each) && each.position > tree_.functions[0].source->whole.begin;
+  };
+  if (std::ranges::any_of(directives, is_off) && std::ranges::any_of(directives, is_late))
+    return "FP_CONTRACT is not the same for all of its code";
   // Two ids may have a product in common, which is then computed once.
-  const std::uint32_t line = deep().with_constants.fused_nearby;
+  const std::uint32_t line = deep().always.fused_nearby;
   return line != 0 && quirks_.fuses_statements ? fmt::format("a sum near line {} could round differently", line) : "";
 }
 
@@ -186,7 +194,7 @@ std::string Study::against_regrouping() const {
   // Such a driver compiles the kernel again for each group.
   if (!quirks_.compiles_for_group) return {};
   const Rounding& found = deep().always;
-  const bool may_round = !against_licence(found).empty() || (found.library && quirks_.vectors_round_apart);
+  const bool may_round = !against_licence(found).empty() || function_with_vectors(found) != 0;
   return may_round ? against_rounding(found) : against_open_behaviour();
 }
 

@@ -21,8 +21,6 @@ struct KernelSurvey {
   std::uint64_t inert = 0;
   /// The calls such as `get_global_size(1)`, with whether each only steers and so may become a number.
   std::map<Expr*, bool> queries;
-  bool has_unclear_id = false;  ///< It asks for its id in a helper, or in a dimension that is computed.
-  bool declares_constant_memory = false;
   bool forges_pointer = false;  ///< It has one that may not come from a parameter.
   bool tests_for_infinity = false;
   bool has_real_assembly = false;
@@ -42,12 +40,13 @@ class Study {
   const Function& function;
   const KernelInfo& info;
 
+  const Quirks& quirks() const { return quirks_; }
   const KernelSurvey& survey() const { return deep().survey; }
   /// Against running a variant on copies of the arguments, as its comparison does.
   std::string against_comparing() const;
   /// Against telling the compiler anything more, with or without the values of the integers and the sizes.
   std::string against_telling(bool with_constants) const;
-  /// Against code that is there once for each of several ids.
+  /// Against moving its statements, and repeating them for several ids or turns.
   std::string against_repeating() const;
   std::string against_regrouping() const;
 
@@ -60,6 +59,7 @@ class Study {
   };
   const Deep& deep() const;
   std::string against_licence(const Rounding& found) const;
+  std::uint32_t function_with_vectors(const Rounding& found) const;
   std::string against_rounding(const Rounding& found) const;
   std::string against_open_behaviour() const;
 

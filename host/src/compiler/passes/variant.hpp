@@ -4,12 +4,17 @@
 // never a kernel that calls the original: AMD's compiler aborts the process if it cannot inline that call.
 
 #include "compiler/passes/constants.hpp"
+#include "compiler/passes/flatten.hpp"
+#include "compiler/passes/hide_integers.hpp"
+#include "compiler/passes/jam.hpp"
+#include "compiler/passes/keep_sums.hpp"
 #include "compiler/passes/known_range.hpp"
 #include "compiler/passes/mask.hpp"
 #include "compiler/passes/narrow_ids.hpp"
 #include "compiler/passes/offsets.hpp"
 #include "compiler/passes/restrict.hpp"
-#include "compiler/passes/share_ids.hpp"
+#include "compiler/passes/run_ahead.hpp"
+#include "compiler/passes/split_values.hpp"
 #include "compiler/passes/stated_group.hpp"
 
 namespace wavecl::detail {
@@ -23,14 +28,19 @@ struct Variant {
   Restrict restricted{};
   Constants constants{};
   KnownRange range{};
-  ShareIds share{};
+  Flatten flat{};
+  HideIntegers hidden{};
+  KeepSums sums{};
+  SplitValues split{};
+  RunAhead ahead{};
+  Jam jam{};
 
   /// Calls `visit` with each pass, in the order in which they run. What a later one adds comes first in the kernel.
   template <class Self, class Visit>
   static void each_pass(Self& self, const Visit& visit) {
     std::apply([&](auto&... pass) { (visit(pass), ...); },
-               std::tie(self.restricted, self.constants, self.range, self.offsets, self.narrow_ids, self.share,
-                        self.mask, self.group));
+               std::tie(self.restricted, self.constants, self.range, self.offsets, self.flat, self.hidden, self.sums,
+                        self.split, self.ahead, self.jam, self.narrow_ids, self.mask, self.group));
   }
   /// Calls `visit` with each parameter of each pass.
   template <class Self, class Visit>
@@ -39,9 +49,7 @@ struct Variant {
   }
 
   /// Whether it holds only for launches of one kind.
-  bool adapts() const { return is_on(restricted) || is_on(constants) || is_on(range); }
-  /// The work-items that it is launched on, if its range is known.
-  Size3 items() const { return share.items(range.size); }
+  bool adapts() const { return is_on(restricted) || is_on(constants) || is_on(range) || is_on(flat); }
   auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
   /// Differs for different variants.
   std::string key() const;
