@@ -186,7 +186,8 @@ if(WAVECL_INTEL_CPU)
   wavecl_test(amdgcn-planted-bugs 20 RUN ${CMAKE_CURRENT_SOURCE_DIR}/kernels/planted.sh ${suite}
               WITH ${stand_in} WAVECL_EMULATE=amd-cdna,amdgcn=1)
   wavecl_test(amdgcn-half-waves 10 RUN ${suite} -ts=wave WITH ${stand_in} WAVECL_EMULATE=amd-rdna,wave=64,amdgcn=1)
-  wavecl_test(jam-intel 40 RUN ${suite} -ts=jam WITH ${intel} WAVECL_TEST_SEED=3)
+  # Its own vectoriser gets some of these kernels wrong as they are written.
+  wavecl_test(jam-intel 40 RUN ${suite} -ts=jam WITH ${intel} CL_CONFIG_USE_VECTORIZER=false WAVECL_TEST_SEED=3)
   wavecl_test(waves-intel 10 RUN ${suite} -ts=wave WITH ${intel} WAVECL_EMULATE=nvidia WAVECL_TEST_BACKEND=sub_groups)
 else()
   wavecl_skipped(amdgcn "Intel's CPU runtime")

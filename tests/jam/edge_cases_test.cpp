@@ -150,6 +150,24 @@ TEST_SUITE("jam") {
     check_jammed(kernel_storing("float", apart, inputs.size()), inputs, apart.size());
   }
 
+  TEST_CASE("a tile is not begun again after a store through a generic pointer") {
+    const Context ctx = jamming_context(16, false);
+    const std::string source = R"(
+      #if __OPENCL_C_VERSION__ == 200 || defined __opencl_c_generic_address_space
+      #define ANYWHERE
+      #else
+      #define ANYWHERE global
+      #endif
+      void count(ANYWHERE uint* p) { *p += 1; }
+      kernel void k(global uint* out, uint n) { uint i = get_global_id(0); count(out + i); if (i < n) out[i] += 2; })";
+    const auto out = ctx.buffer(std::vector<std::uint32_t>(64, 10));
+    ctx.launch(ctx.compile(source).kernel("k"), {64}, out, 21U);
+    std::vector<std::uint32_t> expected(64, 11);
+    std::fill_n(expected.begin(), 21, 13);
+    CHECK_SAME(out.read(), expected);
+    CHECK(contains(last_adaptation(ctx), "jammed, with"));
+  }
+
   TEST_CASE("a variant without constants serves any size and offset, and a required group") {
     const Context ctx = jamming_context(8, false);
     const Kernel kernel = ctx.compile(R"(kernel void k(global uint* out) {

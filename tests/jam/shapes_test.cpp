@@ -41,7 +41,7 @@ Picture any_picture(Dice& dice, Layout layout) {
     case Layout::transposed: picture.range = Range{picture.h, picture.w + spare}; break;
     case Layout::flat: picture.range = Range{pixels + spare}.offset(below(2) * below(9)); break;
     case Layout::strided: picture.range = Range{64 * (2 + below(5))}.local(64); break;
-    default: picture.range = Range{picture.w, picture.h}.local(16 << below(2), 4 << below(2));
+    default: picture.range = Range{picture.w, picture.h}.local(16 << below(2), 4);
   }
   return picture;
 }
@@ -60,6 +60,7 @@ detail::Jamming any_jamming(Dice& dice, const Picture& picture, Layout layout, b
                                : has_groups ? 2 << dice.below(2)
                                             : 2 + dice.below(3);
   if (!is_flat) shape.tile.at(1 - shape.along) = has_groups ? 1 << dice.below(3) : 1 + dice.below(3);
+  if (layout == Layout::waiting && has_lanes && dice.below(2) == 0) shape.tile = picture.range.group();
   shape.spread = !has_lanes && dice.below(3) == 0;
   jam.ahead = std::array<std::size_t, 4>{1, 1, 3, 4}.at(dice.below(4));
   jam.group = has_lanes && dice.below(2) == 0 ? Size3{1, 1, 1} : Size3{2 + dice.below(7), is_flat ? 1U : 2U, 1};
@@ -102,6 +103,11 @@ struct JamOutcome {
   std::string difference;  ///< Or "same".
   std::string adaptation;
 };
+
+bool is_refused(const std::string& adaptation) {
+  return contains(adaptation, "not rewritten, since") || contains(adaptation, "not jammed, since") ||
+         contains(adaptation, "integers are left alone");
+}
 
 /// Runs a kernel as an adaptation has it, which must pass its comparison first, and as written.
 class JamTrial {
@@ -160,7 +166,7 @@ TEST_SUITE("jam") {
         CHECK(outcome.difference == "same");
         // Only the first gate may stand in the way.
         const bool is_jammed = contains(outcome.adaptation, "jammed, with");
-        CHECK((is_jammed || contains(outcome.adaptation, "since ")));
+        CHECK((is_jammed || is_refused(outcome.adaptation)));
         jammed += is_jammed ? 1 : 0;
       }
     }

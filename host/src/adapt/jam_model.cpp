@@ -168,6 +168,8 @@ bool is_affordable(const Jamming& jam, const JamCase& of) {
   const std::size_t copies = volume(jam.shape.tile) / jam.shape.lanes * jam.ahead;
   constexpr std::size_t longest_code = 6000;
   constexpr std::size_t most_private_bytes = 1 << 16;
+  // A CPU's compiler is slow and unsure with barriers, and a work-item that has the whole group needs none.
+  if (is_cpu(of) && of.kernel.facts.synchronises && volume(jam.group) != 1) return false;
   return tally.size * copies <= longest_code && tally.private_bytes * volume(jam.shape.tile) <= most_private_bytes &&
          (is_cpu(of) || keeps_to_registers(jam, of));
 }
@@ -203,6 +205,9 @@ std::vector<Jamming> all_jammings(const JamCase& of) {
         add(along, columns, rows, 4, true);
       }
     }
+  }
+  if (is_cpu(of) && Jam::keeps_groups(of.kernel.facts)) {
+    for (const std::size_t lanes : {16, 8, 4}) all.push_back({{of.ids.group, 0, lanes}});
   }
   for (std::size_t ahead = 16; ahead <= Jamming::most_ahead && !is_cpu(of); ahead *= 2) add(0, 1, 1, ahead, false);
   return all;

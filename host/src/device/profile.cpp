@@ -85,6 +85,9 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
   // PoCL before 6 counts the users of a kernel's code apart for each width of grid, but gives them back to the newest.
   // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset.
   quirks.shapes_collide = vendor == "pocl" && major_version < 6;
+  // Later ones put barriers of their own into loops that they find to be uniform. Under a condition, PoCL 7.1 then runs
+  // some code twice, or for ever.
+  quirks.adds_barriers = is_pocl_cpu && major_version > 3;
   // Its compiler uses none of its threads, so it still works in a child of fork().
   quirks.compiles_in_forks = is_pocl_cpu;
   // What follows is assumed of every driver that is not known to be free of it.

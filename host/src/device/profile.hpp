@@ -40,6 +40,7 @@ struct Quirks {
   bool binaries_compile_all = false;
   bool renames_builtins = false;
   bool shapes_collide = false;
+  bool adds_barriers = false;
   bool shares_arguments = false;
   bool ends_loops = false;
   bool simulator = false;

@@ -56,15 +56,16 @@ bool may_fault(const Expr& e) {
 }
 
 bool acts_outside(const Stmt& s) {
-  bool acts = false;
-  const auto is_outside = [](const Expr* operand) {
-    return operand->type->is(CType::Kind::opaque) ||
-           (operand->type->is_pointer() && operand->type->inner->space() >= Space::generic);
+  // A pointer that names no space may be generic, so only the way to a variable shows that a place is private.
+  const auto is_private = [](const Expr& place) { return place.root() && place.type->space() < Space::generic; };
+  const auto leads_outside = [&](const Expr* operand) {
+    const bool is_own = (operand->is(Expr::Kind::address) || is_decay(*operand)) && is_private((*operand)[0]);
+    return !operand->type->is(CType::Kind::number) && !is_own;
   };
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the walk changes nothing.
-  each_expression(const_cast<Stmt&>(s), [&](const Expr& e) {
-    if (e.is(Expr::Kind::assign)) acts = acts || whole_of(e[0]).type->space() >= Space::generic;
-    if (has_effect(e)) acts = acts || e.text == "barrier" || std::ranges::any_of(e.operands, is_outside);
+  bool acts = false;
+  each_expression(s, [&](const Expr& e) {
+    if (e.is(Expr::Kind::assign)) acts = acts || !is_private(e[0]);
+    if (has_effect(e)) acts = acts || e.text == "barrier" || std::ranges::any_of(e.operands, leads_outside);
   });
   return acts;
 }
@@ -117,9 +118,8 @@ Variables assigned_in(const Stmt& s) {
 
 Variables exposed_in(const Stmt& s) {
   Variables found;
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the walk changes nothing.
   walk(
-      const_cast<Stmt&>(s),
+      s,
       [&](const Stmt& inner) {
         for (const Variable* variable : inner.variables) {
           if (variable->initial && is_decay(*variable->initial)) found.insert((*variable->initial)[0].root());

@@ -210,19 +210,22 @@ struct Tree {
   std::uint32_t line_of(std::size_t token) const { return std::max<std::uint32_t>(source.tokens[token].line, 1); }
 };
 
-/// Calls `on_statement` before each statement's parts, and `on_expression` after each expression's.
-template <class OnStatement, class OnExpression>
-void walk(Stmt& statement, const OnStatement& on_statement, const OnExpression& on_expression);
+template <class Node, class Plain>
+concept MaybeConst = std::same_as<std::remove_const_t<Node>, Plain>;
 
-template <class OnStatement, class OnExpression>
-void walk(Expr& expression, const OnStatement& on_statement, const OnExpression& on_expression) {
+/// Calls `on_statement` before each statement's parts, and `on_expression` after each expression's.
+template <MaybeConst<Stmt> Node, class OnStatement, class OnExpression>
+void walk(Node& statement, const OnStatement& on_statement, const OnExpression& on_expression);
+
+template <MaybeConst<Expr> Node, class OnStatement, class OnExpression>
+void walk(Node& expression, const OnStatement& on_statement, const OnExpression& on_expression) {
   for (Expr* operand : expression.operands) walk(*operand, on_statement, on_expression);
   if (expression.is(Expr::Kind::statements)) walk(*expression.body, on_statement, on_expression);
   on_expression(expression);
 }
 
-template <class OnStatement, class OnExpression>
-void walk(Stmt& statement, const OnStatement& on_statement, const OnExpression& on_expression) {
+template <MaybeConst<Stmt> Node, class OnStatement, class OnExpression>
+void walk(Node& statement, const OnStatement& on_statement, const OnExpression& on_expression) {
   on_statement(statement);
   for (const Variable* variable : statement.variables) {
     if (variable->initial) walk(*variable->initial, on_statement, on_expression);

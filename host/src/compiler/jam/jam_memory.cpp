@@ -88,9 +88,7 @@ Expr* Jammer::object(const Place& place, const Expr& e, Spot spot, bool at_start
 Expr* Jammer::address(const Place& place, Spot spot, bool at_start) {
   const Expr& e = place.whole;
   const bool is_lane = e.is(Expr::Kind::lanes);
-  if (!place.is_in_memory || e.type->space() == Space::generic ||
-      (is_lane && (lanes_of(e).size() != 1 || e[0].is(Expr::Kind::lanes))))
-    return nullptr;
+  if (!place.is_in_memory || (is_lane && (lanes_of(e).size() != 1 || e[0].is(Expr::Kind::lanes)))) return nullptr;
   Expr* whole = make_.unary("&", object(place, is_lane ? e[0] : e, spot, at_start));
   if (is_scalar(*whole->type->inner)) return whole;
   Expr* first = make_.cast(make_.pointer_to(make_.qualified(number_type(e.type->scalar), {e.type->space()})), whole);

@@ -18,19 +18,19 @@ WAVECL_INLINE int wavecl_any(int{0} mask) {{ return {1}; }}
 std::string_view lane_helper_text(LaneHelpers::Kind kind) {
   switch (kind) {
     case LaneHelpers::Kind::load:
-      return R"(WAVECL_INLINE {T}{N} {name}({space} const {T}* p) {{
+      return R"(WAVECL_INLINE {T}{N} {name}({space}const {T}* p) {{
   typedef {T}{N} __attribute__((aligned(sizeof({T})))) Loose;
-  return *({space} const Loose*)p;
+  return *({space}const Loose*)p;
 }}
 )";
     case LaneHelpers::Kind::store:
-      return R"(WAVECL_INLINE void {name}({space} {T}* p, {T}{N} values) {{
+      return R"(WAVECL_INLINE void {name}({space}{T}* p, {T}{N} values) {{
   typedef {T}{N} __attribute__((aligned(sizeof({T})))) Loose;
-  *({space} Loose*)p = values;
+  *({space}Loose*)p = values;
 }}
 )";
     case LaneHelpers::Kind::masked_load:
-      return R"(WAVECL_INLINE {T}{N} {name}({space} const {T}* p, int{N} mask) {{
+      return R"(WAVECL_INLINE {T}{N} {name}({space}const {T}* p, int{N} mask) {{
   if (sizeof({T}) < 4 && !wavecl_any(~mask)) return {whole}(p);
   WAVECL_LANES(int, on, mask);
   WAVECL_LANES({T}, result, ({T}{N})(0));
@@ -39,7 +39,7 @@ std::string_view lane_helper_text(LaneHelpers::Kind kind) {
 }}
 )";
     case LaneHelpers::Kind::masked_store:
-      return R"(WAVECL_INLINE void {name}({space} {T}* p, {T}{N} values, int{N} mask) {{
+      return R"(WAVECL_INLINE void {name}({space}{T}* p, {T}{N} values, int{N} mask) {{
   if (!wavecl_any(~mask)) {{
     {whole}(p, values);
     return;
@@ -50,7 +50,7 @@ std::string_view lane_helper_text(LaneHelpers::Kind kind) {
 }}
 )";
     case LaneHelpers::Kind::gather:
-      return R"(WAVECL_INLINE {T}{N} {name}({space} const {T}* p, {I}{N} indices, int{N} mask) {{
+      return R"(WAVECL_INLINE {T}{N} {name}({space}const {T}* p, {I}{N} indices, int{N} mask) {{
   if (!wavecl_any(~mask | WAVECL_CONVERT(indices != indices.s0 + ({I}{N})({row}), int{N}))) return {whole}(p + indices.s0);
   WAVECL_LANES(int, on, mask);
   WAVECL_LANES({I}, index, indices);
@@ -60,7 +60,7 @@ std::string_view lane_helper_text(LaneHelpers::Kind kind) {
 }}
 )";
     default:
-      return R"(WAVECL_INLINE void {name}({space} {T}* p, {I}{N} indices, {T}{N} values, int{N} mask) {{
+      return R"(WAVECL_INLINE void {name}({space}{T}* p, {I}{N} indices, {T}{N} values, int{N} mask) {{
   if (!wavecl_any(~mask | WAVECL_CONVERT(indices != indices.s0 + ({I}{N})({row}), int{N}))) {{
     {whole}(p + indices.s0, values);
     return;
@@ -78,6 +78,7 @@ std::string_view lane_helper_text(LaneHelpers::Kind kind) {
 
 std::string_view LaneHelpers::name(Kind kind, Scalar scalar, Space space, Scalar index) {
   constexpr std::array verbs{"load", "store", "masked_load", "masked_store", "gather", "scatter"};
+  // Without a word for its space, a pointer is generic where the language has that, as the caller's is.
   const std::string_view where = space == Space::global     ? "global"
                                  : space == Space::constant ? "constant"
                                  : space == Space::local    ? "local"
@@ -90,7 +91,8 @@ std::string_view LaneHelpers::name(Kind kind, Scalar scalar, Space space, Scalar
     std::vector<std::size_t> row(lanes_);
     for (std::size_t i = 0; i < lanes_; ++i) row[i] = i;
     source_ +=
-        fmt::format(fmt::runtime(lane_helper_text(kind)), fmt::arg("name", name), fmt::arg("space", where),
+        fmt::format(fmt::runtime(lane_helper_text(kind)), fmt::arg("name", name),
+                    fmt::arg("space", where == "private" ? "" : std::string(where) + " "),
                     fmt::arg("T", number_type(scalar)->name), fmt::arg("N", lanes_), fmt::arg("whole", whole),
                     fmt::arg("I", number_type(index)->name), fmt::arg("row", fmt::format("{}", fmt::join(row, ", "))));
   }

@@ -7,7 +7,7 @@ std::string HideIntegers::refusal(const Study&) { return {}; }
 void HideIntegers::apply(Rewriting& work) const {
   Maker& make = work.make;
   Writer out(make, work.names);
-  Variable* zero = work.add_parameter(work.names.take("wavecl_zero"));
+  Variable* zero = work.zero = work.add_parameter(work.names.take("wavecl_zero"));
   if (work.study.against_telling(true).empty()) return;
   const std::function<Expr*(const Expr&)> hide = [&](const Expr& e) -> Expr* {
     const bool computes = e.is(Expr::Kind::convert) || (e.is(Expr::Kind::call) && !may_fault(e));

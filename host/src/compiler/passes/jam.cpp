@@ -42,6 +42,10 @@ class JammedKernel {
     JamTally tally;
     Stmt* written = out_.block([&] {
       find_range();
+      // Behind a test that could differ between work-items, such a driver finds no loop to be uniform.
+      if (work_.study.quirks().adds_barriers && work_.zero && (may_part || volume(tiling_.group) == 1))
+        out_.add(
+            make_.return_if(make_.binary("<", make_.call("get_local_id", {number(0)}), make_.mention(work_.zero))));
       const Tiling::Corner corner = tiling_.find_corner(out_);
       if (Expr* is_outside = outside(corner)) out_.add(make_.return_if(is_outside));
       const std::string_view edges = may_part ? out_.name("wavecl_edges") : "";
@@ -209,8 +213,8 @@ void Jam::apply(Rewriting& work) const {
   JammedKernel(work, *this, work.variant.group.size, work.variant.range).write(work_of(work.kernel));
   work.kernel.drops_required_group = true;
   // This keeps Intel's compiler from putting work-items into lanes as well.
-  if (shape.lanes > 1)
-    work.kernel.added_attributes += fmt::format("__attribute__((vec_type_hint(float{}))) ", shape.lanes);
+  if (work.study.quirks().compiles_for_group)
+    work.kernel.added_attributes += "__attribute__((vec_type_hint(float16))) ";
 }
 
 }  // namespace wavecl::detail

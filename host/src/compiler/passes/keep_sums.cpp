@@ -20,7 +20,8 @@ class SumKeeper {
       origins_[work.kernel.parameters[p]] = p < 64 ? bit_at(p) : UINT64_MAX;
     for (bool has_learnt = true; std::exchange(has_learnt, false);) {
       const auto note = [&](const Variable* variable, const Expr* source) {
-        if (!variable || !source || (buffers_of(*source) & ~origins_[variable]) == 0) return;
+        if (!variable || !source || !source->type->is_pointer() || (buffers_of(*source) & ~origins_[variable]) == 0)
+          return;
         origins_[variable] |= buffers_of(*source);
         has_learnt = true;
       };
@@ -46,9 +47,10 @@ class SumKeeper {
   std::uint64_t buffers_of(const Expr& e) const {
     if (e.is(Expr::Kind::variable))
       return e.type->is_pointer() && origins_.contains(e.variable) ? origins_.at(e.variable) : 0;
-    if (!e.type->is_pointer() && e.type->space() != Space::global) return 0;
+    if (e.is(Expr::Kind::subscript) || e.is(Expr::Kind::address) || is_part(e) || is_decay(e)) return buffers_of(e[0]);
     std::uint64_t found = 0;
-    for (const Expr* operand : e.operands) found |= buffers_of(*operand);
+    for (const Expr* operand : e.operands)
+      found |= e.type->is_pointer() && operand->type->is_pointer() ? buffers_of(*operand) : 0;
     return found;
   }
 

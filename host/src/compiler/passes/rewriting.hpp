@@ -14,7 +14,8 @@ struct Rewriting {
   const Variant& variant;
   const Dialect dialect;
   Maker make{tree};
-  Names names{tree};  ///< Of flat code.
+  Names names{tree};         ///< Of flat code.
+  Variable* zero = nullptr;  ///< The parameter of `HideIntegers`.
 
   /// Puts statements in front of those of the kernel, and so of those that earlier passes have added.
   void prepend(const std::vector<Stmt*>& statements);
