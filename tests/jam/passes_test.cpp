@@ -97,6 +97,15 @@ TEST_SUITE("host") {
     CHECK_FALSE(is_on(kernel->first_variant({1, {}, {1 << 20, 1, 1}, {256, 1, 1}}, 1024).jam));
   }
 
+  TEST_CASE("a variant requires no group of a driver that aborts if its binary is then taken while it runs") {
+    const auto kernel = on_processor("for (int k = 0; k < n; k++) o[get_global_id(0)] += a[k];");
+    const detail::Variant variant = kernel->first_variant({1, {}, {4096, 1, 1}, {256, 1, 1}}, 1024);
+    for (const bool collides : {false, true}) {
+      kernel->device.quirks.shapes_collide = collides;
+      CHECK(contains(kernel->text_of(variant), "reqd_work_group_size") != collides);
+    }
+  }
+
   TEST_CASE("an id that becomes a factor is hidden from the compiler, and only then") {
     CHECK(contains(interior_of("for (int k = 0; k < n; k++) o[y * n + x] += x * 0.3f + a[k];"), " ^ "));
     CHECK_FALSE(contains(interior_of("for (int k = 0; k < n; k++) o[y * n + x] += x * a[k];"), "^"));

@@ -85,7 +85,7 @@ double cpu_cost(const Jamming& jam, const JamCase& of) {
   // Each row of a tile takes whole cache lines and pages, the more so the longer it is.
   const double streaming = work.adjacent * ((tally.widest_access > 8 && !work.loops ? 5 : 0.7) / lanes +
                                             (work.loops ? 1.2 : 1) / work.columns);
-  double cost = 0.15 * work.plain * (1 / lanes + 1 / work.ids) + work.serial + 20 * work.calls + streaming +
+  double cost = 0.15 * work.plain * (1 / lanes + 1 / work.ids) + work.serial + 11 * work.calls + streaming +
                 work.strided * (jam.ahead > 1 ? 0.5 : 1.5) + 3 * work.scattered + 0.5 * work.shared_along +
                 20 / work.ids;
   if (tally.carried_bytes != 0) cost += 0.2 * work.plain / work.ids;
@@ -150,8 +150,17 @@ bool is_cpu(const JamCase& of) { return of.profile.kind == DeviceKind::cpu; }
 double cost_of(const Jamming& jam, const JamCase& of) { return is_cpu(of) ? cpu_cost(jam, of) : gpu_cost(jam, of); }
 
 Size3 default_group(const Jamming& jam, const JamCase& of) {
-  if (is_cpu(of)) return {1, 1, 1};
   const JamShape& shape = jam.shape;
+  if (is_cpu(of)) {
+    // A work-item that does little costs more in a group of its own.
+    constexpr std::size_t several = 8;
+    const bool is_light = !of.kernel.facts.has_loops &&
+                          of.ids.size.at(shape.along) >= several * shape.tile.at(shape.along) &&
+                          work_items(shape, of) >= real(16 * several * of.profile.compute_units);
+    Size3 group{1, 1, 1};
+    group.at(shape.along) = is_light ? several : 1;
+    return group;
+  }
   const std::size_t wave = of.profile.wave_width;
   const std::size_t most = std::min<std::size_t>(256, of.kernel.safe_group_size);
   const bool are_few = work_items(shape, of) < real(256 * of.profile.compute_units);
@@ -260,11 +269,7 @@ std::vector<Jamming> nearby_jammings(const Jamming& from, const JamCase& of) {
     add([&](Jamming& jam) { jam.shape.tile.at(d) *= 2; });
     add([&](Jamming& jam) { jam.shape.tile.at(d) /= 2; });
   }
-  if (is_cpu(of)) {
-    // A work-item that does little costs more in a group of its own.
-    if (!of.kernel.facts.has_loops && volume(from.group) == 1)
-      add([](Jamming& jam) { jam.group.at(jam.shape.along) = 8; });
-  } else {
+  if (!is_cpu(of)) {
     add([](Jamming& jam) { jam.shape.spread = !jam.shape.spread; });
     add([](Jamming& jam) { jam.ahead *= jam.ahead == 1 ? 4 : 2; });
     add([](Jamming& jam) { jam.ahead /= jam.ahead == 4 ? 4 : 2; });

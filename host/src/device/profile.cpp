@@ -83,7 +83,8 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
   // Its headers put `_cl_` before every name that a built-in function has, a kernel's or a parameter's too.
   quirks.renames_builtins = vendor == "pocl";
   // PoCL before 6 counts the users of a kernel's code apart for each width of grid, but gives them back to the newest.
-  // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset.
+  // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset. Taking the
+  // binary of a kernel that requires a group counts as such a launch.
   quirks.shapes_collide = vendor == "pocl" && major_version < 6;
   // Later ones put barriers of their own into loops that they find to be uniform. Under a condition, PoCL 7.1 then runs
   // some code twice, or for ever.

@@ -91,8 +91,14 @@ Expr* Bundler::stepped(const Bundle& value, Spot spot) const {
   const std::int64_t offset = shape.steps[0].value_or(0) * static_cast<std::int64_t>(spot[0]) +
                               shape.steps[1].value_or(0) * static_cast<std::int64_t>(spot[1]);
   if (offset == 0) return start;
-  const Scalar scalar = value.type->is_pointer() ? Scalar::i32 : value.type->scalar;
-  return out_.make.binary(offset > 0 ? "+" : "-", start, out_.number(std::abs(offset), scalar));
+  const CType& type = *value.type;
+  const std::string_view mark = offset > 0 ? "+" : "-";
+  if (type.is_pointer() || value.is_widened || is_packed(value))
+    return out_.make.binary(mark, start, out_.number(std::abs(offset), type.is_pointer() ? Scalar::i32 : type.scalar));
+  // The ids' values may wrap around where the first does not, which a signed sum must not.
+  const CType& wrapping = *number_type(integer_like(type.scalar, false));
+  return out_.as(type,
+                 out_.make.binary(mark, out_.as(wrapping, start), out_.number(std::abs(offset), wrapping.scalar)));
 }
 
 Expr* Bundler::one(const Bundle& value, Spot spot) const {

@@ -38,6 +38,7 @@ struct Bundle {
   std::vector<Expr*> parts{};
   /// It is an `int` that says yes or no: by 1 or 0, and in a vector by -1 or 0.
   bool is_truth = false;
+  bool is_widened = false;  ///< From 32 bits to 64, so that no step can make it overflow.
 
   std::optional<std::int64_t> constant() const { return shape.is_uniform() ? parts[0]->constant : std::nullopt; }
 };

@@ -132,6 +132,7 @@ std::optional<Bundle> Jammer::widened(const Expr& e, const Bundle& narrow, bool 
   if (!is_small) require(stays_in_type(e[0], wide));
   for (Expr*& part : wide.parts) part = out_.as(*e.type, is_small ? out_.as(*number_type(Scalar::i32), part) : part);
   wide.type = out_.plain(*e.type);
+  wide.is_widened = true;
   return wide;
 }
 
