@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 /// One gains much, and the other nothing.
-constexpr std::array process_kernels{"matrix_product", "tiled_product"};
+constexpr std::array process_kernels{"matrix_product", "wide_triad"};
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 

@@ -21,6 +21,8 @@ namespace fs = std::filesystem;
 constexpr std::array c_programs{"product", "covariance", "relax",  "eliminate", "align",
                                 "search",  "cluster",    "frames", "gravity"};
 constexpr std::array applications{"opencv", "pyopencl", "pyfai", "openmm"};
+/// It shows one kind of kernel, and so is in no mean.
+constexpr const char* array_arithmetic = "arrays";
 constexpr tooling::Setting python_setting{"WAVECL_PYTHON"};
 
 /// The first four follow each other at once. Before each of the others, the builder has ended.
@@ -190,6 +192,7 @@ std::vector<std::string> program_words() {
   std::vector<std::string> words{"small"};
   words.insert(words.end(), c_programs.begin(), c_programs.end());
   words.insert(words.end(), applications.begin(), applications.end());
+  words.emplace_back(array_arithmetic);
   return words;
 }
 
@@ -212,6 +215,8 @@ void measure_programs(Bench& bench, std::vector<std::string> only, std::size_t r
                  .note = fmt::format("the geometric mean; the worst is {:.2f}", std::ranges::min(list))});
     }
   }
+  if (std::ranges::count(only, array_arithmetic) != 0)
+    measure_program(bench, array_arithmetic, command_for(array_arithmetic, true, size), rounds);
 }
 
 }  // namespace wavecl::bench

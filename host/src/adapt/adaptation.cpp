@@ -27,9 +27,10 @@ JamCase jam_case(const Subject& subject, const Legality& legality) {
   return {subject.device.profile, subject.kernel, legality, assumed.ids, is_aligned};
 }
 
-/// The forecast from which jamming is tried first, and that from which it is worth more than the usual budget.
+/// The forecasts from which jamming is tried first, and from which its prospect is good, or great.
 constexpr double promising_gain = 1.25;
-constexpr double likely_gain = 2;
+constexpr double good_gain = 2;
+constexpr double great_gain = 8;
 
 /// A bad group can be thirty times slower, and each trial runs on the program's time. So the steps are short.
 std::vector<Size3> nearby_groups(const Size3& group, const Subject& subject) {
@@ -192,21 +193,20 @@ std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subjec
   return found;
 }
 
-bool is_gain_likely(const Adaptation& adaptation, const Subject& subject, const Legality& legality) {
-  if (adaptation.restricts && legality.accumulates) return true;
-  for (const JamForecast& forecast :
-       adaptation.jam.is_on() ? promising_jammings(jam_case(subject, legality)) : std::vector<JamForecast>{}) {
-    if (forecast.jamming == adaptation.jam) return forecast.gain >= likely_gain;
-  }
+Prospect prospect_of(const Adaptation& adaptation, const Subject& subject, const Legality& legality) {
+  const double gain = adaptation.jam.is_on() ? forecast_gain(adaptation.jam, jam_case(subject, legality)) : 1;
+  if (gain >= great_gain) return Prospect::great;
+  if (gain >= good_gain || (adaptation.restricts && legality.accumulates)) return Prospect::good;
   // A driver's own group must divide the range.
   const std::size_t width = subject.assumed.ids.size[0];
   const std::size_t wave = subject.device.profile.wave_width;
-  if (!subject.kind.is_regrouped || adaptation.group[0] == 0 || width < 1024) return false;
+  const bool has_own_group = adaptation.group[0] != 0 || adaptation.jam.is_on();
+  if (!subject.kind.is_regrouped || !has_own_group || width < 1024) return Prospect::unknown;
   constexpr std::size_t widest = 256;
   for (std::size_t side = wave; side <= widest; ++side) {
-    if (width % side == 0) return false;
+    if (width % side == 0) return Prospect::unknown;
   }
-  return true;
+  return Prospect::good;
 }
 
 Variant variant_for(const Adaptation& adaptation, const Subject& subject) {

@@ -3,6 +3,7 @@
 // The changes that adapting can make, which of them to try next, and the variant that they come to. None of it calls
 // OpenCL.
 
+#include "adapt/budget.hpp"
 #include "adapt/jam_model.hpp"
 
 namespace wavecl::detail {
@@ -51,8 +52,8 @@ Adaptation first_adaptation(Adaptation wanted, const Subject& subject, const Leg
 /// What to try against the best adaptation so far, the most promising first.
 std::vector<Adaptation> neighbours(const Adaptation& best, const Subject& subject, const Legality& legality);
 
-/// Whether the first adaptation of a kernel may well gain much, and so is worth more than the usual budget.
-bool is_gain_likely(const Adaptation& adaptation, const Subject& subject, const Legality& legality);
+/// Of the first adaptation of a kernel.
+Prospect prospect_of(const Adaptation& adaptation, const Subject& subject, const Legality& legality);
 
 Variant variant_for(const Adaptation& adaptation, const Subject& subject);
 

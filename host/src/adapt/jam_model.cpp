@@ -147,7 +147,6 @@ double gpu_cost(const Jamming& jam, const JamCase& of) {
 }
 
 bool is_cpu(const JamCase& of) { return of.profile.kind == DeviceKind::cpu; }
-double cost_of(const Jamming& jam, const JamCase& of) { return is_cpu(of) ? cpu_cost(jam, of) : gpu_cost(jam, of); }
 
 Size3 default_group(const Jamming& jam, const JamCase& of) {
   const JamShape& shape = jam.shape;
@@ -185,11 +184,10 @@ bool is_affordable(const Jamming& jam, const JamCase& of) {
 
 std::vector<JamForecast> by_gain(const std::vector<Jamming>& wanted, const JamCase& of) {
   std::vector<JamForecast> found;
-  const double before = is_cpu(of) ? cpu_cost_as_written(of) : gpu_cost({}, of);
   for (const Jamming& each : wanted) {
     const Jamming jam = fitted(each, of);
     if (jam.is_on() && is_affordable(jam, of) && std::ranges::count(found, jam, &JamForecast::jamming) == 0)
-      found.push_back({jam, before / cost_of(jam, of)});
+      found.push_back({jam, forecast_gain(jam, of)});
   }
   std::ranges::stable_sort(found, std::greater{}, &JamForecast::gain);
   return found;
@@ -240,6 +238,10 @@ Jamming fitted(Jamming jamming, const JamCase& of) {
   return jamming;
 }
 
+double forecast_gain(const Jamming& jamming, const JamCase& of) {
+  return is_cpu(of) ? cpu_cost_as_written(of) / cpu_cost(jamming, of) : gpu_cost({}, of) / gpu_cost(jamming, of);
+}
+
 std::vector<JamForecast> promising_jammings(const JamCase& of) {
   constexpr std::size_t most = 2;
   constexpr double least_gain = 1.05;
@@ -282,8 +284,7 @@ std::vector<Jamming> nearby_jammings(const Jamming& from, const JamCase& of) {
   }
   std::vector<Jamming> found;
   // One that is forecast to be much slower is not worth its build.
-  const double least =
-      (is_cpu(of) ? cpu_cost_as_written(of) : gpu_cost({}, of)) / cost_of(from, of) / (is_cpu(of) ? 1.25 : 1.6);
+  const double least = forecast_gain(from, of) / (is_cpu(of) ? 1.25 : 1.6);
   for (const JamForecast& each : by_gain(wanted, of)) {
     if (each.jamming != from && each.gain >= least) found.push_back(each.jamming);
   }

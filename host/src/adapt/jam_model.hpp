@@ -31,9 +31,12 @@ struct JamCase {
 /// The same with a group that suits the launch, if it has none or may not choose one. Not `is_on` if it cannot be.
 Jamming fitted(Jamming jamming, const JamCase& of);
 
+/// Over the kernel as written. It is a guess, which only a trial bears out.
+double forecast_gain(const Jamming& jamming, const JamCase& of);
+
 struct JamForecast {
   Jamming jamming;
-  double gain;  ///< Over the kernel as written. It is a guess, which only a trial bears out.
+  double gain;
 };
 /// The best few, which differ much from each other. The first is the most promising.
 std::vector<JamForecast> promising_jammings(const JamCase& of);

@@ -107,27 +107,35 @@ std::vector<Adaptation> VariantSearch::candidates() const {
   return adaptations;
 }
 
-double VariantSearch::shortfall(bool needs_build, bool is_promising) const {
+double VariantSearch::step_cost(bool needs_build) const {
   const double build = (needs_build ? builder_.build_seconds() : 0) + builder_.comparer_seconds();
   // A challenger may well be twice as slow, for a launch or two.
-  const double cost = builder_.shape_cost() + builder_.build_cost(build) + gate_.cost(times()) + seconds_;
-  constexpr double least_use = 0.02;
-  return std::max(builder_.shortfall(std::max({build, cost, least_use})),
-                  builder_.policy->budget.shortfall(cost, is_promising));
+  return builder_.shape_cost() + builder_.build_cost(build) + gate_.cost(times()) + seconds_;
 }
 
-bool VariantSearch::can_afford(bool needs_build, bool is_promising) const {
+double VariantSearch::shortfall(bool needs_build, Prospect prospect) const {
+  const double build = (needs_build ? builder_.build_seconds() : 0) + builder_.comparer_seconds();
+  const double cost = step_cost(needs_build);
+  constexpr double least_use = 0.02;
+  // The use must be twice the step, but need only match one whose prospect is great.
+  const double step = std::max({build, cost, least_use}) / (prospect == Prospect::great ? 2 : 1);
+  return std::max(builder_.shortfall(step), builder_.policy->budget.shortfall(cost, prospect));
+}
+
+bool VariantSearch::can_afford(bool needs_build, Prospect prospect) const {
   if (is_exhaustive()) return true;
+  const Budget& budget = builder_.policy->budget;
   const double build = (needs_build ? builder_.build_seconds() : 0) + builder_.comparer_seconds();
   // The kernel's use pays, but not for launches that are a small part of it.
-  return shortfall(needs_build, is_promising) == 0 && 16 * used_ >= builder_.used() &&
-         (builder_.policy->guest || builder_.policy->budget.allows_risk(build, is_promising));
+  return shortfall(needs_build, prospect) == 0 && 16 * used_ >= builder_.used() &&
+         (!only_refines() || budget.allows_refining(step_cost(needs_build))) &&
+         (builder_.policy->guest || budget.allows_risk(build, prospect));
 }
 
 Standing VariantSearch::standing() const {
   const bool awaits_use = is_open() && !best() && trials_ == 0 && !building_ && !gate_.has_newcomer() && seconds_ != 0;
   return {untimed_ ? std::nullopt : std::optional(gain_), seconds_ * gain_,
-          awaits_use ? shortfall(!unproven_, false) : 0};
+          awaits_use ? shortfall(!unproven_, Prospect::unknown) : 0};
 }
 
 VariantBuilder::Job VariantSearch::resume() {
@@ -141,7 +149,7 @@ VariantBuilder::Job VariantSearch::resume() {
   const Legality& legality = *builder_.legality();
   narrow(assumed_, legality);
   const Adaptation adaptation = allowed_part(opening_, subject(), legality);
-  const bool is_likely = unproven_->gain > 1.1 || is_gain_likely(adaptation, subject(), legality);
+  const bool is_likely = unproven_->gain > 1.1 || prospect_of(adaptation, subject(), legality) != Prospect::unknown;
   const Variant variant = variant_for(adaptation, subject());
   const auto code = is_likely && adaptation != Adaptation{} ? builder_.load(variant) : nullptr;
   if (!code) return {};
@@ -181,8 +189,8 @@ VariantBuilder::Job VariantSearch::advance() {
   if (!builder_.legality()) {
     if (builder_.is_spent()) finished_ = true;
     const double study = builder_.study_seconds();
-    const bool pays = builder_.policy->guest ||
-                      (builder_.shortfall(2.5 * study) == 0 && builder_.policy->budget.allows_risk(study, false));
+    const bool pays = builder_.policy->guest || (builder_.shortfall(2.5 * study) == 0 &&
+                                                 builder_.policy->budget.allows_risk(study, Prospect::unknown));
     return !finished_ && (pays || is_exhaustive()) ? builder_.study() : VariantBuilder::Job{};
   }
   const Legality& legality = *builder_.legality();
@@ -194,14 +202,13 @@ VariantBuilder::Job VariantSearch::advance() {
   for (const Adaptation& adaptation : adaptations) {
     const Variant variant = variant_for(adaptation, subject());
     const auto code = adaptation == Adaptation{} ? std::shared_ptr<const Code>() : builder_.code(variant);
-    const bool has_loops_on_cpu = builder_.shape_cost() != 0 && builder_.kernel.facts.has_loops && adaptation.restricts;
-    const bool is_promising = !has_built_ && !best() && lost_.empty() &&
-                              (has_loops_on_cpu || is_gain_likely(adaptation, subject(), legality));
-    if (!building_ && !can_afford(!code, is_promising)) {
+    const bool is_first = !has_built_ && !best() && lost_.empty();
+    if (!building_ && !can_afford(!code, is_first ? prospect_of(adaptation, subject(), legality) : Prospect::unknown)) {
       // Where a trial in another group is all but free, it need not wait for a build to be paid for.
       if (builder_.shape_cost() != 0) break;
       continue;
     }
+    if (!building_ && only_refines()) builder_.policy->budget.note_refining(step_cost(!code));
     return challenge(adaptation);
   }
   return {};

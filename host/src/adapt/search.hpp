@@ -82,9 +82,12 @@ class VariantSearch {
   }
   void freeze();
   std::vector<Adaptation> candidates() const;
-  /// The further use that a challenger needs.
-  double shortfall(bool needs_build, bool is_promising) const;
-  bool can_afford(bool needs_build, bool is_promising) const;
+  /// Whether the best has gained so much that a challenger could add little, and its comparison is dear.
+  bool only_refines() const { return gain_ > 3; }
+  /// The seconds that a challenger takes of the program's time, and the further use that it needs.
+  double step_cost(bool needs_build) const;
+  double shortfall(bool needs_build, Prospect prospect) const;
+  bool can_afford(bool needs_build, Prospect prospect) const;
   /// At the first launch, with what earlier processes have left.
   VariantBuilder::Job resume();
   void judge_lone_launch(const Verdict::Times& times);

@@ -186,7 +186,7 @@ VariantBuilder::Job VariantBuilder::propose(const LaunchKind& kind, Decision dec
     const Variant variant = variant_for(adaptation, subject);
     // Only a guest gets its builds for nothing.
     if (!route_for(adaptation, variant, subject, decision.assumed.ids) ||
-        !(policy->guest || is_gain_likely(adaptation, subject, found)))
+        !(policy->guest || prospect_of(adaptation, subject, found) != Prospect::unknown))
       adaptation = {};
     decision.is_proposal = true;
     if (adaptation != Adaptation{} && variant != Variant{{kind.offsets}} &&

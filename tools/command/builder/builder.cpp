@@ -48,6 +48,21 @@ bool is_anything_awaited(const Orders& orders) {
   return fs::exists(hurry_file(orders)) || (!files.empty() && Orders::urgency_of(files[0]) == Urgency::awaited);
 }
 
+constexpr auto longest_wait = 30s;
+
+fs::file_time_type::duration age(const fs::path& file) {
+  std::error_code gone;
+  const fs::file_time_type time = fs::last_write_time(file, gone);
+  return gone ? fs::file_time_type::duration::max() : fs::file_time_type::clock::now() - time;
+}
+
+/// Whether idle cores have not been enough for a CPU device's order, of this urgency and with this much waiting behind
+/// it. One that may gain much has then outlasted the run that placed it.
+bool is_starved(const BuilderTask& task, Urgency urgency, fs::file_time_type::duration waited) {
+  if (urgency == Urgency::patient) return waited > 2 * longest_wait;
+  return urgency == Urgency::pressing && (waited > longest_wait || waited > age(running_file(task.cache)));
+}
+
 bool has_orders(const Orders& orders) { return !orders.waiting().empty() || !orders.taken().empty(); }
 
 void fail(const BuilderTask& task, const fs::path& file, const std::string& why) {
@@ -72,19 +87,25 @@ void work_off(BuilderTask task) {
       continue;
     }
     const ScratchFolder scratch;
-    Spawn worker{task.command(), {}, "/dev/null", "/dev/null"};
+    const Urgency urgency = Orders::urgency_of(files[0]);
+    const auto placed = fs::file_time_type::clock::now() - std::min<fs::file_time_type::duration>(age(files[0]), 1h);
+    const auto has_starved = [&] { return is_starved(task, urgency, fs::file_time_type::clock::now() - placed); };
+    BuilderTask own = task;
+    own.is_awaited = task.is_awaited || has_starved();
+    Spawn worker{own.command(), {}, "/dev/null", "/dev/null"};
     worker.command.insert(worker.command.end(),
                           {files[0].filename().string().substr(0, Orders::batch_length), scratch.path()});
-    if (!task.is_awaited && Orders::urgency_of(files[0]) != Urgency::awaited) {
+    const auto is_outdone = [&] { return !own.is_awaited && (is_anything_awaited(orders) || has_starved()); };
+    if (!own.is_awaited && urgency != Urgency::awaited) {
       // It gets only idle cores, and cannot be given its priority back. So a quicker one takes over when that matters.
       worker.limit = 1h;
-      worker.is_unwanted = [&] { return is_anything_awaited(orders); };
+      worker.is_unwanted = is_outdone;
     }
     std::string why;
     try {
       worker.environment = Orders::read(files[0]).at("setup").at("environment");
       const int status = run_process(worker);
-      if (status == out_of_time && is_anything_awaited(orders)) {
+      if (status == out_of_time && is_outdone()) {
         for (const fs::path& file : orders.taken()) Orders::put_back(file);
       } else if (status != 0) {
         why = "the process that builds for WaveCL ended with status " + std::to_string(status);
@@ -103,14 +124,9 @@ void work_off(BuilderTask task) {
 bool is_due(const BuilderTask& task, const fs::path& order) {
   const Urgency urgency = Orders::urgency_of(order);
   if (task.is_awaited || urgency <= Urgency::now) return true;
-  const auto age = [](const fs::path& file) {
-    std::error_code gone;
-    const fs::file_time_type time = fs::last_write_time(file, gone);
-    return gone ? fs::file_time_type::duration::max() : fs::file_time_type::clock::now() - time;
-  };
   const fs::path mark = running_file(task.cache);
   // Short runs may follow each other without end. One of them then pays for a hundred.
-  const bool is_overdue = age(order) > 30s;
+  const bool is_overdue = age(order) > longest_wait;
   if (!fs::exists(mark) || SoleUse(mark, false)) return age(mark) > 250ms || is_overdue;
   return urgency != Urgency::later && (is_overdue || (urgency == Urgency::soon && age(mark) > 3s));
 }

@@ -62,7 +62,8 @@ tooling::Tunings& tunings() {
 
 Urgency urgency_on(const Profile& profile, Urgency wanted) {
   if (wanted != Urgency::awaited && 2 * *allocated_bytes() > profile.global_bytes) return Urgency::later;
-  return wanted == Urgency::soon && profile.kind == DeviceKind::cpu ? Urgency::patient : wanted;
+  if (profile.kind != DeviceKind::cpu) return wanted;
+  return wanted == Urgency::soon ? Urgency::patient : wanted == Urgency::now ? Urgency::pressing : wanted;
 }
 
 tooling::Guest::IsDone watch_order(std::filesystem::path file, bool is_awaited) {

@@ -14,11 +14,12 @@ namespace wavecl::layer {
 
 /// The builder slows a program that starts or ends beside it, since drivers take turns over that.
 enum class Urgency : char {
-  awaited = '0',  ///< Somebody is waiting for it.
-  now = '1',      ///< The next run may gain much.
-  soon = '2',     ///< In a pause between programs, or beside one that runs for long.
-  patient = '3',  ///< In a pause, or after a long wait. On a CPU device it slows a program throughout.
-  later = '4',    ///< Not while a program runs.
+  awaited = '0',   ///< Somebody is waiting for it.
+  pressing = '1',  ///< As `now`, for a CPU device, whose program may leave no core idle.
+  now = '2',       ///< The next run may gain much.
+  soon = '3',      ///< In a pause between programs, or beside one that runs for long.
+  patient = '4',   ///< In a pause, or after a long wait. On a CPU device it slows a program throughout.
+  later = '5',     ///< Not while a program runs.
 };
 
 /// A folder of orders. The name of each begins with its urgency and a digest of its setup.
