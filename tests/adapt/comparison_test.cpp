@@ -44,6 +44,8 @@ TEST_SUITE("adapt") {
     const Warnings warnings;
     {
       const Incrementing first(adapting_context("eager", dir.path));
+      // In a jammed kernel, `i` would be the first id of a tile.
+      policy_of(first.ctx).opening = {.restricts = true};
       plant(first.ctx, "0x001", "(i == 77 || i == 4000 ? 2 : 1)");
       for (int i = 0; i < 5; ++i) CHECK(first.run() == "same");
       CHECK(first.adaptation() == "as written: a variant gave other bits, first in element 77 of 'out'");

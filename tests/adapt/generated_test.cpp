@@ -210,6 +210,7 @@ TEST_SUITE("adapt-generated") {
       }
     })";
     const Context ctx = adapting_context("eager");
+    policy_of(ctx).opening = {.restricts = true};
     // The product of two positive numbers is positive, to a compiler that knows them to be so.
     plant(ctx, "0x000", "1103515245 - factor");
     const auto values = random_values<std::uint8_t>(256);

@@ -53,12 +53,21 @@ TEST_SUITE("host") {
 
   TEST_CASE("the budget is a small share of the time used, and half of the time saved") {
     wavecl::detail::Budget budget;
+    using detail::Prospect;
+    const auto allows = [&](double seconds, Prospect prospect = Prospect::unknown) {
+      return budget.shortfall(seconds, prospect) == 0;
+    };
     budget.note_used(10);
-    CHECK((budget.allows(0.39, false) && !budget.allows(0.41, false) && budget.allows(1.9, true)));
+    CHECK((allows(0.39) && !allows(0.41) && allows(1.9, Prospect::good)));
+    CHECK((!allows(2.1, Prospect::good) && allows(3.9, Prospect::great)));
     budget.note_spent(0.4);
-    CHECK_FALSE(budget.allows(0.1, false));
+    CHECK_FALSE(allows(0.1));
     budget.note_saved(0.3);
-    CHECK(budget.allows(0.1, false));
+    CHECK(allows(0.1));
+    // However much is saved, refining takes a fifth of the use.
+    budget.note_saved(1000);
+    budget.note_refining(1.5);
+    CHECK((budget.allows_refining(0.4) && !budget.allows_refining(0.6)));
   }
 }
 

@@ -168,6 +168,33 @@ TEST_SUITE("jam") {
     CHECK(contains(last_adaptation(ctx), "jammed, with"));
   }
 
+  TEST_CASE("images are read and written for each id that is on") {
+    if (!shared_context().profile().images) return;
+    const Context ctx = jamming_context(8);
+    constexpr std::size_t width = 37;
+    const cl::Image2D in(ctx.native(), CL_MEM_READ_WRITE, {CL_R, CL_UNSIGNED_INT32}, width, 3);
+    const cl::Image2D out(ctx.native(), CL_MEM_READ_WRITE, {CL_R, CL_UNSIGNED_INT32}, width, 3);
+    const auto pixels = random_values<std::uint32_t>(3 * width);
+    std::vector<std::uint32_t> expected(pixels.size(), 0xdeadbeef);
+    ctx.write_image(in, pixels);
+    ctx.write_image(out, expected);
+    ctx.launch(ctx.compile(R"(
+      constant sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+      uint pixel(read_only image2d_t image, int2 at) { return read_imageui(image, nearest, at).x; }
+      kernel void k(read_only image2d_t in, write_only image2d_t out) {
+        const int2 at = (int2)(get_global_id(0), get_global_id(1));
+        if (pixel(in, at) & 1) write_imageui(out, at, (uint4)(pixel(in, at - (int2)(1, 0)) + at.y));
+      })")
+                   .kernel("k"),
+               {width, 3}, in, out);
+    for (std::size_t i = 0; i < pixels.size(); ++i) {
+      if (pixels[i] % 2 == 1)
+        expected[i] = pixels[i - (i % width != 0 ? 1 : 0)] + static_cast<std::uint32_t>(i / width);
+    }
+    CHECK_SAME(ctx.read_image<std::uint32_t>(out), expected);
+    CHECK_MESSAGE(contains(last_adaptation(ctx), "jammed, with"), last_adaptation(ctx));
+  }
+
   TEST_CASE("a variant without constants serves any size and offset, and a required group") {
     const Context ctx = jamming_context(8, false);
     const Kernel kernel = ctx.compile(R"(kernel void k(global uint* out) {

@@ -4,6 +4,14 @@
 
 using namespace testing;
 
+namespace {
+
+bool has_other_groups(const nlohmann::json& kernels) {
+  return any_has(kernels, "how", "groups of ") || any_has(kernels, "how", "work-items a group");
+}
+
+}  // namespace
+
 TEST_SUITE("layer") {
   TEST_CASE("a program prints the same under each command") {
     for (const std::string name : {"habits", "queries", "counts", "threads", "held-back", "opaque", "forking"}) {
@@ -23,7 +31,7 @@ TEST_SUITE("layer") {
         if (!words.starts_with("adapt")) continue;
         if (name == "habits")
           CHECK(any_has(under.report["kernels"], "how", "adapted: restrict on in, out; constants rounds = 20"));
-        if (name == "queries") CHECK(any_has(under.report["kernels"], "how", "groups of "));
+        if (name == "queries") CHECK(has_other_groups(under.report["kernels"]));
         if (name == "held-back") CHECK(any_has(under.report["kernels"], "how", "user event"));
         if (name == "opaque") CHECK_FALSE(any_has(under.report["kernels"], "how", "passed through"));
         if (name == "queries") CHECK(under.report["cached_builds"] == (words == "adapt" ? 0 : 1));
@@ -41,7 +49,7 @@ TEST_SUITE("layer") {
       INFO(under.err, under.report.dump());
       CHECK(under.status == 0);
       CHECK(any_has(under.report["kernels"], "how", "out of order"));
-      CHECK(any_has(under.report["kernels"], "how", "groups of "));
+      CHECK(has_other_groups(under.report["kernels"]));
     }
   }
 

@@ -68,6 +68,24 @@ TEST_SUITE("runtime") {
     const std::string adaptation = ctx.plan(kernel, range).adaptation;
     CHECK_MESSAGE(adaptation == "adapted: restrict on in, out", adaptation);
 
+    // Its several ids a work-item become a tile, which is stored as one.
+    detail::Tuning sharing = decision;
+    sharing.parameters["ids"] = 4;
+    sharing.parameters["constants"] = sharing.parameters["same_range"] = sharing.parameters["ids_spread"] = 1;
+    const TempDir other;
+    other.write("adaptations/" + detail::digest(key.key()) + "-v1.json", detail::format_tunings({sharing}));
+    for (const char* mode : {"eager", "auto"}) {
+      const Context later(
+          {.device = "cpu", .emulate = "nvidia", .cache_dir = other.path, .record_graph = true, .adapt = mode});
+      const auto sums = later.buffer(std::vector<int>(4096, 1));
+      later.launch(later.load(fixture / "sums.cl").kernel("sums"), range, later.buffer(std::vector<int>(4096, 2)), sums,
+                   500);
+      CHECK_SAME(sums.read(), std::vector<int>(4096, 1001));
+      CHECK_MESSAGE(contains(last_adaptation(later),
+                             "jammed, with 4 ids a work-item and 64 work-items a group, a group's width apart"),
+                    last_adaptation(later));
+    }
+
     const Outcome replay = command(dir, "run --from " + (fixture / "capture").string() + " --print out");
     CHECK_MESSAGE((replay.status == 0 && contains(replay.out, "out is the same as captured")), replay.out, replay.err);
   }

@@ -28,6 +28,7 @@ Workload workload_named(const Bench& bench, std::string_view name) {
 struct Gains {
   double first = 1;  ///< Of the first variant that is built, or 1 if that is no faster.
   double last = 1;
+  double over_intel = 0;  ///< Zero if that runtime is not there.
 };
 
 std::vector<Contender> contenders(const Context& ctx, const OurLaunch& ours, const PlainLaunch& plain) {
@@ -35,13 +36,27 @@ std::vector<Contender> contenders(const Context& ctx, const OurLaunch& ours, con
           {"plain OpenCL", [&] { plain.run(); }, [&] { plain.finish(); }}};
 }
 
+cl::Program program_for(const Context& ctx, const Workload& workload) {
+  cl::Program program(ctx.native(), std::string(*kernel_file(workload.file)));
+  tooling::check(program.build(), "build");
+  return program;
+}
+
+/// Intel's runtime, if it is a second driver of the same processor.
+std::optional<Context> intel_beside(const Bench& bench) {
+  for (const Device& device : devices()) {
+    if (bench.on_cpu() && device.profile.vendor == "intel" && device.profile.kind == DeviceKind::cpu &&
+        device.id != bench.ctx.device().id)
+      return Context({.device = device.index, .adapt = "off"});
+  }
+  return std::nullopt;
+}
+
 /// Over plain OpenCL. `eager` is a context that may spend nothing, and so stays with its first variant.
 Gains measure_kernel(Bench& bench, const Context& ctx, const Context& eager, const Workload& workload,
                      const std::string& name) {
   const std::vector<Workload::Value> values = workload.arguments();
-  const cl::Program program(ctx.native(), std::string(*kernel_file(workload.file)));
-  tooling::check(program.build(), "build");
-  const PlainLaunch plain(ctx, program, workload, values);
+  const PlainLaunch plain(ctx, program_for(ctx, workload), workload, values);
   const std::vector<Workload::Bytes> expected = plain.results(values);
   const std::size_t launches = bench.on_cpu() ? 4 : 20;
 
@@ -61,7 +76,14 @@ Gains measure_kernel(Bench& bench, const Context& ctx, const Context& eager, con
                  .note = fmt::format("{:.2f} at first; after {:.1f} s, {}", seconds[1] / seconds[0], warming,
                                      ctx.plan(ours.kernel, ours.range).adaptation)},
                 contenders(ctx, ours, plain), launches);
-  return {std::max(seconds[1] / seconds[0], 1.0), bench.rows.back().peers[0].second / bench.rows.back().value};
+  Gains gains{std::max(seconds[1] / seconds[0], 1.0), bench.rows.back().peers[0].second / bench.rows.back().value};
+  if (const std::optional<Context> intel = intel_beside(bench)) {
+    const PlainLaunch other(*intel, program_for(*intel, workload), workload, values);
+    // Its functions round otherwise, so its outputs are not compared. Its threads spin, so it has a race of its own.
+    other.results(values);
+    gains.over_intel = Bench::race({contenders(ctx, ours, other)[1]}, launches, 9)[0] / (bench.rows.back().value / 1e3);
+  }
+  return gains;
 }
 
 void measure_adapting(Bench& bench, Sizes sizes) {
@@ -81,6 +103,7 @@ void measure_adapting(Bench& bench, Sizes sizes) {
     if (workload.file == all[0].file)
       gains[workload.accumulates ? "sums in memory" : "the others"].push_back(gain.last);
     gains["first variants"].push_back(gain.first);
+    if (gain.over_intel != 0) gains["beside Intel's runtime"].push_back(gain.over_intel);
   }
   for (const auto& [name, list] : gains) {
     double logarithms = 0;

@@ -28,6 +28,7 @@ struct Assumptions {
   bool are_small = false;    ///< As `Jam::has_small_buffers`.
   bool are_aligned = false;  ///< As `RunAhead::is_aligned`.
 
+  bool operator==(const Assumptions&) const = default;
   static Assumptions of(const KernelInfo& kernel, const Ids& ids, const Passed& passed);
   /// Whether the arguments are like the others. This is all that an adapted launch has to check.
   bool admits(const Passed& passed) const;

@@ -89,15 +89,22 @@ void VariantSearch::adopt() {
   if (!untimed_) note_decision();
 }
 
-std::vector<Adaptation> VariantSearch::candidates() const {
-  if (building_) return {*building_};
-  if (untimed_) return {Adaptation{}};
+const std::vector<Adaptation>& VariantSearch::surroundings() {
+  if (surroundings_ && surroundings_->best == best_.adaptation && surroundings_->assumed == assumed_)
+    return surroundings_->adaptations;
   const Legality& legality = *builder_.legality();
   std::vector<Adaptation> adaptations = neighbours(best_.adaptation, subject(), legality);
   // What was best for like launches is worth a try as a whole.
   const Adaptation opening = first_adaptation(opening_, subject(), legality);
   if (best_.adaptation == Adaptation{} && route_for(opening, variant_for(opening, subject()), subject(), assumed_.ids))
     adaptations.insert(adaptations.begin(), opening);
+  return surroundings_.emplace(Surroundings{best_.adaptation, assumed_, std::move(adaptations)}).adaptations;
+}
+
+std::vector<Adaptation> VariantSearch::candidates() {
+  if (building_) return {*building_};
+  if (untimed_) return {Adaptation{}};
+  std::vector<Adaptation> adaptations = surroundings();
   std::erase_if(adaptations, [&](const Adaptation& adaptation) {
     const Variant variant = variant_for(adaptation, subject());
     const auto code = builder_.code(variant);

@@ -75,13 +75,21 @@ class VariantSearch {
   std::string describe(const Choice* choice) const;
 
  private:
+  struct Surroundings {
+    Adaptation best;
+    Assumptions assumed;
+    std::vector<Adaptation> adaptations;
+  };
+
   bool is_exhaustive() const { return builder_.policy->mode == AdaptMode::exhaustive; }
   /// Such a launch costs the host about as much as the device, and NVIDIA's events give 6 us for an empty kernel.
   bool is_too_short() const {
     return seconds_ != 0 && seconds_ < (builder_.policy->guest ? Guest::least_launch_seconds : 12e-6) && trials_ == 0;
   }
   void freeze();
-  std::vector<Adaptation> candidates() const;
+  /// The neighbours of the best. They are kept, since the cost model is too slow to ask at each look.
+  const std::vector<Adaptation>& surroundings();
+  std::vector<Adaptation> candidates();
   /// Whether the best has gained so much that a challenger could add little, and its comparison is dear.
   bool only_refines() const { return gain_ > 3; }
   /// The seconds that a challenger takes of the program's time, and the further use that it needs.
@@ -108,6 +116,7 @@ class VariantSearch {
   Adaptation opening_;
   Choice best_{};
   Choice challenger_{};
+  std::optional<Surroundings> surroundings_;
   std::optional<Adaptation> building_;
   std::optional<Decision> unproven_;  ///< It is stored, but its variant is not in the cache, or has not been compared.
   ComparisonGate gate_{builder_};
