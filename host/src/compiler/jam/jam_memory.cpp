@@ -73,7 +73,7 @@ Jammer::Place Jammer::locate(const Expr& e) {
   Place place{e};
   locate(e, place);
   if (place.varies.is_uniform()) return place;
-  for (auto& [operand, own] : place.operands) own = bundler_.held(std::move(own), own.type->is_index() ? "at" : "t");
+  for (auto& [operand, own] : place.operands) own = bundler_.held(own, own.type->is_index() ? "at" : "t");
   return place;
 }
 
