@@ -13,7 +13,7 @@ namespace {
 
 /// What `run_apart` asks of a process.
 constexpr std::array hidden_benchmarks{"one-start",           "one-plain-start",           "one-first-sort",
-                                       "one-first-scan",      "one-run-of-matrix_product", "one-run-of-tiled_product",
+                                       "one-first-scan",      "one-run-of-matrix_product", "one-run-of-wide_triad",
                                        "one-plain-workloads", "one-plain-launches",        "one-plain-programs",
                                        "one-plain-transfers"};
 
