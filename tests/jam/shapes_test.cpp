@@ -60,8 +60,12 @@ detail::Jamming any_jamming(Dice& dice, const Picture& picture, Layout layout, b
                                : has_groups ? 2 << dice.below(2)
                                             : 2 + dice.below(3);
   if (!is_flat) shape.tile.at(1 - shape.along) = has_groups ? 1 << dice.below(3) : 1 + dice.below(3);
-  if (layout == Layout::waiting && has_lanes && dice.below(2) == 0) shape = {picture.range.group(), 0, 16};
-  shape.spread = !has_lanes && dice.below(3) == 0;
+  // Later PoCLs get no jammed code with barriers in it.
+  const Profile& profile = shared_context().profile();
+  const bool needs_whole_group = profile.vendor == "pocl" && !profile.driver.starts_with("3.");
+  if (layout == Layout::waiting && ((has_lanes && dice.below(2) == 0) || needs_whole_group))
+    shape = {picture.range.group(), 0, 16};
+  shape.spread = !has_lanes && dice.below(3) == 0 && shape.lanes == 1;
   jam.ahead = std::array<std::size_t, 4>{1, 1, 3, 4}.at(dice.below(4));
   jam.group = has_lanes && dice.below(2) == 0 ? Size3{1, 1, 1} : Size3{2 + dice.below(7), is_flat ? 1U : 2U, 1};
   return jam;

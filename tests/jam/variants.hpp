@@ -64,7 +64,8 @@ inline std::map<std::string, std::string> jammed_for(Profile card) {
        {std::pair("matrix_product", plane), {"rank_update", plane}, {"matrix_vector", line}, {"find_edges", plane}}) {
     const StudiedKernel kernel(source, name, card);
     const detail::Variant variant = kernel.first_variant(ids, 2048);
-    REQUIRE_MESSAGE(is_on(variant.jam), std::string(name));
+    const std::string shown = name;
+    REQUIRE_MESSAGE(is_on(variant.jam), shown);
     variants[name] = kernel.text_of(variant);
   }
   return variants;

@@ -24,7 +24,8 @@ JamCase jam_case(const Subject& subject, const Legality& legality) {
     const bool is_row = has_bit(legality.integers, p) && assumed.values[p] >= shortest_row;
     is_aligned = is_aligned && (!is_row || (has_bit(assumed.same, p) && assumed.values[p] % 4 == 0));
   }
-  return {subject.device.profile, subject.kernel, legality, assumed.ids, is_aligned};
+  return {
+      subject.device.profile, subject.kernel, legality, assumed.ids, !subject.device.quirks.adds_barriers, is_aligned};
 }
 
 /// The forecasts from which jamming is tried first, and from which its prospect is good, or great.

@@ -234,6 +234,7 @@ Jamming fitted(Jamming jamming, const JamCase& of) {
     if (shape.tile[d] > ids.size[d] || (keeps_groups && ids.group[d] % shape.tile[d] != 0)) return {};
     if (keeps_groups) jamming.group[d] = ids.group[d] / shape.tile[d];
   }
+  if (of.kernel.facts.synchronises && !of.may_keep_barriers && volume(jamming.group) != 1) return {};
   if (!jamming.is_on()) jamming.group = default_group(jamming, of);
   return jamming;
 }

@@ -25,7 +25,8 @@ struct JamCase {
   const KernelInfo& kernel;
   const Legality& legality;
   const Ids& ids;
-  bool is_aligned = true;  ///< The buffers are, as `RunAhead::is_aligned` has it, and so seem to be their rows.
+  bool may_keep_barriers = true;  ///< Otherwise a kernel that has any is jammed only into a group of one.
+  bool is_aligned = true;         ///< The buffers are, as `RunAhead::is_aligned` has it, and so seem to be their rows.
 };
 
 /// The same with a group that suits the launch, if it has none or may not choose one. Not `is_on` if it cannot be.

@@ -87,7 +87,7 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
   // binary of a kernel that requires a group counts as such a launch.
   quirks.shapes_collide = vendor == "pocl" && major_version < 6;
   // Later ones put barriers of their own into loops that they find to be uniform. Under a condition, PoCL 7.1 then runs
-  // some code twice, or for ever.
+  // some code twice, or for ever. It also mistakes jammed code that has barriers of its own.
   quirks.adds_barriers = is_pocl_cpu && major_version > 3;
   // Its compiler uses none of its threads, so it still works in a child of fork().
   quirks.compiles_in_forks = is_pocl_cpu;
