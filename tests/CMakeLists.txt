@@ -169,7 +169,8 @@ if(WAVECL_POCL7)
               WITH ${pocl7} WAVECL_EMULATE=nvidia WAVECL_TEST_TYPES=one WAVECL_CACHE_LIMIT=0)
   # PoCL 7.1 compiles one kernel of seed 3, which returns from a nested loop, into an endless loop even as written.
   wavecl_test(adapt-pocl7 40 RUN ${suite} -ts=adapt-generated WITH ${pocl7} WAVECL_TEST_SEED=4)
-  wavecl_test(jam-pocl7 40 RUN ${suite} -ts=jam WITH ${pocl7} WAVECL_TEST_SEED=2)
+  # It also gets one of seed 2, which has barriers, wrong as written.
+  wavecl_test(jam-pocl7 40 RUN ${suite} -ts=jam WITH ${pocl7} WAVECL_TEST_SEED=4)
   if(WAVECL_TEST_MATRIX)
     wavecl_profile_test(sub-groups-32 40 one nvidia ${pocl7} WAVECL_TEST_BACKEND=sub_groups)
     wavecl_test(runtime-pocl7 30 RUN ${suite} -ts=runtime WITH ${pocl7})

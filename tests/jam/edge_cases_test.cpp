@@ -217,7 +217,7 @@ TEST_SUITE("jam") {
       barrier(CLK_LOCAL_MEM_FENCE);
       out[get_global_id(0)] = row[63 - get_local_id(0)] + get_local_size(0);
     })",
-        random_values<std::uint32_t>(256), 1);
+        random_values<std::uint32_t>(256), 1, real_gpu() ? 4 : 64);
   }
 }
 
