@@ -56,11 +56,12 @@ fs::file_time_type::duration age(const fs::path& file) {
   return gone ? fs::file_time_type::duration::max() : fs::file_time_type::clock::now() - time;
 }
 
-/// Whether idle cores have not been enough for a CPU device's order, of this urgency and with this much waiting behind
-/// it. One that may gain much has then outlasted the run that placed it.
+/// Whether idle cores have not been enough for a CPU device's order. One that may gain much has then outlasted the run
+/// that placed it. Short runs leave enough time idle, and would suffer most.
 bool is_starved(const BuilderTask& task, Urgency urgency, fs::file_time_type::duration waited) {
   if (urgency == Urgency::patient) return waited > 2 * longest_wait;
-  return urgency == Urgency::pressing && (waited > longest_wait || waited > age(running_file(task.cache)));
+  return urgency == Urgency::pressing &&
+         (waited > longest_wait || waited > std::max<decltype(waited)>(age(running_file(task.cache)), 5s));
 }
 
 bool has_orders(const Orders& orders) { return !orders.waiting().empty() || !orders.taken().empty(); }
