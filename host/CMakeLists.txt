@@ -13,7 +13,7 @@ wavecl_library(wavecl)
 wavecl_sources(wavecl src *.cpp)
 wavecl_embed(wavecl ${PROJECT_SOURCE_DIR}/kernels wavecl::detail embedded_file)
 foreach(folder support formats device compiler/preprocess compiler/ir compiler/parse compiler/analysis compiler/flat compiler/jam compiler/passes transfer
-        program schedule memory launch tune adapt algorithms algorithms/core)
+        program schedule memory launch tune adapt algorithms/core algorithms algorithms/erased algorithms/samples)
   wavecl_sources(wavecl src/${folder} *.cpp)
 endforeach()
 add_library(wavecl::wavecl ALIAS wavecl)

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "algorithms/core/descriptor.hpp"
+#include "algorithms/samples/samples.hpp"
 #include "support/internals.hpp"
 #include "testing.hpp"
 #include "tune/tunings.hpp"
@@ -36,10 +36,10 @@ void for_float_types(const Body& body) {
 
 /// The parameters that are in force for the algorithm of this name.
 inline Configuration parameters_of(const Context& ctx, std::string_view name, std::size_t n = 1) {
-  const auto all = detail::descriptors();
-  const auto found = std::ranges::find(all, name, &detail::Descriptor::name);
+  const auto all = detail::all_algorithms();
+  const auto found = std::ranges::find(all, name, &detail::SampledAlgorithm::name);
   REQUIRE(found != all.end());
-  return (*found)->parameters(detail::tunings_of(ctx), ctx.profile(), detail::length_of(ctx.profile(), n));
+  return found->parameters(detail::tunings_of(ctx), ctx.profile(), detail::length_of(ctx.profile(), n));
 }
 
 /// The length of an algorithm's tiles of 4-byte elements, unless the device's limits shrink them.

@@ -7,8 +7,8 @@ using namespace testing;
 TEST_SUITE("samples") {
   TEST_CASE("each sample passes its own check, which fails on the poison that it starts from") {
     const detail::Workspace work(shared_context(), 2503);
-    for (const detail::Descriptor* algorithm : detail::descriptors()) {
-      for (const detail::Sample& sample : algorithm->samples) {
+    for (const detail::SampledAlgorithm& algorithm : detail::all_algorithms()) {
+      for (const detail::Sample& sample : algorithm.samples) {
         INFO(std::string(sample.name));
         sample.reset(work);
         detail::Numbers result = detail::Numbers::read(sample.run(work));

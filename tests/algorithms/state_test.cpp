@@ -79,8 +79,8 @@ TEST_SUITE("runtime") {
       tuning.parameters["ITEMS"] = items;
       detail::tunings_of(ctx).add(tuning, false);
     }
-    const auto all = detail::descriptors();
-    const detail::Descriptor& scan = **std::ranges::find(all, "scan", &detail::Descriptor::name);
+    const auto all = detail::all_algorithms();
+    const detail::SampledAlgorithm& scan = *std::ranges::find(all, "scan", &detail::SampledAlgorithm::name);
     const auto items = [&](std::size_t n, std::size_t bytes) {
       return scan.parameters(detail::tunings_of(ctx), ctx.profile(), detail::length_of(ctx.profile(), n), bytes)
           .at("ITEMS");

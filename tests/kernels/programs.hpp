@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/core/strategy.hpp"
+#include "algorithms/samples/samples.hpp"
 #include "testing.hpp"
 
 namespace testing {
@@ -29,8 +30,8 @@ std::vector<detail::Rehearsal::Program> rehearse(const Profile& card, const Call
 inline std::vector<detail::Rehearsal::Program> sample_programs(const Profile& card, std::size_t width) {
   return rehearse(card, [&](const Context& ctx) {
     const detail::Workspace work(ctx, 100'003, width);
-    for (const detail::Descriptor* algorithm : detail::descriptors()) {
-      for (const detail::Sample& sample : algorithm->samples) {
+    for (const detail::SampledAlgorithm& algorithm : detail::all_algorithms()) {
+      for (const detail::Sample& sample : algorithm.samples) {
         if (width == 4 || sample.any_width) sample.run(work);
       }
     }

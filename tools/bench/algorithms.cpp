@@ -13,8 +13,8 @@ using tooling::Workspace;
 /// The samples that are worth timing.
 std::vector<const tooling::Sample*> timed_samples() {
   std::vector<const tooling::Sample*> all;
-  for (const tooling::Descriptor* algorithm : tooling::descriptors()) {
-    for (const tooling::Sample& sample : algorithm->samples) {
+  for (const tooling::SampledAlgorithm& algorithm : tooling::all_algorithms()) {
+    for (const tooling::Sample& sample : algorithm.samples) {
       if (sample.words_moved != 0) all.push_back(&sample);
     }
   }

@@ -70,12 +70,12 @@ class Argument {
 
   template <class T>
   static const detail::StructLayout* layout_in(const T*) {
-    if constexpr (DeclaredStruct<T>) return detail::layout_of<T>();
+    if constexpr (DeclaredStruct<T>) return detail::layout_of<T>().get();
     return nullptr;
   }
   template <DeclaredStruct T>
   static const detail::StructLayout* layout_in(const Buffer<T>*) {
-    return detail::layout_of<T>();
+    return detail::layout_of<T>().get();
   }
 
   template <class T>

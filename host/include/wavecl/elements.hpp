@@ -3,9 +3,11 @@
 /// @file
 /// The types that an algorithm's expressions can compute with. docs/expressions.md is the manual.
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -95,15 +97,17 @@ struct StructLayout {
   struct Member {
     std::size_t offset;
     std::size_t size;
-    const StructLayout* layout;  ///< If it is a declared struct, or an array of them.
+    std::shared_ptr<const StructLayout> layout;  ///< If it is a declared struct, or an array of them.
   };
   std::string name;
   std::string type;  ///< In OpenCL C.
   std::size_t size = 0;
   std::vector<Member> members{};
-  std::string key{};  ///< Equal only for equal layouts and texts.
+  std::array<std::uint64_t, 2> key{};  ///< Equal only for equal layouts and texts.
 };
-WAVECL_API StructLayout make_layout(StructText text, std::size_t size, std::vector<StructLayout::Member> members);
+/// Throws `ArgumentError` unless there is a member for each that the text declares, within the struct's size.
+WAVECL_API std::shared_ptr<const StructLayout> make_layout(StructText text, std::size_t size,
+                                                           std::vector<StructLayout::Member> members);
 WAVECL_API std::string declare_struct(const StructLayout& layout);
 
 template <class T, class Visit>
@@ -152,11 +156,12 @@ auto visit_members(const T& object, const Visit& visit) {
 
 /// Null unless `T` is a declared struct.
 template <class T>
-const StructLayout* layout_of() {
+std::shared_ptr<const StructLayout> layout_of() {
   static_assert(!std::is_pointer_v<T>, "A WAVECL_STRUCT cannot hold a pointer. Hold a position instead.");
   if constexpr (DeclaredStruct<T>) {
-    // It is never destroyed, so that the destructors of other statics can still call algorithms.
-    static const auto* const layout = new StructLayout([] {
+    // It is never destroyed, so that the destructors of other statics can still call algorithms. So its users
+    // need not count references.
+    static const auto* const layout = new std::shared_ptr<const StructLayout>([] {
       const T object{};
       const auto address = [](const auto& part) { return reinterpret_cast<std::uintptr_t>(&part); };
       return visit_members(object, [&]<class... M>(const M&... members) {
@@ -165,7 +170,7 @@ const StructLayout* layout_of() {
             {{address(members) - address(object), sizeof(M), layout_of<std::remove_all_extents_t<M>>()}...});
       });
     }());
-    return layout;
+    return {std::shared_ptr<void>(), layout->get()};
   } else {
     return nullptr;
   }
@@ -175,7 +180,7 @@ const StructLayout* layout_of() {
 struct ElementType {
   Type type;
   bool is_bool = false;
-  const StructLayout* layout = nullptr;
+  std::shared_ptr<const StructLayout> layout{};
 };
 
 template <class T>

@@ -6,6 +6,7 @@
 /// An expression is OpenCL C, in `x` for one operand and in `a` and `b` for two. One that makes or tests an element can
 /// also use `i`, the element's position. A build depends on names and types, never on values.
 
+#include <array>
 #include <concepts>
 #include <initializer_list>
 #include <memory>
@@ -54,12 +55,11 @@ struct Binding {
 
 namespace detail {
 
-/// With no operands there are `size` elements. Throws `ArgumentError`, in the name of `call`.
-WAVECL_API Source make_lazy(std::string_view call, const ElementType& element, std::size_t size,
-                            std::initializer_list<Source> operands, std::string_view expression,
-                            std::span<const Binding> bindings);
-/// Throws `ArgumentError` for a length below 0.
-WAVECL_API std::size_t lazy_length(std::int64_t length);
+namespace erased {
+/// `lazy`, with up to two operands. With none there are `length` elements.
+WAVECL_API Source lazy(const ElementType& element, std::int64_t length, std::span<const Source> operands,
+                       std::string_view expression, std::span<const Binding> bindings);
+}  // namespace erased
 
 template <Element T>
 Source input_of(const Input<T>& input);
@@ -121,22 +121,21 @@ inline Binding code(std::string text) { return {Binding::Kind::code, {}, {}, std
 /// cannot be bound, or for lengths that differ. The expression is compiled by the algorithm that takes it.
 template <Element T, std::integral Length, std::same_as<Binding>... Bindings>
 Lazy<T> lazy(Length length, std::string_view expression, const Bindings&... bindings) {
-  const std::size_t size = detail::lazy_length(static_cast<std::int64_t>(length));
-  return Lazy<T>(detail::make_lazy("lazy", detail::element_of<T>(), size, {}, expression,
-                                   std::initializer_list<Binding>{bindings...}));
+  return Lazy<T>(detail::erased::lazy(detail::element_of<T>(), static_cast<std::int64_t>(length), {}, expression,
+                                      std::initializer_list<Binding>{bindings...}));
 }
 /// As above, with `x = in[i]`.
 template <Element T, Element X, std::same_as<Binding>... Bindings>
 Lazy<T> lazy(const Input<X>& in, std::string_view expression, const Bindings&... bindings) {
-  return Lazy<T>(detail::make_lazy("lazy", detail::element_of<T>(), 0, {detail::input_of(in)}, expression,
-                                   std::initializer_list<Binding>{bindings...}));
+  return Lazy<T>(detail::erased::lazy(detail::element_of<T>(), 0, std::array{detail::input_of(in)}, expression,
+                                      std::initializer_list<Binding>{bindings...}));
 }
 /// As above, with `a = first[i]` and `b = second[i]`.
 template <Element T, Element A, Element B, std::same_as<Binding>... Bindings>
 Lazy<T> lazy(const Input<A>& first, const Input<B>& second, std::string_view expression, const Bindings&... bindings) {
-  return Lazy<T>(detail::make_lazy("lazy", detail::element_of<T>(), 0,
-                                   {detail::input_of(first), detail::input_of(second)}, expression,
-                                   std::initializer_list<Binding>{bindings...}));
+  return Lazy<T>(detail::erased::lazy(detail::element_of<T>(), 0,
+                                      std::array{detail::input_of(first), detail::input_of(second)}, expression,
+                                      std::initializer_list<Binding>{bindings...}));
 }
 
 }  // namespace wavecl

@@ -9,18 +9,6 @@
 namespace wavecl {
 namespace detail {
 
-WAVECL_API Event reduce_segments(const Context& ctx, const Source& in, const Segments& segments, const AnyBuffer& out,
-                                 const Options& options);
-WAVECL_API Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values, const AnyBuffer& out_keys,
-                               const AnyBuffer& out, Count count, const Options& options);
-WAVECL_API Event unique(const Context& ctx, const Source& in, const AnyBuffer& out, Count count,
-                        const Options& options);
-WAVECL_API Event histogram(const Context& ctx, const Source& bins, const AnyBuffer& counts, const After& order);
-WAVECL_API Event reduce_by_index(const Context& ctx, const Source& bins, const Source& values, const AnyBuffer& out,
-                                 const Options& options);
-WAVECL_API Event scatter(const Context& ctx, const Source& in, const Source& positions, const AnyBuffer& out,
-                         const After& order);
-
 template <class T, class Start>
 concept BinOption = ReduceOption<T, Start> || std::same_as<T, Reproducible>;
 
@@ -30,7 +18,8 @@ concept BinOption = ReduceOption<T, Start> || std::same_as<T, Reproducible>;
 template <Expressible T, detail::ReduceOption<T>... Rest>
 Event reduce_segments(const Context& ctx, const Input<T>& in, const Segments& segments, const Buffer<T>& out,
                       const Rest&... rest) {
-  return detail::reduce_segments(ctx, detail::input_of(in), segments, out, detail::Options(rest...));
+  return detail::erased::reduce_segments(ctx, detail::input_of(in), segments, detail::input_of(out),
+                                         detail::options_of(rest...));
 }
 
 /// For each run of equal keys, writes its first key and the fold of its values. Returns the number of runs, and leaves
@@ -40,16 +29,17 @@ template <detail::Comparable K, Expressible T, detail::ReduceOption<T>... Rest>
 std::size_t reduce_by_key(const Context& ctx, const Input<K>& keys, const Input<T>& values, const Buffer<K>& out_keys,
                           const Buffer<T>& out, const Rest&... rest) {
   std::size_t count = 0;
-  detail::reduce_by_key(ctx, detail::input_of(keys), detail::input_of(values), out_keys, out, {nullptr, &count},
-                        detail::Options(rest...));
+  detail::erased::reduce_by_key(ctx, detail::input_of(keys), detail::input_of(values), detail::input_of(out_keys),
+                                detail::input_of(out), {nullptr, &count}, detail::options_of(rest...));
   return count;
 }
 /// As `reduce_by_key`, leaving the number in `count[0]`. The outputs must be as long as the inputs.
 template <detail::Comparable K, Expressible T, detail::ReduceOption<T>... Rest>
 Event reduce_by_key_into(const Context& ctx, const Input<K>& keys, const Input<T>& values, const Buffer<K>& out_keys,
                          const Buffer<T>& out, const Buffer<std::uint64_t>& count, const Rest&... rest) {
-  return detail::reduce_by_key(ctx, detail::input_of(keys), detail::input_of(values), out_keys, out, {&count},
-                               detail::Options(rest...));
+  return detail::erased::reduce_by_key(ctx, detail::input_of(keys), detail::input_of(values),
+                                       detail::input_of(out_keys), detail::input_of(out), {&count},
+                                       detail::options_of(rest...));
 }
 
 /// As `copy_if`, keeping each element that differs from the one before it. Optional: an expression that says whether
@@ -57,20 +47,22 @@ Event reduce_by_key_into(const Context& ctx, const Input<K>& keys, const Input<T
 template <Expressible T, detail::OptionOf<std::string_view, Binding>... Rest>
 std::size_t unique(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Rest&... rest) {
   std::size_t count = 0;
-  detail::unique(ctx, detail::input_of(in), out, {nullptr, &count}, detail::Options(rest...));
+  detail::erased::unique(ctx, detail::input_of(in), detail::input_of(out), {nullptr, &count},
+                         detail::options_of(rest...));
   return count;
 }
 /// As `unique`, leaving the number in `count[0]`. `out` must be as long as `in`.
 template <Expressible T, detail::OptionOf<std::string_view, Binding>... Rest>
 Event unique_into(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
                   const Rest&... rest) {
-  return detail::unique(ctx, detail::input_of(in), out, {&count}, detail::Options(rest...));
+  return detail::erased::unique(ctx, detail::input_of(in), detail::input_of(out), {&count},
+                                detail::options_of(rest...));
 }
 
 /// `counts[b]` becomes how often `b` occurs in `bins`. Bins outside `counts` are dropped.
 template <detail::Index B, detail::Index C>
 Event histogram(const Context& ctx, const Input<B>& bins, const Buffer<C>& counts, const After& order = {}) {
-  return detail::histogram(ctx, detail::input_of(bins), counts, order);
+  return detail::erased::histogram(ctx, detail::input_of(bins), detail::input_of(counts), order);
 }
 
 /// `out[b]` becomes the fold of the values whose bin is `b`. Bins may come in any order, and those outside `out` are
@@ -78,14 +70,15 @@ Event histogram(const Context& ctx, const Input<B>& bins, const Buffer<C>& count
 template <detail::Index B, Expressible T, detail::BinOption<T>... Rest>
 Event reduce_by_index(const Context& ctx, const Input<B>& bins, const Input<T>& values, const Buffer<T>& out,
                       const Rest&... rest) {
-  return detail::reduce_by_index(ctx, detail::input_of(bins), detail::input_of(values), out, detail::Options(rest...));
+  return detail::erased::reduce_by_index(ctx, detail::input_of(bins), detail::input_of(values), detail::input_of(out),
+                                         detail::options_of(rest...));
 }
 
 /// `out[positions[i]]` becomes `in[i]`, and the rest of `out` is left as it is. Positions outside `out` are dropped.
 template <Element T, detail::Index P>
 Event scatter(const Context& ctx, const Input<T>& in, const Input<P>& positions, const Buffer<T>& out,
               const After& order = {}) {
-  return detail::scatter(ctx, detail::input_of(in), detail::input_of(positions), out, order);
+  return detail::erased::scatter(ctx, detail::input_of(in), detail::input_of(positions), detail::input_of(out), order);
 }
 
 }  // namespace wavecl

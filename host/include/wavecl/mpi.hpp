@@ -87,13 +87,13 @@ class WAVECL_API Communicator {
 }  // namespace mpi
 
 namespace detail {
-WAVECL_API void distributed_reduce(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& result,
+WAVECL_API void distributed_reduce(const mpi::Communicator& ranks, const Source& in, const Source& result,
                                    const Options& options);
-WAVECL_API Event distributed_scan(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& out,
-                                  bool exclusive, const Options& options);
-WAVECL_API AnyBuffer distributed_sort(const mpi::Communicator& ranks, const AnyBuffer& keys, const Options& options);
-WAVECL_API Event distributed_stencil(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& out,
-                                     Shape shape, const Weights& weights, Boundary boundary, const Options& options);
+WAVECL_API Event distributed_scan(const mpi::Communicator& ranks, const Source& in, const Source& out, bool exclusive,
+                                  const Options& options);
+WAVECL_API AnyBuffer distributed_sort(const mpi::Communicator& ranks, const Source& keys, const Options& options);
+WAVECL_API Event distributed_stencil(const mpi::Communicator& ranks, const Source& in, const Source& out, Shape shape,
+                                     const Weights& weights, Boundary boundary, const Options& options);
 }  // namespace detail
 
 // The algorithms on an array of which each rank holds one block, in the order of the ranks. Blocks may have any
@@ -105,35 +105,37 @@ namespace mpi {
 template <Expressible T, detail::ReduceOption<T>... Rest>
 T reduce(const Communicator& ranks, const Input<T>& in, const Rest&... rest) {
   const auto result = ranks.context().buffer<T>(1);
-  detail::distributed_reduce(ranks, detail::input_of(in), result, detail::Options(rest...));
+  detail::distributed_reduce(ranks, detail::input_of(in), detail::input_of(result), detail::options_of(rest...));
   return result.read()[0];
 }
 
 /// Each rank gets its block of the scan of the whole array.
 template <Expressible T, detail::ScanOption... Rest>
 Event inclusive_scan(const Communicator& ranks, const Input<T>& in, const Buffer<T>& out, const Rest&... rest) {
-  return detail::distributed_scan(ranks, detail::input_of(in), out, false, detail::Options(rest...));
+  return detail::distributed_scan(ranks, detail::input_of(in), detail::input_of(out), false,
+                                  detail::options_of(rest...));
 }
 /// As `inclusive_scan`, with `init` in front and each element left out of its own result.
 template <Expressible T, detail::ScanOption... Rest>
 Event exclusive_scan(const Communicator& ranks, const Input<T>& in, const Buffer<T>& out, std::type_identity_t<T> init,
                      const Rest&... rest) {
-  return detail::distributed_scan(ranks, detail::input_of(in), out, true, detail::options_from(init, rest...));
+  return detail::distributed_scan(ranks, detail::input_of(in), detail::input_of(out), true,
+                                  detail::options_of(init, rest...));
 }
 
 /// Returns this rank's block of the sorted array. Blocks come out within an eighth of even, whatever the keys.
 /// `keys` is left sorted within itself, and on one rank is the result.
 template <Ordered K, detail::OptionOf<SortOrder>... Rest>
 Buffer<K> sort(const Communicator& ranks, const Buffer<K>& keys, const Rest&... rest) {
-  return Buffer<K>(detail::distributed_sort(ranks, keys, detail::Options(rest...)));
+  return Buffer<K>(detail::distributed_sort(ranks, detail::input_of(keys), detail::options_of(rest...)));
 }
 
 /// `shape` is the grid's width and this rank's rows. The result has the same bits on any number of ranks.
 template <detail::Real T, detail::OptionOf<std::size_t>... Rest>
 Event stencil(const Communicator& ranks, const Input<T>& in, const Buffer<T>& out, Shape shape, const Weights& weights,
               Boundary boundary, const Rest&... rest) {
-  return detail::distributed_stencil(ranks, detail::input_of(in), out, shape, weights, boundary,
-                                     detail::Options(rest...));
+  return detail::distributed_stencil(ranks, detail::input_of(in), detail::input_of(out), shape, weights, boundary,
+                                     detail::options_of<detail::Meaning::steps>(rest...));
 }
 
 }  // namespace mpi

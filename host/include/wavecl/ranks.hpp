@@ -8,7 +8,7 @@
 #include <span>
 #include <thread>
 
-#include <wavecl/algorithms.hpp>
+#include <wavecl/erased.hpp>
 
 namespace wavecl::detail {
 
@@ -32,11 +32,10 @@ class Ranks {
   virtual Words all_to_all(const std::string& call, std::span<const std::uint64_t> own) = 0;
 };
 
-WAVECL_API void reduce_over(Ranks& ranks, const Source& in, const AnyBuffer& result, const Options& options);
-WAVECL_API Event scan_over(Ranks& ranks, const Source& in, const AnyBuffer& out, bool exclusive,
-                           const Options& options);
-WAVECL_API AnyBuffer sort_over(Ranks& ranks, const AnyBuffer& keys, const Options& options);
-WAVECL_API Event stencil_over(Ranks& ranks, const Source& in, const AnyBuffer& out, Shape shape, const Weights& weights,
+WAVECL_API void reduce_over(Ranks& ranks, const Source& in, const Source& result, const Options& options);
+WAVECL_API Event scan_over(Ranks& ranks, const Source& in, const Source& out, bool exclusive, const Options& options);
+WAVECL_API AnyBuffer sort_over(Ranks& ranks, const Source& keys, const Options& options);
+WAVECL_API Event stencil_over(Ranks& ranks, const Source& in, const Source& out, Shape shape, const Weights& weights,
                               Boundary boundary, const Options& options);
 
 /// A rank's way into the data flow and the settings.

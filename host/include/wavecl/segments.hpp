@@ -6,7 +6,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include <wavecl/error.hpp>
 #include <wavecl/expressions.hpp>
@@ -21,6 +20,8 @@ concept Index = Number<T> && std::integral<T>;
 /// A key whose equality needs no expression: a number, a half, `bool` or a vector.
 template <class T>
 concept Comparable = Expressible<T> && !DeclaredStruct<T>;
+
+[[noreturn]] WAVECL_API void refuse_segment_length(std::int64_t length);
 
 }  // namespace detail
 
@@ -50,7 +51,7 @@ Segments by_offsets(const Input<Offset>& starts) {
 /// Segments of this many elements. The last may have fewer. Throws `ArgumentError` for a length below 1.
 template <std::integral Length>
 Segments by_length(Length length) {
-  if (length < 1) throw ArgumentError("by_length: the length is " + std::to_string(length) + ". Pass 1 or more.");
+  if (length < 1) detail::refuse_segment_length(static_cast<std::int64_t>(length));
   return {Segments::Kind::length, {}, static_cast<std::size_t>(length)};
 }
 

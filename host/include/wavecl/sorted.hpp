@@ -11,24 +11,6 @@
 namespace wavecl {
 namespace detail {
 
-enum class SetOperation { set_union, set_intersection, set_difference };
-
-/// The values that go with the keys of a merge.
-struct MergedValues {
-  Source first;
-  Source second;
-  AnyBuffer out;
-};
-
-WAVECL_API Event search(const Context& ctx, const Source& sorted, const Source& queries, const AnyBuffer& positions,
-                        bool upper, const Options& options);
-WAVECL_API Event merge(const Context& ctx, const Source& first, const Source& second, const AnyBuffer& out,
-                       const MergedValues* values, const Options& options);
-WAVECL_API Event combine_sets(const Context& ctx, SetOperation operation, const Source& first, const Source& second,
-                              const AnyBuffer& out, Count count, const Options& options);
-WAVECL_API Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer& values,
-                       const AnyBuffer& positions, const Options& options);
-
 template <class T>
 concept OrderOption = OptionOf<T, SortOrder, std::string_view, Binding>;
 
@@ -38,31 +20,33 @@ concept OrderOption = OptionOf<T, SortOrder, std::string_view, Binding>;
 template <Expressible T, detail::Index P, detail::OrderOption... Rest>
 Event lower_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
                   const Rest&... rest) {
-  return detail::search(ctx, detail::input_of(sorted), detail::input_of(queries), positions, false,
-                        detail::Options(rest...));
+  return detail::erased::search(ctx, detail::input_of(sorted), detail::input_of(queries), detail::input_of(positions),
+                                false, detail::options_of(rest...));
 }
 /// As `lower_bound`, counting those that are equal to it too.
 template <Expressible T, detail::Index P, detail::OrderOption... Rest>
 Event upper_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
                   const Rest&... rest) {
-  return detail::search(ctx, detail::input_of(sorted), detail::input_of(queries), positions, true,
-                        detail::Options(rest...));
+  return detail::erased::search(ctx, detail::input_of(sorted), detail::input_of(queries), detail::input_of(positions),
+                                true, detail::options_of(rest...));
 }
 
 /// All the elements of both inputs, sorted. Among equals, those of `first` come first.
 template <Expressible T, detail::OrderOption... Rest>
 Event merge(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
             const Rest&... rest) {
-  return detail::merge(ctx, detail::input_of(first), detail::input_of(second), out, nullptr, detail::Options(rest...));
+  return detail::erased::merge(ctx, detail::input_of(first), detail::input_of(second), detail::input_of(out), nullptr,
+                               detail::options_of(rest...));
 }
 /// As `merge`, and each value moves with its key.
 template <Expressible K, Element V, detail::OrderOption... Rest>
 Event merge_by_key(const Context& ctx, const Input<K>& first_keys, const Input<K>& second_keys,
                    const Input<V>& first_values, const Input<V>& second_values, const Buffer<K>& out_keys,
                    const Buffer<V>& out_values, const Rest&... rest) {
-  const detail::MergedValues values{detail::input_of(first_values), detail::input_of(second_values), out_values};
-  return detail::merge(ctx, detail::input_of(first_keys), detail::input_of(second_keys), out_keys, &values,
-                       detail::Options(rest...));
+  const detail::MergedValues values{detail::input_of(first_values), detail::input_of(second_values),
+                                    detail::input_of(out_values)};
+  return detail::erased::merge(ctx, detail::input_of(first_keys), detail::input_of(second_keys),
+                               detail::input_of(out_keys), &values, detail::options_of(rest...));
 }
 
 // The set operations treat repeated elements as the standard library's do. Each returns the length of its result, and
@@ -74,16 +58,17 @@ template <Expressible T, detail::OrderOption... Rest>
 std::size_t set_union(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                       const Rest&... rest) {
   std::size_t count = 0;
-  detail::combine_sets(ctx, detail::SetOperation::set_union, detail::input_of(first), detail::input_of(second), out,
-                       {nullptr, &count}, detail::Options(rest...));
+  detail::erased::combine_sets(ctx, detail::SetOperation::set_union, detail::input_of(first), detail::input_of(second),
+                               detail::input_of(out), {nullptr, &count}, detail::options_of(rest...));
   return count;
 }
 /// As `set_union`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_union_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                      const Buffer<std::uint64_t>& count, const Rest&... rest) {
-  return detail::combine_sets(ctx, detail::SetOperation::set_union, detail::input_of(first), detail::input_of(second),
-                              out, {&count}, detail::Options(rest...));
+  return detail::erased::combine_sets(ctx, detail::SetOperation::set_union, detail::input_of(first),
+                                      detail::input_of(second), detail::input_of(out), {&count},
+                                      detail::options_of(rest...));
 }
 
 /// The elements of `first` that are in `second`. The longest result is as long as the shorter input.
@@ -91,16 +76,18 @@ template <Expressible T, detail::OrderOption... Rest>
 std::size_t set_intersection(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                              const Rest&... rest) {
   std::size_t count = 0;
-  detail::combine_sets(ctx, detail::SetOperation::set_intersection, detail::input_of(first), detail::input_of(second),
-                       out, {nullptr, &count}, detail::Options(rest...));
+  detail::erased::combine_sets(ctx, detail::SetOperation::set_intersection, detail::input_of(first),
+                               detail::input_of(second), detail::input_of(out), {nullptr, &count},
+                               detail::options_of(rest...));
   return count;
 }
 /// As `set_intersection`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_intersection_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                             const Buffer<std::uint64_t>& count, const Rest&... rest) {
-  return detail::combine_sets(ctx, detail::SetOperation::set_intersection, detail::input_of(first),
-                              detail::input_of(second), out, {&count}, detail::Options(rest...));
+  return detail::erased::combine_sets(ctx, detail::SetOperation::set_intersection, detail::input_of(first),
+                                      detail::input_of(second), detail::input_of(out), {&count},
+                                      detail::options_of(rest...));
 }
 
 /// The elements of `first` that are not in `second`. The longest result is as long as `first`.
@@ -108,16 +95,18 @@ template <Expressible T, detail::OrderOption... Rest>
 std::size_t set_difference(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                            const Rest&... rest) {
   std::size_t count = 0;
-  detail::combine_sets(ctx, detail::SetOperation::set_difference, detail::input_of(first), detail::input_of(second),
-                       out, {nullptr, &count}, detail::Options(rest...));
+  detail::erased::combine_sets(ctx, detail::SetOperation::set_difference, detail::input_of(first),
+                               detail::input_of(second), detail::input_of(out), {nullptr, &count},
+                               detail::options_of(rest...));
   return count;
 }
 /// As `set_difference`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_difference_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                           const Buffer<std::uint64_t>& count, const Rest&... rest) {
-  return detail::combine_sets(ctx, detail::SetOperation::set_difference, detail::input_of(first),
-                              detail::input_of(second), out, {&count}, detail::Options(rest...));
+  return detail::erased::combine_sets(ctx, detail::SetOperation::set_difference, detail::input_of(first),
+                                      detail::input_of(second), detail::input_of(out), {&count},
+                                      detail::options_of(rest...));
 }
 
 /// The `k` greatest elements of any input and their positions: the first `k` of a stable descending sort. Optional:
@@ -125,10 +114,8 @@ Event set_difference_into(const Context& ctx, const Input<T>& first, const Input
 template <Ordered T, detail::Index P, detail::OptionOf<SortOrder>... Rest>
 Event top_k(const Context& ctx, const Input<T>& in, std::size_t k, const Buffer<T>& values, const Buffer<P>& positions,
             const Rest&... rest) {
-  detail::Options options(descending);
-  if constexpr ((std::same_as<Rest, SortOrder> || ...)) options = detail::Options();
-  (options.add(rest), ...);
-  return detail::top_k(ctx, detail::input_of(in), k, values, positions, options);
+  return detail::erased::top_k(ctx, detail::input_of(in), k, detail::input_of(values), detail::input_of(positions),
+                               detail::options_of(rest...));
 }
 
 }  // namespace wavecl

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "algorithms/catalogue.hpp"
-#include "algorithms/core/operation.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -45,48 +44,15 @@ AxisRound plan_round(const Strategy& strategy, const Profile& profile, std::size
   return round;
 }
 
-/// Sums the numbers as a matrix, whose rows are as long as the workspace's, or of a `Narrow` odd length.
-template <std::size_t Axis, bool Narrow>
-Sample axis_sample(std::string_view name) {
-  static constexpr auto shape_of = [](const Workspace& w) {
-    const std::size_t columns = Narrow ? std::min<std::size_t>(w.n, 37) : w.columns;
-    return std::vector{w.n / columns, columns};
-  };
-  return {.name = name,
-          .run =
-              [](const Workspace& w) {
-                const std::vector<std::size_t> shape = shape_of(w);
-                const Source matrix = plain_source(w.in.element, w.in.buffer.view(0, shape[0] * shape[1]));
-                reduce_axis(w.ctx, matrix, w.out, shape, Axis, Options());
-                return w.out.view(0, shape[1 - Axis]);
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                const std::vector<std::size_t> shape = shape_of(w);
-                std::vector<std::uint64_t> sums(shape[1 - Axis]);
-                for (std::size_t y = 0; y < shape[0]; ++y) {
-                  for (std::size_t x = 0; x < shape[1]; ++x) sums[Axis == 0 ? x : y] += w.numbers[y * shape[1] + x];
-                }
-                return got.difference(sums.size(), [&](std::size_t i) { return sums[i]; });
-              },
-          .words_moved = Narrow ? 0 : 1,
-          .any_width = true};
-}
-
 }  // namespace
 
 const Descriptor& axis_algorithm() {
   static const auto* const descriptor = new Descriptor{
-      .name = "axis",
-      .folder = "axis",
-      .knobs = {group_knob(), items_knob(8, {8, 16}), chunk_knob(16384)},
-      .samples = {axis_sample<0, false>("reduce_columns"), axis_sample<1, false>("reduce_rows"),
-                  axis_sample<0, true>("reduce of long columns"), axis_sample<1, true>("reduce of short rows")},
-      .pack = 4};
+      .name = "axis", .folder = "axis", .knobs = {group_knob(), items_knob(8, {8, 16}), chunk_knob(16384)}, .pack = 4};
   return *descriptor;
 }
 
-Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out, const std::vector<std::size_t>& shape,
+Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out, std::span<const std::size_t> shape,
                   std::size_t axis, const Options& options) {
   constexpr std::string_view call = "reduce_axis";
   if (axis >= shape.size()) {
@@ -120,7 +86,7 @@ Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out, co
     const AxisRound round = plan_round(strategy, target_of(ctx), outer, length, inner);
     const bool is_last = round.parts == 1;
     const AnyBuffer partials = is_last ? AnyBuffer{} : scratch_for(ctx, element, outer * round.parts * inner);
-    const auto launch = [&](std::string_view kernel, const auto& source, const After& order) {
+    const auto launch = [&](NameCode kernel, const auto& source, const After& order) {
       return strategy.launch(kernel, round.groups, source, operation, output.only(0, is_last ? target.size() : 0),
                              write(partials), outer, length, inner, round.parts, round.span, round.layout, order);
     };

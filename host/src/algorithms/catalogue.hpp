@@ -1,7 +1,9 @@
 #pragma once
 
-// The algorithms, and what they use of each other. A new one adds its descriptor here and in catalogue.cpp.
+// The algorithms, and what they use of each other. They trust the types that they are given, which the calls in the
+// folder `erased` have checked.
 
+#include "algorithms/core/operation.hpp"
 #include "algorithms/core/steps.hpp"
 
 namespace wavecl::detail {
@@ -30,6 +32,43 @@ const Descriptor& search_algorithm();
 const Descriptor& merge_algorithm();
 const Descriptor& sets_algorithm();
 const Descriptor& top_k_algorithm();
+
+Event reduce(const Context& ctx, const Source& in, const AnyBuffer& result, const Options& options);
+Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out, std::span<const std::size_t> shape,
+                  std::size_t axis, const Options& options);
+Event extremum(const Context& ctx, const Source& in, const AnyBuffer& result, bool greatest, const After& order);
+Event store(const Context& ctx, const Source& in, const AnyBuffer& out, const After& order);
+Event transform(const Context& ctx, std::span<const Source> operands, const Source& out, std::string_view expression,
+                const Options& options);
+Event reverse(const Context& ctx, const Source& in, const AnyBuffer& out, const After& order);
+Event scan(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive, const Options& options);
+Event select(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, std::string_view predicate,
+             bool partition, const Options& options);
+Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options);
+Event quicksort(const Context& ctx, const Source& keys, std::string_view before, const Options& options);
+Event sliding(const Context& ctx, const Source& in, const AnyBuffer& out, std::size_t window, bool mean,
+              const After& order);
+Event stencil(const Context& ctx, const Source& in, const AnyBuffer& out, Shape shape, const Weights& weights,
+              Boundary boundary, const Options& options);
+Event reduce_segments(const Context& ctx, const Source& in, const Segments& segments, const AnyBuffer& out,
+                      const Options& options);
+Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values, const AnyBuffer& out_keys,
+                    const AnyBuffer& out, Count count, const Options& options);
+Event unique(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, const Options& options);
+Event histogram(const Context& ctx, const Source& bins, const AnyBuffer& counts, const After& order);
+Event reduce_by_index(const Context& ctx, const Source& bins, const Source& values, const AnyBuffer& out,
+                      const Options& options);
+Event scatter(const Context& ctx, const Source& in, const Source& positions, const AnyBuffer& out, const After& order);
+Event search(const Context& ctx, const Source& sorted, const Source& queries, const AnyBuffer& positions, bool upper,
+             const Options& options);
+Event merge(const Context& ctx, const Source& first, const Source& second, const AnyBuffer& out,
+            const MergedValues* values, const Options& options);
+Event combine_sets(const Context& ctx, SetOperation operation, const Source& first, const Source& second,
+                   const AnyBuffer& out, Count count, const Options& options);
+/// The name of its public function.
+std::string_view name_of(SetOperation operation);
+Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer& values, const AnyBuffer& positions,
+            const Options& options);
 
 /// The fold of an input that is not empty, to an output of one element. `finds_least` promises that the elements are
 /// a rank and then a position, in a `ulong2` or in the halves of a `ulong`, and that the operation picks the least.

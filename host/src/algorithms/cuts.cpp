@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "algorithms/core/operation.hpp"
 #include "memory/submission.hpp"
 #include "support/text.hpp"
 
@@ -25,8 +24,8 @@ Cuts::Cuts(const Context& ctx, std::string_view call, const Segments& segments, 
     return;
   }
   const Source offsets = length_ == 0 ? segments.source
-                                      : input_of(lazy<std::uint64_t>(divide_up(n, length_) + 1, "i * length",
-                                                                     let("length", std::uint64_t{length_})));
+                                      : make_lazy(call, element_of<std::uint64_t>(), divide_up(n, length_) + 1, {},
+                                                  "i * length", std::array{let("length", std::uint64_t{length_})});
   offsets_ = offsets.size;
   if (offsets_ == 0)
     throw ArgumentError(fmt::format("{}: there are no offsets. Pass one more than there are segments.", call));
@@ -112,15 +111,15 @@ void Cuts::prepare(const Context& ctx, Strategy& strategy, std::size_t tiles, co
   bounds_ = found;
 }
 
-void Cuts::add_arguments(ArgumentList& arguments) const {
-  port_->add_arguments(arguments);
+void Cuts::add_arguments(OwnLaunch& launch) const {
+  port_->add_arguments(launch);
   if (equality_) {
-    equality_->add_arguments(arguments);
+    equality_->add_arguments(launch);
   } else {
-    arguments.add(offsets_);
-    if (takes_bounds_) arguments.add_buffer(bounds_, Access::read);
+    launch.add_number(offsets_);
+    if (takes_bounds_) launch.add_memory(bounds_, Access::read);
   }
-  arguments.add(n_);
+  launch.add_number(n_);
 }
 
 Records::Records(const Context& ctx, const ElementType& element, std::size_t tiles, bool looks_back)
@@ -130,23 +129,12 @@ Records::Records(const Context& ctx, const ElementType& element, std::size_t til
   notes = scratch_for(ctx, element_of<std::uint64_t>(), 2 * tiles);
 }
 
-void Records::add_arguments(ArgumentList& arguments) const {
+void Records::add_arguments(OwnLaunch& launch) const {
   if (!are_taken) return;
-  arguments.add_buffer(folds, Access::read_write);
-  arguments.add_buffer(notes, Access::read_write);
+  launch.add_memory(folds, Access::read_write);
+  launch.add_memory(notes, Access::read_write);
 }
 
 std::size_t flagged_bytes(const ElementType& element) { return round_up(element.type.size, 4) + 4; }
-
-SampleSegments::SampleSegments(const Workspace& work) : starts{0} {
-  for (std::size_t s = 0; starts.back() < work.n && starts.size() < work.n - 1; ++s)
-    starts.push_back(static_cast<std::uint32_t>(std::min(starts.back() + s % 100 * (s % 100), work.n)));
-  starts.back() = static_cast<std::uint32_t>(work.n);
-}
-
-void SampleSegments::prepare(const Workspace& work) {
-  const SampleSegments segments(work);
-  work.ctx.copy(work.extra.view(0, segments.starts.size()), work.ctx.buffer(segments.starts));
-}
 
 }  // namespace wavecl::detail

@@ -25,7 +25,7 @@ class Cuts {
   /// it launches the search for each tile's first offset, where that pays.
   void prepare(const Context& ctx, Strategy& strategy, std::size_t tiles, const AnyBuffer& in, const AnyBuffer& out,
                const After& order);
-  void add_arguments(ArgumentList& arguments) const;
+  void add_arguments(OwnLaunch& launch) const;
 
  private:
   /// The command that fails if offsets decrease. It is empty if they are known not to.
@@ -46,7 +46,7 @@ class Cuts {
 /// The `RECORDS` of segments/records.cl, which are null for no tiles. A kernel that looks back takes none.
 struct Records {
   Records(const Context& ctx, const ElementType& element, std::size_t tiles, bool looks_back);
-  void add_arguments(ArgumentList& arguments) const;
+  void add_arguments(OwnLaunch& launch) const;
 
   bool are_taken;
   AnyBuffer folds;
@@ -57,17 +57,5 @@ struct Records {
 std::size_t flagged_bytes(const ElementType& element);
 /// The stamped words that one takes.
 inline std::size_t flagged_words(const ElementType& element) { return flagged_bytes(element) / 4; }
-
-/// The segments of the samples. Their lengths run through 0, 1, 4, 9 and so on, up to 99 * 99, again and again.
-struct SampleSegments {
-  explicit SampleSegments(const Workspace& work);
-
-  std::size_t size() const { return starts.size() - 1; }
-  /// For `Sample::prepare`. It leaves the offsets in `Workspace::extra`.
-  static void prepare(const Workspace& work);
-  Segments prepared(const Workspace& work) const { return by_offsets(work.extra.view(0, starts.size())); }
-
-  std::vector<std::uint32_t> starts;
-};
 
 }  // namespace wavecl::detail

@@ -5,47 +5,11 @@
 #include <algorithm>
 
 #include "algorithms/catalogue.hpp"
-#include "algorithms/core/operation.hpp"
 #include "launch/queue_scratch.hpp"
 #include "support/types.hpp"
 
 namespace wavecl::detail {
 namespace {
-
-/// Half of the elements fall into bin 1, and the others anywhere.
-std::size_t sample_bin(const Workspace& w, std::size_t i, std::size_t bins) {
-  return w.numbers[i] % 2 == 0 ? 1 : w.numbers[i] / 2 % bins;
-}
-Lazy<std::uint32_t> sample_bins(const Workspace& w, std::size_t bins) {
-  return lazy<std::uint32_t>(w.words(), "x % 2 == 0 ? 1 : x / 2 % bins", let("bins", static_cast<std::uint32_t>(bins)));
-}
-
-std::vector<Sample> histogram_samples() {
-  return {{.name = "histogram",
-           .run =
-               [](const Workspace& w) {
-                 return wavecl::histogram(w.ctx, sample_bins(w, w.columns),
-                                          w.out.as<std::uint32_t>().view(0, w.columns)),
-                        w.out;
-               },
-           .fault =
-               [](const Workspace& w, const Numbers& got) {
-                 std::vector<std::size_t> counts(w.columns);
-                 for (std::size_t i = 0; i < w.n; ++i) ++counts[sample_bin(w, i, w.columns)];
-                 return got.difference(w.columns, [&](std::size_t bin) { return counts[bin]; });
-               }},
-          {.name = "reduce_by_index of floats, into many bins",
-           .run =
-               [](const Workspace& w) {
-                 return wavecl::reduce_by_index(w.ctx, sample_bins(w, w.n), w.reals, w.out.as<float>()), w.out;
-               },
-           .fault =
-               [](const Workspace& w, const Numbers& got) {
-                 std::vector<double> sums(w.n);
-                 for (std::size_t i = 0; i < w.n; ++i) sums[sample_bin(w, i, w.n)] += w.real(i);
-                 return got.real_difference(w.n, 1e-2, [&](std::size_t bin) { return sums[bin]; });
-               }}};
-}
 
 /// The function of OpenCL C that does the operation atomically; empty if there is none.
 std::string_view atomic_function(Operation operation, const Type& type) {
@@ -68,7 +32,7 @@ class BinFolds {
         input_(Port::input(call, values)),
         places_(Port::input(call, bins_).named("Bins")),
         operation_(operation_port(call, options, values.element,
-                                  options.text ? nothing_ : identity_of(options.operation, values.element))) {
+                                  options.expression ? nothing_ : identity_of(operation_of(options), values.element))) {
     check_same_length(call, "bins", bins.size, "values", values.size);
     check_apart(call, {&input_, &places_, &operation_}, {out});
   }
@@ -78,14 +42,14 @@ class BinFolds {
     if (values_.size == 0) return fill_with(ctx_, out_, nothing_, options_.order);
     if (!loses_bits_in_a_row()) return can_be_direct(values_.element) ? directly() : by_sorting();
     const ElementType wide{vector_type(Scalar::f64, values_.element.type.width)};
-    return !options_.text && target_of(ctx_).doubles && can_be_direct(wide) ? in_doubles(wide) : by_sorting();
+    return !options_.expression && target_of(ctx_).doubles && can_be_direct(wide) ? in_doubles(wide) : by_sorting();
   }
 
  private:
   /// The direct way folds a bin's values one by one. A `float` that has grown large then drops most of each.
   bool loses_bits_in_a_row() const {
     constexpr std::size_t harmless_row = 256;
-    return has_scalar(values_.element, Scalar::f32) && (options_.text || options_.operation == sum) &&
+    return has_scalar(values_.element, Scalar::f32) && (options_.expression || operation_of(options_) == sum) &&
            values_.size > harmless_row;
   }
 
@@ -94,19 +58,19 @@ class BinFolds {
     if (target.kind == DeviceKind::cpu) return !is_f16(element);
     // A device on which tiles may wait for each other has atomics of 64 bits.
     const Type& type = element.type;
-    return !options_.text && type.is_number() && !is_struct(element) &&
+    return !options_.expression && type.is_number() && !is_struct(element) &&
            (type.size == 4 || (type.size == 8 && target.forward_progress)) &&
-           !(options_.reproducible && type.is_float() && options_.operation == sum);
+           !(options_.reproducible && type.is_float() && operation_of(options_) == sum);
   }
 
   Event in_doubles(const ElementType& wide) const {
-    const Source values = make_lazy(call_, wide, 0, {values_}, fmt::format("convert_{}(x)", wide.type.name()), {});
+    const Source values = make_lazy(call_, wide, 0, {&values_, 1}, fmt::format("convert_{}(x)", wide.type.name()), {});
     const Source sums = plain_source(wide, scratch_buffer(ctx_, wide.type, out_.size()));
-    BinFolds(ctx_, call_, bins_, values, sums.buffer, Options(options_.order)).directly();
+    BinFolds(ctx_, call_, bins_, values, sums.buffer, {.order = options_.order}).directly();
     const std::array start{Binding{Binding::Kind::value, "start", {values_.element}, nothing_.bytes}};
     const std::string rounded =
         fmt::format("convert_{}(convert_{}(start) + x)", values_.element.type.name(), wide.type.name());
-    return store(ctx_, make_lazy(call_, values_.element, 0, {sums}, rounded, start), out_, {});
+    return store(ctx_, make_lazy(call_, values_.element, 0, {&sums, 1}, rounded, start), out_, {});
   }
 
   Event directly() const {
@@ -116,7 +80,7 @@ class BinFolds {
     constexpr std::size_t most_gathered = 1024;
     static_assert(most_gathered <= QueueScratch::zero_words);
     const bool may_gather =
-        target_of(ctx_).forward_progress && options_.operation == sum && out_.size() <= most_gathered;
+        target_of(ctx_).forward_progress && operation_of(options_) == sum && out_.size() <= most_gathered;
     // For a short input, a launch of its own would take longer than all the work.
     const bool may_fill = !may_gather && groups_can_pass_data(ctx_) &&
                           length_of(target_of(ctx_), std::max(values_.size, out_.size())) == Length::tiny;
@@ -126,11 +90,11 @@ class BinFolds {
                   {&input_, &places_, &operation_, &output},
                   {{"T", element}, {"BIN", bins_.element}, {"BITS", bits_of_size(bytes == 8 ? 8 : 4)}},
                   {{"VALUE_BYTES", bytes},
-                   {"ADDS_FLOATS", element.type.is_float() && options_.operation == sum},
+                   {"ADDS_FLOATS", element.type.is_float() && operation_of(options_) == sum},
                    {"GATHERS", may_gather},
                    {"FILLS", may_fill}},
                   [&](std::size_t group, std::size_t items) { return group * items * (2 * bytes + 1); }};
-    const std::string_view atomic = atomic_function(options_.operation, element.type);
+    const std::string_view atomic = atomic_function(operation_of(options_), element.type);
     if (!atomic.empty()) recipe.defines.emplace_back("ATOMIC", atomic);
     const Strategy strategy(ctx_, recipe);
 
@@ -146,12 +110,11 @@ class BinFolds {
     };
     if (!strategy.on_cpu()) {
       const std::size_t fillers = fills ? std::min(strategy.group(), divide_up(bins, 8 * strategy.group())) : 0;
-      return fold_bins(fillers + std::min(strategy.tiles(n), units * 1024 / strategy.group()),
-                       Argument::Bytes{element.type, nothing_.bytes}, fillers,
+      return fold_bins(fillers + std::min(strategy.tiles(n), units * 1024 / strategy.group()), nothing_, fillers,
                        gathers || fills ? queue_scratch : TileState{}, options_.order);
     }
     const std::size_t tables = n / std::max(strategy.items(), 16 * bins);
-    if (options_.text || tables < 2) return fold_bins(std::min({units, bins, strategy.tiles(n)}));
+    if (options_.expression || tables < 2) return fold_bins(std::min({units, bins, strategy.tiles(n)}));
     const std::size_t stride = bins + divide_up(128, bytes);
     const AnyBuffer partials = scratch_for(ctx_, element, tables * stride);
     strategy.launch("fill_tables", tables, input_, places_, operation_, n, bins, stride, write(partials),
@@ -168,7 +131,7 @@ class BinFolds {
     const Source sorted = plain_source(values_.element, scratch_buffer(ctx_, values_.element.type, n));
     const auto starts = scratch_buffer<std::uint64_t>(ctx_, out_.size() + 1);
     const std::array limit{let("limit", std::uint64_t{out_.size()})};
-    store(ctx_, make_lazy(call_, key, 0, {bins_}, "min((ulong)x, limit)", limit), keys.buffer, options_.order);
+    store(ctx_, make_lazy(call_, key, 0, {&bins_, 1}, "min((ulong)x, limit)", limit), keys.buffer, options_.order);
     store(ctx_, values_, sorted.buffer, options_.order);
     radix_sort(ctx_, keys.buffer, &sorted.buffer, Options());
     search(ctx_, keys, make_lazy(call_, key, starts.size(), {}, "i", {}), starts, false, Options());
@@ -194,7 +157,6 @@ const Descriptor& histogram_algorithm() {
       new Descriptor{.name = "histogram",
                      .folder = "histogram",
                      .knobs = {group_knob(), items_knob(16, {8, 16, 20}), chunk_knob()},
-                     .samples = histogram_samples(),
                      .pack = 4,
                      .looks_back = true};
   return *descriptor;
@@ -203,7 +165,7 @@ const Descriptor& histogram_algorithm() {
 Event histogram(const Context& ctx, const Source& bins, const AnyBuffer& counts, const After& order) {
   check_range("histogram", counts, bins.size);
   const Source ones = make_lazy("histogram", {unsigned_type(counts.type().size)}, bins.size, {}, "1", {});
-  return BinFolds(ctx, "histogram", bins, ones, counts.as(ones.element.type), Options(order)).run();
+  return BinFolds(ctx, "histogram", bins, ones, counts.as(ones.element.type), {.order = order}).run();
 }
 
 Event reduce_by_index(const Context& ctx, const Source& bins, const Source& values, const AnyBuffer& out,

@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/catalogue.hpp"
-#include "algorithms/core/operation.hpp"
-#include "algorithms/core/result_count.hpp"
+#include "algorithms/result_count.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -45,10 +44,10 @@ class SortedInputs {
     splits_ = found;
   }
 
-  void add_arguments(ArgumentList& arguments) const {
-    for (const Port* port : {&first_, &second_, &order_}) port->add_arguments(arguments);
-    for (const std::size_t length : lengths_) arguments.add(length);
-    arguments.add_buffer(splits_, Access::read);
+  void add_arguments(OwnLaunch& launch) const {
+    for (const Port* port : {&first_, &second_, &order_}) port->add_arguments(launch);
+    for (const std::size_t length : lengths_) launch.add_number(length);
+    launch.add_memory(splits_, Access::read);
   }
 
  private:
@@ -63,64 +62,11 @@ class SortedInputs {
   AnyBuffer splits_;
 };
 
-/// The samples' two inputs are the parts of `Workspace::extra`. Each rises unevenly, and repeats many of its numbers.
-struct SampleHalves {
-  explicit SampleHalves(const Workspace& w) : middle(w.n / 3), numbers(w.n) {
-    for (std::size_t i = 0; i < w.n; ++i)
-      numbers[i] = static_cast<std::uint32_t>((i == 0 || i == middle ? 0 : numbers[i - 1]) +
-                                              w.numbers[i] % (i < middle ? 5 : 3));
-  }
-  static void prepare(const Workspace& w) { w.ctx.copy(w.extra, w.ctx.buffer(SampleHalves(w).numbers)); }
-  static Buffer<std::uint32_t> first(const Workspace& w) { return w.extra.view(0, w.n / 3); }
-  static Buffer<std::uint32_t> second(const Workspace& w) { return w.extra.view(w.n / 3, w.n - w.n / 3); }
-
-  std::size_t middle;
-  std::vector<std::uint32_t> numbers;
-};
-
-Sample merge_sample() {
-  return {.name = "merge",
-          .run =
-              [](const Workspace& w) {
-                return wavecl::merge(w.ctx, SampleHalves::first(w), SampleHalves::second(w), w.out.as<std::uint32_t>()),
-                       w.out;
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                SampleHalves halves(w);
-                std::ranges::sort(halves.numbers);
-                return got.difference(w.n, [&](std::size_t i) { return halves.numbers[i]; });
-              },
-          .prepare = SampleHalves::prepare};
-}
-
-Sample union_sample() {
-  return {.name = "set_union",
-          .run =
-              [](const Workspace& w) {
-                return set_union_into(w.ctx, SampleHalves::first(w), SampleHalves::second(w), w.out.as<std::uint32_t>(),
-                                      w.count),
-                       w.out;
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                const SampleHalves halves(w);
-                const std::uint32_t* all = halves.numbers.data();
-                std::vector<std::uint32_t> both;
-                std::set_union(all, all + halves.middle, all + halves.middle, all + w.n, std::back_inserter(both));
-                if (w.count.read()[0] != both.size()) return fmt::format("the count is not {}", both.size());
-                return got.difference(w.n,
-                                      [&](std::size_t i) { return i < both.size() ? both[i] : Workspace::poison; });
-              },
-          .prepare = SampleHalves::prepare};
-}
-
 /// An odd number of items keeps the work-items' shares in different banks of local memory.
-const Descriptor* describe_merge(std::string_view name, Sample sample, bool looks_back) {
+const Descriptor* describe_merge(std::string_view name, bool looks_back) {
   return new Descriptor{.name = name,
                         .folder = name,
                         .knobs = {group_knob(), items_knob(15, {7, 11, 15, 19, 23}), chunk_knob()},
-                        .samples = {sample},
                         .pack = 1,
                         .looks_back = looks_back};
 }
@@ -128,12 +74,12 @@ const Descriptor* describe_merge(std::string_view name, Sample sample, bool look
 }  // namespace
 
 const Descriptor& merge_algorithm() {
-  static const auto* const descriptor = describe_merge("merge", merge_sample(), false);
+  static const auto* const descriptor = describe_merge("merge", false);
   return *descriptor;
 }
 
 const Descriptor& sets_algorithm() {
-  static const auto* const descriptor = describe_merge("sets", union_sample(), true);
+  static const auto* const descriptor = describe_merge("sets", true);
   return *descriptor;
 }
 
@@ -149,7 +95,7 @@ Event merge(const Context& ctx, const Source& first, const Source& second, const
     check_same_length(call, "second keys", second.size, "second values", values->second.size);
     others.push_back(Port::input(call, values->first).named("FirstValues").untiled());
     others.push_back(Port::input(call, values->second).named("SecondValues").untiled());
-    others.push_back(Port::output(values->first.element, output_view(call, values->out, inputs.size()))
+    others.push_back(Port::output(values->first.element, output_view(call, values->out.buffer, inputs.size()))
                          .named("OutValues")
                          .untiled());
   }
@@ -166,6 +112,12 @@ Event merge(const Context& ctx, const Source& first, const Source& second, const
   return strategy.launch("merge", tiles, inputs, more, options.order);
 }
 
+std::string_view name_of(SetOperation operation) {
+  return operation == SetOperation::set_union          ? "set_union"
+         : operation == SetOperation::set_intersection ? "set_intersection"
+                                                       : "set_difference";
+}
+
 Event combine_sets(const Context& ctx, SetOperation operation, const Source& first, const Source& second,
                    const AnyBuffer& out, Count count, const Options& options) {
   // The bits of `keeps` in sets/rule.cl.
@@ -173,17 +125,17 @@ Event combine_sets(const Context& ctx, SetOperation operation, const Source& fir
   constexpr unsigned only_second = 4;
   constexpr unsigned in_both = 8;
   struct Rule {
-    std::string_view call;
     unsigned keeps;
     std::size_t most;
   };
   const Rule rule = std::array<Rule, 3>{
-      {{"set_union", only_first | only_second | in_both, first.size + second.size},
-       {"set_intersection", in_both, std::min(first.size, second.size)},
-       {"set_difference", only_first,
+      {{only_first | only_second | in_both, first.size + second.size},
+       {in_both, std::min(first.size, second.size)},
+       {only_first,
         first.size}}}.at(static_cast<std::size_t>(operation));
-  SortedInputs inputs(rule.call, first, second, options);
-  ResultCount result_count(ctx, rule.call, count, inputs.ports(), {out}, rule.most);
+  const std::string_view call = name_of(operation);
+  SortedInputs inputs(call, first, second, options);
+  ResultCount result_count(ctx, call, count, inputs.ports(), {out}, rule.most);
   if (rule.most == 0) return result_count.none(options.order);
 
   const Port output = Port::output(first.element, result_count.output(0), Access::read_write);

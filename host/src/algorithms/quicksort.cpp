@@ -25,7 +25,7 @@ Event quicksort_on_cpu(const Context& ctx, const Strategy& strategy, const Port&
   const auto places = scratch_buffer<std::uint64_t>(ctx, chunks * most_classes);
   strategy.launch("pick_pivots", 1, before, read(keys), n, write(pivots), order);
   strategy.launch("partition", chunks, before, read(keys), n, span, read(pivots), write(places), nullptr);
-  exclusive_scan(ctx, places, places, 0);
+  scan(ctx, input_of(places), places, true, {.start = host_value(0)});
   strategy.launch("partition", chunks, before, read(keys), n, span, read(pivots), read(places), write(scattered));
   return strategy.launch("finish", most_classes, before, write(keys), n, read(scattered), read(pivots), read(places),
                          chunks);
@@ -81,37 +81,16 @@ Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port&
   return strategy.launch("finish", sequences, before, read_write(keys), n, read(starts), read(settled), order);
 }
 
-/// The launches take the keys with the type that the device gives them.
-AnyBuffer as_declared(const Strategy& strategy, const AnyBuffer& keys) {
-  const std::vector<Parameter>& parameters = strategy.kernel("finish").signature().parameters;
-  const Type& declared = std::ranges::find(parameters, "keys", &Parameter::name)->type;
-  if (declared.size == keys.type().size) return keys.as(declared);
+/// For keys whose type is given as text.
+void check_declared_size(const Strategy& strategy, const AnyBuffer& keys) {
+  const OwnKernel* finish = strategy.kernel("finish");
+  if (!finish) return;
+  const Type& declared = std::ranges::find(finish->signature().parameters, "keys", &Parameter::name)->type;
+  if (declared.size == keys.type().size) return;
   throw ArgumentError(
       fmt::format("quicksort: the declared type has {} bytes on the device, and the keys have {}. Make their "
                   "members and padding agree.",
                   declared.size, keys.type().size));
-}
-
-std::vector<Sample> quicksort_samples() {
-  return {{.name = "quicksort",
-           .run =
-               [](const Workspace& w) {
-                 return quicksort(w.ctx, plain_source(w.in.element, w.out), "a < b", Options()), w.out;
-               },
-           .fault = [](const Workspace& w, const Numbers& got) { return got.disorder(w.numbers, std::identity()); },
-           .words_moved = 2,
-           .any_width = true,
-           .prepare = copy_in_to_out,
-           .in_place = true},
-          {.name = "quicksort of few values",
-           .run =
-               [](const Workspace& w) {
-                 return wavecl::quicksort(w.ctx, w.out.as<std::uint32_t>(), "a % m < b % m", let("m", 7U)), w.out;
-               },
-           .fault = [](const Workspace& w,
-                       const Numbers& got) { return got.disorder(w.numbers, [](std::uint64_t x) { return x % 7; }); },
-           .prepare = copy_in_to_out,
-           .in_place = true}};
 }
 
 }  // namespace
@@ -126,7 +105,6 @@ const Descriptor& quicksort_algorithm() {
                                                                  {"LEAF", 1024, 16, 8192},
                                                                  {"RUN", 7, 5, 31, {7, 11}},
                                                                  chunk_knob()},
-                                                       .samples = quicksort_samples(),
                                                        .pack = 1,
                                                        .looks_back = true};
   return *descriptor;
@@ -134,20 +112,20 @@ const Descriptor& quicksort_algorithm() {
 
 Event quicksort(const Context& ctx, const Source& keys, std::string_view before, const Options& options) {
   const Type& type = keys.element.type;
-  if (!options.text && (is_opaque(keys.element) || type.scalar == Scalar::untyped)) {
+  if (!options.declaration && (is_opaque(keys.element) || type.scalar == Scalar::untyped)) {
     throw ArgumentError(fmt::format(
         "quicksort: the kernel needs the layout of the {}. Declare it with WAVECL_STRUCT, or pass its OpenCL C "
         "type after the comparison, as in \"struct {{ float key; int id; }}\".",
         type.name()));
   }
-  const StructLayout spelled{"T", options.text.value_or(""), type.size, {}, options.text ? digest(*options.text) : ""};
-  const ElementType element = options.text ? ElementType{words_of_size(type.size).type, false, &spelled} : keys.element;
-  const Port order = Port::order(make_pair_formula("quicksort", element_of<bool>(), element, before, options.bindings));
+  const ElementType element = options.declaration ? spelled_struct(*options.declaration, type.size) : keys.element;
+  const Port order =
+      Port::order(pair_shape("quicksort", element_of<bool>(), element, before, options.bindings), options.bindings);
   order.check_overlap("quicksort", keys.buffer, false);
   check_usable(ctx, "quicksort", keys.buffer);
   if (keys.size == 0) return nothing_after(options.order);
   // A type that is given as text has its size checked below.
-  if (const auto done = options.text ? std::nullopt : quicksort_short(ctx, order, keys.buffer, options.order))
+  if (const auto done = options.declaration ? std::nullopt : quicksort_short(ctx, order, keys.buffer, options.order))
     return *done;
 
   const Type index = unsigned_type(keys.size >> 32 ? 8 : 4);
@@ -169,10 +147,9 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view before,
                                 {{"T", element}},
                                 {{"CAPACITY", capacity}, {"WIDE", index.size == 8}},
                                 local_bytes});
-  const AnyBuffer data =
-      options.text ? as_declared(strategy, keys.buffer) : keys.buffer.as(is_f16(element) ? unsigned_type(2) : type);
-  return strategy.on_cpu() ? quicksort_on_cpu(ctx, strategy, order, data, options.order)
-                           : quicksort_on_gpu(ctx, strategy, order, data, capacity, index, options.order);
+  if (options.declaration) check_declared_size(strategy, keys.buffer);
+  return strategy.on_cpu() ? quicksort_on_cpu(ctx, strategy, order, keys.buffer, options.order)
+                           : quicksort_on_gpu(ctx, strategy, order, keys.buffer, capacity, index, options.order);
 }
 
 }  // namespace wavecl::detail

@@ -30,7 +30,7 @@ class RadixSort {
         keys_{keys.as(Type{}), scratch_buffer(ctx, Type{}, only_counts_ ? 0 : keys.size_bytes())},
         values_{values ? values->as(Type{}) : AnyBuffer{},
                 scratch_buffer(ctx, Type{}, values ? values->size_bytes() : 0)},
-        flip_(key_flip(keys.type(), options.descending)) {}
+        flip_(key_flip(keys.type(), descends(options))) {}
 
   Event run() {
     if (strategy_.on_cpu()) return by_buckets();
@@ -59,7 +59,7 @@ class RadixSort {
   }
 
   void scan_counts(const AnyBuffer& counts) const {
-    scan(ctx_, plain_source({index_}, counts), counts, true, Options(0));
+    scan(ctx_, plain_source({index_}, counts), counts, true, {.start = host_value(0)});
   }
 
   template <class... Rest>
@@ -122,7 +122,7 @@ class RadixSort {
     for (const std::size_t from : {0, 1}) {
       const AnyBuffer runs = from == 0 ? AnyBuffer{} : long_runs;
       const AnyBuffer next_runs = from == 0 ? long_runs : AnyBuffer{};
-      const auto step = [&](std::string_view kernel, const auto&... rest) {
+      const auto step = [&](NameCode kernel, const auto&... rest) {
         strategy_.launch(kernel, chunks, read(runs), n_, span, flip_, rest..., order_);
       };
       step("survey", read(keys_[from]), write(surveys), slots, write(buckets), write(next_runs));
@@ -149,55 +149,7 @@ class RadixSort {
   std::uint64_t flip_;
 };
 
-/// Whether `positions` are those of the keys in a stable order, in which `key(position)` never falls.
-template <class Key>
-std::string stability_fault(const Workspace& w, const Numbers& positions, const Key& key) {
-  // Gathering every key would take longer than all the rest, so a long result is checked on a sample of neighbours.
-  for (std::size_t i = 1; i < positions.size; i += 1 + w.n / (1 << 23)) {
-    const std::size_t left = positions[i - 1];
-    const std::size_t right = positions[i];
-    if (std::max(left, right) >= w.n || std::pair(key(left), left) >= std::pair(key(right), right))
-      return fmt::format("value {} is out of order", i);
-  }
-  Numbers all{4, positions.size, std::vector<std::uint32_t>(positions.size)};
-  std::iota(all.words.begin(), all.words.end(), 0);
-  return positions.fingerprint() == all.fingerprint() ? "" : "its values are not those of the input";
-}
-
-/// Floats of both signs, with many ties.
-float tied_key(const Workspace& w, std::size_t i) { return static_cast<float>(w.numbers[i] % 70'000) - 30'000; }
-
-std::vector<Sample> pair_samples() {
-  return {
-      {.name = "sort_by_key",
-       .run = [](const Workspace& w) { return radix_sort(w.ctx, w.out, &w.extra, Options()), AnyBuffer(w.extra); },
-       .fault = [](const Workspace& w,
-                   const Numbers& got) { return stability_fault(w, got, [&](std::size_t i) { return w.numbers[i]; }); },
-       .words_moved = 4,
-       .any_width = true,
-       .prepare = [](const Workspace& w) { copy_in_to_out(w), number_the_values(w); },
-       .in_place = true},
-      {.name = "sort_by_key of floats, descending",
-       .run =
-           [](const Workspace& w) {
-             return sort_by_key(w.ctx, w.out.as<float>(), w.extra, descending), AnyBuffer(w.extra);
-           },
-       .fault =
-           [](const Workspace& w, const Numbers& got) {
-             const std::string fault = stability_fault(w, got, [&](std::size_t i) { return -tied_key(w, i); });
-             return !fault.empty() ? fault : Numbers::read(w.out).real_difference(w.n, 0, [&](std::size_t i) {
-               return tied_key(w, got[i]);
-             });
-           },
-       .prepare =
-           [](const Workspace& w) {
-             wavecl::transform(w.ctx, w.words(), w.out.as<float>(), "(int)(x % 70000) - 30000");
-             number_the_values(w);
-           },
-       .in_place = true}};
-}
-
-const Descriptor* describe_sort(std::string_view name, std::vector<Sample> samples) {
+const Descriptor* describe_sort(std::string_view name) {
   return new Descriptor{.name = name,
                         .folder = "sort",
                         .knobs = {group_knob({256, 384, 512}),
@@ -205,7 +157,6 @@ const Descriptor* describe_sort(std::string_view name, std::vector<Sample> sampl
                                   {"WINDOW", 4, 1, 32, {2, 4}},
                                   {"OPTIMISTIC", 0, 0, 2},
                                   chunk_knob()},
-                        .samples = std::move(samples),
                         .pack = 4,
                         .whole_packs = false,
                         .any_group = true,
@@ -215,20 +166,12 @@ const Descriptor* describe_sort(std::string_view name, std::vector<Sample> sampl
 }  // namespace
 
 const Descriptor& sort_algorithm() {
-  static const auto* const descriptor = describe_sort(
-      "sort",
-      {{.name = "sort",
-        .run = [](const Workspace& w) { return radix_sort(w.ctx, w.out, nullptr, Options()), w.out; },
-        .fault = [](const Workspace& w, const Numbers& got) { return got.disorder(w.numbers, std::identity()); },
-        .words_moved = 2,
-        .any_width = true,
-        .prepare = copy_in_to_out,
-        .in_place = true}});
+  static const auto* const descriptor = describe_sort("sort");
   return *descriptor;
 }
 
 const Descriptor& sort_by_key_algorithm() {
-  static const auto* const descriptor = describe_sort("sort_by_key", pair_samples());
+  static const auto* const descriptor = describe_sort("sort_by_key");
   return *descriptor;
 }
 

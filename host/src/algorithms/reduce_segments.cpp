@@ -4,62 +4,16 @@
 
 #include <algorithm>
 
-#include "algorithms/core/operation.hpp"
-#include "algorithms/core/result_count.hpp"
 #include "algorithms/cuts.hpp"
+#include "algorithms/result_count.hpp"
 
 namespace wavecl::detail {
 namespace {
 
-/// What is wrong with the sums of the numbers between these offsets.
-std::string segment_sums_fault(const Workspace& w, const Numbers& got, const std::vector<std::uint32_t>& starts) {
-  return got.difference(starts.size() - 1, [&](std::size_t s) {
-    std::uint64_t total = 0;
-    for (std::size_t i = starts[s]; i < starts[s + 1]; ++i) total += w.numbers[i];
-    return total;
-  });
-}
-
-Sample segment_sums_sample() {
-  return {.name = "reduce_segments",
-          .run =
-              [](const Workspace& w) {
-                return reduce_segments(w.ctx, w.in, SampleSegments(w).prepared(w), w.out, Options()), w.out;
-              },
-          .fault = [](const Workspace& w,
-                      const Numbers& got) { return segment_sums_fault(w, got, SampleSegments(w).starts); },
-          .any_width = true,
-          .prepare = SampleSegments::prepare};
-}
-
-Sample run_sums_sample() {
-  return {.name = "reduce_by_key",
-          .run =
-              [](const Workspace& w) {
-                reduce_by_key_into(w.ctx, lazy<std::uint32_t>(w.words(), "x % 16 == 0"), w.words(), w.extra,
-                                   w.out.as<std::uint32_t>(), w.count);
-                return w.out;
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                const auto key = [&](std::size_t i) { return w.numbers[i] % 16 == 0; };
-                std::vector<std::uint32_t> starts{0};
-                for (std::uint32_t i = 1; i <= w.n; ++i) {
-                  if (i == w.n || key(i) != key(i - 1)) starts.push_back(i);
-                }
-                const std::size_t runs = starts.size() - 1;
-                if (w.count.read()[0] != runs) return fmt::format("the count is not {}", runs);
-                const std::string fault =
-                    Numbers::read(w.extra).difference(runs, [&](std::size_t s) { return key(starts[s]); });
-                return fault.empty() ? segment_sums_fault(w, got, starts) : fault;
-              }};
-}
-
-const Descriptor* describe_segment_folds(std::string_view name, Sample sample) {
+const Descriptor* describe_segment_folds(std::string_view name) {
   return new Descriptor{.name = name,
                         .folder = "segments/reduce",
                         .knobs = {group_knob(), items_knob(16, {8, 16, 24, 32}), pack_knob({4, 8}), chunk_knob()},
-                        .samples = {sample},
                         .looks_back = true};
 }
 
@@ -78,12 +32,12 @@ Strategy segment_folds_strategy(const Context& ctx, Recipe recipe, const Cuts& c
 }  // namespace
 
 const Descriptor& reduce_segments_algorithm() {
-  static const auto* const descriptor = describe_segment_folds("reduce_segments", segment_sums_sample());
+  static const auto* const descriptor = describe_segment_folds("reduce_segments");
   return *descriptor;
 }
 
 const Descriptor& reduce_by_key_algorithm() {
-  static const auto* const descriptor = describe_segment_folds("reduce_by_key", run_sums_sample());
+  static const auto* const descriptor = describe_segment_folds("reduce_by_key");
   return *descriptor;
 }
 

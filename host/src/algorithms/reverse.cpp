@@ -1,34 +1,11 @@
 #include "algorithms/catalogue.hpp"
 
 namespace wavecl::detail {
-namespace {
-
-std::string reverse_fault(const Workspace& w, const Numbers& got) {
-  return got.difference(w.n, [&](std::size_t i) { return w.numbers[w.n - 1 - i]; });
-}
-
-std::vector<Sample> reverse_samples() {
-  return {
-      {.name = "reverse",
-       .run = [](const Workspace& w) { return reverse(w.ctx, w.in, w.out, {}), w.out; },
-       .fault = reverse_fault,
-       .words_moved = 2,
-       .any_width = true},
-      {.name = "reverse in place",
-       .run = [](const Workspace& w) { return reverse(w.ctx, plain_source(w.in.element, w.out), w.out, {}), w.out; },
-       .fault = reverse_fault,
-       .any_width = true,
-       .prepare = copy_in_to_out,
-       .in_place = true}};
-}
-
-}  // namespace
 
 const Descriptor& reverse_algorithm() {
   static const auto* const descriptor = new Descriptor{.name = "reverse",
                                                        .folder = "reverse",
                                                        .knobs = {group_knob(), items_knob(4, {2, 4, 8}), chunk_knob()},
-                                                       .samples = reverse_samples(),
                                                        .pack = 1};
   return *descriptor;
 }

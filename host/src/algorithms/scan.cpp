@@ -1,45 +1,22 @@
 #include "algorithms/catalogue.hpp"
-#include "algorithms/core/operation.hpp"
 #include "support/types.hpp"
 
 namespace wavecl::detail {
-namespace {
-
-std::vector<Sample> scan_samples() {
-  return {{.name = "scan",
-           .run = [](const Workspace& w) { return scan(w.ctx, w.in, w.out, false, Options()), w.out; },
-           .fault =
-               [](const Workspace& w, const Numbers& got) {
-                 return got.difference(w.n, [&](std::size_t i) { return w.numbers[i] + (i == 0 ? 0 : got[i - 1]); });
-               },
-           .words_moved = 2,
-           .any_width = true},
-          {.name = "exclusive_scan",
-           .run = [](const Workspace& w) { return scan(w.ctx, w.in, w.out, true, Options(3)), w.out; },
-           .fault =
-               [](const Workspace& w, const Numbers& got) {
-                 return got.difference(w.n, [&](std::size_t i) { return i == 0 ? 3 : w.numbers[i - 1] + got[i - 1]; });
-               },
-           .any_width = true}};
-}
-
-}  // namespace
 
 const Descriptor& scan_algorithm() {
   static const auto* const descriptor = new Descriptor{
       .name = "scan",
       .folder = "scan",
       .knobs = {group_knob(), items_knob(16, {24, 32, 48, 64, 80, 96}), pack_knob({2, 4}), chunk_knob(16384)},
-      .samples = scan_samples(),
       .looks_back = true};
   return *descriptor;
 }
 
 void add_vector_operation(Recipe& recipe, const Options& options) {
   const ElementType& element = recipe.types.front().element;
-  if (options.text || !element.type.is_number()) return;
+  if (options.expression || !element.type.is_number()) return;
   recipe.defines.emplace_back(
-      "COMBINE_16", operation_text(options.operation, {vector_type(element.type.scalar, 16), element.is_bool}));
+      "COMBINE_16", operation_text(operation_of(options), {vector_type(element.type.scalar, 16), element.is_bool}));
 }
 
 Event scan_from(const Context& ctx, const Source& in, const Source& out, bool exclusive,

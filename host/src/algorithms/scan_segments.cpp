@@ -1,49 +1,14 @@
 #include <algorithm>
 
-#include "algorithms/core/operation.hpp"
 #include "algorithms/cuts.hpp"
 
 namespace wavecl::detail {
-namespace {
-
-std::vector<Sample> segmented_scan_samples() {
-  return {{.name = "scan by offsets",
-           .run =
-               [](const Workspace& w) {
-                 return scan(w.ctx, w.in, w.out, false, Options(SampleSegments(w).prepared(w))), w.out;
-               },
-           .fault =
-               [](const Workspace& w, const Numbers& got) {
-                 const SampleSegments segments(w);
-                 return got.difference(w.n, [&](std::size_t i) {
-                   return w.numbers[i] + (std::ranges::binary_search(segments.starts, i) ? 0 : got[i - 1]);
-                 });
-               },
-           .any_width = true,
-           .prepare = SampleSegments::prepare},
-          {.name = "exclusive_scan by key",
-           .run =
-               [](const Workspace& w) {
-                 const Options options(3, by_key(lazy<std::uint32_t>(w.words(), "x % 64 == 0")));
-                 return scan(w.ctx, w.in, w.out, true, options), w.out;
-               },
-           .fault =
-               [](const Workspace& w, const Numbers& got) {
-                 const auto key = [&](std::size_t i) { return w.numbers[i] % 64 == 0; };
-                 return got.difference(w.n, [&](std::size_t i) {
-                   return i == 0 || key(i) != key(i - 1) ? 3 : w.numbers[i - 1] + got[i - 1];
-                 });
-               }}};
-}
-
-}  // namespace
 
 const Descriptor& scan_segments_algorithm() {
   static const auto* const descriptor =
       new Descriptor{.name = "scan_segments",
                      .folder = "segments/scan",
                      .knobs = {group_knob(), items_knob(16, {12, 16, 24, 32}), pack_knob({2, 4}), chunk_knob()},
-                     .samples = segmented_scan_samples(),
                      .looks_back = true};
   return *descriptor;
 }

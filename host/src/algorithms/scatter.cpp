@@ -1,31 +1,10 @@
 #include "algorithms/catalogue.hpp"
 
 namespace wavecl::detail {
-namespace {
-
-/// Even elements go to their mirror positions, and odd ones far outside.
-Sample scatter_sample() {
-  return {.name = "scatter",
-          .run =
-              [](const Workspace& w) {
-                const auto positions =
-                    lazy<std::int64_t>(w.n, "i % 2 == 0 ? last - i : -i", let("last", std::uint64_t{w.n - 1}));
-                return scatter(w.ctx, w.in, input_of(positions), w.out, {}), w.out;
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                return got.difference(w.n, [&](std::size_t i) {
-                  return (w.n - 1 - i) % 2 == 0 ? w.numbers[w.n - 1 - i] : Workspace::poison;
-                });
-              },
-          .any_width = true};
-}
-
-}  // namespace
 
 const Descriptor& scatter_algorithm() {
-  static const auto* const descriptor = new Descriptor{
-      "scatter", "scatter", {group_knob(), items_knob(4, {2, 4, 8}), chunk_knob()}, {scatter_sample()}, 1};
+  static const auto* const descriptor =
+      new Descriptor{"scatter", "scatter", {group_knob(), items_knob(4, {2, 4, 8}), chunk_knob()}, 1};
   return *descriptor;
 }
 

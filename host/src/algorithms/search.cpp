@@ -3,32 +3,12 @@
 #include <algorithm>
 
 #include "algorithms/catalogue.hpp"
-#include "algorithms/core/operation.hpp"
 
 namespace wavecl::detail {
-namespace {
-
-/// Among the multiples of 7, each twice.
-Sample search_sample() {
-  return {.name = "lower_bound",
-          .run =
-              [](const Workspace& w) {
-                const auto queries = lazy<std::uint32_t>(w.words(), "x % limit", let("limit", std::uint64_t{4 * w.n}));
-                return lower_bound(w.ctx, w.extra, queries, w.out.as<std::uint32_t>()), w.out;
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                return got.difference(
-                    w.n, [&](std::size_t i) { return std::min(divide_up(w.numbers[i] % (4 * w.n), 7) * 2, w.n); });
-              },
-          .prepare = [](const Workspace& w) { wavecl::store(w.ctx, lazy<std::uint32_t>(w.n, "i / 2 * 7"), w.extra); }};
-}
-
-}  // namespace
 
 const Descriptor& search_algorithm() {
-  static const auto* const descriptor = new Descriptor{
-      "search", "search", {group_knob(), items_knob(2, {1, 2, 4, 8}), chunk_knob(4096)}, {search_sample()}, 1};
+  static const auto* const descriptor =
+      new Descriptor{"search", "search", {group_knob(), items_knob(2, {1, 2, 4, 8}), chunk_knob(4096)}, 1};
   return *descriptor;
 }
 

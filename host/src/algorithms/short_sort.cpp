@@ -38,42 +38,6 @@ std::size_t groups_for(const Context& ctx, const Strategy& strategy, std::size_t
                                  std::min(strategy.group(), std::max<std::size_t>(target_of(ctx).compute_units, 32)));
 }
 
-std::size_t few_of(const Workspace& w) { return std::min<std::size_t>(w.n, 1999); }
-
-/// What is wrong with `positions`, if they should be those of the first few keys in a stable order.
-std::string few_positions_fault(const Workspace& w, const Numbers& positions) {
-  std::vector<std::size_t> expected(few_of(w));
-  std::iota(expected.begin(), expected.end(), 0);
-  std::ranges::stable_sort(expected, {}, [&](std::size_t i) { return w.numbers[i]; });
-  return positions.difference(expected.size(), [&](std::size_t i) { return expected[i]; });
-}
-
-void prepare_few(const Workspace& w) { copy_in_to_out(w), number_the_values(w); }
-
-std::vector<Sample> short_samples() {
-  return {{.name = "sort_by_key of one tile",
-           .run =
-               [](const Workspace& w) {
-                 const auto values = w.extra.view(0, few_of(w));
-                 return radix_sort(w.ctx, w.out.view(0, values.size()), &values, Options()), AnyBuffer(values);
-               },
-           .fault = few_positions_fault,
-           .any_width = true,
-           .prepare = prepare_few,
-           .in_place = true},
-          {.name = "quicksort of one tile",
-           .run =
-               [](const Workspace& w) {
-                 const auto values = w.extra.view(0, few_of(w));
-                 wavecl::quicksort(w.ctx, values, "keys[a] < keys[b] || (keys[a] == keys[b] && a < b)",
-                                   let("keys", w.words()));
-                 return AnyBuffer(values);
-               },
-           .fault = few_positions_fault,
-           .prepare = prepare_few,
-           .in_place = true}};
-}
-
 }  // namespace
 
 const Descriptor& short_sort_algorithm() {
@@ -81,7 +45,6 @@ const Descriptor& short_sort_algorithm() {
       .name = "short_sort",
       .folder = "short_sort",
       .knobs = {{"GROUP", 256, 32, 1024}, {"ITEMS", 16, 1, 128}, {"LEAF", 32, 4, 8192}, {"CHUNK", 256, 256, 256}},
-      .samples = short_samples(),
       .pack = 1,
       .looks_back = true};
   return *descriptor;
@@ -102,10 +65,10 @@ std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const
                            {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(own_values.type().size)}},
                            std::move(defines)});
   if (!strategy) return {};
-  const std::uint64_t flip = key_flip(key, options.descending);
+  const std::uint64_t flip = key_flip(key, descends(options));
   const auto data = read_write(keys.as(Type{}));
   if (key.size == 1 && !values) return strategy->launch("count_few", 1, flip, data, keys.size(), options.order);
-  const auto step = [&](std::string_view kernel, std::size_t groups, const TileState& spare) {
+  const auto step = [&](NameCode kernel, std::size_t groups, const TileState& spare) {
     return strategy->launch(kernel, groups, flip, data, read_write(own_values.as(Type{})), keys.size(), spare,
                             options.order);
   };

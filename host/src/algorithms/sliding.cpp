@@ -40,36 +40,13 @@ Event slide(const Context& ctx, std::string_view call, const Source& in, const A
   return strategy.launch("slide_long", tiles, input, output, n, blocks, divisor, target.size(), read(middles));
 }
 
-template <std::size_t Window, bool Mean>
-Sample sliding_sample(std::string_view name) {
-  return {.name = name,
-          .run =
-              [](const Workspace& w) {
-                return sliding(w.ctx, input_of(w.reals), w.out.as<float>(), std::min(Window, w.n), Mean, {}), w.out;
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                const std::size_t window = std::min(Window, w.n);
-                double total = 0;
-                for (std::size_t i = 0; i + 1 < window; ++i) total += w.real(i);
-                return got.real_difference(w.n - window + 1, 1e-5, [&](std::size_t i) {
-                  total += static_cast<double>(w.real(i + window - 1)) - (i > 0 ? w.real(i - 1) : 0);
-                  return total / static_cast<double>(Mean ? window : 1);
-                });
-              },
-          .words_moved = Window <= short_window ? 2 : 0};
-}
-
 }  // namespace
 
 const Descriptor& sliding_algorithm() {
-  static const auto* const descriptor =
-      new Descriptor{.name = "sliding",
-                     .folder = "sliding",
-                     .knobs = {group_knob(), items_knob(8, {4, 8, 16}), chunk_knob()},
-                     .samples = {sliding_sample<32, true>("sliding_mean"),
-                                 sliding_sample<5001, false>("sliding_sum of a long window")},
-                     .pack = 4};
+  static const auto* const descriptor = new Descriptor{.name = "sliding",
+                                                       .folder = "sliding",
+                                                       .knobs = {group_knob(), items_knob(8, {4, 8, 16}), chunk_knob()},
+                                                       .pack = 4};
   return *descriptor;
 }
 

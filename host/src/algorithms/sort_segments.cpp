@@ -6,36 +6,12 @@
 #include "algorithms/cuts.hpp"
 
 namespace wavecl::detail {
-namespace {
-
-Sample segmented_sort_sample() {
-  return {.name = "sort by offsets",
-          .run =
-              [](const Workspace& w) {
-                return radix_sort(w.ctx, w.out, nullptr, Options(SampleSegments(w).prepared(w))), w.out;
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                const SampleSegments segments(w);
-                std::vector<std::uint64_t> keys(w.n);
-                for (std::size_t i = 0; i < w.n; ++i) keys[i] = w.numbers[i];
-                for (std::size_t s = 0; s < segments.size(); ++s)
-                  std::sort(keys.data() + segments.starts[s], keys.data() + segments.starts[s + 1]);
-                return got.difference(w.n, [&](std::size_t i) { return keys[i]; });
-              },
-          .any_width = true,
-          .prepare = [](const Workspace& w) { copy_in_to_out(w), SampleSegments::prepare(w); },
-          .in_place = true};
-}
-
-}  // namespace
 
 const Descriptor& sort_segments_algorithm() {
   static const auto* const descriptor = new Descriptor{
       .name = "sort_segments",
       .folder = "segments/sort",
       .knobs = {group_knob(), {"ITEMS", 11, 1, 32, {7, 11, 15, 19}}, {"OVERHANG", 32, 0, 32768}, chunk_knob(131072)},
-      .samples = {segmented_sort_sample()},
       .pack = 1,
       .looks_back = true};
   return *descriptor;
@@ -81,8 +57,8 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   const std::size_t progress_bytes = 16 + round_up(tiles, 16) + 8 * (tiles + 1);
   const AnyBuffer progress = scratch_buffer(ctx, Type{}, passes == 0 || strategy.on_cpu() ? 0 : progress_bytes);
   cuts.prepare(ctx, strategy, tiles, own_keys, own_keys, options.order);
-  const auto step = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
-    return strategy.launch(kernel, groups, cuts, key_flip(key, options.descending), read_write(own_keys),
+  const auto step = [&](NameCode kernel, std::size_t groups, const auto&... rest) {
+    return strategy.launch(kernel, groups, cuts, key_flip(key, descends(options)), read_write(own_keys),
                            read_write(own_values), read_write(spare_keys), read_write(spare_values), rest...,
                            options.order);
   };

@@ -46,9 +46,11 @@ StencilMask make_mask(const Weights& weights, const ElementType& element) {
 }
 
 std::size_t stencil_steps(const Options& options) {
-  const auto steps = options.number ? convert_number(Internals::value(*options.number), type_of<std::uint64_t>()) : 1;
-  if (!steps || options.start)
-    throw ArgumentError("stencil: the number of steps is negative or not whole. Pass 0 or more.");
+  if (!options.steps) return 1;
+  const auto steps = options.steps->element.type.is_number()
+                         ? convert_number(Internals::value(number_in(*options.steps)), type_of<std::uint64_t>())
+                         : std::nullopt;
+  if (!steps) throw ArgumentError("stencil: the number of steps is negative or not whole. Pass 0 or more.");
   if (options.rows && *steps != 1) throw ArgumentError("stencil: Rows applies to one step. Call it once for each.");
   return *steps;
 }
@@ -118,7 +120,7 @@ Event StencilPass::run(const Source& source, const AnyBuffer& target, Rows rows,
   const std::size_t top = rows.first - std::min(rows.first, reach);
   const Port::Part in = input.only(top * width, (std::min(end + reach, height) - top) * width);
   const Port::Part out = output.only((rows.first - target_top) * width, rows.count * width);
-  const auto launch = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
+  const auto launch = [&](NameCode kernel, std::size_t groups, const auto&... rest) {
     return strategy.launch(kernel, groups, in, out, shape_.width, shape_.height, boundary_.kind, boundary_.value,
                            rows.first, end, target_top, rest..., order);
   };
@@ -166,60 +168,10 @@ Event stencil(const Context& ctx, const Source& in, const AnyBuffer& out, Shape 
   return last;
 }
 
-namespace {
-
-std::string five_point_fault(const Workspace& w, const Numbers& got) {
-  const std::size_t cells = w.columns * w.rows();
-  return got.real_difference(cells, 1e-5, [&](std::size_t i) {
-    const std::size_t x = i & (w.columns - 1);
-    return (static_cast<double>(w.real(i)) + w.real(i - (x > 0)) + w.real(i + (x + 1 < w.columns)) +
-            w.real(i < w.columns ? i : i - w.columns) + w.real(i + w.columns < cells ? i + w.columns : i)) /
-           5;
-  });
-}
-
-Shape odd_grid(const Workspace& w) { return {w.columns + 1, w.n / (w.columns + 1)}; }
-
-std::string wrapped_fault(const Workspace& w, const Numbers& got) {
-  const Shape grid = odd_grid(w);
-  return got.real_difference(grid.width * grid.height, 1e-5, [&](std::size_t i) {
-    double total = 0;
-    for (std::size_t tap = 0; tap < 9; ++tap) {
-      const std::size_t x = (i + grid.width + tap % 3 - 1) % grid.width;
-      const std::size_t y = (i / grid.width + grid.height + tap / 3 - 1) % grid.height;
-      total += static_cast<double>(tap + 1) * w.real(y * grid.width + x);
-    }
-    return total;
-  });
-}
-
-std::vector<Sample> stencil_samples() {
-  return {{.name = "stencil",
-           .run =
-               [](const Workspace& w) {
-                 wavecl::stencil(w.ctx, w.reals, w.out.as<float>(), {w.columns, w.rows()}, Weights::five_point_mean(),
-                                 Boundary::clamp);
-                 return w.out;
-               },
-           .fault = five_point_fault,
-           .words_moved = 2},
-          {.name = "stencil on an odd grid that wraps",
-           .run =
-               [](const Workspace& w) {
-                 wavecl::stencil(w.ctx, w.reals, w.out.as<float>(), odd_grid(w), {1, 2, 3, 4, 5, 6, 7, 8, 9},
-                                 Boundary::wrap);
-                 return w.out;
-               },
-           .fault = wrapped_fault}};
-}
-
-}  // namespace
-
 const Descriptor& stencil_algorithm() {
   static const auto* const descriptor = new Descriptor{.name = "stencil",
                                                        .folder = "stencil",
                                                        .knobs = {group_knob(), items_knob(8, {4, 8, 16}), chunk_knob()},
-                                                       .samples = stencil_samples(),
                                                        .pack = 4,
                                                        .whole_packs = false};
   return *descriptor;

@@ -7,30 +7,6 @@
 #include "support/text.hpp"
 
 namespace wavecl::detail {
-namespace {
-
-Sample top_k_sample() {
-  return {.name = "top_k",
-          .run =
-              [](const Workspace& w) {
-                return top_k(w.ctx, w.in, w.columns, w.out, w.extra, Options(descending)), AnyBuffer(w.extra);
-              },
-          .fault =
-              [](const Workspace& w, const Numbers& got) {
-                std::vector<std::size_t> best(w.n);
-                std::iota(best.begin(), best.end(), 0);
-                std::partial_sort(best.data(), best.data() + w.columns, best.data() + w.n,
-                                  [&](std::size_t a, std::size_t b) {
-                                    return std::pair(w.numbers[b], a) < std::pair(w.numbers[a], b);
-                                  });
-                const std::string fault =
-                    Numbers::read(w.out).difference(w.columns, [&](std::size_t i) { return w.numbers[best[i]]; });
-                return fault.empty() ? got.difference(w.columns, [&](std::size_t i) { return best[i]; }) : fault;
-              },
-          .any_width = true};
-}
-
-}  // namespace
 
 const Descriptor& top_k_algorithm() {
   static const auto* const descriptor = new Descriptor{.name = "top_k",
@@ -39,7 +15,6 @@ const Descriptor& top_k_algorithm() {
                                                                  items_knob(16, {8, 16, 32}),
                                                                  {"ROUNDS", 2, 1, 64, {1, 2, 4}},
                                                                  {"CHUNK", 1024, 256, 1 << 20, {256, 1024, 4096}}},
-                                                       .samples = {top_k_sample()},
                                                        .pack = 4,
                                                        .looks_back = true};
   return *descriptor;
@@ -79,7 +54,8 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
                                  {"LOOK_BACK", look_back}},
                                 [&](std::size_t, std::size_t) { return std::size_t{4} << digit_bits; }});
 
-  const std::uint64_t flip = key_flip(type, options.descending);
+  const SortOrder sort_order = options.sort_order.value_or(descending);
+  const std::uint64_t flip = key_flip(type, sort_order == descending);
   const std::size_t tiles = strategy.tiles(n);
   // A group counts its elements in 32 bits.
   const std::size_t few_groups = std::min(std::max(8 * target_of(ctx).compute_units, n >> 30), tiles);
@@ -89,7 +65,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
   const AnyBuffer counts = scratch_for(ctx, element_of<std::uint64_t>(), look_back ? 0 : std::size_t{1} << digit_bits);
   After order = in_chain(ctx, input.main_buffer(), best, options.order);
   if (!look_back) ctx.fill(counts.as<std::uint64_t>(), 0, order);
-  const auto over_tiles = [&](std::string_view kernel, std::size_t groups, const auto&... rest) {
+  const auto over_tiles = [&](NameCode kernel, std::size_t groups, const auto&... rest) {
     return strategy.launch(kernel, groups, input, n, flip, tiles, k, read_write(bests), read_write(searches), rest...,
                            std::exchange(order, {}));
   };
@@ -111,12 +87,12 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
     over_tiles("write_winners", groups, output.only(0, 0), places_out.only(0, 0), 1,
                TileState{state.buffer, Access::write});
     for (const std::size_t first : {std::size_t{0}, groups}) {
-      const auto result_count = state.buffer.as<std::uint64_t>().view(first, groups);
-      inclusive_scan(ctx, result_count, result_count);
+      const auto winners = state.buffer.as<std::uint64_t>().view(first, groups);
+      scan(ctx, input_of(winners), winners, false, {});
     }
   }
   Event last = over_tiles("write_winners", groups, output, places_out, 0, state);
-  return k == 1 ? last : radix_sort(ctx, best, &where, Options(options.descending ? descending : ascending));
+  return k == 1 ? last : radix_sort(ctx, best, &where, {.sort_order = sort_order});
 }
 
 }  // namespace wavecl::detail

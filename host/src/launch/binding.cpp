@@ -166,7 +166,7 @@ bool convert(T value, const Type& type, std::uint64_t& word) {
     return value < 0 ? convert(static_cast<std::int64_t>(value), type, word)
                      : convert(static_cast<std::uint64_t>(value), type, word);
   } else {
-    const std::uint64_t most = UINT64_MAX >> (64 - 8 * type.size + (type.is_signed_integer() ? 1 : 0));
+    const std::uint64_t most = greatest_of(type);
     const std::int64_t least = type.is_signed_integer() ? -static_cast<std::int64_t>(most) - 1 : 0;
     word = static_cast<std::uint64_t>(value);
     return std::cmp_greater_equal(value, least) && std::cmp_less_equal(value, most);
@@ -216,6 +216,21 @@ bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments
     has_views = has_views || (buffer ? Internals::offset(*buffer) != 0 : std::holds_alternative<NativeMemory>(value));
   }
   return has_views;
+}
+
+Bound bind_number(const Signature& kernel, std::size_t index, const Argument& number) {
+  Bound bound;
+  if (!bind_value(kernel.parameters[index].type, number, bound))
+    refuse_argument(kernel, index, Internals::value(number));
+  return bound;
+}
+
+void check_alignment(std::uintptr_t address, const Type& type) {
+  const std::size_t alignment = type.size / type.extent;
+  if ((address & (alignment - 1)) == 0) return;
+  throw ArgumentError(
+      fmt::format("the memory is not aligned to {} bytes, as {} needs. Align it, or copy it with ctx.buffer().",
+                  alignment, type.name()));
 }
 
 std::vector<Local> locals_among(std::span<const Argument> arguments) {

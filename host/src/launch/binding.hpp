@@ -39,6 +39,12 @@ inline ParameterKind kind_of(const Parameter& parameter, const Argument& argumen
 bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments, BoundList& bound,
                     std::vector<Local>& locals);
 
+/// As `bind_arguments`, for one number.
+Bound bind_number(const Signature& kernel, std::size_t index, const Argument& number);
+
+/// The driver aligns its own memory, but not SVM at an offset, nor the caller's. Throws `ArgumentError`.
+void check_alignment(std::uintptr_t address, const Type& type);
+
 std::vector<Local> locals_among(std::span<const Argument> arguments);
 
 /// Checks the local arguments alone, in order.

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "launch/adapting.hpp"
+#include "launch/dispatch.hpp"
 #include "memory/submission.hpp"
 #include "program/program.hpp"
 
@@ -25,14 +25,25 @@ class TunedSizes {
   std::atomic<std::uint64_t> generation{0};
 };
 
-/// The first two are for the tuner and the benchmarks, which must time the kernel as it is.
-struct LaunchOptions {
-  bool driver_sizes = false;  ///< Leaves the group size to the driver.
-  bool by_offset = true;      ///< Otherwise views are passed without a variant.
+/// What only WaveCL's own launches ask for.
+struct OwnOptions {
   /// This argument and the next are a null pointer and a 0, in whose place the kernel gets the `QueueScratch`.
   std::optional<std::size_t> queue_scratch{};
   bool brief = false;                ///< See `Request::brief`.
   const CommandPtr* gate = nullptr;  ///< See `Request::gate`.
+
+  void apply(Submission& submission, Dispatch& dispatch) const {
+    submission.request.brief = brief;
+    submission.request.gate = gate;
+    dispatch.queue_scratch = queue_scratch;
+  }
+};
+
+/// The first two are for the tuner and the benchmarks, which must time the kernel as it is.
+struct LaunchOptions {
+  bool driver_sizes = false;  ///< Leaves the group size to the driver.
+  bool by_offset = true;      ///< Otherwise views are passed without a variant.
+  OwnOptions own{};
 };
 
 /// Checks, plans and submits launches. Any thread may use it.
@@ -46,23 +57,29 @@ class Launcher {
   /// The OpenCL C that such a launch now runs.
   std::string source(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Local> locals) const;
   Event launch(const Kernel& kernel, std::size_t device, const Range& range, std::span<const Argument> arguments,
-               const After& events, LaunchOptions options = {}) const;
+               const After& events, const LaunchOptions& options = {}) const;
   /// With a kernel, since NVIDIA's own fill has hung on large buffers.
   Event fill(std::size_t device, const AnyBuffer& target, const void* value, const After& events) const;
 
  private:
-  struct Call;
-  struct Prepared;
-  struct KernelState;
-  class Dispatch;
+  friend class OwnKernel;
 
-  const BuiltKernel& own_kernel(const Kernel& kernel, std::size_t device) const;
+  /// Throws `ArgumentError` for a kernel of another context.
+  const BuiltKernel& built_here(const Kernel& kernel, std::size_t device) const;
   /// Also builds the code that the plan needs. It has no code if views cannot go by their offsets after all.
-  std::shared_ptr<Prepared> make_prepared(const Call& call, std::string* warning) const;
+  std::shared_ptr<PreparedLaunch> make_prepared(const LaunchCall& call, std::string* warning) const;
+  /// The plan and the variant that a launch would now have.
+  std::shared_ptr<PreparedLaunch> forecast(const Kernel& kernel, std::size_t device, const Range& range,
+                                           std::span<const Local> locals) const;
   /// Null if views cannot go by their offsets after all. It lasts as long as the kernel, or else as `owner`.
-  const Prepared* prepare(const Call& call, std::shared_ptr<const Prepared>& owner) const;
-  std::shared_ptr<const Prepared> prepare_anew(const Call& call, KernelState& state) const;
-  void bind_memory(Submission& submission, const Call& call, std::size_t index, Dispatch& dispatch) const;
+  const PreparedLaunch* prepare(const LaunchCall& call, std::shared_ptr<const PreparedLaunch>& owner) const;
+  std::shared_ptr<const PreparedLaunch> prepare_anew(const LaunchCall& call, KernelState& state) const;
+  /// For `LaunchOptions::driver_sizes`.
+  std::shared_ptr<const PreparedLaunch> without_group(const LaunchCall& call, const Plan& plan) const;
+
+  /// `dispatch` has its plan and its values. This binds the rest.
+  Event submit(const LaunchCall& call, Dispatch& dispatch, const LaunchOptions& options) const;
+  void bind_memory(Submission& submission, const LaunchCall& call, std::size_t index, Dispatch& dispatch) const;
   /// Stands for the program's variables in the data flow, so that the kernels that use them take turns.
   const AnyBuffer& variables_of(const Kernel& kernel, std::size_t device) const;
 

@@ -22,6 +22,10 @@ bool is_same_view(const AnyBuffer& a, const AnyBuffer& b) {
   return a.same_start(b) && a.size_bytes() == b.size_bytes();
 }
 
+const AnyBuffer& touched_part(const Argument& argument, const AnyBuffer& view) {
+  return Internals::part(argument) ? *Internals::part(argument) : view;
+}
+
 }  // namespace
 
 ViewRoute route_of_view(const OpenDevice& device, const KernelInfo& kernel, std::size_t parameter,
@@ -39,31 +43,41 @@ ViewRoute route_of_view(const OpenDevice& device, const KernelInfo& kernel, std:
   return has_sub_buffer ? ViewRoute::sub_buffer : ViewRoute::copy;
 }
 
-Event launch_on_copies(Memory& memory, std::size_t device, const KernelInfo& kernel,
-                       std::span<const Argument> arguments, std::span<const std::size_t> copied, const After& events,
-                       const std::function<Event(std::span<const Argument>)>& launch) {
+bool ViewCopies::writes(std::span<const Argument> arguments, std::size_t index) const {
+  return Internals::access(arguments[index]).value_or(kernel_.parameters[index].access) != Access::read;
+}
+
+Argument ViewCopies::replace(std::span<const Argument> arguments, std::size_t index, const AnyBuffer& view,
+                             const AnyBuffer& copy) {
+  const AnyBuffer& touched = touched_part(arguments[index], view);
+  const AnyBuffer part = copy.view(Internals::offset(touched) - Internals::offset(view), touched.size_bytes());
+  copy_buffer(memory_, device_, part, touched, events_);
+  if (!writes(arguments, index)) return read(copy.as(view.type()));
+  written_.emplace_back(touched, part);
+  return read_write(copy.as(view.type()));
+}
+
+std::span<const Argument> ViewCopies::make_aligned(std::span<const Argument> arguments,
+                                                   std::span<const std::size_t> copied) {
+  if (copied.empty()) return arguments;
   std::vector<AnyBuffer> views(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (is_memory(kind_of(kernel.parameters[i], arguments[i]))) views[i] = buffer_of(memory, arguments[i]);
+    if (is_memory(kind_of(kernel_.parameters[i], arguments[i]))) views[i] = buffer_of(memory_, arguments[i]);
   }
-  const auto writes = [&](std::size_t i) {
-    return Internals::access(arguments[i]).value_or(kernel.parameters[i].access) != Access::read;
-  };
-  const auto touched = [&](std::size_t i) {
-    return Internals::part(arguments[i]) ? *Internals::part(arguments[i]) : views[i];
-  };
+  const auto touched = [&](std::size_t i) { return touched_part(arguments[i], views[i]); };
   for (const std::size_t i : copied) {
     const auto refuse = [&](const std::string& reason) {
-      const Profile& profile = memory.engine().device(device).profile;
+      const Profile& profile = memory_.engine().device(device_).profile;
       throw ArgumentError(fmt::format(
           "{}: the view starts at byte {} of its buffer. The kernel may assume more alignment than that, and cannot be "
           "given a copy, since {}. Start the view at a multiple of {} bytes, or pass the whole buffer and an offset.",
-          subject(kernel, i), Internals::offset(views[i]), reason, profile.view_alignment));
+          subject(kernel_, i), Internals::offset(views[i]), reason, profile.view_alignment));
     };
-    if (Internals::storage(views[i])->kind == Storage::Kind::untracked && writes(i))
+    if (Internals::storage(views[i])->kind == Storage::Kind::untracked && writes(arguments, i))
       refuse("WaveCL does not know which part of a DevicePtr it writes");
     for (std::size_t other = 0; other < views.size(); ++other) {
-      if (touched(i).overlaps(touched(other)) && !is_same_view(views[i], views[other]) && (writes(i) || writes(other)))
+      if (touched(i).overlaps(touched(other)) && !is_same_view(views[i], views[other]) &&
+          (writes(arguments, i) || writes(arguments, other)))
         refuse(fmt::format("it overlaps argument {}", other));
     }
   }
@@ -71,44 +85,27 @@ Event launch_on_copies(Memory& memory, std::size_t device, const KernelInfo& ker
   // Arguments that are the same view share a copy, whichever of them needed it.
   std::vector<AnyBuffer> copies(arguments.size());
   for (const std::size_t i : copied) {
-    const AnyBuffer copy = copies[i].empty() ? memory.create_scratch(device, {}, views[i].size_bytes()) : copies[i];
+    const AnyBuffer copy = copies[i].empty() ? memory_.create_scratch(device_, {}, views[i].size_bytes()) : copies[i];
     for (std::size_t other = 0; other < views.size(); ++other) {
       if (is_same_view(views[i], views[other])) copies[other] = copy;
     }
   }
-  const auto touched_of_copy = [&](std::size_t i) {
-    return copies[i].view(Internals::offset(touched(i)) - Internals::offset(views[i]), touched(i).size_bytes());
-  };
   std::vector<Argument> replaced(arguments.begin(), arguments.end());
   for (std::size_t i = 0; i < views.size(); ++i) {
-    if (copies[i].empty()) continue;
-    copy_buffer(memory, device, touched_of_copy(i), touched(i), events);
-    const AnyBuffer typed = copies[i].as(views[i].type());
-    replaced[i] = writes(i) ? Argument(read_write(typed)) : Argument(read(typed));
+    if (!copies[i].empty()) replaced[i] = replace(arguments, i, views[i], copies[i]);
   }
-  std::vector<Event> done{launch(replaced)};
-  for (std::size_t i = 0; i < views.size(); ++i) {
-    if (!copies[i].empty() && writes(i))
-      done = {copy_buffer(memory, device, touched(i), touched_of_copy(i), after(done))};
-  }
-  return done[0];
+  return replaced_ = std::move(replaced);
 }
 
-std::optional<Event> launch_on_exact_copies(Memory& memory, std::size_t device, const KernelInfo& kernel,
-                                            std::span<const Argument> arguments, const After& events,
-                                            const std::function<Event(std::span<const Argument>)>& launch) {
+std::span<const Argument> ViewCopies::make_exact(std::span<const Argument> arguments) {
   std::map<std::size_t, AnyBuffer> views;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (!is_memory(kind_of(kernel.parameters[i], arguments[i]))) continue;
-    const AnyBuffer view = buffer_of(memory, arguments[i]);
+    if (!is_memory(kind_of(kernel_.parameters[i], arguments[i]))) continue;
+    const AnyBuffer view = buffer_of(memory_, arguments[i]);
     if (!view.empty() && Internals::storage(view)->kind != Storage::Kind::untracked) views[i] = view;
   }
-  const auto touched = [&](std::size_t i) {
-    return Internals::part(arguments[i]) ? *Internals::part(arguments[i]) : views[i];
-  };
   std::vector<Argument> replaced(arguments.begin(), arguments.end());
   std::map<std::pair<const Storage*, std::size_t>, AnyBuffer> copies;
-  std::vector<std::pair<AnyBuffer, AnyBuffer>> written;
   for (const auto& [i, view] : views) {
     // Views that overlap, be it through others, must stay views of one copy.
     Storage* storage = Internals::storage(view);
@@ -122,18 +119,17 @@ std::optional<Event> launch_on_exact_copies(Memory& memory, std::size_t device, 
     }
     if (hull.end - hull.begin == storage->bytes) continue;
     AnyBuffer& copy = copies[{storage, hull.begin}];
-    if (copy.empty()) copy = memory.create_scratch(device, {}, hull.end - hull.begin);
-    const AnyBuffer part = copy.view(Internals::offset(touched(i)) - hull.begin, touched(i).size_bytes());
-    copy_buffer(memory, device, part, touched(i), events);
-    const AnyBuffer typed = copy.view(Internals::offset(view) - hull.begin, view.size_bytes()).as(view.type());
-    const bool writes = Internals::access(arguments[i]).value_or(kernel.parameters[i].access) != Access::read;
-    replaced[i] = writes ? Argument(read_write(typed)) : Argument(read(typed));
-    if (writes) written.emplace_back(touched(i), part);
+    if (copy.empty()) copy = memory_.create_scratch(device_, {}, hull.end - hull.begin);
+    replaced[i] = replace(arguments, i, view, copy.view(Internals::offset(view) - hull.begin, view.size_bytes()));
   }
-  if (copies.empty()) return std::nullopt;
-  Event done = launch(replaced);
-  for (const auto& [target, part] : written) done = copy_buffer(memory, device, target, part, after(done));
-  return done;
+  return replaced_ = std::move(replaced);
+}
+
+Event ViewCopies::copy_back(Event launch) const {
+  // An aligned copy may be one of an exact copy, so the later ones go back first.
+  for (auto each = written_.rbegin(); each != written_.rend(); ++each)
+    launch = copy_buffer(memory_, device_, each->first, each->second, after(launch));
+  return launch;
 }
 
 }  // namespace wavecl::detail

@@ -2,7 +2,8 @@
 
 // How a kernel gets a view that does not start where its buffer does.
 
-#include <functional>
+#include <span>
+#include <vector>
 
 #include "memory/memory.hpp"
 #include "program/description.hpp"
@@ -20,16 +21,32 @@ enum class ViewRoute : std::uint8_t {
 ViewRoute route_of_view(const OpenDevice& device, const KernelInfo& kernel, std::size_t parameter,
                         const AnyBuffer& view, bool by_offset);
 
-/// Copies the `arguments` at the positions in `copied`, has `launch` run on the copies, and copies back what it may
-/// have written. Throws `ArgumentError` if the kernel could tell the difference.
-Event launch_on_copies(Memory& memory, std::size_t device, const KernelInfo& kernel,
-                       std::span<const Argument> arguments, std::span<const std::size_t> copied, const After& events,
-                       const std::function<Event(std::span<const Argument>)>& launch);
+/// The copies that one launch gets in place of views. Both ways to make them return the arguments to launch with, which
+/// last as long as this.
+class ViewCopies {
+ public:
+  ViewCopies(Memory& memory, std::size_t device, const KernelInfo& kernel, const After& events)
+      : memory_(memory), device_(device), kernel_(kernel), events_(events) {}
 
-/// For a simulator, which knows only the bounds of whole buffers: gives each view a buffer of exactly its bytes, and
-/// has `launch` run on those. Returns nothing, and does nothing, if every argument already has one.
-std::optional<Event> launch_on_exact_copies(Memory& memory, std::size_t device, const KernelInfo& kernel,
-                                            std::span<const Argument> arguments, const After& events,
-                                            const std::function<Event(std::span<const Argument>)>& launch);
+  /// For a simulator, which knows only the bounds of whole buffers: gives each view a buffer of exactly its bytes.
+  std::span<const Argument> make_exact(std::span<const Argument> arguments);
+  /// Copies the arguments at the positions in `copied`. Throws `ArgumentError` if the kernel could tell the difference.
+  std::span<const Argument> make_aligned(std::span<const Argument> arguments, std::span<const std::size_t> copied);
+  /// Copies back what the launch may have written, and returns the last command.
+  Event copy_back(Event launch) const;
+
+ private:
+  bool writes(std::span<const Argument> arguments, std::size_t index) const;
+  /// Fills `copy` from `view`, as far as the argument is touched, and returns the argument that stands for the copy.
+  Argument replace(std::span<const Argument> arguments, std::size_t index, const AnyBuffer& view,
+                   const AnyBuffer& copy);
+
+  Memory& memory_;
+  std::size_t device_;
+  const KernelInfo& kernel_;
+  const After& events_;
+  std::vector<Argument> replaced_;
+  std::vector<std::pair<AnyBuffer, AnyBuffer>> written_;  ///< Each view, and its copy.
+};
 
 }  // namespace wavecl::detail

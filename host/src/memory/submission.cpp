@@ -72,15 +72,13 @@ void Submission::refuse_two_writers(const Storage& storage, Interval range) cons
   }
 }
 
-const Block& Submission::use(const AnyBuffer& buffer, Access access) {
-  Storage& storage = *Internals::storage(buffer);
+const Block& Submission::use(Storage& storage, Interval range, Access access) {
   if (&storage.memory() != &memory_ || request.device != storage.home) require_own(storage, request.device);
-  if (storage.kind == Storage::Kind::wrapped && access != Access::read)
-    refuse_two_writers(storage, interval_of(buffer));
+  if (storage.kind == Storage::Kind::wrapped && access != Access::read) refuse_two_writers(storage, range);
   const Block& block = storage.on_device(request.device);
-  uses_.push_back(buffer.empty()
+  uses_.push_back(range.begin == range.end
                       ? Use{&storage, request.device, {0, storage.bytes}, Access::read, Use::Role::passing, false}
-                      : Use{&storage, request.device, interval_of(buffer), access, Use::Role::access, false});
+                      : Use{&storage, request.device, range, access, Use::Role::access, false});
   return block;
 }
 

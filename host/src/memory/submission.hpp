@@ -39,7 +39,10 @@ class Submission : Tracker {
 
   /// Declares an access on the command's device to a buffer that has storage. In the block, the data starts at the
   /// buffer's offset. Throws `ArgumentError` for a buffer of another context, or untracked memory of another device.
-  const Block& use(const AnyBuffer& buffer, Access access);
+  const Block& use(const AnyBuffer& buffer, Access access) {
+    return use(*Internals::storage(buffer), interval_of(buffer), access);
+  }
+  const Block& use(Storage& storage, Interval range, Access access);
   cl_mem use_on_device(const AnyBuffer& buffer, Access access) { return use(buffer, access).memory.handle.get(); }
   /// As `use`, on the host. Returns the data's address.
   std::byte* use_on_host(const AnyBuffer& buffer, Access access) {

@@ -76,24 +76,24 @@ void Communicator::run(const std::function<void()>& body) const {
 
 namespace wavecl::detail {
 
-void distributed_reduce(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& result,
+void distributed_reduce(const mpi::Communicator& ranks, const Source& in, const Source& result,
                         const Options& options) {
   Network& network = Network::of(ranks);
   network.shared_failure([&] { reduce_over(network, in, result, options); });
 }
 
-Event distributed_scan(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& out, bool exclusive,
+Event distributed_scan(const mpi::Communicator& ranks, const Source& in, const Source& out, bool exclusive,
                        const Options& options) {
   Network& network = Network::of(ranks);
   return network.shared_failure([&] { return scan_over(network, in, out, exclusive, options); });
 }
 
-AnyBuffer distributed_sort(const mpi::Communicator& ranks, const AnyBuffer& keys, const Options& options) {
+AnyBuffer distributed_sort(const mpi::Communicator& ranks, const Source& keys, const Options& options) {
   Network& network = Network::of(ranks);
   return network.shared_failure([&] { return sort_over(network, keys, options); });
 }
 
-Event distributed_stencil(const mpi::Communicator& ranks, const Source& in, const AnyBuffer& out, Shape shape,
+Event distributed_stencil(const mpi::Communicator& ranks, const Source& in, const Source& out, Shape shape,
                           const Weights& weights, Boundary boundary, const Options& options) {
   Network& network = Network::of(ranks);
   return network.shared_failure([&] { return stencil_over(network, in, out, shape, weights, boundary, options); });

@@ -39,20 +39,16 @@ struct Internals {
   static AnyBuffer beside(const AnyBuffer& view, std::size_t begin, std::size_t end) {
     return buffer(view.storage_, begin, end - begin);
   }
-  /// The bytes of a view and `bytes` more in front of it, which its buffer has.
-  static AnyBuffer extended_back(const AnyBuffer& view, std::size_t bytes) {
-    return buffer(view.storage_, view.offset_ - bytes, view.bytes_ + bytes);
-  }
+  /// A copy that does not keep the data alive.
+  static AnyBuffer borrowed(const AnyBuffer& buffer) { return buffer.borrowed(); }
 
-  /// Makes an argument stand for a view that outlives it, with `before` more bytes in front. It owns nothing.
-  static void borrow(Argument& argument, const AnyBuffer& view, Access access, std::size_t before = 0) {
-    AnyBuffer& passed = argument.value_.emplace<AnyBuffer>(view.borrowed());
-    passed.offset_ -= before;
-    passed.bytes_ += before;
-    argument.access_ = access;
-    if (before != 0) argument.part_ = {std::shared_ptr<void>(), &view};
+  /// As `Accessed` gives, with an access that is known only at run time.
+  static Argument argument(const AnyBuffer& buffer, Access access, const AnyBuffer& part) {
+    Argument result(buffer);
+    result.access_ = access;
+    result.part_ = std::make_shared<const AnyBuffer>(part);
+    return result;
   }
-  static void erase_type(Argument& argument) { std::get<AnyBuffer>(argument.value_).type_ = {}; }
 
   using Value = Argument::Value;
   static const Value& value(const Argument& argument) { return argument.value_; }

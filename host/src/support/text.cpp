@@ -110,9 +110,14 @@ std::string decode_text(std::string_view bytes) {
   return text;
 }
 
-std::string digest(std::string_view bytes) {
+Fingerprint fingerprint_of(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  return {hash.high64, hash.low64};
+}
+
+std::string digest(std::string_view bytes) {
+  const auto [high, low] = fingerprint_of(bytes);
+  return fmt::format("{:016x}{:016x}", high, low);
 }
 
 }  // namespace wavecl::detail

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,7 +41,10 @@ std::string grouped(std::size_t number);
 /// with a line feed after every line.
 std::string decode_text(std::string_view bytes);
 
-/// 128 bits of xxHash, in hexadecimal.
+/// 128 bits of xxHash.
+using Fingerprint = std::array<std::uint64_t, 2>;
+Fingerprint fingerprint_of(std::string_view bytes);
+/// The same in hexadecimal.
 std::string digest(std::string_view bytes);
 
 }  // namespace wavecl::detail

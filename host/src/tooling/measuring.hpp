@@ -3,7 +3,7 @@
 // What the benchmarks and the self-test look at or steer.
 
 #include "adapt/adapter.hpp"
-#include "algorithms/core/descriptor.hpp"
+#include "algorithms/samples/samples.hpp"
 #include "launch/launcher.hpp"
 #include "transfer/host_memory.hpp"
 #include "tune/search.hpp"
@@ -12,7 +12,8 @@
 namespace wavecl::tooling {
 
 using detail::allocate_host, detail::in_parallel, detail::combinations, detail::Experiment, detail::first_combination,
-    detail::search, detail::Descriptor, detail::descriptors, detail::Numbers, detail::Sample, detail::Workspace;
+    detail::search, detail::SampledAlgorithm, detail::all_algorithms, detail::Numbers, detail::Sample,
+    detail::Workspace;
 
 /// A launch whose group size is left to the driver.
 inline Event launch_unsized(const Context& ctx, const Kernel& kernel, const Launch& launch) {

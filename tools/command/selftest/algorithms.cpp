@@ -6,7 +6,7 @@
 namespace wavecl::selftest {
 namespace {
 
-void check_samples(const tooling::Descriptor& algorithm, const Context& ctx, std::size_t n, std::size_t width) {
+void check_samples(const tooling::SampledAlgorithm& algorithm, const Context& ctx, std::size_t n, std::size_t width) {
   const auto applies = [&](const tooling::Sample& sample) { return width == 4 || sample.any_width; };
   if (std::ranges::none_of(algorithm.samples, applies)) return;
   const tooling::Workspace work(ctx, n, width);
@@ -20,7 +20,7 @@ void check_samples(const tooling::Descriptor& algorithm, const Context& ctx, std
 
 /// Within a wave, within a tile, a few tiles, and more tiles than the device runs at once: for 32-bit numbers, and on a
 /// card for the narrowest and the widest too.
-void check_algorithm(const tooling::Descriptor& algorithm, const Context& ctx) {
+void check_algorithm(const tooling::SampledAlgorithm& algorithm, const Context& ctx) {
   for (const std::size_t n : {9U, 1000U, 30'011U, is_card(ctx) ? 8'000'009U : 200'003U}) {
     check_samples(algorithm, ctx, n, 4);
     if (!is_card(ctx)) continue;
@@ -33,11 +33,11 @@ void check_algorithm(const tooling::Descriptor& algorithm, const Context& ctx) {
 
 std::vector<Part> algorithm_parts() {
   std::vector<Part> parts;
-  for (const tooling::Descriptor* algorithm : tooling::descriptors()) {
+  for (const tooling::SampledAlgorithm& algorithm : tooling::all_algorithms()) {
     std::vector<std::string> remedies{"WAVECL_AVOID=waves", "WAVECL_AVOID=groups"};
-    if (algorithm->looks_back) remedies.insert(remedies.begin(), "WAVECL_AVOID=look-back");
-    parts.push_back({std::string(algorithm->name),
-                     [algorithm](const Context& ctx) { check_algorithm(*algorithm, ctx); }, remedies});
+    if (algorithm.looks_back) remedies.insert(remedies.begin(), "WAVECL_AVOID=look-back");
+    parts.push_back(
+        {std::string(algorithm.name), [&algorithm](const Context& ctx) { check_algorithm(algorithm, ctx); }, remedies});
   }
   return parts;
 }

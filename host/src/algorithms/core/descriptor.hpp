@@ -1,12 +1,9 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 #include <vector>
 
 #include <wavecl/tune.hpp>
-
-#include "algorithms/core/sample.hpp"
 
 namespace wavecl::detail {
 
@@ -34,17 +31,15 @@ enum class Length : std::uint8_t { any, tiny, brief, medium, great };
 /// It is `any` on a CPU.
 Length length_of(const Profile& profile, std::size_t elements);
 
-/// All that is known of an algorithm outside its own file. Its calls build from it, and the tuner, the self-test, the
-/// benchmark, the race check and the cross-compilation run its samples.
+/// What an algorithm's calls build from, and what can be tuned in it.
 struct Descriptor {
   std::string_view name;    ///< In tunings, and on the command line.
   std::string_view folder;  ///< Of kernels/wavecl/algorithms, with a gpu.cl and a cpu.cl.
   std::vector<Knob> knobs;
-  std::vector<Sample> samples;  ///< The tuner times the first.
-  std::size_t pack = 0;         ///< `PACK`. With 0, as many elements as make an access 16 bytes wide.
-  bool whole_packs = true;      ///< `ITEMS` is a multiple of `PACK`.
-  bool any_group = false;       ///< Above 256, the group need not be a power of two.
-  bool looks_back = false;      ///< It looks back where tiles can wait for each other, or calls a scan that does.
+  std::size_t pack = 0;     ///< `PACK`. With 0, as many elements as make an access 16 bytes wide.
+  bool whole_packs = true;  ///< `ITEMS` is a multiple of `PACK`.
+  bool any_group = false;   ///< Above 256, the group need not be a power of two.
+  bool looks_back = false;  ///< It looks back where tiles can wait for each other, or calls a scan that does.
 
   /// Why its kernels cannot take these parameters; empty if they can.
   std::string objection_to(const Configuration& parameters) const;
@@ -54,8 +49,5 @@ struct Descriptor {
   /// is passed over whole.
   Configuration parameters(Tunings& tunings, const Profile& profile, Length length, std::size_t bytes = 4) const;
 };
-
-/// Every algorithm, from catalogue.cpp.
-std::span<const Descriptor* const> descriptors();
 
 }  // namespace wavecl::detail

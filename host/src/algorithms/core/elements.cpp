@@ -1,6 +1,6 @@
 #include "algorithms/core/elements.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -34,8 +34,8 @@ namespace {
 
 std::size_t word_bytes(std::size_t size) { return std::size_t{1} << std::countr_zero(size | 4); }
 
-void declare_once(const StructLayout& layout, std::set<const StructLayout*>& declared, std::string& text) {
-  if (!declared.insert(&layout).second) return;
+void declare_once(const StructLayout& layout, std::set<Fingerprint>& declared, std::string& text) {
+  if (!declared.insert(layout.key).second) return;
   for (const StructLayout::Member& member : layout.members) {
     if (member.layout) declare_once(*member.layout, declared, text);
   }
@@ -53,17 +53,36 @@ bool mentions(const StructLayout& layout, Scalar scalar) {
 
 }  // namespace
 
-StructLayout make_layout(StructText text, std::size_t size, std::vector<StructLayout::Member> members) {
+std::shared_ptr<const StructLayout> make_layout(StructText text, std::size_t size,
+                                                std::vector<StructLayout::Member> members) {
   StructLayout layout{std::string(text.name), fmt::format("struct {{ {} }}", text.members), size, std::move(members)};
+  if (!is_identifier(layout.name))
+    throw ArgumentError(fmt::format("The struct '{}' needs an identifier for its name. Rename it.", layout.name));
+  const auto lies_outside = [&](const StructLayout::Member& member) {
+    return member.size == 0 || member.offset > size || member.size > size - member.offset;
+  };
+  if (layout.members.empty() || layout.members.size() != member_names(layout).size() ||
+      std::ranges::any_of(layout.members, lies_outside)) {
+    throw ArgumentError(fmt::format(
+        "The layout of {} does not agree with `{}`. Give each member an offset and a size, within the {} bytes.",
+        layout.name, layout.type, size));
+  }
   std::string all = fmt::format("{} {} {}", layout.name, layout.type, size);
   for (const StructLayout::Member& member : layout.members)
-    all += fmt::format(" {} {} {}", member.offset, member.size, member.layout ? member.layout->key : "");
-  layout.key = digest(all);
-  return layout;
+    all += fmt::format(" {} {} {}", member.offset, member.size,
+                       fmt::join(member.layout ? member.layout->key : Fingerprint{}, " "));
+  layout.key = fingerprint_of(all);
+  return std::make_shared<const StructLayout>(std::move(layout));
+}
+
+ElementType spelled_struct(std::string_view type, std::size_t size) {
+  return {words_of_size(size).type, false,
+          std::make_shared<const StructLayout>(
+              StructLayout{"T", std::string(type), size, {}, fingerprint_of(fmt::format("{} {}", size, type))})};
 }
 
 std::string declare_struct(const StructLayout& layout) {
-  std::set<const StructLayout*> declared;
+  std::set<Fingerprint> declared;
   std::string text;
   declare_once(layout, declared, text);
   return text;
@@ -108,10 +127,6 @@ Type unsigned_type(std::size_t bytes) {
       static_cast<std::size_t>(std::countr_zero(bytes))));
 }
 
-std::uint64_t greatest_of(const Type& integer) {
-  return UINT64_MAX >> (64 - 8 * integer.size + (integer.is_signed_integer() ? 1 : 0));
-}
-
 ElementType bits_of_size(std::size_t bytes) {
   return bytes <= 8 && std::has_single_bit(bytes) ? ElementType{unsigned_type(bytes)} : words_of_size(bytes);
 }
@@ -126,6 +141,18 @@ HostValue computed(const HostValue& value) {
   Half half{};
   std::memcpy(&half, value.bytes.data(), sizeof half);
   return host_value(static_cast<float>(half));
+}
+
+Argument number_in(const HostValue& value) {
+  const Type& type = value.element.type;
+  if (is_f16(value.element)) return number_in(computed(value));
+  std::uint64_t word = 0;
+  std::memcpy(&word, value.bytes.data(), type.size);
+  if (type.scalar == Scalar::f32) return std::bit_cast<float>(static_cast<std::uint32_t>(word));
+  if (type.scalar == Scalar::f64) return std::bit_cast<double>(word);
+  if (!type.is_signed_integer()) return word;
+  const std::size_t spare_bits = 64 - 8 * type.size;
+  return static_cast<std::int64_t>(word << spare_bits) >> spare_bits;
 }
 
 std::optional<HostValue> broadcast(const Argument& number, const ElementType& element) {

@@ -4,7 +4,9 @@
 
 #include <string>
 
-#include <wavecl/algorithms.hpp>
+#include <wavecl/erased.hpp>
+
+#include "support/types.hpp"
 
 namespace wavecl::detail {
 
@@ -25,6 +27,10 @@ inline bool is_opaque(const ElementType& element) {
                              (element.type.scalar == Scalar::untyped && element.type.size > 1));
 }
 inline bool is_struct(const ElementType& element) { return element.layout != nullptr || is_opaque(element); }
+inline bool is_same(const ElementType& a, const ElementType& b) {
+  return a.type == b.type && a.is_bool == b.is_bool &&
+         (a.layout && b.layout ? a.layout->key == b.layout->key : a.layout == b.layout);
+}
 /// Whether any part of it is of this kind.
 bool has_scalar(const ElementType& element, Scalar scalar);
 /// What the device may take its address to be a multiple of.
@@ -32,12 +38,12 @@ std::size_t alignment_of(const ElementType& element);
 
 /// The unsigned integer of this size.
 Type unsigned_type(std::size_t bytes);
-/// The greatest value of an integer type.
-std::uint64_t greatest_of(const Type& integer);
 /// An element that is only moved. All types of one size then share a build.
 ElementType bits_of_size(std::size_t bytes);
 /// An opaque element of any size.
 inline ElementType words_of_size(std::size_t bytes) { return {{Scalar::record, 1, 1, bytes}}; }
+/// A struct that is known by its OpenCL C type, but not by the places of its members.
+ElementType spelled_struct(std::string_view type, std::size_t size);
 /// The OpenCL C type of an opaque element.
 std::string words_type(std::size_t bytes);
 
@@ -46,6 +52,8 @@ std::vector<std::string> member_names(const StructLayout& layout);
 
 /// The value as an expression sees it.
 HostValue computed(const HostValue& value);
+/// For a value whose type `is_number`.
+Argument number_in(const HostValue& value);
 /// A number in every lane of a number or a vector. Nothing if it does not fit.
 std::optional<HostValue> broadcast(const Argument& number, const ElementType& element);
 

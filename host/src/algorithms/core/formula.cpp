@@ -7,86 +7,18 @@
 
 #include "algorithms/core/key.hpp"
 #include "compiler/ir/builtins.hpp"
-#include "support/text.hpp"
-#include "support/types.hpp"
+#include "support/intern_table.hpp"
 
 namespace wavecl::detail {
 namespace {
 
 constexpr std::size_t deepest_nesting = 256;
 
-bool is_callers_code(const Binding& binding) {
-  return binding.kind == Binding::Kind::code && !binding.bytes.starts_with("#include <wavecl/algorithms/");
+bool is_callers_code(const FormulaShape::Name& name) {
+  return name.kind == Binding::Kind::code && !name.text.starts_with("#include <wavecl/algorithms/");
 }
 
-[[noreturn]] void refuse_name(std::string_view call, const Formula& formula, std::string_view name,
-                              std::string_view cause) {
-  throw ArgumentError(fmt::format("{}: the name '{}' cannot be bound for `{}`, since {}. Choose another name.", call,
-                                  name, formula.expression, cause));
-}
-
-void check_names(std::string_view call, const Formula& formula) {
-  std::set<std::string_view> bound;
-  for (const Binding& binding : formula.bindings) {
-    if (binding.kind == Binding::Kind::code || binding.kind == Binding::Kind::operand) continue;
-    const std::string& name = binding.name;
-    const auto refuse = [&](std::string_view cause) { refuse_name(call, formula, name, cause); };
-    const auto is_operand = [&](const Binding& other) {
-      return other.kind == Binding::Kind::operand && other.name == name;
-    };
-    if (!is_identifier(name)) refuse("it is not an identifier");
-    if (name == "i") refuse("it is WaveCL's name for an element's position");
-    if (std::ranges::any_of(formula.bindings, is_operand)) refuse("it is WaveCL's name for an operand");
-    if (lower(name).starts_with("wavecl_")) refuse("names that start with wavecl_ are WaveCL's own");
-    if (is_reserved_word(name)) refuse("it is a word of OpenCL C");
-    if (!bound.insert(name).second) refuse("it is bound twice");
-    if (binding.kind == Binding::Kind::each && !formula.has_position) {
-      throw ArgumentError(fmt::format(
-          "{}: each(\"{}\") has no meaning in `{}`, which takes two elements from any positions. Bind it in a lazy "
-          "input, or use let.",
-          call, name, formula.expression));
-    }
-  }
-}
-
-std::shared_ptr<const Formula> finish_formula(std::string_view call, Formula formula, std::span<const Binding> more) {
-  formula.bindings.insert(formula.bindings.end(), more.begin(), more.end());
-  check_names(call, formula);
-  Key key;
-  key.add(formula.has_position, formula.is_own, formula.bindings.size(), formula.result, formula.expression);
-  for (const Binding& binding : formula.bindings) {
-    key.add(binding.kind, binding.kind == Binding::Kind::code ? binding.bytes : binding.name, binding.source.element);
-    if (binding.source.formula) formula.depth = std::max(formula.depth, binding.source.formula->depth + 1);
-  }
-  if (formula.depth > deepest_nesting) {
-    throw ArgumentError(fmt::format(
-        "{}: lazy inputs nest more than {} deep. Store one in a buffer, and go on from that.", call, deepest_nesting));
-  }
-  formula.key = key.text();
-  return std::make_shared<const Formula>(std::move(formula));
-}
-
-}  // namespace
-
-Source as_places(const Source& source, std::size_t room) {
-  // A value that does not fit becomes the least or the greatest of the type, and the least of a signed one is negative.
-  if (!source.formula || room <= greatest_of(source.element.type)) return source;
-  Formula formula = *source.formula;
-  formula.place_type = std::exchange(formula.result, element_of<std::int64_t>());
-  formula.key += " as a place";
-  Source places{formula.result, source.size};
-  places.formula = std::make_shared<const Formula>(std::move(formula));
-  return places;
-}
-
-bool has_callers_code(const Formula& formula) { return std::ranges::any_of(formula.bindings, is_callers_code); }
-
-bool has_callers_include(const Formula& formula) {
-  return std::ranges::any_of(formula.bindings, [](const Binding& binding) {
-    return is_callers_code(binding) && contains(binding.bytes, "include");
-  });
-}
-
+/// Whether OpenCL C keeps this word for itself: a keyword, a qualifier or a type.
 bool is_reserved_word(std::string_view word) {
   constexpr std::string_view keywords =
       " auto break case const constant continue default do else enum extern false for global goto if inline kernel "
@@ -96,44 +28,130 @@ bool is_reserved_word(std::string_view word) {
          is_opaque_type(word);
 }
 
-std::size_t lazy_length(std::int64_t length) {
-  if (length >= 0) return static_cast<std::size_t>(length);
-  throw ArgumentError(fmt::format("lazy: the length is {}. Pass 0 or more.", length));
+[[noreturn]] void refuse_name(std::string_view call, const FormulaShape& shape, std::string_view name,
+                              std::string_view cause) {
+  throw ArgumentError(fmt::format("{}: the name '{}' cannot be bound for `{}`, since {}. Choose another name.", call,
+                                  name, shape.expression, cause));
 }
 
-Source make_lazy(std::string_view call, const ElementType& element, std::size_t size,
-                 std::initializer_list<Source> operands, std::string_view expression,
-                 std::span<const Binding> bindings) {
-  Formula formula{element, std::string(expression), {}, true};
-  formula.bindings.reserve(operands.size() + bindings.size());
-  for (const Source& operand : operands)
-    formula.bindings.push_back({Binding::Kind::operand,
-                                operands.size() == 1       ? "x"
-                                : formula.bindings.empty() ? "a"
-                                                           : "b",
-                                operand});
-  Source source{element, operands.size() == 0 ? size : operands.begin()->size};
-  source.formula = finish_formula(call, std::move(formula), bindings);
-  for (const Binding& binding : source.formula->bindings) {
-    if (binding.kind != Binding::Kind::operand && binding.kind != Binding::Kind::each) continue;
-    if (binding.source.size == source.size) continue;
+void check_names(std::string_view call, const FormulaShape& shape) {
+  std::set<std::string_view> bound;
+  for (const FormulaShape::Name& binding : shape.names) {
+    if (binding.kind == Binding::Kind::code || binding.kind == Binding::Kind::operand) continue;
+    const std::string& name = binding.text;
+    const auto refuse = [&](std::string_view cause) { refuse_name(call, shape, name, cause); };
+    const auto is_operand = [&](const FormulaShape::Name& other) {
+      return other.kind == Binding::Kind::operand && other.text == name;
+    };
+    if (!is_identifier(name)) refuse("it is not an identifier");
+    if (name == "i") refuse("it is WaveCL's name for an element's position");
+    if (std::ranges::any_of(shape.names, is_operand)) refuse("it is WaveCL's name for an operand");
+    if (lower(name).starts_with("wavecl_")) refuse("names that start with wavecl_ are WaveCL's own");
+    if (is_reserved_word(name)) refuse("it is a word of OpenCL C");
+    if (!bound.insert(name).second) refuse("it is bound twice");
+    if (binding.kind == Binding::Kind::each && !shape.has_position) {
+      throw ArgumentError(fmt::format(
+          "{}: each(\"{}\") has no meaning in `{}`, which takes two elements from any positions. Bind it in a lazy "
+          "input, or use let.",
+          call, name, shape.expression));
+    }
+  }
+}
+
+/// The shape with this key, which `make` gives if it is new.
+template <class Make>
+std::shared_ptr<const FormulaShape> intern_shape(const Key& key, const Make& make) {
+  // It is never destroyed, so that the destructors of other statics can still call algorithms.
+  static auto* const shapes = new InternTable<FormulaShape, 1024>;
+  const Fingerprint fingerprint = key.fingerprint();
+  if (auto known = shapes->find(fingerprint)) return known;
+  const auto made = std::make_shared<FormulaShape>(make());
+  made->key = fingerprint;
+  shapes->add(fingerprint, made, !key.is_long());
+  return made;
+}
+
+const std::string& text_of(const Binding& binding) {
+  return binding.kind == Binding::Kind::code ? binding.bytes : binding.name;
+}
+
+std::shared_ptr<const FormulaShape> shape_of(std::string_view call, const ElementType& result,
+                                             std::span<const ElementType* const> operands, std::string_view expression,
+                                             std::span<const Binding> bindings, bool has_position, bool is_own) {
+  Key key;
+  key.add(has_position, is_own, operands.size(), result, expression);
+  for (const ElementType* operand : operands) key.add(*operand);
+  for (const Binding& binding : bindings) key.add(binding.kind, text_of(binding), binding.source.element);
+  return intern_shape(key, [&] {
+    FormulaShape shape{result, std::string(expression), {}, has_position, is_own};
+    for (const ElementType* operand : operands) {
+      const char* name = operands.size() == 1 ? "x" : shape.names.empty() ? "a" : "b";
+      shape.names.push_back({Binding::Kind::operand, name, *operand});
+    }
+    for (const Binding& binding : bindings)
+      shape.names.push_back({binding.kind, text_of(binding), binding.source.element});
+    check_names(call, shape);
+    return shape;
+  });
+}
+
+void add_value(std::string_view call, Formula& formula, const Source& source, std::string_view bytes) {
+  const FormulaShape::Name& name = formula.shape->names[formula.values.size()];
+  if ((name.kind == Binding::Kind::operand || name.kind == Binding::Kind::each) && source.size != formula.size) {
     throw ArgumentError(
         fmt::format("{}: in `{}`, '{}' has {} elements, and the other inputs have {}. Pass views of the same length.",
-                    call, expression, binding.name, grouped(binding.source.size), grouped(source.size)));
+                    call, formula.shape->expression, name.text, grouped(source.size), grouped(formula.size)));
   }
-  return source;
+  if (source.formula) formula.depth = std::max(formula.depth, source.formula->depth + 1);
+  if (formula.depth > deepest_nesting) {
+    throw ArgumentError(fmt::format(
+        "{}: lazy inputs nest more than {} deep. Store one in a buffer, and go on from that.", call, deepest_nesting));
+  }
+  formula.values.push_back({source.buffer, source.formula, std::string(bytes)});
 }
 
-std::shared_ptr<const Formula> make_pair_formula(std::string_view call, const ElementType& result,
-                                                 const ElementType& operand, std::string_view expression,
-                                                 std::span<const Binding> bindings, bool is_own) {
-  return finish_formula(call,
-                        {result,
-                         std::string(expression),
-                         {{Binding::Kind::operand, "a", {operand}}, {Binding::Kind::operand, "b", {operand}}},
-                         false,
-                         is_own},
-                        bindings);
+}  // namespace
+
+Source make_lazy(std::string_view call, const ElementType& element, std::size_t size, std::span<const Source> operands,
+                 std::string_view expression, std::span<const Binding> bindings) {
+  ShortList<const ElementType*, 2> types;
+  for (const Source& operand : operands) types.push_back(&operand.element);
+  auto formula = std::make_shared<Formula>();
+  formula->shape = shape_of(call, element, types, expression, bindings, true, false);
+  formula->size = operands.empty() ? size : operands.front().size;
+  for (const Source& operand : operands) add_value(call, *formula, operand, {});
+  for (const Binding& binding : bindings)
+    add_value(call, *formula, binding.source,
+              binding.kind == Binding::Kind::value ? binding.bytes : std::string_view());
+  return {element, formula->size, {}, std::move(formula)};
+}
+
+std::shared_ptr<const FormulaShape> pair_shape(std::string_view call, const ElementType& result,
+                                               const ElementType& operand, std::string_view expression,
+                                               std::span<const Binding> bindings, bool is_own) {
+  return shape_of(call, result, std::array{&operand, &operand}, expression, bindings, false, is_own);
+}
+
+Source as_places(const Source& source, std::size_t room) {
+  // A value that does not fit becomes the least or the greatest of the type, and the least of a signed one is negative.
+  if (!source.formula || room <= greatest_of(source.element.type)) return source;
+  const auto formula = std::make_shared<Formula>(*source.formula);
+  Key key;
+  key.add(formula->shape->key);
+  formula->shape = intern_shape(key, [&] {
+    FormulaShape shape = *formula->shape;
+    shape.place_type = std::exchange(shape.result, element_of<std::int64_t>());
+    return shape;
+  });
+  return {formula->shape->result, source.size, {}, formula};
+}
+
+bool has_callers_code(const FormulaShape& shape) { return std::ranges::any_of(shape.names, is_callers_code); }
+
+bool has_callers_include(const FormulaShape& shape) {
+  return std::ranges::any_of(shape.names, [](const FormulaShape::Name& name) {
+    return is_callers_code(name) && contains(name.text, "include");
+  });
 }
 
 }  // namespace wavecl::detail

@@ -1,43 +1,56 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cstring>
 #include <string_view>
 #include <type_traits>
 
 #include "algorithms/core/elements.hpp"
+#include "support/text.hpp"
 
 namespace wavecl::detail {
 
-/// Bytes that are equal only if equal things were added, in the same order. Every call of an algorithm makes one, so a
-/// short one needs no allocation.
+/// Gives a fingerprint that is equal only if equal things were added, in the same order. It never allocates.
 class Key {
  public:
+  Key() {}
   template <class... Parts>
   void add(const Parts&... parts) {
     (add_one(parts), ...);
   }
-  std::string_view text() const { return {bytes_.data(), bytes_.size()}; }
+  Fingerprint fingerprint() const { return fingerprint_of({reinterpret_cast<const char*>(words_.data()), 8 * count_}); }
+  /// Whether it has had more than a few lines of text.
+  bool is_long() const { return text_bytes_ > 4096; }
 
  private:
   template <class T>
-  requires std::is_scalar_v<T>
-  void add_one(T value) { std::memcpy(extend(sizeof value), &value, sizeof value); }
+  requires std::is_integral_v<T> || std::is_enum_v<T>
+  void add_one(T value) {
+    if (count_ == words_.size()) fold();
+    words_[count_++] = static_cast<std::uint64_t>(value);
+  }
+  void add_one(const Fingerprint& fingerprint) { add(fingerprint[0], fingerprint[1]); }
   void add_one(std::string_view text) {
-    add_one(static_cast<std::uint32_t>(text.size()));
-    if (!text.empty()) std::memcpy(extend(text.size()), text.data(), text.size());
+    text_bytes_ += text.size();
+    if (text.size() >= 8) return add(UINT64_MAX, fingerprint_of(text));
+    std::uint64_t word = text.size();
+    for (const char c : text) word = word << 8 | static_cast<unsigned char>(c);
+    add_one(word);
   }
   void add_one(const ElementType& element) {
-    if (element.layout) return add('s', std::string_view(element.layout->key));
-    is_opaque(element) ? add('o', element.type.size) : add(element.is_bool, element.type.scalar, element.type.width);
+    const Type& type = element.type;
+    if (element.layout) return add(0, element.layout->key);
+    if (is_opaque(element)) return add(1, type.size);
+    add_one(type.width << 16 | static_cast<int>(type.scalar) << 8 | static_cast<int>(element.is_bool));
   }
-  char* extend(std::size_t count) {
-    bytes_.resize(bytes_.size() + count);
-    return bytes_.end() - count;
+  void fold() {
+    const Fingerprint so_far = fingerprint();
+    count_ = 0;
+    add_one(so_far);
   }
 
-  fmt::basic_memory_buffer<char, 1024> bytes_;
+  std::array<std::uint64_t, 64> words_;
+  std::size_t count_ = 0;
+  std::size_t text_bytes_ = 0;
 };
 
 }  // namespace wavecl::detail

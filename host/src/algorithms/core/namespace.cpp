@@ -73,10 +73,10 @@ class Fragment {
 
 }  // namespace
 
-Namespace::Namespace(const Formula& formula, std::string prefix) : prefix_(std::move(prefix)) {
+Namespace::Namespace(const FormulaShape& formula, std::string prefix) : prefix_(std::move(prefix)) {
   read(formula.expression, false);
-  for (const Binding& binding : formula.bindings) {
-    if (binding.kind == Binding::Kind::code) read(binding.bytes, true);
+  for (const FormulaShape::Name& binding : formula.names) {
+    if (binding.kind == Binding::Kind::code) read(binding.text, true);
   }
 }
 

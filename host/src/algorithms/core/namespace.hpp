@@ -12,7 +12,7 @@ namespace wavecl::detail {
 /// namespaces, so what the code declares at file scope gets a prefix, wherever the code or the expression names it.
 class Namespace {
  public:
-  Namespace(const Formula& formula, std::string prefix);
+  Namespace(const FormulaShape& formula, std::string prefix);
 
   /// The text with the prefixes.
   std::string rewrite(std::string_view text) const;

@@ -21,34 +21,26 @@ void check_no_bindings(std::string_view call, const Options& options) {
                   call));
 }
 
-/// WaveCL's own expression in `a` and `b`. The last few are kept, since making one is a quarter of a call's work.
-std::shared_ptr<const Formula> own_formula(const ElementType& result, const ElementType& operand,
-                                           std::string_view expression) {
-  thread_local std::array<std::shared_ptr<const Formula>, 4> recent;
-  const auto is_same = [](const ElementType& a, const ElementType& b) {
-    return a.type == b.type && a.is_bool == b.is_bool;
-  };
-  for (const auto& known : recent) {
-    if (known && known->expression == expression && is_same(known->result, result) &&
-        is_same(known->bindings[0].source.element, operand))
-      return known;
-  }
-  std::shift_right(recent.begin(), recent.end(), 1);
-  return recent[0] = make_pair_formula({}, result, operand, expression, {}, true);
-}
-
 /// A test of `a` and `b`: the caller's, or else `usual`, which is empty if these elements have none.
-std::shared_ptr<const Formula> comparison_of(std::string_view call, const Options& options, const ElementType& element,
-                                             std::string_view usual, std::string_view example) {
-  if (!options.text && usual.empty()) {
+std::shared_ptr<const FormulaShape> comparison_of(std::string_view call, const Options& options,
+                                                  const ElementType& element, std::string_view usual,
+                                                  std::string_view example) {
+  if (!options.expression && usual.empty()) {
     throw ArgumentError(
         fmt::format("{}: it cannot compare elements of {} by itself. Pass an expression such as \"{}\".", call,
                     shown_name(element), example));
   }
-  if (options.text)
-    return make_pair_formula(call, element_of<bool>(), computed(element), *options.text, options.bindings);
-  check_no_bindings(call, options);
-  return own_formula(element_of<bool>(), computed(element), usual);
+  if (!options.expression) check_no_bindings(call, options);
+  return pair_shape(call, element_of<bool>(), computed(element), options.expression.value_or(usual), options.bindings,
+                    !options.expression);
+}
+
+std::string spell_operation(Operation operation, const Type& type) {
+  if (operation != sum)
+    return fmt::format("{}{}(a, b)", type.is_float() ? "f" : "", operation == minimum ? "min" : "max");
+  // Signed overflow is undefined in OpenCL C.
+  if (!type.is_signed_integer()) return "a + b";
+  return fmt::format("as_{0}((u{0})(as_u{0}(a) + as_u{0}(b)))", type.name());
 }
 
 void check_operation(std::string_view call, const Options& options, const ElementType& element) {
@@ -56,10 +48,10 @@ void check_operation(std::string_view call, const Options& options, const Elemen
     throw ArgumentError(fmt::format("{}: {} has {} bytes, and at most {} can be folded. Fold its parts one at a time.",
                                     call, shown_name(element), element.type.size, most_folded_bytes));
   }
-  if (options.text) return;
+  if (options.expression) return;
   if (is_struct(element)) {
     throw ArgumentError(fmt::format("{}: the struct {} has no {}. Pass an expression that combines `a` and `b`.", call,
-                                    shown_name(element), to_string(options.operation)));
+                                    shown_name(element), to_string(operation_of(options))));
   }
   check_no_bindings(call, options);
 }
@@ -78,9 +70,10 @@ Argument identity_number(Operation operation, const ElementType& element) {
 }  // namespace
 
 std::optional<HostValue> given_start(std::string_view call, const Options& options, const ElementType& element) {
-  if (!options.number && !options.start) return std::nullopt;
-  std::optional<HostValue> start = options.number ? broadcast(*options.number, element) : options.start;
-  if (start && start->element.type == element.type) return start;
+  if (!options.start || is_same(options.start->element, element)) return options.start;
+  if (options.start->element.type.is_number()) {
+    if (std::optional<HostValue> start = broadcast(number_in(*options.start), element)) return start;
+  }
   throw ArgumentError(fmt::format("{}: the start value or identity does not fit {}. Pass a value of that type.", call,
                                   shown_name(element)));
 }
@@ -88,57 +81,70 @@ std::optional<HostValue> given_start(std::string_view call, const Options& optio
 std::optional<HostValue> reduce_start(std::string_view call, const Options& options, const ElementType& element) {
   check_operation(call, options, element);
   if (std::optional<HostValue> start = given_start(call, options, element)) return start;
-  if (options.text) {
+  if (options.expression) {
     throw ArgumentError(fmt::format(
         "{}: a custom operation needs a start value, such as its identity. Pass one after it, as in \"a * b\", 1.",
         call));
   }
-  return options.operation == sum ? broadcast(0, element) : std::nullopt;
+  return operation_of(options) == sum ? broadcast(0, element) : std::nullopt;
 }
 
 HostValue fold_of_nothing(std::string_view call, const Options& options, const ElementType& element) {
   std::optional<HostValue> start = reduce_start(call, options, element);
-  return start ? *start : identity_of(options.operation, element);
+  return start ? *start : identity_of(operation_of(options), element);
 }
 
 HostValue identity_of(Operation operation, const ElementType& element) {
   return broadcast(identity_number(operation, element), element).value();
 }
 
-std::string operation_text(Operation operation, const ElementType& element) {
-  const Type& type = element.type;
-  if (operation != sum || element.is_bool)
-    return fmt::format("{}{}(a, b)", type.is_float() ? "f" : "", operation == minimum ? "min" : "max");
-  // Signed overflow is undefined in OpenCL C.
-  if (!type.is_signed_integer()) return "a + b";
-  return fmt::format("as_{0}((u{0})(as_u{0}(a) + as_u{0}(b)))", type.name());
+std::string_view operation_text(Operation operation, const ElementType& element) {
+  constexpr std::size_t scalars = static_cast<std::size_t>(Scalar::f64) + 1;
+  constexpr std::size_t widths = 17;
+  static const auto* const texts = [] {
+    auto* const all = new std::array<std::array<std::array<std::string, widths>, scalars>, 3>;
+    for (const Operation each : {sum, minimum, maximum}) {
+      for (auto scalar = static_cast<std::size_t>(Scalar::i8); scalar < scalars; ++scalar) {
+        for (const std::size_t width : {1, 2, 3, 4, 8, 16})
+          (*all)[static_cast<std::size_t>(each)][scalar][width] =
+              spell_operation(each, vector_type(static_cast<Scalar>(scalar), width));
+      }
+    }
+    return all;
+  }();
+  const Operation done = element.is_bool && operation == sum ? maximum : operation;
+  return texts->at(static_cast<std::size_t>(done))
+      .at(static_cast<std::size_t>(element.type.scalar))
+      .at(element.type.width);
 }
 
 Port operation_port(std::string_view call, const Options& options, const ElementType& element,
                     const std::optional<HostValue>& start, bool folds_start) {
   check_operation(call, options, element);
   const ElementType operand = computed(element);
-  return Port::operation(options.text ? make_pair_formula(call, operand, operand, *options.text, options.bindings)
-                                      : own_formula(operand, operand, operation_text(options.operation, operand)),
-                         start, folds_start);
+  const std::string_view text =
+      options.expression ? *options.expression : operation_text(operation_of(options), operand);
+  return Port::operation(pair_shape(call, operand, operand, text, options.bindings, !options.expression),
+                         options.bindings, start, folds_start);
 }
 
 Port order_port(std::string_view call, const Options& options, const ElementType& element) {
-  if (options.text && options.descending)
+  if (options.expression && descends(options))
     throw ArgumentError(fmt::format("{}: it was given both a comparison and `descending`. Pass one of them.", call));
   const char* rising = element.type.is_float() ? "!(a >= b) & (a == a)" : "a < b";
   const char* falling = element.type.is_float() ? "!(b >= a) & (b == b)" : "b < a";
   const bool has_order = !is_struct(element) && element.type.width == 1;
   return Port::order(comparison_of(call, options, element,
-                                   !has_order           ? ""
-                                   : options.descending ? falling
-                                                        : rising,
-                                   "a.x < b.x"));
+                                   !has_order          ? ""
+                                   : descends(options) ? falling
+                                                       : rising,
+                                   "a.x < b.x"),
+                     options.bindings);
 }
 
 Port equality_port(std::string_view call, const Options& options, const ElementType& element) {
   const char* usual = is_struct(element) ? "" : element.type.width == 1 ? "a == b" : "all(a == b)";
-  return Port::equality(comparison_of(call, options, element, usual, "a.x == b.x"));
+  return Port::equality(comparison_of(call, options, element, usual, "a.x == b.x"), options.bindings);
 }
 
 }  // namespace wavecl::detail

@@ -6,6 +6,9 @@
 
 namespace wavecl::detail {
 
+inline Operation operation_of(const Options& options) { return options.operation.value_or(sum); }
+inline bool descends(const Options& options) { return options.sort_order == descending; }
+
 /// The start value that the caller gave, as an element.
 std::optional<HostValue> given_start(std::string_view call, const Options& options, const ElementType& element);
 /// As `given_start`, for a reduce: a custom operation needs one, and a sum starts from 0.
@@ -24,6 +27,6 @@ Port order_port(std::string_view call, const Options& options, const ElementType
 Port equality_port(std::string_view call, const Options& options, const ElementType& element);
 
 /// A built-in operation on `a` and `b` of this type.
-std::string operation_text(Operation operation, const ElementType& element);
+std::string_view operation_text(Operation operation, const ElementType& element);
 
 }  // namespace wavecl::detail

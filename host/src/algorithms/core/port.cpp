@@ -19,20 +19,6 @@ std::size_t offset_of(const AnyBuffer& view, const ElementType& element) {
   return (start & (alignment_of(element) - 1)) != 0 ? 0 : start;
 }
 
-/// As the whole of a view, of which the launch touches only a part.
-void add_part(ArgumentList& arguments, const AnyBuffer& view, const AnyBuffer& touched, const ElementType& element,
-              Access access) {
-  const std::size_t offset = touched.empty() ? 0 : offset_of(view, element);
-  const AnyBuffer passed = touched.empty() ? AnyBuffer{} : Internals::extended_back(view, offset);
-  const auto part = touched.empty() ? std::nullopt : std::optional(touched);
-  switch (access) {
-    case Access::read: arguments.add(Argument(Accessed<AnyBuffer, Access::read>{passed, part})); break;
-    case Access::write: arguments.add(Argument(Accessed<AnyBuffer, Access::write>{passed, part})); break;
-    default: arguments.add(Argument(Accessed<AnyBuffer, Access::read_write>{passed, part}));
-  }
-  arguments.add(offset);
-}
-
 bool is_at_position(const Port::Field& field) {
   return field.kind == Port::Field::Kind::elements || field.kind == Port::Field::Kind::output;
 }
@@ -41,15 +27,19 @@ bool is_at_position(const Port::Field& field) {
 
 Port Port::input(std::string_view call, const Source& source) {
   Port port(Role::input, computed(source.element));
-  port.formula_ = source.formula;
-  port.add_source(call, source);
+  port.owner_ = source.formula;
+  if (source.formula) {
+    port.add_formula(call, *source.formula);
+  } else {
+    port.add_elements(source.element, source.buffer);
+  }
   return port;
 }
 
 Port Port::marked(std::string_view call, const Source& predicate) {
   Port port = input(call, predicate);
   port.role_ = Role::marked;
-  port.element_ = computed(predicate.formula->bindings.front().source.element);
+  port.element_ = computed(predicate.formula->shape->names.front().element);
   return port;
 }
 
@@ -68,15 +58,20 @@ Port Port::converting(const ElementType& from, std::string_view conversion, cons
   return port;
 }
 
-Port Port::order(std::shared_ptr<const Formula> formula) {
-  Port port(Role::order, formula->bindings.front().source.element);
-  port.add_formula({}, *formula);
-  port.formula_ = std::move(formula);
+Port Port::order(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings) {
+  Port port(Role::order, shape->names.front().element);
+  Step& step = port.steps_.push_back({shape.get(), nullptr, {0, 0}});
+  for (const Binding& binding : bindings) {
+    const FormulaShape::Name& name = shape->names[step.uses.size()];
+    step.uses.push_back(port.fields_.size());
+    port.add_field(name, binding.source.buffer, binding.bytes);
+  }
+  port.owner_ = std::move(shape);
   return port;
 }
 
-Port Port::equality(std::shared_ptr<const Formula> formula) {
-  Port port = order(std::move(formula));
+Port Port::equality(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings) {
+  Port port = order(std::move(shape), bindings);
   port.role_ = Role::equality;
   return port;
 }
@@ -96,8 +91,9 @@ std::string_view Port::name() const {
   return name_.empty() ? roles.at(static_cast<std::size_t>(role_)) : name_;
 }
 
-Port Port::operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start, bool folds_start) {
-  Port port = order(std::move(formula));
+Port Port::operation(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings,
+                     const std::optional<HostValue>& start, bool folds_start) {
+  Port port = order(std::move(shape), bindings);
   port.role_ = Role::operation;
   std::string bytes = start ? computed(*start).bytes : std::string(port.element_.type.size, '\0');
   port.fields_.push_back({Field::Kind::value, port.element_, {}, std::move(bytes), "start"});
@@ -106,71 +102,76 @@ Port Port::operation(std::shared_ptr<const Formula> formula, const std::optional
   return port;
 }
 
-std::size_t Port::add_source(std::string_view call, const Source& source) {
-  if (source.formula) return add_formula(call, *source.formula);
-  fields_.push_back({Field::Kind::elements, source.element, source.buffer});
-  steps_.push_back({nullptr, {fields_.size() - 1}});
+std::size_t Port::add_elements(const ElementType& element, AnyBuffer buffer) {
+  fields_.push_back({Field::Kind::elements, element, std::move(buffer)});
+  steps_.push_back({nullptr, nullptr, {fields_.size() - 1}});
   return steps_.size() - 1;
+}
+
+void Port::add_field(const FormulaShape::Name& name, AnyBuffer table, const std::string& bytes) {
+  if (name.kind == Binding::Kind::table) {
+    fields_.push_back({Field::Kind::table, name.element, std::move(table), {}, name.text});
+  } else if (name.kind == Binding::Kind::value) {
+    HostValue value = computed(HostValue{name.element, bytes});
+    fields_.push_back({Field::Kind::value, value.element, {}, std::move(value.bytes)});
+  }
 }
 
 std::size_t Port::add_formula(std::string_view call, const Formula& formula) {
   // A lazy input that is used twice is evaluated once, so doubling one n times costs n steps.
   const auto known = std::ranges::find(steps_, &formula, &Step::formula);
   if (known != steps_.end()) return static_cast<std::size_t>(known - steps_.begin());
-  Step step{&formula, {}};
-  for (const Binding& binding : formula.bindings) {
+  Step step{formula.shape.get(), &formula, {}};
+  for (const FormulaShape::Name& name : formula.shape->names) {
     if (steps_.size() > most_steps_of_a_port) {
       throw ArgumentError(
           fmt::format("{}: its input is made of more than {} inputs. Store some of them in buffers first.", call,
                       most_steps_of_a_port));
     }
-    const bool is_element = binding.kind == Binding::Kind::operand || binding.kind == Binding::Kind::each;
-    step.uses.push_back(is_element && formula.has_position ? add_source(call, binding.source) : fields_.size());
-    if (binding.kind == Binding::Kind::table) {
-      fields_.push_back({Field::Kind::table, binding.source.element, binding.source.buffer, {}, binding.name});
-    } else if (binding.kind == Binding::Kind::value) {
-      HostValue value = computed(HostValue{binding.source.element, binding.bytes});
-      fields_.push_back({Field::Kind::value, value.element, {}, std::move(value.bytes)});
+    const Formula::Value& value = formula.values[step.uses.size()];
+    if (name.kind != Binding::Kind::operand && name.kind != Binding::Kind::each) {
+      step.uses.push_back(fields_.size());
+      add_field(name, Internals::borrowed(value.buffer), value.bytes);
+    } else if (value.formula) {
+      step.uses.push_back(add_formula(call, *value.formula));
+    } else {
+      step.uses.push_back(add_elements(name.element, Internals::borrowed(value.buffer)));
     }
   }
   steps_.push_back(std::move(step));
   return steps_.size() - 1;
 }
 
-void Port::add_arguments(ArgumentList& arguments, std::size_t first, std::size_t count) const {
-  if (fields_.empty()) arguments.add(0);
+void Port::add_arguments(OwnLaunch& launch, std::size_t first, std::size_t count) const {
+  if (fields_.empty()) launch.add_number(0);
   for (const Field& field : fields_) {
-    const std::size_t size = field.element.type.size;
-    const bool is_whole =
-        count == SIZE_MAX || !is_at_position(field) || (first == 0 && count * size == field.buffer.size_bytes());
     if (field.kind == Field::Kind::value) {
-      const Type type = is_struct(field.element) ? words_of_size(size).type : field.element.type;
-      arguments.add(Argument::Bytes{type, field.bytes});
-    } else if (is_whole && !field.buffer.empty()) {
-      const std::size_t offset = offset_of(field.buffer, field.element);
-      arguments.add_bytes(field.buffer, access_, offset);
-      arguments.add(offset);
-    } else {
-      add_part(arguments, field.buffer,
-               is_whole ? AnyBuffer{} : field.buffer.as(Type{}).view(first * size, count * size), field.element,
-               access_);
+      launch.add_value(field.bytes);
+      continue;
     }
+    const std::size_t size = field.element.type.size;
+    const bool is_whole = count == SIZE_MAX || !is_at_position(field);
+    const AnyBuffer whole = Internals::borrowed(field.buffer);
+    const AnyBuffer touched = is_whole ? whole : whole.as(Type{}).view(first * size, count * size);
+    const std::size_t offset = touched.empty() ? 0 : offset_of(whole, field.element);
+    launch.add_memory(whole, access_, offset, touched);
+    launch.add_number(offset);
   }
 }
 
 void Port::append_key(Key& key) const {
-  key.add('|', role_, name_, conversion_, element_);
-  for (const Field& field : fields_) key.add(field.element);
+  key.add(role_, name_, conversion_, element_, steps_.size());
+  // The steps' shapes tell the types of their fields, and how many uses follow.
+  if (!owner_) return key.add(fields_.front().element);
   for (const Step& step : steps_) {
-    // The formula's key tells how many uses follow it.
-    step.formula ? key.add(std::string_view(step.formula->key)) : key.add('f');
+    key.add(step.shape ? step.shape->key : Fingerprint{});
     for (const std::size_t use : step.uses) key.add(use);
   }
 }
 
 bool Port::is_pointer() const {
   if (role_ == Role::output) return conversion_.empty();
-  return role_ == Role::input && !formula_ && !is_f16(fields_.front().element);
+  return role_ == Role::input && !owner_ && !is_f16(fields_.front().element);
 }
 
 std::size_t Port::bytes_moved() const {

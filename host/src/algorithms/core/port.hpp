@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "algorithms/core/arguments.hpp"
 #include "algorithms/core/formula.hpp"
 #include "algorithms/core/key.hpp"
+#include "launch/own_kernel.hpp"
 
 namespace wavecl::detail {
 
@@ -24,7 +24,8 @@ class Port {
   };
   /// One value on the way to an element: a formula's, or else that of a field. Steps use only earlier ones.
   struct Step {
-    const Formula* formula;
+    const FormulaShape* shape;
+    const Formula* formula;  ///< Null for an operation or a comparison.
     /// For each binding, the step that gives an operand, or the field of a value or table. Else the one field.
     ShortList<std::size_t, 4> uses;
   };
@@ -37,12 +38,13 @@ class Port {
   /// An output that stores `conversion`, an expression in `x`, which has the type `from`.
   static Port converting(const ElementType& from, std::string_view conversion, const ElementType& element,
                          const AnyBuffer& buffer);
-  /// Unless it `folds_start`, kernels get the start value but do not fold it in.
-  static Port operation(std::shared_ptr<const Formula> formula, const std::optional<HostValue>& start,
-                        bool folds_start = true);
+  /// These take a `pair_shape` and the bindings that it was made with. Unless it `folds_start`, kernels get the start
+  /// value but do not fold it in.
+  static Port operation(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings,
+                        const std::optional<HostValue>& start, bool folds_start = true);
   /// A comparison of elements as they are stored.
-  static Port order(std::shared_ptr<const Formula> formula);
-  static Port equality(std::shared_ptr<const Formula> formula);
+  static Port order(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings);
+  static Port equality(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings);
 
   /// The port under another type's name than its role's, such as "OutKeys".
   Port named(std::string_view name) &&;
@@ -54,18 +56,18 @@ class Port {
     const Port& port;
     std::size_t first;
     std::size_t count;
-    void add_arguments(ArgumentList& arguments) const { port.add_arguments(arguments, first, count); }
+    void add_arguments(OwnLaunch& launch) const { port.add_arguments(launch, first, count); }
   };
   Part only(std::size_t first, std::size_t count) const { return {*this, first, count}; }
-  void add_arguments(ArgumentList& arguments, std::size_t first = 0, std::size_t count = SIZE_MAX) const;
+  void add_arguments(OwnLaunch& launch, std::size_t first = 0, std::size_t count = SIZE_MAX) const;
   void append_key(Key& key) const;
 
   Role role() const { return role_; }
   std::string_view name() const;
   /// What a kernel gets from it or gives it. A half is computed with as a float.
   const ElementType& element() const { return element_; }
-  const ShortList<Field, 2>& fields() const { return fields_; }
-  const ShortList<Step, 2>& steps() const { return steps_; }
+  const ShortList<Field, 4>& fields() const { return fields_; }
+  const ShortList<Step, 4>& steps() const { return steps_; }
   std::string_view conversion() const { return conversion_; }
   /// Whether it is a buffer that kernels can use as it is.
   bool is_pointer() const;
@@ -82,14 +84,17 @@ class Port {
 
  private:
   Port(Role role, const ElementType& element) : role_(role), element_(element) {}
-  std::size_t add_source(std::string_view call, const Source& source);
+  /// These return the number of the step.
+  std::size_t add_elements(const ElementType& element, AnyBuffer buffer);
   std::size_t add_formula(std::string_view call, const Formula& formula);
+  /// Adds the field of a name that stands for a value or a table, and does nothing for others.
+  void add_field(const FormulaShape::Name& name, AnyBuffer table, const std::string& bytes);
 
   Role role_;
   ElementType element_;
-  ShortList<Field, 2> fields_;
-  ShortList<Step, 2> steps_;
-  std::shared_ptr<const Formula> formula_;  ///< It owns those of all the steps.
+  ShortList<Field, 4> fields_;
+  ShortList<Step, 4> steps_;
+  std::shared_ptr<const void> owner_;  ///< Of what the steps point to, and of a lazy input's buffers.
   std::string_view conversion_;
   std::string_view name_;
   Access access_ = Access::read;

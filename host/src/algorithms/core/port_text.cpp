@@ -101,16 +101,16 @@ class PortWriter {
   std::string call(const Port::Step& step) const {
     std::vector<std::string> arguments;
     for (std::size_t k = 0; k < step.uses.size(); ++k) {
-      const Binding& binding = step.formula->bindings[k];
+      const FormulaShape::Name& binding = step.shape->names[k];
       if (binding.kind == Binding::Kind::value || binding.kind == Binding::Kind::table) {
         arguments.push_back("port." + member(step.uses[k]));
       } else if (binding.kind != Binding::Kind::code) {
-        arguments.push_back(step.formula->has_position ? fmt::format("step{}", step.uses[k])
-                                                       : as_computed(binding.source.element, binding.name));
+        arguments.push_back(step.shape->has_position ? fmt::format("step{}", step.uses[k])
+                                                     : as_computed(binding.element, binding.text));
       }
     }
-    if (step.formula->has_position) arguments.emplace_back("i");
-    return fmt::format("{}({})", functions_.at(step.formula), fmt::join(arguments, ", "));
+    if (step.shape->has_position) arguments.emplace_back("i");
+    return fmt::format("{}({})", functions_.at(step.shape->key), fmt::join(arguments, ", "));
   }
 
   void write_pair(std::string_view result, std::string_view function) {
@@ -141,9 +141,9 @@ class PortWriter {
     line("TILE_OVERLOAD {} evaluate({} port, ulong i{}) {{", result, name_, parameters);
     for (std::size_t k = 0; k < port_.steps().size(); ++k) {
       const Port::Step& step = port_.steps()[k];
-      const ElementType& element = step.formula ? step.formula->result : port_.fields()[step.uses[0]].element;
+      const ElementType& element = step.shape ? step.shape->result : port_.fields()[step.uses[0]].element;
       line("  const {} step{} = {};", computed_name(element), k,
-           step.formula ? call(step) : as_computed(element, fmt::format("element{}", step.uses[0])));
+           step.shape ? call(step) : as_computed(element, fmt::format("element{}", step.uses[0])));
     }
     const std::string last = fmt::format("step{}", port_.steps().size() - 1);
     line("  return {};\n}}", marks ? fmt::format("(Marked){{step{}, {}}}", port_.steps().back().uses[0], last) : last);

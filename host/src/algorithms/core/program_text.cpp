@@ -41,19 +41,19 @@ std::string without_prefixes(std::string message, std::size_t formulas) {
   return message;
 }
 
-std::string parameter_type(const Binding& binding) {
-  const ElementType& element = binding.source.element;
+std::string parameter_type(const FormulaShape::Name& binding) {
+  const ElementType& element = binding.element;
   if (binding.kind != Binding::Kind::table) return computed_name(element);
   return fmt::format("global const {}*", is_f16(element) ? "half" : stored_name(element));
 }
 
 /// "x (float), k (int) and i (ulong)".
-std::string names_of(const Formula& formula) {
+std::string names_of(const FormulaShape& formula) {
   std::vector<std::string> names;
-  for (const Binding& binding : formula.bindings) {
+  for (const FormulaShape::Name& binding : formula.names) {
     if (binding.kind == Binding::Kind::code) continue;
-    const std::string type = shown_name(binding.source.element);
-    names.push_back(fmt::format("{} ({})", binding.name, binding.kind == Binding::Kind::table ? type + "*" : type));
+    const std::string type = shown_name(binding.element);
+    names.push_back(fmt::format("{} ({})", binding.text, binding.kind == Binding::Kind::table ? type + "*" : type));
   }
   if (formula.has_position) names.emplace_back("i (long)");
   if (names.size() == 1) return names[0];
@@ -83,18 +83,18 @@ std::string conversion_functions(std::string_view name, const Type& type, bool i
 }
 
 /// An expression may call its result's type T, or a test its operand's; and the types of the operands A and B.
-std::map<std::string, ElementType> type_letters(const Formula& formula) {
+std::map<std::string, ElementType> type_letters(const FormulaShape& formula) {
   std::map<std::string, ElementType> letters{{"T", formula.place_type.value_or(formula.result)}};
-  for (const Binding& binding : formula.bindings) {
+  for (const FormulaShape::Name& binding : formula.names) {
     if (binding.kind != Binding::Kind::operand) continue;
-    letters[binding.name == "b" ? "B" : "A"] = binding.source.element;
+    letters[binding.text == "b" ? "B" : "A"] = binding.element;
     if (formula.result.is_bool) letters["T"] = letters["A"];
   }
-  for (const Binding& binding : formula.bindings) letters.erase(binding.name);
+  for (const FormulaShape::Name& binding : formula.names) letters.erase(binding.text);
   return letters;
 }
 
-void warn_of_work_items(std::string_view call, const Formula& formula, const Namespace& names) {
+void warn_of_work_items(std::string_view call, const FormulaShape& formula, const Namespace& names) {
   for (const char* function : {"get_global_id", "get_local_id", "get_group_id", "get_global_size", "get_local_size",
                                "get_num_groups", "get_global_linear_id", "get_local_linear_id"}) {
     if (!names.mentions(function)) continue;
@@ -127,12 +127,12 @@ ProgramText::ProgramText(std::string_view call, const Profile& profile, std::spa
         add_type(words_of_size(field.element.type.size));
     }
     for (const Port::Step& step : port->steps()) {
-      if (step.formula) add_type(step.formula->result);
+      if (step.shape) add_type(step.shape->result);
     }
   }
   for (const Port* port : ports) {
     for (const Port::Step& step : port->steps()) {
-      if (step.formula && !functions_.contains(step.formula)) add_formula(*step.formula);
+      if (step.shape && !functions_.contains(step.shape->key)) add_formula(*step.shape);
     }
   }
   for (const auto& [name, key] : structs_) add("#undef " + name);
@@ -195,7 +195,7 @@ void ProgramText::add_struct(const StructLayout& layout) {
   add(fmt::format("#define {} {}", layout.name, name));
 }
 
-std::pair<std::string, std::string> ProgramText::add_conversion(const Formula& formula) {
+std::pair<std::string, std::string> ProgramText::add_conversion(const FormulaShape& formula) {
   const ElementType& result = formula.place_type ? *formula.place_type : formula.result;
   if (is_struct(result)) return {"(", ")"};
   if (is_f16(result)) return {"wavecl_from_half(wavecl_to_half((float)(", ")))"};
@@ -208,9 +208,9 @@ std::pair<std::string, std::string> ProgramText::add_conversion(const Formula& f
   return {name + "((", "))"};
 }
 
-void ProgramText::add_formula(const Formula& formula) {
+void ProgramText::add_formula(const FormulaShape& formula) {
   const Namespace names(formula, prefix_of(functions_.size()));
-  const std::string function = functions_[&formula] = fmt::format("wavecl_expression_{}", functions_.size());
+  const std::string function = functions_[formula.key] = fmt::format("wavecl_expression_{}", functions_.size());
   const std::string& expression = formula.expression;
   if (!formula.is_own) expressions_.push_back(expression);
   if (!names.is_closed()) unclosed_ = expression;
@@ -224,12 +224,12 @@ void ProgramText::add_formula(const Formula& formula) {
   if (has_callers_code(formula)) add("#pragma wavecl begin_scope");
 
   std::vector<std::pair<std::string, std::string>> parameters;
-  for (const Binding& binding : formula.bindings) {
+  for (const FormulaShape::Name& binding : formula.names) {
     if (binding.kind != Binding::Kind::code) {
-      parameters.emplace_back(parameter_type(binding), binding.name);
+      parameters.emplace_back(parameter_type(binding), binding.text);
       continue;
     }
-    add(names.rewrite(binding.bytes), fmt::format("the code given for `{}` does not compile", expression),
+    add(names.rewrite(binding.text), fmt::format("the code given for `{}` does not compile", expression),
         "Write OpenCL C. It cannot see the names that let and each bind, so pass those as arguments");
   }
   if (formula.has_position) parameters.emplace_back("long", "i");

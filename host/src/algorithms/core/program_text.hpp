@@ -42,8 +42,8 @@ class ProgramText {
   void add_type(const ElementType& element);
   void add_struct(const StructLayout& layout);
   /// Returns what goes before and after the formula's expression to give its value the result's type.
-  std::pair<std::string, std::string> add_conversion(const Formula& formula);
-  void add_formula(const Formula& formula);
+  std::pair<std::string, std::string> add_conversion(const FormulaShape& formula);
+  void add_formula(const FormulaShape& formula);
 
   std::string_view call_;
   const Profile& profile_;
@@ -51,7 +51,7 @@ class ProgramText {
   std::string back_;
   std::size_t lines_ = 0;
   std::vector<Origin> origins_;
-  std::map<std::string, std::string, std::less<>> structs_;  ///< The key of each, by name.
+  std::map<std::string, Fingerprint, std::less<>> structs_;  ///< The key of each, by name.
   std::set<std::string> types_;                              ///< And the conversions to them.
   FormulaNames functions_;
   std::vector<std::string> expressions_;  ///< The caller's.

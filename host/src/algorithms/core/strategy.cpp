@@ -17,30 +17,33 @@
 namespace wavecl::detail {
 namespace {
 
-constexpr std::size_t most_strategies = 256;
 /// The knobs that kernels do not get as they are.
 constexpr std::array<std::string_view, 8> host_knobs{"GROUP",  "ITEMS",   "PACK",  "CHUNK",
                                                      "ROUNDS", "SAMPLES", "SLACK", "LEAF"};
 
-void append_key(Key& key, const Context& ctx, const Recipe& recipe) {
-  key.add(std::bit_cast<std::uintptr_t>(&recipe.algorithm), Internals::device(ctx), tunings_of(ctx).generation.load(),
-          length_of(target_of(ctx), recipe.length));
+Fingerprint key_of(const Context& ctx, const Profile& target, const Recipe& recipe) {
+  const auto address = [](const void* lasting) { return std::bit_cast<std::uintptr_t>(lasting); };
+  Key key;
+  key.add(address(&recipe.algorithm), Internals::device(ctx), tunings_of(ctx).generation.load(),
+          length_of(target, recipe.length), recipe.types.size(), recipe.defines.size());
   for (const TypeName& type : recipe.types) key.add(type.element);
-  for (const Constant& constant : recipe.defines) key.add(constant.name, constant.number, constant.text);
+  for (const Constant& constant : recipe.defines) {
+    key.add(address(constant.name.data()), constant.number);
+    if (!constant.text.empty()) key.add(constant.text);
+  }
   for (const Port* port : recipe.ports) port->append_key(key);
+  return key.fingerprint();
 }
 
-bool any_formula(const Ports& ports, bool (*holds)(const Formula&)) {
+bool any_formula(const Ports& ports, bool (*holds)(const FormulaShape&)) {
   return std::ranges::any_of(ports, [&](const Port* port) {
-    return std::ranges::any_of(port->steps(),
-                               [&](const Port::Step& step) { return step.formula && holds(*step.formula); });
+    return std::ranges::any_of(port->steps(), [&](const Port::Step& step) { return step.shape && holds(*step.shape); });
   });
 }
 
 /// Whether the files that it was built from are as they were.
-bool is_current(const Fitted& fitted) {
-  return !fitted.reads_callers_files || fitted.kernels.empty() ||
-         Internals::state(fitted.kernels.begin()->second.program()).files().is_current();
+bool is_current(const PreparedCall& call) {
+  return !call.with_callers_files || Internals::state(*call.with_callers_files).files().is_current();
 }
 
 /// Whether a large card is through with it in some tens of microseconds.
@@ -56,10 +59,10 @@ class Fitter {
         recipe_(recipe),
         profile_(target_of(ctx)),
         text_(recipe.call, profile_, recipe.ports, recipe.types),
-        fitted_{.parameters = recipe.algorithm.parameters(tunings_of(ctx), profile_, length_of(profile_, recipe.length),
-                                                          recipe.streams ? widest_element() : element_bytes())} {}
+        parameters_(recipe.algorithm.parameters(tunings_of(ctx), profile_, length_of(profile_, recipe.length),
+                                                recipe.streams ? widest_element() : element_bytes())) {}
 
-  Fitted fit() {
+  PreparedCall fit() {
     const Quirks& quirks = (*programs_of(ctx_).devices())[Internals::device(ctx_)].quirks;
     if (quirks.ends_loops) refuse_loop(recipe_.call, profile_);
     if (profile_.kind == DeviceKind::cpu || quirks.avoids.groups || !try_gpu()) {
@@ -69,12 +72,18 @@ class Fitter {
       build("cpu");
     }
     fitted_.runs_callers_code = any_formula(recipe_.ports, has_callers_code);
-    fitted_.reads_callers_files = any_formula(recipe_.ports, has_callers_include);
+    if (!kernels_.empty() && any_formula(recipe_.ports, has_callers_include))
+      fitted_.with_callers_files = kernels_.front().program();
+    for (const auto& [name, value] : parameters_) fitted_.knobs.emplace_back(NameCode::code_of(name), value);
+    for (const Kernel& kernel : kernels_) {
+      fitted_.kernels.emplace_back(NameCode::code_of(kernel.name()),
+                                   OwnKernel(launcher_of(ctx_), kernel, Internals::device(ctx_)));
+    }
     return std::move(fitted_);
   }
 
  private:
-  std::size_t knob(const std::string& name) const { return static_cast<std::size_t>(fitted_.parameters.at(name)); }
+  std::size_t knob(const std::string& name) const { return static_cast<std::size_t>(parameters_.at(name)); }
   std::size_t element_bytes() const { return recipe_.types.front().element.type.size; }
 
   std::size_t widest_element() const {
@@ -87,7 +96,7 @@ class Fitter {
   std::size_t pack() const {
     if (recipe_.algorithm.pack != 0) return recipe_.algorithm.pack;
     const std::size_t widest = widest_element();
-    const std::size_t tuned = fitted_.parameters.contains("PACK") ? std::bit_floor(knob("PACK")) : 0;
+    const std::size_t tuned = parameters_.contains("PACK") ? std::bit_floor(knob("PACK")) : 0;
     const std::size_t wanted = widest > 8                  ? 1
                                : tuned != 0 && widest >= 4 ? tuned
                                : widest == 0               ? 4
@@ -120,11 +129,11 @@ class Fitter {
       while (items > step && !fits()) items -= step;
       if (!fits()) continue;
       build("gpu");
-      const auto runs = [&](const auto& entry) {
-        const Signature& kernel = entry.second.signature();
+      const auto runs = [&](const Kernel& built) {
+        const Signature& kernel = built.signature();
         return kernel.max_group_size >= group && kernel.local_bytes <= profile_.local_bytes;
       };
-      if (std::ranges::all_of(fitted_.kernels, runs)) return true;
+      if (std::ranges::all_of(kernels_, runs)) return true;
     }
     return false;
   }
@@ -132,11 +141,11 @@ class Fitter {
   void build(std::string_view strategy) {
     std::vector<Define> defines;
     for (const auto& [name, number, text] : recipe_.defines)
-      defines.emplace_back(std::string(name), text.empty() ? literal(number) : text);
+      defines.emplace_back(std::string(name), text.empty() ? literal(number) : std::string(text));
     defines.insert(defines.end(), {{"GROUP", fitted_.group}, {"ITEMS", fitted_.items}, {"PACK", pack()}});
-    if (!any_formula(recipe_.ports, [](const Formula& formula) { return !formula.is_own; }))
+    if (!any_formula(recipe_.ports, [](const FormulaShape& shape) { return !shape.is_own; }))
       defines.emplace_back("WAVECL_WORK_IS_BRIEF", 1);
-    for (const auto& [name, value] : fitted_.parameters) {
+    for (const auto& [name, value] : parameters_) {
       if (std::ranges::count(host_knobs, name) == 0) defines.emplace_back(name, value);
     }
     const std::string file = fmt::format("{}/{}.cl", recipe_.algorithm.folder, strategy);
@@ -146,9 +155,7 @@ class Fitter {
       return;
     }
     try {
-      fitted_.kernels.clear();
-      for (const Kernel& kernel : programs_of(ctx_).get(std::move(spec), Internals::device(ctx_)).kernels())
-        fitted_.kernels.emplace(kernel.name(), kernel);
+      kernels_ = programs_of(ctx_).get(std::move(spec), Internals::device(ctx_)).kernels();
     } catch (const BuildError& error) {
       text_.explain(error.what());
       throw;
@@ -159,7 +166,9 @@ class Fitter {
   const Recipe& recipe_;
   const Profile& profile_;
   ProgramText text_;
-  Fitted fitted_;
+  Configuration parameters_;
+  std::vector<Kernel> kernels_;
+  PreparedCall fitted_;
 };
 
 }  // namespace
@@ -174,32 +183,35 @@ Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx), is_bri
   for (const Port* port : recipe.ports) {
     for (const Port::Field& field : port->fields()) check_usable(ctx, recipe.call, field.buffer);
   }
-  Strategies& strategies = strategies_of(ctx);
-  Key key;
-  append_key(key, ctx, recipe);
-  std::unique_lock lock(strategies.mutex);
-  if (const auto found = strategies.known.find(key.text()); found != strategies.known.end()) fitted_ = found->second;
-  lock.unlock();
-  if (fitted_ && is_current(*fitted_)) return;
-  fitted_ = std::make_shared<const Fitted>(Fitter(ctx, recipe).fit());
-  lock.lock();
-  if (strategies.known.size() >= most_strategies) strategies.known.clear();
-  strategies.known.insert_or_assign(std::string(key.text()), fitted_);
+  auto& known = strategies_of(ctx).known;
+  const Fingerprint key = key_of(ctx, target_of(ctx), recipe);
+  prepared_ = known.find(key);
+  if (prepared_ && is_current(*prepared_)) return;
+  prepared_ = std::make_shared<const PreparedCall>(Fitter(ctx, recipe).fit());
+  known.add(key, prepared_, !prepared_->with_callers_files);
 }
 
 std::size_t Strategy::tiles(std::size_t n) const { return divide_up(n, tile()); }
 
-const Kernel& Strategy::kernel(std::string_view name) const {
-  const auto found = fitted_->kernels.find(name);
-  if (found != fitted_->kernels.end()) return found->second;
-  throw BuildError(
-      fmt::format("WaveCL's kernel '{}' is missing. Remove the file that lacks it from WAVECL_KERNEL_PATH.", name));
+std::size_t Strategy::parameter(NameCode knob) const {
+  const auto found = std::ranges::find(prepared_->knobs, knob.code, &std::pair<std::uint64_t, std::size_t>::first);
+  WAVECL_ASSERT(found != prepared_->knobs.end());
+  return found->second;
 }
 
-Event Strategy::launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const {
+const OwnKernel* Strategy::kernel(NameCode name) const {
+  for (const auto& [code, kernel] : prepared_->kernels) {
+    if (code == name.code) return &kernel;
+  }
+  if (strategies_of(ctx_).rehearsal) return nullptr;
+  throw BuildError(fmt::format(
+      "WaveCL's kernel '{}' is missing. Remove the file that lacks it from WAVECL_KERNEL_PATH.", name.text));
+}
+
+Event Strategy::submit(std::size_t groups, Arguments& arguments) const {
   static const After nothing;
-  if (strategies_of(ctx_).rehearsal) return {};
-  LaunchOptions options{.queue_scratch = arguments.queue_scratch, .brief = is_brief_ && !fitted_->runs_callers_code};
+  if (!arguments.kernel) return {};
+  OwnOptions options{.queue_scratch = arguments.queue_scratch, .brief = is_brief_ && !prepared_->runs_callers_code};
   const After* order = arguments.order ? arguments.order : &nothing;
   After gated;
   if (Internals::command(gate_)) {
@@ -208,14 +220,13 @@ Event Strategy::launch_list(std::string_view name, std::size_t groups, const Arg
     order = &gated;
     options.gate = &Internals::command(gate_);
   }
-  return launcher_of(ctx_).launch(kernel(name), Internals::device(ctx_), Range::groups(groups), arguments.list.all(),
-                                  *order, options);
+  return arguments.kernel->submit(arguments.launch, groups, *order, options);
 }
 
 void Strategy::Arguments::add(const TileState& state) {
-  if (state.is_queue_scratch) queue_scratch = list.all().size();
-  list.add_buffer(state.buffer, state.access);
-  list.add(0);
+  if (state.is_queue_scratch) queue_scratch = launch.size();
+  launch.add_memory(state.buffer, state.access);
+  launch.add_number(0);
 }
 
 }  // namespace wavecl::detail

@@ -1,19 +1,18 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "algorithms/core/descriptor.hpp"
 #include "algorithms/core/program_text.hpp"
 #include "compiler/preprocess/source.hpp"
+#include "support/intern_table.hpp"
 
 namespace wavecl::detail {
 
-/// A macro that a call's kernels get.
+/// A macro that a call's kernels get. Its name is a literal, and it borrows its text.
 struct Constant {
   template <std::integral T>
   Constant(std::string_view macro, T value) : name(macro), number(static_cast<std::int64_t>(value)) {}
@@ -21,7 +20,7 @@ struct Constant {
 
   std::string_view name;
   std::int64_t number = 0;
-  std::string text;  ///< Unless it is empty, it stands in place of the number.
+  std::string_view text;  ///< Unless it is empty, it stands in place of the number.
 };
 using ConstantList = ShortList<Constant, 8>;
 
@@ -48,14 +47,27 @@ struct TileState {
 };
 inline const TileState queue_scratch{.is_queue_scratch = true};
 
-/// A recipe's kernels, fitted to a device.
-struct Fitted {
+/// The name of a kernel or of a knob, as a number that the compiler works out.
+struct NameCode {
+  consteval NameCode(const char* name) : text(name), code(code_of(name)) {}
+  static constexpr std::uint64_t code_of(std::string_view name) {
+    std::uint64_t code = 0;
+    for (const char c : name) code = (code ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+    return code;
+  }
+
+  const char* text;
+  std::uint64_t code;
+};
+
+/// A recipe's kernels, fitted to a device and ready for any length of the recipe's class.
+struct PreparedCall {
   std::size_t group = 1;
   std::size_t items = 1;
-  Configuration parameters;
-  bool runs_callers_code = false;  ///< More than expressions, which have no loops.
-  bool reads_callers_files = false;
-  std::map<std::string, Kernel, std::less<>> kernels{};
+  std::vector<std::pair<std::uint64_t, std::size_t>> knobs{};  ///< These two go by `NameCode::code`.
+  std::vector<std::pair<std::uint64_t, OwnKernel>> kernels{};
+  bool runs_callers_code = false;               ///< More than expressions, which have no loops.
+  std::optional<Program> with_callers_files{};  ///< The program, if it may have included any.
 };
 
 /// While a context has one, its algorithms fit themselves to another device, and note their programs. They build and
@@ -70,13 +82,9 @@ struct Rehearsal {
   std::vector<Program> programs{};
 };
 
-/// A context's recent strategies. Any thread may use it.
+/// A context's prepared calls. Any thread may use it.
 struct Strategies {
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  std::mutex mutex;
-  std::unordered_map<std::string, std::shared_ptr<const Fitted>, Hash, std::equal_to<>> known;
+  InternTable<PreparedCall, 256> known;
   Rehearsal* rehearsal = nullptr;
 };
 Strategies& strategies_of(const Context& ctx);
@@ -91,47 +99,60 @@ class Strategy {
   /// Makes every check that a launch could fail, so that no step fails after an earlier one has changed the data.
   Strategy(const Context& ctx, const Recipe& recipe);
 
-  std::size_t group() const { return fitted_->group; }
-  std::size_t items() const { return fitted_->items; }
+  std::size_t group() const { return prepared_->group; }
+  std::size_t items() const { return prepared_->items; }
   bool on_cpu() const { return group() == 1; }
   std::size_t tile() const { return group() * items(); }
   std::size_t tiles(std::size_t n) const;
-  std::size_t parameter(const std::string& name) const {
-    return static_cast<std::size_t>(fitted_->parameters.at(name));
-  }
-  const Kernel& kernel(std::string_view name) const;
+  std::size_t parameter(NameCode knob) const;
+  /// Null in a rehearsal.
+  const OwnKernel* kernel(NameCode name) const;
   /// Makes later launches wait for a check of the call's input: see `Command::gate`.
   void set_gate(Event check) { gate_ = std::move(check); }
 
-  /// A port among the arguments stands for its fields, as does anything else with `add_arguments`. An `After` may be
-  /// the last.
+  /// The arguments are numbers, `nullptr`, and memory with its access. A port among them stands for its fields, as does
+  /// anything else with `add_arguments`. An `After` may be the last.
   template <class... Args>
-  Event launch(std::string_view name, std::size_t groups, const Args&... args) const {
-    Arguments arguments;
+  Event launch(NameCode name, std::size_t groups, const Args&... args) const {
+    Arguments arguments(kernel(name));
     (arguments.add(args), ...);
-    return launch_list(name, groups, arguments);
+    return submit(groups, arguments);
   }
 
  private:
   struct Arguments {
-    ArgumentList list;
+    explicit Arguments(const OwnKernel* own) : kernel(own), launch(own) {}
+
+    const OwnKernel* kernel;
+    OwnLaunch launch;
     const After* order = nullptr;
     std::optional<std::size_t> queue_scratch;
 
     void add(const Ports& ports) {
-      for (const Port* port : ports) list.add(*port);
+      for (const Port* port : ports) port->add_arguments(launch);
     }
     void add(const TileState& state);
     void add(const After& events) { order = &events; }
+    void add(std::nullptr_t) { launch.add_memory({}, Access::read); }
+    void add(const HostValue& value) { launch.add_value(value.bytes); }
+    void add(const cl_uint2& pair) { launch.add_value({reinterpret_cast<const char*>(&pair), sizeof pair}); }
+    template <class Memory, Access Mode>
+    void add(const Accessed<Memory, Mode>& accessed) {
+      launch.add_memory(accessed.memory, Mode, 0, accessed.part ? *accessed.part : accessed.memory);
+    }
     template <class T>
     void add(const T& argument) {
-      list.add(argument);
+      if constexpr (std::is_scalar_v<T>) {
+        launch.add_number(argument);
+      } else {
+        argument.add_arguments(launch);
+      }
     }
   };
-  Event launch_list(std::string_view name, std::size_t groups, const Arguments& arguments) const;
+  Event submit(std::size_t groups, Arguments& arguments) const;
 
   const Context& ctx_;
-  std::shared_ptr<const Fitted> fitted_;
+  std::shared_ptr<const PreparedCall> prepared_;
   bool is_brief_;  ///< See `Request::brief`.
   Event gate_;
 };

@@ -9,7 +9,7 @@
 #include <wavecl/ranks.hpp>
 
 #include "algorithms/catalogue.hpp"
-#include "algorithms/core/operation.hpp"
+#include "algorithms/erased/checks.hpp"
 #include "support/text.hpp"
 
 namespace wavecl::detail {
@@ -28,7 +28,7 @@ std::string describe_fold(std::string_view call, const ElementType& element, con
                           const std::optional<HostValue>& start) {
   std::string text = fmt::format("mpi::{} of {}{} with {}", call, shown_name(element),
                                  start ? " from " + bits_text(element, start->bytes) : "",
-                                 options.text.value_or(std::string(to_string(options.operation))));
+                                 options.expression.value_or(to_string(operation_of(options))));
   for (const Binding& binding : options.bindings) {
     if (binding.kind == Binding::Kind::code) text += ", " + binding.bytes;
     if (binding.kind == Binding::Kind::value)
@@ -120,7 +120,9 @@ std::vector<std::size_t> find_cuts(Ranks& network, const AnyBuffer& keys, bool d
 
 }  // namespace
 
-void reduce_over(Ranks& ranks, const Source& in, const AnyBuffer& result, const Options& options) {
+void reduce_over(Ranks& ranks, const Source& in, const Source& out, const Options& options) {
+  check_reduce(in, out, options);
+  const AnyBuffer& result = out.buffer;
   const Context& ctx = ranks.context();
   if (ranks.size() == 1) {
     reduce(ctx, in, result, options);
@@ -138,14 +140,15 @@ void reduce_over(Ranks& ranks, const Source& in, const AnyBuffer& result, const 
             Port::output(in.element, result), {});
 }
 
-Event scan_over(Ranks& ranks, const Source& in, const AnyBuffer& out, bool exclusive, const Options& options) {
+Event scan_over(Ranks& ranks, const Source& in, const Source& out, bool exclusive, const Options& options) {
+  check_scan(in, out, exclusive, options, 0);
   const Context& ctx = ranks.context();
-  if (ranks.size() == 1) return scan(ctx, in, out, exclusive, options);
+  if (ranks.size() == 1) return scan(ctx, in, out.buffer, exclusive, options);
   const std::string_view call = exclusive ? "exclusive_scan" : "inclusive_scan";
-  const Source target = plain_source(in.element, output_view(call, out, in.size));
+  const Source target = plain_source(in.element, output_view(call, out.buffer, in.size));
   std::optional<HostValue> start = given_start(call, options, in.element);
   const Source totals = gather_elements(ranks, describe_fold(call, in.element, options, start), computed(in.element),
-                                        block_total(ctx, call, in, options, !options.text), ranks.rank());
+                                        block_total(ctx, call, in, options, !options.expression), ranks.rank());
   if (totals.size != 0) {
     // This block starts from the fold of the earlier ones, which a scan takes in order.
     scan_from(ctx, totals, totals, false, start, options);
@@ -155,11 +158,13 @@ Event scan_over(Ranks& ranks, const Source& in, const AnyBuffer& out, bool exclu
   return scan_from(ctx, in, target, exclusive, start, options);
 }
 
-AnyBuffer sort_over(Ranks& ranks, const AnyBuffer& keys, const Options& options) {
+AnyBuffer sort_over(Ranks& ranks, const Source& block, const Options& options) {
+  check_sort(block, options, 0);
+  const AnyBuffer& keys = block.buffer;
   const Context& ctx = ranks.context();
   radix_sort(ctx, keys, nullptr, options);
   if (ranks.size() == 1) return keys;
-  const std::vector<std::size_t> cuts = find_cuts(ranks, keys, options.descending);
+  const std::vector<std::size_t> cuts = find_cuts(ranks, keys, descends(options));
   std::vector<std::uint64_t> outgoing(cuts.size() - 1);
   for (std::size_t r = 0; r < outgoing.size(); ++r) outgoing[r] = cuts[r + 1] - cuts[r];
   const std::vector<std::uint64_t> incoming = ranks.all_to_all("mpi::sort", outgoing);

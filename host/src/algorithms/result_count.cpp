@@ -1,4 +1,4 @@
-#include "algorithms/core/result_count.hpp"
+#include "algorithms/result_count.hpp"
 
 #include <fmt/core.h>
 
@@ -24,7 +24,7 @@ ResultCount::ResultCount(const Context& ctx, std::string_view call, Count count,
   const bool is_direct = count.buffer && Internals::offset(result_) == 0 &&
                          std::ranges::none_of(inputs, [&](const Port* port) { return port->overlaps(result_); });
   total_ = is_direct ? result_.as<std::uint64_t>()
-           : waited_ ? result_buffer<std::uint64_t>(ctx)
+           : waited_ ? result_buffer(ctx, type_of<std::uint64_t>()).as<std::uint64_t>()
                      : scratch_buffer<std::uint64_t>(ctx, 1);
 }
 

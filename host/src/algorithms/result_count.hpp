@@ -1,9 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
-#include "algorithms/core/steps.hpp"
+#include "algorithms/catalogue.hpp"
 
 namespace wavecl::detail {
 
@@ -18,7 +17,7 @@ class ResultCount {
 
   std::string_view call() const { return call_; }
   /// As far as it may be written.
-  const AnyBuffer& output(std::size_t index) const { return outputs_.at(index); }
+  const AnyBuffer& output(std::size_t index) const { return outputs_[index]; }
   /// How many results may be written. `start` may lower it.
   std::size_t room() const { return room_; }
   bool may_look_back() const { return target_of(ctx_).forward_progress && !counts_first_; }
@@ -40,7 +39,7 @@ class ResultCount {
   std::size_t* waited_;
   AnyBuffer result_;
   AnyBuffer input_;
-  std::vector<AnyBuffer> outputs_;
+  ShortList<AnyBuffer, 2> outputs_;
   std::size_t room_;
   Buffer<std::uint64_t> total_;
   bool counts_first_ = false;

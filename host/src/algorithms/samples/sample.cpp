@@ -1,4 +1,4 @@
-#include "algorithms/core/sample.hpp"
+#include "algorithms/samples/sample.hpp"
 
 #include <fmt/core.h>
 

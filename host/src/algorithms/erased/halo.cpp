@@ -8,6 +8,7 @@
 
 #include <wavecl/ranks.hpp>
 
+#include "algorithms/erased/checks.hpp"
 #include "algorithms/stencil.hpp"
 #include "support/text.hpp"
 
@@ -92,13 +93,14 @@ RowLayout agree_on_layout(Ranks& ranks, const Type& type, Shape shape, const Ste
 
 }  // namespace
 
-Event stencil_over(Ranks& ranks, const Source& in, const AnyBuffer& out, Shape shape, const Weights& weights,
+Event stencil_over(Ranks& ranks, const Source& in, const Source& out, Shape shape, const Weights& weights,
                    Boundary boundary, const Options& options) {
+  check_stencil(in, out, options, 0);
   const Context& ctx = ranks.context();
-  if (ranks.size() == 1) return stencil(ctx, in, out, shape, weights, boundary, options);
+  if (ranks.size() == 1) return stencil(ctx, in, out.buffer, shape, weights, boundary, options);
   const std::size_t width = shape.width;
   const std::size_t rows = shape.height;
-  const auto [source, target] = stencil_views(in, out, shape);
+  const auto [source, target] = stencil_views(in, out.buffer, shape);
   check_usable(ctx, "stencil", target);
   const StencilMask mask = make_mask(weights, in.element);
   const std::size_t radius = mask.radius_y;

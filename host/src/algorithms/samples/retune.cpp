@@ -7,7 +7,7 @@
 
 #include <wavecl/algorithms.hpp>
 
-#include "algorithms/core/descriptor.hpp"
+#include "algorithms/samples/samples.hpp"
 #include "support/internals.hpp"
 #include "tune/sandbox.hpp"
 #include "tune/search.hpp"
@@ -36,7 +36,7 @@ decltype(TuneOptions::parameters) space_of(const Descriptor& algorithm, const Pr
   return space;
 }
 
-TuneResult retune(const Context& ctx, const Workspace& work, const Descriptor& algorithm, TuneOptions options) {
+TuneResult retune(const Context& ctx, const Workspace& work, const SampledAlgorithm& algorithm, TuneOptions options) {
   const Profile& profile = ctx.profile();
   const Sample& sample = algorithm.samples.front();
   Tunings& stored = tunings_of(ctx);
@@ -102,7 +102,7 @@ TuneResult retune(const Context& ctx, const Workspace& work, const Descriptor& a
 std::map<std::string, TuneResult> tune_algorithms(const Context& ctx, const std::vector<std::string>& names,
                                                   const TuneOptions& options) {
   std::vector<std::string_view> known;
-  for (const detail::Descriptor* algorithm : detail::descriptors()) known.push_back(algorithm->name);
+  for (const detail::SampledAlgorithm& algorithm : detail::all_algorithms()) known.push_back(algorithm.name);
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) != 0) continue;
     throw ArgumentError(
@@ -116,9 +116,9 @@ std::map<std::string, TuneResult> tune_algorithms(const Context& ctx, const std:
                             detail::tunings_of(ctx).cache_dir()),
       std::max<std::size_t>(n / 4096, 1) * 4096);
   std::map<std::string, TuneResult> results;
-  for (const detail::Descriptor* algorithm : detail::descriptors()) {
-    if (names.empty() || std::ranges::count(names, algorithm->name) != 0)
-      results[std::string(algorithm->name)] = detail::retune(ctx, work, *algorithm, options);
+  for (const detail::SampledAlgorithm& algorithm : detail::all_algorithms()) {
+    if (names.empty() || std::ranges::count(names, algorithm.name) != 0)
+      results[std::string(algorithm.name)] = detail::retune(ctx, work, algorithm, options);
   }
   return results;
 }

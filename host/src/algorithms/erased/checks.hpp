@@ -1,0 +1,72 @@
+#pragma once
+
+// What the templates' concepts and signatures demand at compile time, for types that are known only at run time.
+// Lengths, overlaps and expressions are checked by the algorithms themselves.
+
+#include <wavecl/erased.hpp>
+
+namespace wavecl::detail {
+
+/// The classes of element that the concepts of the same names describe.
+enum class Elements : std::uint8_t { any, expressible, comparable, ordered, real, index };
+
+/// The members of `Options` that a call takes. Every call takes `order`.
+namespace takes {
+enum : unsigned {
+  operation = 1,
+  expression = 2,
+  declaration = 4,
+  bindings = 8,
+  start = 16,
+  steps = 32,
+  rows = 64,
+  segments = 128,
+  sort_order = 256,
+  reproducible = 512,
+  unordered = 1024,
+  fold = operation | expression | bindings | start,
+  comparison = sort_order | expression | bindings,
+};
+}  // namespace takes
+
+/// One argument of a call, with its name for messages.
+struct Named {
+  std::string_view name;
+  const Source& source;
+};
+
+/// Each check throws `ArgumentError`, in the name of the call.
+class Checks {
+ public:
+  explicit Checks(std::string_view call) : call_(call) {}
+
+  void element(std::string_view name, const ElementType& element, Elements allowed) const;
+  /// A buffer or a lazy input.
+  void input(Named argument, Elements allowed) const;
+  /// With the same elements as another argument, which has been checked.
+  void input(Named argument, Named like) const;
+  /// As `input`, for what must be a buffer.
+  void buffer(Named argument, Elements allowed) const;
+  void buffer(Named argument, Named like) const;
+  /// A buffer of 64-bit counts or positions.
+  void counter(std::string_view name, const AnyBuffer& buffer) const;
+  void count(Count count) const;
+  void operands(std::span<const Source> operands) const;
+  void bindings(std::span<const Binding> bindings) const;
+  void segments(const Segments& segments) const;
+  void options(const Options& options, unsigned taken) const;
+
+ private:
+  void value(std::string_view name, const ElementType& element, std::string_view bytes) const;
+  void not_lazy(Named argument) const;
+
+  std::string_view call_;
+};
+
+/// For the calls that a communicator makes too. One device takes `more` options.
+void check_reduce(const Source& in, const Source& result, const Options& options);
+void check_scan(const Source& in, const Source& out, bool exclusive, const Options& options, unsigned more);
+void check_sort(const Source& keys, const Options& options, unsigned more);
+void check_stencil(const Source& in, const Source& out, const Options& options, unsigned more);
+
+}  // namespace wavecl::detail
