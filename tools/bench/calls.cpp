@@ -28,6 +28,7 @@ void measure_one_first_call(Bench& bench, std::string_view algorithm, std::size_
 }
 
 void measure_calls(Bench& bench) {
+  measure_own_time(bench);
   const Words words = random_words(1 << 12);
   const auto in = bench.ctx.buffer(words);
   const auto out = bench.ctx.buffer<std::uint32_t>(1);

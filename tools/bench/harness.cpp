@@ -131,12 +131,12 @@ std::string run_apart(const Bench& bench, const std::string& name, std::size_t s
                     {"POCL_CACHE_DIR", caches / "pocl"},
                     {"CUDA_CACHE_PATH", caches / "cuda"},
                     {"AMD_COMGR_CACHE_DIR", caches / "comgr"}});
-  cli::Spawn spawn{{std::filesystem::read_symlink("/proc/self/exe"), "bench", name, "--size", std::to_string(size),
-                    "--json", "--device", bench.ctx.device().index},
+  cli::Spawn spawn{{std::filesystem::read_symlink("/proc/self/exe"), name, "--size", std::to_string(size), "--json",
+                    "--device", bench.ctx.device().index},
                    variables,
                    caches / "report",
                    caches / "errors"};
-  if (!under.empty()) spawn.command.insert(spawn.command.begin(), {spawn.command[0], under, "--"});
+  if (!under.empty()) spawn.command.insert(spawn.command.begin(), {cli::sibling_program("wavecl"), under, "--"});
   if (cli::run_process(spawn) != 0)
     throw Error("A process of the benchmark failed: " + tooling::read_file(spawn.errors, SIZE_MAX));
   return tooling::read_file(spawn.output, SIZE_MAX);

@@ -101,6 +101,8 @@ void measure_plain_launches(Bench& bench, std::size_t launches);
 void measure_plain_programs(Bench& bench, std::size_t programs);
 void measure_plain_transfers(Bench& bench, std::size_t most_mebibytes);
 void measure_calls(Bench& bench);
+/// The first rows of `measure_calls`.
+void measure_own_time(Bench& bench);
 /// What each process of `measure_calls` does.
 void measure_one_first_call(Bench& bench, std::string_view algorithm, std::size_t n);
 std::vector<std::string> algorithm_names();

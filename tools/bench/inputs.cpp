@@ -29,8 +29,7 @@ class Commands {
   /// Adds a row for a command on `file`, whose status and output must be as given.
   void measure(const std::string& name, const std::string& command, const std::string& file, std::string_view words,
                int status, std::string_view says) const {
-    cli::Spawn spawn{.command = {std::filesystem::read_symlink("/proc/self/exe"), command, file, "--device",
-                                 bench_.ctx.device().index},
+    cli::Spawn spawn{.command = {cli::sibling_program("wavecl"), command, file, "--device", bench_.ctx.device().index},
                      .errors = folder_.path() / "output",
                      .output_to_errors = true};
     for (std::string_view word : tooling::split(words, ' ')) {

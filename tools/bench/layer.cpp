@@ -27,7 +27,7 @@ nlohmann::json rows_under(const Bench& bench, const std::string& command, const 
 }
 
 void finish_builds(const std::filesystem::path& caches) {
-  cli::run_process({{std::filesystem::read_symlink("/proc/self/exe"), "cache", "finish"},
+  cli::run_process({{cli::sibling_program("wavecl"), "cache", "finish"},
                     {{"WAVECL_CACHE_DIR", caches / "wavecl"}},
                     "/dev/null",
                     "/dev/null"});

@@ -55,7 +55,9 @@ class Series {
                     {"WAVECL_CACHE_DIR", home / "wavecl"},
                     {"POCL_CACHE_DIR", home / "pocl"},
                     {"CUDA_CACHE_PATH", home / "cuda"}};
-    if (is_adapted) command_.insert(command_.begin(), {self(), "adapt", "--json", "--report", home / "report", "--"});
+    if (is_adapted)
+      command_.insert(command_.begin(),
+                      {cli::sibling_program("wavecl"), "adapt", "--json", "--report", home / "report", "--"});
     // It would add other drivers, and one loader corrupts its heap if the variable is only empty.
     command_.insert(command_.begin(), {"env", "-u", "OCL_ICD_FILENAMES"});
   }
@@ -83,7 +85,7 @@ class Series {
     return std::string(tooling::trim(tooling::read_file(folder_.path() / "errors", SIZE_MAX)));
   }
   void await_builder() const {
-    cli::run_process({{self(), "cache", "finish"}, environment_, "/dev/null", "/dev/null"});
+    cli::run_process({{cli::sibling_program("wavecl"), "cache", "finish"}, environment_, "/dev/null", "/dev/null"});
   }
 
   /// Of the last run: the share of its kernels' time in launches that did not pass through, and what was adapted.
@@ -113,8 +115,6 @@ class Series {
   }
 
  private:
-  static std::string self() { return fs::read_symlink("/proc/self/exe"); }
-
   cli::ScratchFolder folder_;
   std::vector<std::string> command_;
   std::map<std::string, std::string> environment_;

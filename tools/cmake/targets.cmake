@@ -8,10 +8,11 @@ function(wavecl_internal target)
   target_link_libraries(${target} PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endfunction()
 
-# Adds a folder's files. With CMAKE_UNITY_BUILD they compile as one, which saves most of the build's time.
+# Adds a folder's files, but for a main.cpp. With CMAKE_UNITY_BUILD they compile as one, which saves most of the build's time.
 # Joining a target's folders too is quicker from scratch on few cores, and slower after an edit.
 function(wavecl_sources target folder pattern)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/${pattern})
+  list(FILTER sources EXCLUDE REGEX /main.cpp$)
   get_filename_component(group ${folder} NAME)
   if(WAVECL_UNITY_BY_TARGET)
     set(group all)

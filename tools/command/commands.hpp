@@ -14,6 +14,8 @@ namespace wavecl::cli {
 
 using tooling::Array, tooling::Capture;
 
+inline constexpr const char* device_help = "gpu, cpu, nvidia, amd, PLATFORM:DEVICE or part of a name";
+
 struct Options {
   // Any command.
   std::string device;
@@ -64,12 +66,8 @@ struct Options {
   std::optional<std::size_t> registers;
   std::size_t local_bytes = 0;
 
-  // bench, selftest and capture
+  // selftest and capture
   std::vector<std::string> names;
-  std::vector<std::string> sizes;
-  std::vector<std::string> only;
-  std::string chart;
-  std::size_t rounds = 3;
   double limit = 300;
   bool in_process = false;
 
@@ -84,7 +82,6 @@ int cache_command(const Options& options);
 int run_command(const Options& options);
 int tune_command(const Options& options);
 int occupancy_command(const Options& options);
-int bench_command(const Options& options);
 int selftest_command(const Options& options);
 int profile_command(const Options& options);
 int capture_command(const Options& options);

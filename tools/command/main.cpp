@@ -1,10 +1,12 @@
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
-#include <cstdio>
 
 #include <wavecl/error.hpp>
 
 #include "command/builder/builder.hpp"
 #include "command/commands.hpp"
+#include "command/process.hpp"
 
 namespace {
 
@@ -14,8 +16,7 @@ CLI::App* add_command(CLI::App& app, Options& options, const std::string& name, 
                       const std::string& example) {
   CLI::App* command = app.add_subcommand(name, purpose)->footer("Example:\n  " + example);
   command->add_flag("--json", options.json, "Write the result as JSON");
-  if (name != "cache")
-    command->add_option("--device", options.device, "gpu, cpu, nvidia, amd, PLATFORM:DEVICE or part of a name");
+  if (name != "cache") command->add_option("--device", options.device, wavecl::cli::device_help);
   return command;
 }
 
@@ -135,22 +136,8 @@ void add_commands(CLI::App& app, Options& options) {
   occupancy->add_option("--local-bytes", options.local_bytes, "Local memory for each group, beyond the kernel's own")
       ->check(CLI::NonNegativeNumber);
 
-  CLI::App* bench = add_command(app, options, "bench", "Measure the device and WaveCL beside their peers",
-                                "wavecl bench limits scan sort --size '1<<24'");
-  bench->add_option("names", options.names,
-                    "programs, adapt, adapt-odd, under-adapt, layer-cost, layer-memory, processes, comparisons, "
-                    "limits, algorithms or one of "
-                    "them, calls, groups, "
-                    "edges, starts, launches, "
-                    "runtime, predictions, tuner, inputs, all of those, matrix or keyed-matrix");
-  add_repeated(*bench, "--size", options.sizes, "N", "Elements, for the algorithms and the matrix")->delimiter(',');
-  add_repeated(*bench, "--only", options.only, "WORD",
-               "The programs to measure, or the algorithms, types or distributions of a matrix")
-      ->delimiter(',');
-  bench->add_option("--rounds", options.rounds, "How often each of the programs starts from empty caches")
-      ->check(CLI::PositiveNumber)
-      ->capture_default_str();
-  bench->add_option("--chart", options.chart, "Draw the algorithms' results, or the matrix")->type_name("FILE.svg");
+  // The benchmarks are a program of their own, which reads its own arguments.
+  app.add_subcommand("bench", "Measure the device and WaveCL beside their peers");
 
   CLI::App* selftest = add_command(app, options, "selftest", "Check that WaveCL gives right results on a device",
                                    "wavecl selftest --device amd --json > report.json");
@@ -175,16 +162,28 @@ int dispatch(const std::string& command, const Options& options, const std::vect
   using namespace wavecl::cli;
   if (command == "check") return check_command(options, {arguments.begin() + 1, arguments.end()});
   const std::map<std::string, int (*)(const Options&)> commands{
-      {"devices", devices_command},     {"build", build_command},       {"run", run_command},
-      {"tune", tune_command},           {"bench", bench_command},       {"cache", cache_command},
-      {"occupancy", occupancy_command}, {"selftest", selftest_command}, {"profile", profile_command},
-      {"capture", capture_command},     {"adapt", adapt_command}};
+      {"devices", devices_command},   {"build", build_command},     {"run", run_command},
+      {"tune", tune_command},         {"cache", cache_command},     {"occupancy", occupancy_command},
+      {"selftest", selftest_command}, {"profile", profile_command}, {"capture", capture_command},
+      {"adapt", adapt_command}};
   return commands.at(command)(options);
+}
+
+/// `arguments` start with "bench".
+[[noreturn]] void become_benchmarks(std::vector<std::string> arguments) {
+  arguments[0] = wavecl::cli::sibling_program("wavecl-bench");
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  execv(pointers[0], pointers.data());
+  throw wavecl::Error("The benchmarks' program, " + arguments[0] + ", cannot be started. Install WaveCL again.");
 }
 
 int run(std::vector<std::string> arguments) {
   if (!arguments.empty() && arguments[0] == "builder")
     return wavecl::cli::builder_command({arguments.begin() + 1, arguments.end()});
+  if (!arguments.empty() && arguments[0] == "bench") become_benchmarks(arguments);
   CLI::App app{"Runs, checks and tunes OpenCL kernels on any device.", "wavecl"};
   app.footer("Example:\n  wavecl run --help");
   app.set_version_flag("--version", WAVECL_VERSION);
@@ -202,19 +201,9 @@ int run(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  const int status = dispatch(app.get_subcommands()[0]->get_name(), options, arguments);
-  if (std::fflush(stdout) != 0)
-    throw wavecl::Error("The result could not be written. Check where standard output goes.");
-  return status;
+  return dispatch(app.get_subcommands()[0]->get_name(), options, arguments);
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  try {
-    return run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "wavecl: %s\n", error.what());
-    return dynamic_cast<const wavecl::ArgumentError*>(&error) ? 2 : 1;
-  }
-}
+int main(int argc, char** argv) { return wavecl::cli::run_program(run, {argv + 1, argv + argc}); }

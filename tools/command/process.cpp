@@ -179,6 +179,21 @@ std::optional<std::filesystem::path> find_program(const std::vector<std::string>
   return std::nullopt;
 }
 
+int run_program(int (*run)(std::vector<std::string>), std::vector<std::string> arguments) {
+  try {
+    const int status = run(std::move(arguments));
+    if (std::fflush(stdout) != 0) throw Error("The result could not be written. Check where standard output goes.");
+    return status;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "wavecl: %s\n", error.what());
+    return dynamic_cast<const ArgumentError*>(&error) ? 2 : 1;
+  }
+}
+
+std::string sibling_program(std::string_view name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
 std::optional<std::filesystem::path> find_module(const std::string& name) {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();

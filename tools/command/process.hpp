@@ -48,6 +48,12 @@ int end_as(const Ending& ending);
 /// The first of these names that is an executable on the PATH.
 std::optional<std::filesystem::path> find_program(const std::vector<std::string>& names);
 
+/// What `main` does: it reports what `run` throws, and gives the exit status.
+int run_program(int (*run)(std::vector<std::string>), std::vector<std::string> arguments);
+
+/// The path of another of WaveCL's programs, which lies beside this one.
+std::string sibling_program(std::string_view name);
+
 /// An optional module of the command, in lib/wavecl beside it.
 std::optional<std::filesystem::path> find_module(const std::string& name);
 

@@ -1,15 +1,29 @@
+// The program that `wavecl bench` starts.
+
 #include <fmt/format.h>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 
 #include "bench/matrix.hpp"
 #include "command/expression.hpp"
 #include "command/invocation.hpp"
+#include "command/process.hpp"
 #include "command/usage.hpp"
 #include "tooling/text.hpp"
 
 namespace wavecl::cli {
 namespace {
+
+struct BenchOptions {
+  std::string device;
+  bool json = false;
+  std::vector<std::string> names;
+  std::vector<std::string> sizes;
+  std::vector<std::string> only;
+  std::string chart;
+  std::size_t rounds = 3;
+};
 
 /// What `run_apart` asks of a process.
 constexpr std::array hidden_benchmarks{"one-start",           "one-plain-start",           "one-first-sort",
@@ -26,9 +40,7 @@ nlohmann::json row_json(const bench::Row& row) {
   return result;
 }
 
-}  // namespace
-
-int bench_command(const Options& options) {
+int run_benchmarks(const BenchOptions& options) {
   using namespace bench;
   // Inputs come first, since a child process starts with its parent's peak of memory.
   const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{{"inputs", measure_inputs},
@@ -120,4 +132,38 @@ int bench_command(const Options& options) {
   return 0;
 }
 
+int parse_and_run(std::vector<std::string> arguments) {
+  CLI::App app{"Measure the device and WaveCL beside their peers", "wavecl bench"};
+  app.footer("Example:\n  wavecl bench limits scan sort --size '1<<24'");
+  BenchOptions options;
+  app.add_flag("--json", options.json, "Write the result as JSON");
+  app.add_option("--device", options.device, device_help);
+  app.add_option("names", options.names,
+                 "programs, adapt, adapt-odd, under-adapt, layer-cost, layer-memory, processes, comparisons, limits, "
+                 "algorithms or one of them, calls, groups, edges, starts, launches, runtime, predictions, tuner, "
+                 "inputs, all of those, matrix or keyed-matrix");
+  const auto add_list = [&](const char* name, std::vector<std::string>& values, const char* form, const char* purpose) {
+    app.add_option(name, values, purpose)->type_name(form)->allow_extra_args(false)->delimiter(',');
+  };
+  add_list("--size", options.sizes, "N", "Elements, for the algorithms and the matrix");
+  add_list("--only", options.only, "WORD",
+           "The programs to measure, or the algorithms, types or distributions of a matrix");
+  app.add_option("--rounds", options.rounds, "How often each of the programs starts from empty caches")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  app.add_option("--chart", options.chart, "Draw the algorithms' results, or the matrix")->type_name("FILE.svg");
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(std::move(arguments));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return run_benchmarks(options);
+}
+
+}  // namespace
 }  // namespace wavecl::cli
+
+int main(int argc, char** argv) {
+  return wavecl::cli::run_program(wavecl::cli::parse_and_run, {argv + 1, argv + argc});
+}
