@@ -35,7 +35,7 @@ Buffer<T> result_buffer(const Context& ctx) {
 /// The fold of nothing is the start value, or else the operation's identity.
 template <Expressible T, detail::ReduceOption<T>... Rest>
 Event reduce_into(const Context& ctx, const Input<T>& in, const Buffer<T>& result, const Rest&... rest) {
-  return detail::erased::reduce(ctx, detail::input_of(in), detail::input_of(result), detail::options_of(rest...));
+  return detail::erased::reduce(ctx, detail::lend(in), detail::lend(result), detail::options_of(rest...));
 }
 /// As `reduce_into`, and waits for the value.
 template <Expressible T, detail::ReduceOption<T>... Rest>
@@ -48,7 +48,7 @@ T reduce(const Context& ctx, const Input<T>& in, const Rest&... rest) {
 template <Expressible T, detail::ReduceOption<T>... Rest>
 Event reduce_axis(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const std::vector<std::size_t>& shape,
                   std::size_t axis, const Rest&... rest) {
-  return detail::erased::reduce_axis(ctx, detail::input_of(in), detail::input_of(out), shape, axis,
+  return detail::erased::reduce_axis(ctx, detail::lend(in), detail::lend(out), shape, axis,
                                      detail::options_of(rest...));
 }
 
@@ -56,13 +56,13 @@ Event reduce_axis(const Context& ctx, const Input<T>& in, const Buffer<T>& out, 
 template <Ordered T>
 Event argmin_into(const Context& ctx, const Input<T>& in, const Buffer<std::uint64_t>& result,
                   const After& order = {}) {
-  return detail::erased::extremum(ctx, detail::input_of(in), detail::input_of(result), false, order);
+  return detail::erased::extremum(ctx, detail::lend(in), detail::lend(result), false, order);
 }
 /// As `argmin_into`, for the greatest element.
 template <Ordered T>
 Event argmax_into(const Context& ctx, const Input<T>& in, const Buffer<std::uint64_t>& result,
                   const After& order = {}) {
-  return detail::erased::extremum(ctx, detail::input_of(in), detail::input_of(result), true, order);
+  return detail::erased::extremum(ctx, detail::lend(in), detail::lend(result), true, order);
 }
 /// As `argmin_into`, and waits for the position.
 template <Ordered T>
@@ -82,7 +82,7 @@ std::size_t argmax(const Context& ctx, const Input<T>& in, const After& order = 
 /// Writes an input out. `out` may be a buffer that it reads element for element.
 template <Element T>
 Event store(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const After& order = {}) {
-  return detail::erased::store(ctx, detail::input_of(in), detail::input_of(out), order);
+  return detail::erased::store(ctx, detail::lend(in), detail::lend(out), order);
 }
 
 // Where the first optional argument stands apart from the rest, that is so that it can be `{}`.
@@ -91,21 +91,21 @@ Event store(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const 
 template <Element T, Element U, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
 Event transform(const Context& ctx, const Input<T>& in, const Buffer<U>& out, std::string_view expression,
                 const Next& next = {}, const Rest&... rest) {
-  return detail::erased::transform(ctx, std::array{detail::input_of(in)}, detail::input_of(out), expression,
+  return detail::erased::transform(ctx, std::array{detail::lend(in)}, detail::lend(out), expression,
                                    detail::options_of(next, rest...));
 }
 /// `out[i]` is the expression of `a = first[i]` and `b = second[i]`. `out` may be either.
 template <Element A, Element B, Element U, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
 Event transform(const Context& ctx, const Input<A>& first, const Input<B>& second, const Buffer<U>& out,
                 std::string_view expression, const Next& next = {}, const Rest&... rest) {
-  return detail::erased::transform(ctx, std::array{detail::input_of(first), detail::input_of(second)},
-                                   detail::input_of(out), expression, detail::options_of(next, rest...));
+  return detail::erased::transform(ctx, std::array{detail::lend(first), detail::lend(second)}, detail::lend(out),
+                                   expression, detail::options_of(next, rest...));
 }
 
 /// `out` may be `in`.
 template <Element T>
 Event reverse(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const After& order = {}) {
-  return detail::erased::reverse(ctx, detail::input_of(in), detail::input_of(out), order);
+  return detail::erased::reverse(ctx, detail::lend(in), detail::lend(out), order);
 }
 
 /// `out[i]` is the fold of `in[0]` to `in[i]`, and `out` may be `in`. Optional: `sum` (the default), `minimum`,
@@ -113,14 +113,13 @@ Event reverse(const Context& ctx, const Input<T>& in, const Buffer<T>& out, cons
 /// again in each.
 template <Expressible T, detail::SegmentedScanOption... Rest>
 Event inclusive_scan(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Rest&... rest) {
-  return detail::erased::scan(ctx, detail::input_of(in), detail::input_of(out), false, detail::options_of(rest...));
+  return detail::erased::scan(ctx, detail::lend(in), detail::lend(out), false, detail::options_of(rest...));
 }
 /// `out[i]` is the fold of `init` and `in[0]` to `in[i - 1]`. Otherwise as `inclusive_scan`.
 template <Expressible T, detail::SegmentedScanOption... Rest>
 Event exclusive_scan(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::type_identity_t<T> init,
                      const Rest&... rest) {
-  return detail::erased::scan(ctx, detail::input_of(in), detail::input_of(out), true,
-                              detail::options_of(init, rest...));
+  return detail::erased::scan(ctx, detail::lend(in), detail::lend(out), true, detail::options_of(init, rest...));
 }
 
 /// Copies the elements for which the predicate holds to the start of `out`, in order, and returns their number. The
@@ -129,7 +128,7 @@ template <Element T, detail::OptionOf<Binding> Next = After, detail::OptionOf<Bi
 std::size_t copy_if(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::string_view predicate,
                     const Next& next = {}, const Rest&... rest) {
   std::size_t count = 0;
-  detail::erased::select(ctx, detail::input_of(in), detail::input_of(out), {nullptr, &count}, predicate, false,
+  detail::erased::select(ctx, detail::lend(in), detail::lend(out), {nullptr, &count}, predicate, false,
                          detail::options_of(next, rest...));
   return count;
 }
@@ -137,7 +136,7 @@ std::size_t copy_if(const Context& ctx, const Input<T>& in, const Buffer<T>& out
 template <Element T, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
 Event copy_if_into(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
                    std::string_view predicate, const Next& next = {}, const Rest&... rest) {
-  return detail::erased::select(ctx, detail::input_of(in), detail::input_of(out), {&count}, predicate, false,
+  return detail::erased::select(ctx, detail::lend(in), detail::lend(out), {&count}, predicate, false,
                                 detail::options_of(next, rest...));
 }
 
@@ -146,7 +145,7 @@ template <Element T, detail::OptionOf<Unordered, Binding>... Rest>
 std::size_t partition(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::string_view predicate,
                       const Rest&... rest) {
   std::size_t count = 0;
-  detail::erased::select(ctx, detail::input_of(in), detail::input_of(out), {nullptr, &count}, predicate, true,
+  detail::erased::select(ctx, detail::lend(in), detail::lend(out), {nullptr, &count}, predicate, true,
                          detail::options_of(rest...));
   return count;
 }
@@ -154,7 +153,7 @@ std::size_t partition(const Context& ctx, const Input<T>& in, const Buffer<T>& o
 template <Element T, detail::OptionOf<Unordered, Binding>... Rest>
 Event partition_into(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
                      std::string_view predicate, const Rest&... rest) {
-  return detail::erased::select(ctx, detail::input_of(in), detail::input_of(out), {&count}, predicate, true,
+  return detail::erased::select(ctx, detail::lend(in), detail::lend(out), {&count}, predicate, true,
                                 detail::options_of(rest...));
 }
 
@@ -162,20 +161,19 @@ Event partition_into(const Context& ctx, const Input<T>& in, const Buffer<T>& ou
 /// `by_offsets` or `by_length`, to sort each segment apart.
 template <Ordered K, detail::OptionOf<SortOrder, Segments>... Rest>
 Event sort(const Context& ctx, const Buffer<K>& keys, const Rest&... rest) {
-  return detail::erased::sort(ctx, detail::input_of(keys), detail::options_of(rest...));
+  return detail::erased::sort(ctx, detail::lend(keys), detail::options_of(rest...));
 }
 /// As `sort`, and each value moves with its key.
 template <Ordered K, Element V, detail::OptionOf<SortOrder, Segments>... Rest>
 Event sort_by_key(const Context& ctx, const Buffer<K>& keys, const Buffer<V>& values, const Rest&... rest) {
-  return detail::erased::sort_by_key(ctx, detail::input_of(keys), detail::input_of(values),
-                                     detail::options_of(rest...));
+  return detail::erased::sort_by_key(ctx, detail::lend(keys), detail::lend(values), detail::options_of(rest...));
 }
 
 /// Sorts by any comparison, such as `"a < b"`; not stable. For a struct that `WAVECL_STRUCT` has not declared, add its
 /// OpenCL C type, as in `"struct { float key; int id; }"`. A comparison that is no strict order gives some permutation.
 template <Element T, detail::OptionOf<std::string_view, Binding>... Rest>
 Event quicksort(const Context& ctx, const Buffer<T>& keys, std::string_view before, const Rest&... rest) {
-  return detail::erased::quicksort(ctx, detail::input_of(keys), before,
+  return detail::erased::quicksort(ctx, detail::lend(keys), before,
                                    detail::options_of<detail::Meaning::declaration>(rest...));
 }
 
@@ -184,13 +182,13 @@ Event quicksort(const Context& ctx, const Buffer<T>& keys, std::string_view befo
 template <detail::Real T>
 Event sliding_sum(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::size_t window,
                   const After& order = {}) {
-  return detail::erased::sliding(ctx, detail::input_of(in), detail::input_of(out), window, false, order);
+  return detail::erased::sliding(ctx, detail::lend(in), detail::lend(out), window, false, order);
 }
 /// As `sliding_sum`, divided by `window`.
 template <detail::Real T>
 Event sliding_mean(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::size_t window,
                    const After& order = {}) {
-  return detail::erased::sliding(ctx, detail::input_of(in), detail::input_of(out), window, true, order);
+  return detail::erased::sliding(ctx, detail::lend(in), detail::lend(out), window, true, order);
 }
 
 /// Each cell of `out` becomes the weighted sum of the cells of `in` around it; `in` is unchanged.
@@ -198,7 +196,7 @@ Event sliding_mean(const Context& ctx, const Input<T>& in, const Buffer<T>& out,
 template <detail::Real T, detail::OptionOf<std::size_t, Rows>... Rest>
 Event stencil(const Context& ctx, const Input<T>& in, const Buffer<T>& out, Shape shape, const Weights& weights,
               Boundary boundary, const Rest&... rest) {
-  return detail::erased::stencil(ctx, detail::input_of(in), detail::input_of(out), shape, weights, boundary,
+  return detail::erased::stencil(ctx, detail::lend(in), detail::lend(out), shape, weights, boundary,
                                  detail::options_of<detail::Meaning::steps>(rest...));
 }
 

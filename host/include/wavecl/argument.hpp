@@ -70,12 +70,12 @@ class Argument {
 
   template <class T>
   static const detail::StructLayout* layout_in(const T*) {
-    if constexpr (DeclaredStruct<T>) return detail::layout_of<T>().get();
+    if constexpr (DeclaredStruct<T>) return detail::layout_of<T>();
     return nullptr;
   }
   template <DeclaredStruct T>
   static const detail::StructLayout* layout_in(const Buffer<T>*) {
-    return detail::layout_of<T>().get();
+    return detail::layout_of<T>();
   }
 
   template <class T>

@@ -20,6 +20,7 @@ namespace wavecl {
 
 namespace detail {
 class Storage;
+struct Lender;
 /// Tells a host access that it has been copied or moved, and in which thread.
 WAVECL_API void note_custody(const std::shared_ptr<void>& owner) noexcept;
 }  // namespace detail
@@ -157,6 +158,7 @@ class WAVECL_API AnyBuffer {
  private:
   friend class Argument;
   friend struct detail::Internals;
+  friend struct detail::Lender;
   cl_mem create_handle() const;
   /// A copy that does not keep the data alive.
   AnyBuffer borrowed() const {

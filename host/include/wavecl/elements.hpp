@@ -3,11 +3,9 @@
 /// @file
 /// The types that an algorithm's expressions can compute with. docs/expressions.md is the manual.
 
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -92,22 +90,22 @@ struct StructText {
   }
 };
 
-/// A struct's text, and where the host's compiler has put its members.
+/// A struct's text, and where the host's compiler has put its members. The library owns one for each different struct,
+/// and never destroys it.
 struct StructLayout {
   struct Member {
     std::size_t offset;
     std::size_t size;
-    std::shared_ptr<const StructLayout> layout;  ///< If it is a declared struct, or an array of them.
+    const StructLayout* layout;  ///< If it is a declared struct, or an array of them.
   };
   std::string name;
   std::string type;  ///< In OpenCL C.
   std::size_t size = 0;
   std::vector<Member> members{};
-  std::array<std::uint64_t, 2> key{};  ///< Equal only for equal layouts and texts.
 };
 /// Throws `ArgumentError` unless there is a member for each that the text declares, within the struct's size.
-WAVECL_API std::shared_ptr<const StructLayout> make_layout(StructText text, std::size_t size,
-                                                           std::vector<StructLayout::Member> members);
+WAVECL_API const StructLayout* make_layout(StructText text, std::size_t size,
+                                           std::vector<StructLayout::Member> members);
 WAVECL_API std::string declare_struct(const StructLayout& layout);
 
 template <class T, class Visit>
@@ -156,12 +154,10 @@ auto visit_members(const T& object, const Visit& visit) {
 
 /// Null unless `T` is a declared struct.
 template <class T>
-std::shared_ptr<const StructLayout> layout_of() {
+const StructLayout* layout_of() {
   static_assert(!std::is_pointer_v<T>, "A WAVECL_STRUCT cannot hold a pointer. Hold a position instead.");
   if constexpr (DeclaredStruct<T>) {
-    // It is never destroyed, so that the destructors of other statics can still call algorithms. So its users
-    // need not count references.
-    static const auto* const layout = new std::shared_ptr<const StructLayout>([] {
+    static const StructLayout* const layout = [] {
       const T object{};
       const auto address = [](const auto& part) { return reinterpret_cast<std::uintptr_t>(&part); };
       return visit_members(object, [&]<class... M>(const M&... members) {
@@ -169,8 +165,8 @@ std::shared_ptr<const StructLayout> layout_of() {
             T::wavecl_text(), sizeof(T),
             {{address(members) - address(object), sizeof(M), layout_of<std::remove_all_extents_t<M>>()}...});
       });
-    }());
-    return {std::shared_ptr<void>(), layout->get()};
+    }();
+    return layout;
   } else {
     return nullptr;
   }
@@ -180,7 +176,9 @@ std::shared_ptr<const StructLayout> layout_of() {
 struct ElementType {
   Type type;
   bool is_bool = false;
-  std::shared_ptr<const StructLayout> layout{};
+  const StructLayout* layout = nullptr;
+
+  bool operator==(const ElementType&) const = default;
 };
 
 template <class T>

@@ -85,6 +85,7 @@ class Lazy : public Input<T> {
 
  private:
   friend detail::Source detail::input_of<T>(const Input<T>& input);
+  friend struct detail::Lender;
 
   detail::Source source_;
 };
@@ -96,6 +97,26 @@ detail::Source detail::input_of(const Input<T>& input) {
   const auto& buffer = static_cast<const Buffer<T>&>(input);
   return {element_of<T>(), buffer.size(), buffer};
 }
+
+struct detail::Lender {
+  template <Element T>
+  static Source lend(const Input<T>& input) {
+    if (input.is_lazy()) {
+      const Source& own = static_cast<const Lazy<T>&>(input).source_;
+      return {own.element, own.size, own.buffer.borrowed(), {std::shared_ptr<void>(), own.formula.get()}};
+    }
+    const auto& buffer = static_cast<const Buffer<T>&>(input);
+    return {element_of<T>(), buffer.size_bytes() / sizeof(T), buffer.borrowed()};
+  }
+};
+
+namespace detail {
+/// As `input_of`, for the length of one call, in which the caller keeps the input alive. It counts no references.
+template <Element T>
+Source lend(const Input<T>& input) {
+  return Lender::lend(input);
+}
+}  // namespace detail
 /// @endcond
 
 /// Names a number, a vector or a struct, which reaches the kernel as an argument.

@@ -18,7 +18,7 @@ concept BinOption = ReduceOption<T, Start> || std::same_as<T, Reproducible>;
 template <Expressible T, detail::ReduceOption<T>... Rest>
 Event reduce_segments(const Context& ctx, const Input<T>& in, const Segments& segments, const Buffer<T>& out,
                       const Rest&... rest) {
-  return detail::erased::reduce_segments(ctx, detail::input_of(in), segments, detail::input_of(out),
+  return detail::erased::reduce_segments(ctx, detail::lend(in), segments, detail::lend(out),
                                          detail::options_of(rest...));
 }
 
@@ -29,17 +29,16 @@ template <detail::Comparable K, Expressible T, detail::ReduceOption<T>... Rest>
 std::size_t reduce_by_key(const Context& ctx, const Input<K>& keys, const Input<T>& values, const Buffer<K>& out_keys,
                           const Buffer<T>& out, const Rest&... rest) {
   std::size_t count = 0;
-  detail::erased::reduce_by_key(ctx, detail::input_of(keys), detail::input_of(values), detail::input_of(out_keys),
-                                detail::input_of(out), {nullptr, &count}, detail::options_of(rest...));
+  detail::erased::reduce_by_key(ctx, detail::lend(keys), detail::lend(values), detail::lend(out_keys),
+                                detail::lend(out), {nullptr, &count}, detail::options_of(rest...));
   return count;
 }
 /// As `reduce_by_key`, leaving the number in `count[0]`. The outputs must be as long as the inputs.
 template <detail::Comparable K, Expressible T, detail::ReduceOption<T>... Rest>
 Event reduce_by_key_into(const Context& ctx, const Input<K>& keys, const Input<T>& values, const Buffer<K>& out_keys,
                          const Buffer<T>& out, const Buffer<std::uint64_t>& count, const Rest&... rest) {
-  return detail::erased::reduce_by_key(ctx, detail::input_of(keys), detail::input_of(values),
-                                       detail::input_of(out_keys), detail::input_of(out), {&count},
-                                       detail::options_of(rest...));
+  return detail::erased::reduce_by_key(ctx, detail::lend(keys), detail::lend(values), detail::lend(out_keys),
+                                       detail::lend(out), {&count}, detail::options_of(rest...));
 }
 
 /// As `copy_if`, keeping each element that differs from the one before it. Optional: an expression that says whether
@@ -47,22 +46,20 @@ Event reduce_by_key_into(const Context& ctx, const Input<K>& keys, const Input<T
 template <Expressible T, detail::OptionOf<std::string_view, Binding>... Rest>
 std::size_t unique(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Rest&... rest) {
   std::size_t count = 0;
-  detail::erased::unique(ctx, detail::input_of(in), detail::input_of(out), {nullptr, &count},
-                         detail::options_of(rest...));
+  detail::erased::unique(ctx, detail::lend(in), detail::lend(out), {nullptr, &count}, detail::options_of(rest...));
   return count;
 }
 /// As `unique`, leaving the number in `count[0]`. `out` must be as long as `in`.
 template <Expressible T, detail::OptionOf<std::string_view, Binding>... Rest>
 Event unique_into(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Buffer<std::uint64_t>& count,
                   const Rest&... rest) {
-  return detail::erased::unique(ctx, detail::input_of(in), detail::input_of(out), {&count},
-                                detail::options_of(rest...));
+  return detail::erased::unique(ctx, detail::lend(in), detail::lend(out), {&count}, detail::options_of(rest...));
 }
 
 /// `counts[b]` becomes how often `b` occurs in `bins`. Bins outside `counts` are dropped.
 template <detail::Index B, detail::Index C>
 Event histogram(const Context& ctx, const Input<B>& bins, const Buffer<C>& counts, const After& order = {}) {
-  return detail::erased::histogram(ctx, detail::input_of(bins), detail::input_of(counts), order);
+  return detail::erased::histogram(ctx, detail::lend(bins), detail::lend(counts), order);
 }
 
 /// `out[b]` becomes the fold of the values whose bin is `b`. Bins may come in any order, and those outside `out` are
@@ -70,7 +67,7 @@ Event histogram(const Context& ctx, const Input<B>& bins, const Buffer<C>& count
 template <detail::Index B, Expressible T, detail::BinOption<T>... Rest>
 Event reduce_by_index(const Context& ctx, const Input<B>& bins, const Input<T>& values, const Buffer<T>& out,
                       const Rest&... rest) {
-  return detail::erased::reduce_by_index(ctx, detail::input_of(bins), detail::input_of(values), detail::input_of(out),
+  return detail::erased::reduce_by_index(ctx, detail::lend(bins), detail::lend(values), detail::lend(out),
                                          detail::options_of(rest...));
 }
 
@@ -78,7 +75,7 @@ Event reduce_by_index(const Context& ctx, const Input<B>& bins, const Input<T>& 
 template <Element T, detail::Index P>
 Event scatter(const Context& ctx, const Input<T>& in, const Input<P>& positions, const Buffer<T>& out,
               const After& order = {}) {
-  return detail::erased::scatter(ctx, detail::input_of(in), detail::input_of(positions), detail::input_of(out), order);
+  return detail::erased::scatter(ctx, detail::lend(in), detail::lend(positions), detail::lend(out), order);
 }
 
 }  // namespace wavecl

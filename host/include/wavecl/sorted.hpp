@@ -20,22 +20,22 @@ concept OrderOption = OptionOf<T, SortOrder, std::string_view, Binding>;
 template <Expressible T, detail::Index P, detail::OrderOption... Rest>
 Event lower_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
                   const Rest&... rest) {
-  return detail::erased::search(ctx, detail::input_of(sorted), detail::input_of(queries), detail::input_of(positions),
-                                false, detail::options_of(rest...));
+  return detail::erased::search(ctx, detail::lend(sorted), detail::lend(queries), detail::lend(positions), false,
+                                detail::options_of(rest...));
 }
 /// As `lower_bound`, counting those that are equal to it too.
 template <Expressible T, detail::Index P, detail::OrderOption... Rest>
 Event upper_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
                   const Rest&... rest) {
-  return detail::erased::search(ctx, detail::input_of(sorted), detail::input_of(queries), detail::input_of(positions),
-                                true, detail::options_of(rest...));
+  return detail::erased::search(ctx, detail::lend(sorted), detail::lend(queries), detail::lend(positions), true,
+                                detail::options_of(rest...));
 }
 
 /// All the elements of both inputs, sorted. Among equals, those of `first` come first.
 template <Expressible T, detail::OrderOption... Rest>
 Event merge(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
             const Rest&... rest) {
-  return detail::erased::merge(ctx, detail::input_of(first), detail::input_of(second), detail::input_of(out), nullptr,
+  return detail::erased::merge(ctx, detail::lend(first), detail::lend(second), detail::lend(out), nullptr,
                                detail::options_of(rest...));
 }
 /// As `merge`, and each value moves with its key.
@@ -43,10 +43,9 @@ template <Expressible K, Element V, detail::OrderOption... Rest>
 Event merge_by_key(const Context& ctx, const Input<K>& first_keys, const Input<K>& second_keys,
                    const Input<V>& first_values, const Input<V>& second_values, const Buffer<K>& out_keys,
                    const Buffer<V>& out_values, const Rest&... rest) {
-  const detail::MergedValues values{detail::input_of(first_values), detail::input_of(second_values),
-                                    detail::input_of(out_values)};
-  return detail::erased::merge(ctx, detail::input_of(first_keys), detail::input_of(second_keys),
-                               detail::input_of(out_keys), &values, detail::options_of(rest...));
+  const detail::MergedValues values{detail::lend(first_values), detail::lend(second_values), detail::lend(out_values)};
+  return detail::erased::merge(ctx, detail::lend(first_keys), detail::lend(second_keys), detail::lend(out_keys),
+                               &values, detail::options_of(rest...));
 }
 
 // The set operations treat repeated elements as the standard library's do. Each returns the length of its result, and
@@ -58,17 +57,16 @@ template <Expressible T, detail::OrderOption... Rest>
 std::size_t set_union(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                       const Rest&... rest) {
   std::size_t count = 0;
-  detail::erased::combine_sets(ctx, detail::SetOperation::set_union, detail::input_of(first), detail::input_of(second),
-                               detail::input_of(out), {nullptr, &count}, detail::options_of(rest...));
+  detail::erased::combine_sets(ctx, detail::SetOperation::set_union, detail::lend(first), detail::lend(second),
+                               detail::lend(out), {nullptr, &count}, detail::options_of(rest...));
   return count;
 }
 /// As `set_union`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_union_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                      const Buffer<std::uint64_t>& count, const Rest&... rest) {
-  return detail::erased::combine_sets(ctx, detail::SetOperation::set_union, detail::input_of(first),
-                                      detail::input_of(second), detail::input_of(out), {&count},
-                                      detail::options_of(rest...));
+  return detail::erased::combine_sets(ctx, detail::SetOperation::set_union, detail::lend(first), detail::lend(second),
+                                      detail::lend(out), {&count}, detail::options_of(rest...));
 }
 
 /// The elements of `first` that are in `second`. The longest result is as long as the shorter input.
@@ -76,18 +74,16 @@ template <Expressible T, detail::OrderOption... Rest>
 std::size_t set_intersection(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                              const Rest&... rest) {
   std::size_t count = 0;
-  detail::erased::combine_sets(ctx, detail::SetOperation::set_intersection, detail::input_of(first),
-                               detail::input_of(second), detail::input_of(out), {nullptr, &count},
-                               detail::options_of(rest...));
+  detail::erased::combine_sets(ctx, detail::SetOperation::set_intersection, detail::lend(first), detail::lend(second),
+                               detail::lend(out), {nullptr, &count}, detail::options_of(rest...));
   return count;
 }
 /// As `set_intersection`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_intersection_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                             const Buffer<std::uint64_t>& count, const Rest&... rest) {
-  return detail::erased::combine_sets(ctx, detail::SetOperation::set_intersection, detail::input_of(first),
-                                      detail::input_of(second), detail::input_of(out), {&count},
-                                      detail::options_of(rest...));
+  return detail::erased::combine_sets(ctx, detail::SetOperation::set_intersection, detail::lend(first),
+                                      detail::lend(second), detail::lend(out), {&count}, detail::options_of(rest...));
 }
 
 /// The elements of `first` that are not in `second`. The longest result is as long as `first`.
@@ -95,18 +91,16 @@ template <Expressible T, detail::OrderOption... Rest>
 std::size_t set_difference(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                            const Rest&... rest) {
   std::size_t count = 0;
-  detail::erased::combine_sets(ctx, detail::SetOperation::set_difference, detail::input_of(first),
-                               detail::input_of(second), detail::input_of(out), {nullptr, &count},
-                               detail::options_of(rest...));
+  detail::erased::combine_sets(ctx, detail::SetOperation::set_difference, detail::lend(first), detail::lend(second),
+                               detail::lend(out), {nullptr, &count}, detail::options_of(rest...));
   return count;
 }
 /// As `set_difference`, leaving the length in `count[0]`. `out` must hold the longest result.
 template <Expressible T, detail::OrderOption... Rest>
 Event set_difference_into(const Context& ctx, const Input<T>& first, const Input<T>& second, const Buffer<T>& out,
                           const Buffer<std::uint64_t>& count, const Rest&... rest) {
-  return detail::erased::combine_sets(ctx, detail::SetOperation::set_difference, detail::input_of(first),
-                                      detail::input_of(second), detail::input_of(out), {&count},
-                                      detail::options_of(rest...));
+  return detail::erased::combine_sets(ctx, detail::SetOperation::set_difference, detail::lend(first),
+                                      detail::lend(second), detail::lend(out), {&count}, detail::options_of(rest...));
 }
 
 /// The `k` greatest elements of any input and their positions: the first `k` of a stable descending sort. Optional:
@@ -114,7 +108,7 @@ Event set_difference_into(const Context& ctx, const Input<T>& first, const Input
 template <Ordered T, detail::Index P, detail::OptionOf<SortOrder>... Rest>
 Event top_k(const Context& ctx, const Input<T>& in, std::size_t k, const Buffer<T>& values, const Buffer<P>& positions,
             const Rest&... rest) {
-  return detail::erased::top_k(ctx, detail::input_of(in), k, detail::input_of(values), detail::input_of(positions),
+  return detail::erased::top_k(ctx, detail::lend(in), k, detail::lend(values), detail::lend(positions),
                                detail::options_of(rest...));
 }
 

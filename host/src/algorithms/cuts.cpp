@@ -80,7 +80,7 @@ Event Cuts::check_anew(const Context& ctx, const Strategy& strategy, const After
 Event Cuts::check(const Context& ctx, const Strategy& strategy, const After& order) const {
   if (!port_->is_pointer()) return check_anew(ctx, strategy, order);
   // A check holds the launches on the host until it has ended, so a buffer that has not changed gets no other.
-  const AnyBuffer& offsets = port_->main_buffer();
+  const AnyBuffer offsets = port_->main_buffer();
   Storage& storage = *Internals::storage(offsets);
   Engine& engine = memory_of(ctx).engine();
   Storage::Check wanted;

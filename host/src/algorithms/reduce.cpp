@@ -16,7 +16,7 @@ Event fold_into(const Context& ctx, std::string_view call, const Source& in, con
                 const After& order, bool finds_least) {
   const Port input = Port::input(call, in);
   const ElementType& element = input.element();
-  const AnyBuffer& target = out.main_buffer();
+  const AnyBuffer target = out.main_buffer();
   operation.check_overlap(call, target, false);
   // Two launches keep the result apart from an input that it overlaps.
   const bool overlaps = input.overlaps(target);

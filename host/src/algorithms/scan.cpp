@@ -15,8 +15,9 @@ const Descriptor& scan_algorithm() {
 void add_vector_operation(Recipe& recipe, const Options& options) {
   const ElementType& element = recipe.types.front().element;
   if (options.expression || !element.type.is_number()) return;
-  recipe.defines.emplace_back(
-      "COMBINE_16", operation_text(operation_of(options), {vector_type(element.type.scalar, 16), element.is_bool}));
+  const Operation operation = element.is_bool && operation_of(options) == sum ? maximum : operation_of(options);
+  recipe.defines.emplace_back("COMBINE_16",
+                              built_in_shape(operation, {vector_type(element.type.scalar, 16)}).expression);
 }
 
 Event scan_from(const Context& ctx, const Source& in, const Source& out, bool exclusive,

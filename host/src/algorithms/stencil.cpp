@@ -87,8 +87,8 @@ std::size_t StencilPass::ring_pitch() const { return round_up(shape_.width, 16) 
 bool StencilPass::has_aligned_rows(const Port& port) const {
   return shape_.width % 4 == 0 && std::ranges::all_of(port.fields(), [&](const Port::Field& field) {
            if (field.kind == Port::Field::Kind::value || field.kind == Port::Field::Kind::table) return true;
-           return Internals::offset(field.buffer) % 16 == 0 &&
-                  (!ctx_.profile().shares_host_memory || starts_aligned(*Internals::storage(field.buffer)));
+           return field.view.bytes.begin % 16 == 0 &&
+                  (!ctx_.profile().shares_host_memory || starts_aligned(*field.view.storage));
          });
 }
 

@@ -86,8 +86,11 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
   // So it aborts after a launch that starts beside a narrower one, or beside one that has no offset. Taking the
   // binary of a kernel that requires a group counts as such a launch.
   quirks.shapes_collide = vendor == "pocl" && major_version < 6;
-  // Later ones put barriers of their own into loops that they find to be uniform. Under a condition, PoCL 7.1 then runs
-  // some code twice, or for ever. It also mistakes jammed code that has barriers of its own.
+  // Where those cannot generate a kernel's code they abort, and they notice no fault. So a launch's event tells only
+  // its end.
+  quirks.reruns_never_fail = is_pocl_cpu && major_version < 6;
+  // Later versions put barriers of their own into loops that they find to be uniform. Under a condition, PoCL 7.1 then
+  // runs some code twice, or for ever. It also mistakes jammed code that has barriers of its own.
   quirks.adds_barriers = is_pocl_cpu && major_version > 3;
   // Its compiler uses none of its threads, so it still works in a child of fork().
   quirks.compiles_in_forks = is_pocl_cpu;
@@ -142,6 +145,7 @@ void emulate_card(DeviceModel& model, std::string_view card) {
   apply_card_limits(profile);
   const Quirks card_quirks = quirks_of(profile, true);
   model.quirks.failures_spread = card_quirks.failures_spread;
+  model.quirks.reruns_never_fail = card_quirks.reruns_never_fail;
   model.quirks.releases_wait = card_quirks.releases_wait;
   model.quirks.connections_are_dear = card_quirks.connections_are_dear;
   model.quirks.local_reserve = card_quirks.local_reserve;

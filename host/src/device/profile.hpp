@@ -30,6 +30,7 @@ struct Quirks {
   bool kernel_limit_is_low = false;
   bool logs_registers = false;
   bool failures_spread = false;
+  bool reruns_never_fail = false;
   bool launches_are_slow = false;
   bool writes_host_memory = false;
   bool views_nest = false;

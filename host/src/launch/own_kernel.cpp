@@ -36,9 +36,9 @@ Event OwnKernel::submit(OwnLaunch& launch, std::size_t groups, const After& even
   if (launch.size() != slots_.size()) refuse_arguments();
   const auto is_plain = [&](const OwnLaunch::MemoryArgument& memory) {
     // Only the memory that WaveCL has allocated is sure to be aligned for vectors.
-    return memory.passed.begin == 0 &&
-           (memory.storage->kind == Storage::Kind::owned ||
-            (memory.storage->kind != Storage::Kind::untracked && info_->parameters[memory.slot].type.width == 1));
+    return memory.passed.begin == 0 && (memory.touched.storage->kind == Storage::Kind::owned ||
+                                        (memory.touched.storage->kind != Storage::Kind::untracked &&
+                                         info_->parameters[memory.slot].type.width == 1));
   };
   if (groups == 0 || groups > most_groups_ || !std::ranges::all_of(launch.memory_, is_plain))
     return submit_as_callers(launch, groups, events, options);
@@ -48,8 +48,8 @@ Event OwnKernel::submit(OwnLaunch& launch, std::size_t groups, const After& even
   dispatch.groups = groups;
   Submission submission(*launcher_->memory_, info_->name, CommandKind::kernel, device_, events);
   options.apply(submission, dispatch);
-  for (const auto& [slot, storage, passed, touched, access] : launch.memory_) {
-    const DeviceMemory& memory = submission.use(*storage, touched, access).memory;
+  for (const auto& [slot, touched, passed, access] : launch.memory_) {
+    const DeviceMemory& memory = submission.use(*touched.storage, touched.bytes, access).memory;
     dispatch.bound[slot] = bound_word(std::bit_cast<std::uint64_t>(memory.handle.get()), memory.serial);
   }
   submission.request.routine = prepared_->has_run.load(std::memory_order_relaxed);
@@ -65,12 +65,10 @@ Event OwnKernel::submit_as_callers(const OwnLaunch& launch, std::size_t groups, 
     const Argument::Bytes value{info_->parameters[arguments.size()].type, {bytes, bound.size}};
     arguments.push_back(slots_[arguments.size()].is_memory ? Argument(nullptr) : Argument(value));
   }
-  for (const auto& [slot, storage, passed, touched, access] : launch.memory_) {
-    const std::shared_ptr<Storage> borrowed(std::shared_ptr<void>(), storage);
-    const auto bytes_of = [&](Interval bytes) {
-      return Internals::buffer(borrowed, bytes.begin, bytes.end - bytes.begin);
-    };
-    arguments[slot] = Internals::argument(bytes_of(passed), access, bytes_of(touched));
+  for (const auto& [slot, touched, passed, access] : launch.memory_) {
+    ViewRef whole = touched;
+    whole.bytes = passed;
+    arguments[slot] = Internals::argument(whole.buffer(), access, touched.buffer());
   }
   return launcher_->launch(kernel_, device_, Range::groups(groups), arguments, events, {.own = options});
 }

@@ -4,13 +4,27 @@
 // kernel's slots. They are placed and issued like any command.
 
 #include <concepts>
-#include <cstring>
 
 #include "launch/launcher.hpp"
 
 namespace wavecl::detail {
 
 class OwnLaunch;
+
+/// Some bytes of a buffer that outlives it. Copying one counts no references.
+struct ViewRef {
+  ViewRef() = default;
+  ViewRef(const AnyBuffer& view) : storage(Internals::storage(view)), bytes(interval_of(view)) {}
+
+  bool empty() const { return bytes.begin == bytes.end; }
+  /// Untyped, and borrowed like this.
+  AnyBuffer buffer() const {
+    return Internals::buffer({std::shared_ptr<void>(), storage}, bytes.begin, bytes.end - bytes.begin);
+  }
+
+  Storage* storage = nullptr;
+  Interval bytes{};
+};
 
 /// One of WaveCL's own kernels, which requires its group, prepared for any number of those. Any thread may use it.
 class OwnKernel {
@@ -65,37 +79,36 @@ class OwnLaunch {
     }
     dispatch_.bound.push_back(bind_number(kernel_->signature(), size(), number));
   }
-  /// A value as the device lays it out.
-  void add_value(std::string_view bytes) {
+  /// A value as the device lays it out. It is in `word` if that is long enough, and otherwise at that address.
+  void add_value(std::size_t size, std::uint64_t word) {
     const OwnKernel::ArgumentSlot* slot = next_slot(false);
     if (!slot) return;
-    if (bytes.size() != slot->size) kernel_->refuse_arguments();
-    Bound& bound = dispatch_.bound.push_back({Bound::Form::word, bytes.size()});
-    if (bytes.size() <= sizeof bound.word) {
-      std::memcpy(&bound.word, bytes.data(), bytes.size());
-    } else {
-      bound = {Bound::Form::bytes, bytes.size(), std::bit_cast<std::uint64_t>(bytes.data())};
-    }
+    if (size != slot->size) kernel_->refuse_arguments();
+    dispatch_.bound.push_back({size <= sizeof word ? Bound::Form::word : Bound::Form::bytes, size, word});
   }
-  /// The kernel gets a pointer `before` bytes in front of the view, and touches only `touched`, a part of the view. If
-  /// that is empty, the pointer is null.
-  void add_memory(const AnyBuffer& view, Access access, std::size_t before, const AnyBuffer& touched) {
+  void add_value(std::string_view bytes) { add_value(bytes.size(), word_for(bytes)); }
+  /// What `add_value` takes for these bytes.
+  static std::uint64_t word_for(std::string_view bytes) {
+    if (bytes.size() > sizeof(std::uint64_t)) return std::bit_cast<std::uint64_t>(bytes.data());
+    std::uint64_t word = 0;
+    for (std::size_t i = bytes.size(); i-- > 0;) word = word << 8 | static_cast<unsigned char>(bytes[i]);
+    return word;
+  }
+  /// The kernel gets a pointer to the `passed` bytes, and touches only those of `touched`. If there are none, the
+  /// pointer is null.
+  void add_memory(const ViewRef& touched, Access access, Interval passed) {
     if (!next_slot(true)) return;
-    if (!touched.empty()) {
-      const Interval passed{Internals::offset(view) - before, interval_of(view).end};
-      memory_.push_back({size(), Internals::storage(view), passed, interval_of(touched), access});
-    }
+    if (!touched.empty()) memory_.push_back({size(), touched, passed, access});
     dispatch_.bound.push_back(bound_word(0));
   }
-  void add_memory(const AnyBuffer& view, Access access) { add_memory(view, access, 0, view); }
+  void add_memory(const ViewRef& view, Access access) { add_memory(view, access, view.bytes); }
 
  private:
   friend class OwnKernel;
   struct MemoryArgument {
     std::size_t slot;
-    Storage* storage;
+    ViewRef touched;
     Interval passed;
-    Interval touched;
     Access access;
   };
 

@@ -109,11 +109,15 @@ void ReachCheck::refuse(const Witness& witness, bool is_write, const AnyBuffer& 
 
 Interval ReachCheck::check(std::size_t parameter, const AnyBuffer& view, std::span<const Bound> arguments) const {
   Pointer& pointer = pointers_[parameter];
-  if (pointer.accesses.empty()) return interval_of(view);
+  if (pointer.accesses.empty() || view.size_bytes() >= pointer.enough.load(std::memory_order_relaxed))
+    return interval_of(view);
   const std::lock_guard lock(mutex_);
   Reach& reach = reach_of(pointer, arguments);
   const ByteRange own{0, static_cast<double>(view.size_bytes())};
-  if (holds(own, reach.any)) return interval_of(view);
+  if (holds(own, reach.any)) {
+    if (pointer.integers.empty()) pointer.enough = view.size_bytes();
+    return interval_of(view);
+  }
 
   const Storage* storage = view.empty() ? nullptr : Internals::storage(view);
   const auto offset = static_cast<double>(Internals::offset(view));

@@ -35,6 +35,8 @@ class ReachCheck {
     std::vector<std::size_t> integers;  ///< The parameters that those depend on.
     std::vector<Reach> recent;
     std::size_t oldest = 0;
+    /// With no such parameters: the fewest bytes that have been found to hold all its accesses. It needs no lock.
+    std::atomic<std::size_t> enough{SIZE_MAX};
   };
 
   Reach& reach_of(Pointer& pointer, std::span<const Bound> arguments) const;

@@ -17,7 +17,7 @@ void StructCheck::compare(std::size_t parameter, const StructLayout& given) {
         "{}: a {} was passed, but {}. Give both the same members, as wavecl::declaration_of<{}>() does for a source.",
         subject(kernel_, parameter), given.name, mismatch, given.name));
   }
-  accepted_[parameter].store(given.key[0], std::memory_order_relaxed);
+  accepted_[parameter].store(&given, std::memory_order_relaxed);
 }
 
 }  // namespace wavecl::detail

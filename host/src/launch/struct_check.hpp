@@ -16,14 +16,14 @@ class StructCheck {
 
   /// Throws `ArgumentError`, naming the first member that differs.
   void check(std::size_t parameter, const StructLayout& given) {
-    if (accepted_[parameter].load(std::memory_order_relaxed) != given.key[0]) compare(parameter, given);
+    if (accepted_[parameter].load(std::memory_order_relaxed) != &given) compare(parameter, given);
   }
 
  private:
   void compare(std::size_t parameter, const StructLayout& given);
 
   const KernelInfo& kernel_;
-  std::vector<std::atomic<std::uint64_t>> accepted_;  ///< For each parameter, half of a layout's key.
+  std::vector<std::atomic<const StructLayout*>> accepted_;
 };
 
 }  // namespace wavecl::detail

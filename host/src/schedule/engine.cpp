@@ -36,6 +36,16 @@ bool is_drivers(const std::exception_ptr& error) {
   }
 }
 
+/// Whether a command that nobody is known to wait for gets an event all the same.
+bool needs_own_event(const Quirks& quirks, const Request& request, const Queue& queue) {
+  if (quirks.failures_spread) return false;
+  // An event is a tenth of a launch. In a long run a few are enough, and a wait then includes few later launches.
+  constexpr std::uint64_t long_run = 64;
+  constexpr std::uint64_t between_events = 16;
+  return !quirks.reruns_never_fail || !request.routine || queue.submitted - queue.rested_at < long_run ||
+         queue.submitted % between_events == 0;
+}
+
 }  // namespace
 
 Engine::Callback::Callback(const Engine* engine) : outer_(std::exchange(calling_engine, engine)) {}
@@ -122,7 +132,7 @@ bool Engine::gather(std::span<const Event> events, Tracker* tracker) {
 }
 
 CommandPtr Engine::submit(Request& request, std::span<const Event> events, Tracker* tracker) {
-  auto command = std::make_shared<Command>();
+  auto command = std::make_shared_for_overwrite<Command>();
   if (request.gate) command->gate = *request.gate;
   Placement placement;
   Lock lock(*this);
@@ -200,7 +210,8 @@ std::exception_ptr Engine::issue(Lock& lock, const CommandPtr& command, const Re
     }
     ShortList<cl_event, 6> waits;
     for (const auto& each : kept) waits.push_back(each->last.get());
-    if (placement.marked || profiling_ || !target.quirks.failures_spread) events = std::make_shared<DriverEvents>();
+    if (placement.marked || profiling_ || needs_own_event(target.quirks, request, queue))
+      events = std::make_shared<DriverEvents>();
     if (profiling_) command->started = Clock::now();
     request.work->enqueue({queue.handle.get(), static_cast<cl_uint>(waits.size()),
                            waits.empty() ? nullptr : waits.begin(), events ? events->last.out() : nullptr,

@@ -34,6 +34,7 @@ bool Queue::has_enough() const {
 }
 
 void Scheduler::rested(Queue& queue) {
+  queue.rested_at = queue.submitted;
   note_if_resting(queue);
   independent_ = run_left_ = 0;
 }

@@ -68,6 +68,7 @@ struct Queue {
   std::exception_ptr failure;
   bool failure_reported = false;
   std::uint64_t last_used = 0;
+  std::uint64_t rested_at = 0;     ///< How many commands it had when it was last waited for.
   std::uint64_t last_lengthy = 0;  ///< The last command that is not `Request::brief`.
   unsigned marks_owed = 0;         ///< The next commands get events, since others may wait for them.
   float load = 0;                  ///< Since the last milestone.

@@ -39,8 +39,6 @@ struct Internals {
   static AnyBuffer beside(const AnyBuffer& view, std::size_t begin, std::size_t end) {
     return buffer(view.storage_, begin, end - begin);
   }
-  /// A copy that does not keep the data alive.
-  static AnyBuffer borrowed(const AnyBuffer& buffer) { return buffer.borrowed(); }
 
   /// As `Accessed` gives, with an access that is known only at run time.
   static Argument argument(const AnyBuffer& buffer, Access access, const AnyBuffer& part) {

@@ -20,12 +20,16 @@ class ShortList {
     take(other);
     return *this;
   }
-  ~ShortList() { release(); }
+  ~ShortList() {
+    std::destroy(begin(), end());
+    if (items_ != own_) std::allocator<T>().deallocate(items_, capacity_);
+  }
 
   /// The arguments may not refer to the list's own items.
   template <class... Args>
-  T& emplace_back(Args&&... args) {
-    if (size_ == capacity_) grow();
+  [[gnu::always_inline]] T& emplace_back(Args&&... args) {
+    if (size_ == capacity_) [[unlikely]]
+      grow();
     T* item = std::construct_at(items_ + size_, std::forward<Args>(args)...);
     ++size_;
     return *item;
@@ -46,7 +50,7 @@ class ShortList {
   T& operator[](std::size_t index) const { return items_[index]; }
 
  private:
-  void grow() {
+  [[gnu::noinline]] void grow() {
     const std::size_t size = size_;
     const std::size_t capacity = 2 * capacity_;
     T* larger = std::allocator<T>().allocate(capacity);

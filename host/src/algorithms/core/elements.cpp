@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "compiler/preprocess/lexer.hpp"
@@ -34,8 +36,8 @@ namespace {
 
 std::size_t word_bytes(std::size_t size) { return std::size_t{1} << std::countr_zero(size | 4); }
 
-void declare_once(const StructLayout& layout, std::set<Fingerprint>& declared, std::string& text) {
-  if (!declared.insert(layout.key).second) return;
+void declare_once(const StructLayout& layout, std::set<const StructLayout*>& declared, std::string& text) {
+  if (!declared.insert(&layout).second) return;
   for (const StructLayout::Member& member : layout.members) {
     if (member.layout) declare_once(*member.layout, declared, text);
   }
@@ -51,10 +53,21 @@ bool mentions(const StructLayout& layout, Scalar scalar) {
                              [=](const auto& member) { return member.layout && mentions(*member.layout, scalar); });
 }
 
+/// Equal layouts get the same address.
+const StructLayout* intern_layout(StructLayout layout) {
+  std::string key = fmt::format("{} {} {}", layout.name, layout.type, layout.size);
+  for (const StructLayout::Member& member : layout.members)
+    key += fmt::format(" {} {} {}", member.offset, member.size, fmt::ptr(member.layout));
+  // They are never destroyed, so that the destructors of other statics can still call algorithms.
+  static auto* const mutex = new std::mutex;
+  static auto* const layouts = new std::map<std::string, StructLayout>;
+  const std::lock_guard lock(*mutex);
+  return &layouts->try_emplace(std::move(key), std::move(layout)).first->second;
+}
+
 }  // namespace
 
-std::shared_ptr<const StructLayout> make_layout(StructText text, std::size_t size,
-                                                std::vector<StructLayout::Member> members) {
+const StructLayout* make_layout(StructText text, std::size_t size, std::vector<StructLayout::Member> members) {
   StructLayout layout{std::string(text.name), fmt::format("struct {{ {} }}", text.members), size, std::move(members)};
   if (!is_identifier(layout.name))
     throw ArgumentError(fmt::format("The struct '{}' needs an identifier for its name. Rename it.", layout.name));
@@ -67,22 +80,15 @@ std::shared_ptr<const StructLayout> make_layout(StructText text, std::size_t siz
         "The layout of {} does not agree with `{}`. Give each member an offset and a size, within the {} bytes.",
         layout.name, layout.type, size));
   }
-  std::string all = fmt::format("{} {} {}", layout.name, layout.type, size);
-  for (const StructLayout::Member& member : layout.members)
-    all += fmt::format(" {} {} {}", member.offset, member.size,
-                       fmt::join(member.layout ? member.layout->key : Fingerprint{}, " "));
-  layout.key = fingerprint_of(all);
-  return std::make_shared<const StructLayout>(std::move(layout));
+  return intern_layout(std::move(layout));
 }
 
 ElementType spelled_struct(std::string_view type, std::size_t size) {
-  return {words_of_size(size).type, false,
-          std::make_shared<const StructLayout>(
-              StructLayout{"T", std::string(type), size, {}, fingerprint_of(fmt::format("{} {}", size, type))})};
+  return {words_of_size(size).type, false, intern_layout({"T", std::string(type), size})};
 }
 
 std::string declare_struct(const StructLayout& layout) {
-  std::set<Fingerprint> declared;
+  std::set<const StructLayout*> declared;
   std::string text;
   declare_once(layout, declared, text);
   return text;
@@ -106,8 +112,6 @@ std::string stored_name(const ElementType& element) {
   if (is_opaque(element)) return fmt::format("wavecl_bytes_{}", element.type.size);
   return is_f16(element) ? "ushort" : element.type.scalar == Scalar::untyped ? "uchar" : element.type.name();
 }
-
-ElementType computed(const ElementType& element) { return is_f16(element) ? element_of<float>() : element; }
 
 std::string shown_name(const ElementType& element) {
   return element.layout ? element.layout->name : element.is_bool ? "bool" : element.type.name();

@@ -12,25 +12,21 @@ namespace wavecl::detail {
 
 /// The type of an element in memory. A half is a `ushort`, and a `bool` a `uchar` that holds 0 or 1.
 std::string stored_name(const ElementType& element);
-/// What an expression computes with, which for a half is a float.
-ElementType computed(const ElementType& element);
-inline std::string computed_name(const ElementType& element) { return stored_name(computed(element)); }
 /// For messages.
 std::string shown_name(const ElementType& element);
 
 inline bool is_f16(const ElementType& element) {
   return element.type.scalar == Scalar::f16 && element.type.extent == 1;
 }
+/// What an expression computes with, which for a half is a float.
+inline ElementType computed(const ElementType& element) { return is_f16(element) ? element_of<float>() : element; }
+inline std::string computed_name(const ElementType& element) { return stored_name(computed(element)); }
 /// Whether the device knows only its size. It is then a struct of words.
 inline bool is_opaque(const ElementType& element) {
   return !element.layout && (element.type.scalar == Scalar::record || element.type.extent > 1 ||
                              (element.type.scalar == Scalar::untyped && element.type.size > 1));
 }
 inline bool is_struct(const ElementType& element) { return element.layout != nullptr || is_opaque(element); }
-inline bool is_same(const ElementType& a, const ElementType& b) {
-  return a.type == b.type && a.is_bool == b.is_bool &&
-         (a.layout && b.layout ? a.layout->key == b.layout->key : a.layout == b.layout);
-}
 /// Whether any part of it is of this kind.
 bool has_scalar(const ElementType& element, Scalar scalar);
 /// What the device may take its address to be a multiple of.

@@ -116,7 +116,7 @@ Source make_lazy(std::string_view call, const ElementType& element, std::size_t 
                  std::string_view expression, std::span<const Binding> bindings) {
   ShortList<const ElementType*, 2> types;
   for (const Source& operand : operands) types.push_back(&operand.element);
-  auto formula = std::make_shared<Formula>();
+  auto formula = std::make_shared_for_overwrite<Formula>();
   formula->shape = shape_of(call, element, types, expression, bindings, true, false);
   formula->size = operands.empty() ? size : operands.front().size;
   for (const Source& operand : operands) add_value(call, *formula, operand, {});

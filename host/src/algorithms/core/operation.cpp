@@ -70,7 +70,7 @@ Argument identity_number(Operation operation, const ElementType& element) {
 }  // namespace
 
 std::optional<HostValue> given_start(std::string_view call, const Options& options, const ElementType& element) {
-  if (!options.start || is_same(options.start->element, element)) return options.start;
+  if (!options.start || options.start->element == element) return options.start;
   if (options.start->element.type.is_number()) {
     if (std::optional<HostValue> start = broadcast(number_in(*options.start), element)) return start;
   }
@@ -86,7 +86,8 @@ std::optional<HostValue> reduce_start(std::string_view call, const Options& opti
         "{}: a custom operation needs a start value, such as its identity. Pass one after it, as in \"a * b\", 1.",
         call));
   }
-  return operation_of(options) == sum ? broadcast(0, element) : std::nullopt;
+  if (operation_of(options) != sum) return std::nullopt;
+  return HostValue{element, std::string(element.type.size, 0)};
 }
 
 HostValue fold_of_nothing(std::string_view call, const Options& options, const ElementType& element) {
@@ -98,34 +99,31 @@ HostValue identity_of(Operation operation, const ElementType& element) {
   return broadcast(identity_number(operation, element), element).value();
 }
 
-std::string_view operation_text(Operation operation, const ElementType& element) {
+const FormulaShape& built_in_shape(Operation operation, const ElementType& element) {
   constexpr std::size_t scalars = static_cast<std::size_t>(Scalar::f64) + 1;
   constexpr std::size_t widths = 17;
-  static const auto* const texts = [] {
-    auto* const all = new std::array<std::array<std::array<std::string, widths>, scalars>, 3>;
-    for (const Operation each : {sum, minimum, maximum}) {
-      for (auto scalar = static_cast<std::size_t>(Scalar::i8); scalar < scalars; ++scalar) {
-        for (const std::size_t width : {1, 2, 3, 4, 8, 16})
-          (*all)[static_cast<std::size_t>(each)][scalar][width] =
-              spell_operation(each, vector_type(static_cast<Scalar>(scalar), width));
-      }
-    }
-    return all;
-  }();
-  const Operation done = element.is_bool && operation == sum ? maximum : operation;
-  return texts->at(static_cast<std::size_t>(done))
-      .at(static_cast<std::size_t>(element.type.scalar))
-      .at(element.type.width);
+  static std::array<std::atomic<const FormulaShape*>, 3 * scalars * widths> shapes{};
+  const Type& type = element.type;
+  // A `bool` takes the place of the width that no vector has.
+  const std::size_t width = element.is_bool ? 0 : type.width;
+  auto& known = shapes.at(
+      (static_cast<std::size_t>(operation) * scalars + static_cast<std::size_t>(type.scalar)) * widths + width);
+  if (const FormulaShape* shape = known.load(std::memory_order_acquire)) return *shape;
+  const std::string text = spell_operation(element.is_bool && operation == sum ? maximum : operation, type);
+  auto made = std::make_unique<const FormulaShape>(*pair_shape({}, element, element, text, {}, true));
+  const FormulaShape* other = nullptr;
+  return known.compare_exchange_strong(other, made.get()) ? *made.release() : *other;
 }
 
 Port operation_port(std::string_view call, const Options& options, const ElementType& element,
                     const std::optional<HostValue>& start, bool folds_start) {
   check_operation(call, options, element);
   const ElementType operand = computed(element);
-  const std::string_view text =
-      options.expression ? *options.expression : operation_text(operation_of(options), operand);
-  return Port::operation(pair_shape(call, operand, operand, text, options.bindings, !options.expression),
-                         options.bindings, start, folds_start);
+  if (!options.expression)
+    return Port::operation({std::shared_ptr<void>(), &built_in_shape(operation_of(options), operand)}, {}, start,
+                           folds_start);
+  return Port::operation(pair_shape(call, operand, operand, *options.expression, options.bindings), options.bindings,
+                         start, folds_start);
 }
 
 Port order_port(std::string_view call, const Options& options, const ElementType& element) {

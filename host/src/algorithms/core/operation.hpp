@@ -26,7 +26,7 @@ Port order_port(std::string_view call, const Options& options, const ElementType
 /// The caller's test of equality, or else `==` in every lane.
 Port equality_port(std::string_view call, const Options& options, const ElementType& element);
 
-/// A built-in operation on `a` and `b` of this type.
-std::string_view operation_text(Operation operation, const ElementType& element);
+/// A built-in operation on `a` and `b` of this type. It lasts as long as the process.
+const FormulaShape& built_in_shape(Operation operation, const ElementType& element);
 
 }  // namespace wavecl::detail

@@ -14,9 +14,15 @@ namespace {
 constexpr std::size_t most_steps_of_a_port = 1024;
 
 /// A view goes as its whole buffer and an offset, so that one build serves any view, and none is copied.
-std::size_t offset_of(const AnyBuffer& view, const ElementType& element) {
-  const std::size_t start = Internals::offset(view);
-  return (start & (alignment_of(element) - 1)) != 0 ? 0 : start;
+std::size_t offset_of(const ViewRef& view, const ElementType& element) {
+  const std::size_t start = view.bytes.begin;
+  return start == 0 || (start & (alignment_of(element) - 1)) != 0 ? 0 : start;
+}
+
+/// Two buffers share no bytes unless they wrap the same memory.
+bool views_overlap(const ViewRef& view, const AnyBuffer& other) {
+  return !view.empty() && (view.storage == Internals::storage(other) || view.storage->kind == Storage::Kind::wrapped) &&
+         view.buffer().overlaps(other);
 }
 
 bool is_at_position(const Port::Field& field) {
@@ -60,10 +66,11 @@ Port Port::converting(const ElementType& from, std::string_view conversion, cons
 
 Port Port::order(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings) {
   Port port(Role::order, shape->names.front().element);
-  Step& step = port.steps_.push_back({shape.get(), nullptr, {0, 0}});
+  port.steps_.push_back({shape.get(), nullptr, 0});
+  port.uses_.append(std::array<std::uint16_t, 2>{});
   for (const Binding& binding : bindings) {
-    const FormulaShape::Name& name = shape->names[step.uses.size()];
-    step.uses.push_back(port.fields_.size());
+    const FormulaShape::Name& name = shape->names[port.uses_.size()];
+    port.uses_.push_back(static_cast<std::uint16_t>(port.fields_.size()));
     port.add_field(name, binding.source.buffer, binding.bytes);
   }
   port.owner_ = std::move(shape);
@@ -76,12 +83,12 @@ Port Port::equality(std::shared_ptr<const FormulaShape> shape, std::span<const B
   return port;
 }
 
-Port Port::named(std::string_view name) && {
+Port&& Port::named(std::string_view name) && {
   name_ = name;
   return std::move(*this);
 }
 
-Port Port::untiled() && {
+Port&& Port::untiled() && {
   is_tiled_ = false;
   return std::move(*this);
 }
@@ -95,78 +102,89 @@ Port Port::operation(std::shared_ptr<const FormulaShape> shape, std::span<const 
                      const std::optional<HostValue>& start, bool folds_start) {
   Port port = order(std::move(shape), bindings);
   port.role_ = Role::operation;
-  std::string bytes = start ? computed(*start).bytes : std::string(port.element_.type.size, '\0');
-  port.fields_.push_back({Field::Kind::value, port.element_, {}, std::move(bytes), "start"});
-  port.fields_.push_back(
-      {Field::Kind::value, element_of<bool>(), {}, host_value(start.has_value() && folds_start).bytes, "has_start"});
+  if (port.element_.type.size > sizeof(Field::word)) {
+    port.long_start_ =
+        std::make_shared<const std::string>(start ? start->bytes : std::string(port.element_.type.size, 0));
+    port.add_value(port.element_, *port.long_start_, "start");
+  } else {
+    port.add_value(start ? start->element : port.element_, start ? start->bytes : std::string_view(), "start");
+  }
+  port.fields_.push_back({Field::Kind::value, element_of<bool>(), {}, start && folds_start, "has_start"});
   return port;
 }
 
-std::size_t Port::add_elements(const ElementType& element, AnyBuffer buffer) {
-  fields_.push_back({Field::Kind::elements, element, std::move(buffer)});
-  steps_.push_back({nullptr, nullptr, {fields_.size() - 1}});
+std::size_t Port::add_elements(const ElementType& element, const AnyBuffer& buffer) {
+  steps_.push_back({nullptr, nullptr, uses_.size()});
+  uses_.push_back(static_cast<std::uint16_t>(fields_.size()));
+  fields_.push_back({Field::Kind::elements, element, buffer});
   return steps_.size() - 1;
 }
 
-void Port::add_field(const FormulaShape::Name& name, AnyBuffer table, const std::string& bytes) {
-  if (name.kind == Binding::Kind::table) {
-    fields_.push_back({Field::Kind::table, name.element, std::move(table), {}, name.text});
-  } else if (name.kind == Binding::Kind::value) {
-    HostValue value = computed(HostValue{name.element, bytes});
-    fields_.push_back({Field::Kind::value, value.element, {}, std::move(value.bytes)});
+void Port::add_value(const ElementType& element, std::string_view bytes, std::string_view name) {
+  if (!is_f16(element)) {
+    fields_.push_back({Field::Kind::value, element, {}, OwnLaunch::word_for(bytes), name});
+    return;
   }
+  const HostValue wide = computed(HostValue{element, std::string(bytes)});
+  fields_.push_back({Field::Kind::value, wide.element, {}, OwnLaunch::word_for(wide.bytes), name});
+}
+
+void Port::add_field(const FormulaShape::Name& name, const AnyBuffer& table, std::string_view bytes) {
+  if (name.kind == Binding::Kind::table) fields_.push_back({Field::Kind::table, name.element, table, 0, name.text});
+  if (name.kind == Binding::Kind::value) add_value(name.element, bytes);
 }
 
 std::size_t Port::add_formula(std::string_view call, const Formula& formula) {
   // A lazy input that is used twice is evaluated once, so doubling one n times costs n steps.
   const auto known = std::ranges::find(steps_, &formula, &Step::formula);
   if (known != steps_.end()) return static_cast<std::size_t>(known - steps_.begin());
-  Step step{formula.shape.get(), &formula, {}};
+  ShortList<std::uint16_t, 16> uses;
   for (const FormulaShape::Name& name : formula.shape->names) {
     if (steps_.size() > most_steps_of_a_port) {
       throw ArgumentError(
           fmt::format("{}: its input is made of more than {} inputs. Store some of them in buffers first.", call,
                       most_steps_of_a_port));
     }
-    const Formula::Value& value = formula.values[step.uses.size()];
-    if (name.kind != Binding::Kind::operand && name.kind != Binding::Kind::each) {
-      step.uses.push_back(fields_.size());
-      add_field(name, Internals::borrowed(value.buffer), value.bytes);
-    } else if (value.formula) {
-      step.uses.push_back(add_formula(call, *value.formula));
-    } else {
-      step.uses.push_back(add_elements(name.element, Internals::borrowed(value.buffer)));
-    }
+    const Formula::Value& value = formula.values[uses.size()];
+    const bool is_element = name.kind == Binding::Kind::operand || name.kind == Binding::Kind::each;
+    const std::size_t use = !is_element     ? fields_.size()
+                            : value.formula ? add_formula(call, *value.formula)
+                                            : add_elements(name.element, value.buffer);
+    uses.push_back(static_cast<std::uint16_t>(use));
+    add_field(name, value.buffer, value.bytes);
   }
-  steps_.push_back(std::move(step));
+  steps_.push_back({formula.shape.get(), &formula, uses_.size()});
+  uses_.append(uses);
   return steps_.size() - 1;
 }
 
 void Port::add_arguments(OwnLaunch& launch, std::size_t first, std::size_t count) const {
   if (fields_.empty()) launch.add_number(0);
   for (const Field& field : fields_) {
+    const std::size_t size = field.element.type.size;
     if (field.kind == Field::Kind::value) {
-      launch.add_value(field.bytes);
+      launch.add_value(size, field.word);
       continue;
     }
-    const std::size_t size = field.element.type.size;
-    const bool is_whole = count == SIZE_MAX || !is_at_position(field);
-    const AnyBuffer whole = Internals::borrowed(field.buffer);
-    const AnyBuffer touched = is_whole ? whole : whole.as(Type{}).view(first * size, count * size);
-    const std::size_t offset = touched.empty() ? 0 : offset_of(whole, field.element);
-    launch.add_memory(whole, access_, offset, touched);
+    const Interval whole = field.view.bytes;
+    ViewRef touched = field.view;
+    if (count != SIZE_MAX && is_at_position(field))
+      touched.bytes = {whole.begin + first * size, whole.begin + (first + count) * size};
+    WAVECL_ASSERT(touched.bytes.end <= whole.end);
+    const std::size_t offset = touched.empty() ? 0 : offset_of(field.view, field.element);
+    launch.add_memory(touched, access_, {whole.begin - offset, whole.end});
     launch.add_number(offset);
   }
 }
 
 void Port::append_key(Key& key) const {
-  key.add(role_, name_, conversion_, element_, steps_.size());
-  // The steps' shapes tell the types of their fields, and how many uses follow.
+  key.add(steps_.size() << 8 | static_cast<std::size_t>(role_));
+  if (!name_.empty()) key.add(static_cast<const void*>(name_.data()));
+  if (!conversion_.empty()) key.add(static_cast<const void*>(conversion_.data()), element_);
   if (!owner_) return key.add(fields_.front().element);
-  for (const Step& step : steps_) {
-    key.add(step.shape ? step.shape->key : Fingerprint{});
-    for (const std::size_t use : step.uses) key.add(use);
-  }
+  // The shapes tell the types of the fields, and how many uses each step has.
+  for (const Step& step : steps_) key.add(step.shape ? step.shape->key : Fingerprint{});
+  key.add(std::string_view(reinterpret_cast<const char*>(uses_.begin()), uses_.size() * sizeof uses_[0]));
 }
 
 bool Port::is_pointer() const {
@@ -186,26 +204,25 @@ std::size_t Port::widest_element() const {
   return is_tiled_ ? bytes : 0;
 }
 
-const AnyBuffer& Port::main_buffer() const {
-  static const AnyBuffer none;
-  const auto found = std::ranges::find_if(fields_, [](const Field& field) { return !field.buffer.empty(); });
-  return found == fields_.end() ? none : found->buffer;
+AnyBuffer Port::main_buffer() const {
+  const auto found = std::ranges::find_if(fields_, [](const Field& field) { return !field.view.empty(); });
+  return found == fields_.end() ? AnyBuffer{} : found->view.buffer();
 }
 
 bool Port::overlaps(const AnyBuffer& buffer) const {
-  return std::ranges::any_of(fields_, [&](const Field& field) { return field.buffer.overlaps(buffer); });
+  return std::ranges::any_of(fields_, [&](const Field& field) { return views_overlap(field.view, buffer); });
 }
 
 void Port::check_overlap(std::string_view call, const AnyBuffer& out, bool in_place) const {
   for (const Field& field : fields_) {
-    if (!field.buffer.overlaps(out)) continue;
+    if (!views_overlap(field.view, out)) continue;
     if (field.kind == Field::Kind::table) {
       throw ArgumentError(fmt::format(
           "{}: '{}' overlaps the output, so the expression could read elements while they are written. Bind "
           "a view that leaves the output out, or a copy.",
           call, field.name));
     }
-    if (in_place && field.buffer.same_start(out) && field.element.type.size == out.type().size) continue;
+    if (in_place && field.view.buffer().same_start(out) && field.element.type.size == out.type().size) continue;
     throw ArgumentError(fmt::format("{}: an input overlaps the output. Pass {}separate buffers.", call,
                                     in_place ? "the very same view, or " : ""));
   }

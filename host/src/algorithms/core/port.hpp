@@ -10,6 +10,7 @@ namespace wavecl::detail {
 
 /// One of the ways in which the caller's data and expressions reach a kernel: kernels/wavecl/algorithms/common.cl lists
 /// them. A port is some parameters of the kernel, its fields, and the functions that the program gets for using them.
+/// It borrows its buffers and bindings, and keeps a lazy input alive.
 class Port {
  public:
   enum class Role : std::uint8_t { input, marked, output, operation, order, equality };
@@ -18,16 +19,15 @@ class Port {
     enum class Kind : std::uint8_t { elements, table, value, output };
     Kind kind;
     ElementType element;
-    AnyBuffer buffer{};
-    std::string bytes{};
+    ViewRef view{};
+    std::uint64_t word = 0;   ///< A value, as `OwnLaunch::add_value` takes it.
     std::string_view name{};  ///< The caller's for a table, and WaveCL's for a value that kernels use themselves.
   };
   /// One value on the way to an element: a formula's, or else that of a field. Steps use only earlier ones.
   struct Step {
     const FormulaShape* shape;
     const Formula* formula;  ///< Null for an operation or a comparison.
-    /// For each binding, the step that gives an operand, or the field of a value or table. Else the one field.
-    ShortList<std::size_t, 4> uses;
+    std::size_t first_use;
   };
 
   /// These throw `ArgumentError`, in the name of `call`, past the limits of one kernel.
@@ -35,7 +35,7 @@ class Port {
   /// The first operand of `predicate`, with whether that holds for it.
   static Port marked(std::string_view call, const Source& predicate);
   static Port output(const ElementType& element, const AnyBuffer& buffer, Access access = Access::write);
-  /// An output that stores `conversion`, an expression in `x`, which has the type `from`.
+  /// An output that stores `conversion`, a literal expression in `x`, which has the type `from`.
   static Port converting(const ElementType& from, std::string_view conversion, const ElementType& element,
                          const AnyBuffer& buffer);
   /// These take a `pair_shape` and the bindings that it was made with. Unless it `folds_start`, kernels get the start
@@ -46,10 +46,10 @@ class Port {
   static Port order(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings);
   static Port equality(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings);
 
-  /// The port under another type's name than its role's, such as "OutKeys".
-  Port named(std::string_view name) &&;
+  /// The port under another type's name than its role's, a literal such as "OutKeys".
+  Port&& named(std::string_view name) &&;
   /// The port, for one that kernels do not load or store by tiles. Its elements then have no say in a tile's shape.
-  Port untiled() &&;
+  Port&& untiled() &&;
 
   /// A port of which one launch touches only these elements. With a `count` of 0 it gets null pointers.
   struct Part {
@@ -68,6 +68,11 @@ class Port {
   const ElementType& element() const { return element_; }
   const ShortList<Field, 4>& fields() const { return fields_; }
   const ShortList<Step, 4>& steps() const { return steps_; }
+  /// For each of a shape's names, the step that gives an operand, or the field of a value or table. A step without a
+  /// shape uses one field.
+  std::span<const std::uint16_t> uses(const Step& step) const {
+    return {&uses_[step.first_use], step.shape ? step.shape->names.size() : 1};
+  }
   std::string_view conversion() const { return conversion_; }
   /// Whether it is a buffer that kernels can use as it is.
   bool is_pointer() const;
@@ -76,7 +81,7 @@ class Port {
   std::size_t bytes_moved() const;
   std::size_t widest_element() const;
   /// A buffer that stands for it in the data flow. It may be empty.
-  const AnyBuffer& main_buffer() const;
+  AnyBuffer main_buffer() const;
   bool overlaps(const AnyBuffer& buffer) const;
   /// Throws `ArgumentError` if it reads what is written to `out`. With `in_place`, an element may be read at the
   /// position at which it is written.
@@ -85,16 +90,19 @@ class Port {
  private:
   Port(Role role, const ElementType& element) : role_(role), element_(element) {}
   /// These return the number of the step.
-  std::size_t add_elements(const ElementType& element, AnyBuffer buffer);
+  std::size_t add_elements(const ElementType& element, const AnyBuffer& buffer);
   std::size_t add_formula(std::string_view call, const Formula& formula);
   /// Adds the field of a name that stands for a value or a table, and does nothing for others.
-  void add_field(const FormulaShape::Name& name, AnyBuffer table, const std::string& bytes);
+  void add_field(const FormulaShape::Name& name, const AnyBuffer& table, std::string_view bytes);
+  void add_value(const ElementType& element, std::string_view bytes, std::string_view name = {});
 
   Role role_;
   ElementType element_;
   ShortList<Field, 4> fields_;
   ShortList<Step, 4> steps_;
-  std::shared_ptr<const void> owner_;  ///< Of what the steps point to, and of a lazy input's buffers.
+  ShortList<std::uint16_t, 16> uses_;
+  std::shared_ptr<const void> owner_;  ///< Of what the steps point to.
+  std::shared_ptr<const std::string> long_start_;
   std::string_view conversion_;
   std::string_view name_;
   Access access_ = Access::read;

@@ -100,12 +100,12 @@ class PortWriter {
 
   std::string call(const Port::Step& step) const {
     std::vector<std::string> arguments;
-    for (std::size_t k = 0; k < step.uses.size(); ++k) {
+    for (std::size_t k = 0; k < port_.uses(step).size(); ++k) {
       const FormulaShape::Name& binding = step.shape->names[k];
       if (binding.kind == Binding::Kind::value || binding.kind == Binding::Kind::table) {
-        arguments.push_back("port." + member(step.uses[k]));
+        arguments.push_back("port." + member(port_.uses(step)[k]));
       } else if (binding.kind != Binding::Kind::code) {
-        arguments.push_back(step.shape->has_position ? fmt::format("step{}", step.uses[k])
+        arguments.push_back(step.shape->has_position ? fmt::format("step{}", port_.uses(step)[k])
                                                      : as_computed(binding.element, binding.text));
       }
     }
@@ -141,12 +141,13 @@ class PortWriter {
     line("TILE_OVERLOAD {} evaluate({} port, ulong i{}) {{", result, name_, parameters);
     for (std::size_t k = 0; k < port_.steps().size(); ++k) {
       const Port::Step& step = port_.steps()[k];
-      const ElementType& element = step.shape ? step.shape->result : port_.fields()[step.uses[0]].element;
+      const ElementType& element = step.shape ? step.shape->result : port_.fields()[port_.uses(step)[0]].element;
       line("  const {} step{} = {};", computed_name(element), k,
-           step.shape ? call(step) : as_computed(element, fmt::format("element{}", step.uses[0])));
+           step.shape ? call(step) : as_computed(element, fmt::format("element{}", port_.uses(step)[0])));
     }
     const std::string last = fmt::format("step{}", port_.steps().size() - 1);
-    line("  return {};\n}}", marks ? fmt::format("(Marked){{step{}, {}}}", port_.steps().back().uses[0], last) : last);
+    line("  return {};\n}}",
+         marks ? fmt::format("(Marked){{step{}, {}}}", port_.uses(port_.steps().back())[0], last) : last);
     line("TILE_OVERLOAD {} tile_get({} port, ulong i) {{ return evaluate(port, i{}); }}", result, name_, elements);
     line("TILE_OVERLOAD bool tile_is_aligned({} port, ulong i) {{ return {}; }}", name_, aligned);
     line("TILE_OVERLOAD void tile_get_pack({} port, ulong i, {}* pack) {{\n{}", name_, result, packs);

@@ -135,7 +135,7 @@ ProgramText::ProgramText(std::string_view call, const Profile& profile, std::spa
       if (step.shape && !functions_.contains(step.shape->key)) add_formula(*step.shape);
     }
   }
-  for (const auto& [name, key] : structs_) add("#undef " + name);
+  for (const auto& [name, layout] : structs_) add("#undef " + name);
 
   back_ += "#include <wavecl/algorithms/common.cl>\n";
   for (const std::string& type : pointees) back_ += fmt::format("TILE_POINTERS({})\n", type);
@@ -162,8 +162,8 @@ void ProgramText::add_type(const ElementType& element) {
 }
 
 void ProgramText::add_struct(const StructLayout& layout) {
-  const auto [known, is_new] = structs_.emplace(layout.name, layout.key);
-  if (known->second != layout.key) {
+  const auto [known, is_new] = structs_.emplace(layout.name, &layout);
+  if (known->second != &layout) {
     throw ArgumentError(
         fmt::format("{}: it uses two different structs that are both called {}. Rename one.", call_, layout.name));
   }

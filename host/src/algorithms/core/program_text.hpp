@@ -51,8 +51,8 @@ class ProgramText {
   std::string back_;
   std::size_t lines_ = 0;
   std::vector<Origin> origins_;
-  std::map<std::string, Fingerprint, std::less<>> structs_;  ///< The key of each, by name.
-  std::set<std::string> types_;                              ///< And the conversions to them.
+  std::map<std::string, const StructLayout*, std::less<>> structs_;
+  std::set<std::string> types_;  ///< And the conversions to them.
   FormulaNames functions_;
   std::vector<std::string> expressions_;  ///< The caller's.
   std::string unclosed_;                  ///< One whose code leaves something open.

@@ -12,6 +12,7 @@
 namespace wavecl::detail {
 
 AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t count) {
+  if (out.size_bytes() == saturating_product(count, out.type().size)) return out;
   if (out.size() >= count) return out.view(0, count);
   throw ArgumentError(fmt::format("{}: the output has {} elements, and {} are needed. Pass a longer buffer.", call,
                                   grouped(out.size()), grouped(count)));
@@ -41,8 +42,7 @@ void check_range(std::string_view call, const AnyBuffer& out, std::size_t greate
                   grouped(greatest), out.type().name()));
 }
 
-void check_usable(const Context& ctx, std::string_view call, const AnyBuffer& buffer) {
-  if (buffer.empty() || &Internals::storage(buffer)->memory() == &memory_of(ctx)) return;
+void refuse_foreign_buffer(std::string_view call) {
   throw ArgumentError(
       fmt::format("{}: a buffer belongs to another wavecl::Context. Pass that context, or copy the data.", call));
 }

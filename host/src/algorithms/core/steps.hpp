@@ -20,8 +20,14 @@ void check_apart(std::string_view call, const Ports& ports, std::initializer_lis
 /// Throws `ArgumentError` unless the integers of `out` can hold the number `greatest`.
 void check_range(std::string_view call, const AnyBuffer& out, std::size_t greatest);
 
+[[noreturn]] void refuse_foreign_buffer(std::string_view call);
 /// Throws `ArgumentError` for a buffer that no launch would take.
-void check_usable(const Context& ctx, std::string_view call, const AnyBuffer& buffer);
+inline void check_usable(const Memory& memory, std::string_view call, const ViewRef& view) {
+  if (!view.empty() && &view.storage->memory() != &memory) refuse_foreign_buffer(call);
+}
+inline void check_usable(const Context& ctx, std::string_view call, const AnyBuffer& buffer) {
+  check_usable(memory_of(ctx), call, buffer);
+}
 
 /// `order`, and the device work that an algorithm from `in` to `out` must follow anyway. A first step that touches
 /// only scratch memory would otherwise start on another queue, and the hop back costs more than the step.

@@ -22,13 +22,13 @@ constexpr std::array<std::string_view, 8> host_knobs{"GROUP",  "ITEMS",   "PACK"
                                                      "ROUNDS", "SAMPLES", "SLACK", "LEAF"};
 
 Fingerprint key_of(const Context& ctx, const Profile& target, const Recipe& recipe) {
-  const auto address = [](const void* lasting) { return std::bit_cast<std::uintptr_t>(lasting); };
   Key key;
-  key.add(address(&recipe.algorithm), Internals::device(ctx), tunings_of(ctx).generation.load(),
-          length_of(target, recipe.length), recipe.types.size(), recipe.defines.size());
+  key.add(&recipe.algorithm, tunings_of(ctx).generation.load(),
+          Internals::device(ctx) << 24 | recipe.defines.size() << 16 | recipe.types.size() << 8 |
+              static_cast<std::size_t>(length_of(target, recipe.length)));
   for (const TypeName& type : recipe.types) key.add(type.element);
   for (const Constant& constant : recipe.defines) {
-    key.add(address(constant.name.data()), constant.number);
+    key.add(static_cast<const void*>(constant.name.data()), constant.number);
     if (!constant.text.empty()) key.add(constant.text);
   }
   for (const Port* port : recipe.ports) port->append_key(key);
@@ -180,8 +180,9 @@ const Profile& target_of(const Context& ctx) {
 
 Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx), is_brief_(is_brief(target_of(ctx), recipe)) {
   require_own_process();
+  const Memory& memory = memory_of(ctx);
   for (const Port* port : recipe.ports) {
-    for (const Port::Field& field : port->fields()) check_usable(ctx, recipe.call, field.buffer);
+    for (const Port::Field& field : port->fields()) check_usable(memory, recipe.call, field.view);
   }
   auto& known = strategies_of(ctx).known;
   const Fingerprint key = key_of(ctx, target_of(ctx), recipe);

@@ -138,7 +138,7 @@ class Strategy {
     void add(const cl_uint2& pair) { launch.add_value({reinterpret_cast<const char*>(&pair), sizeof pair}); }
     template <class Memory, Access Mode>
     void add(const Accessed<Memory, Mode>& accessed) {
-      launch.add_memory(accessed.memory, Mode, 0, accessed.part ? *accessed.part : accessed.memory);
+      launch.add_memory(accessed.part ? *accessed.part : accessed.memory, Mode, interval_of(accessed.memory));
     }
     template <class T>
     void add(const T& argument) {

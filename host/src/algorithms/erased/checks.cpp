@@ -6,6 +6,7 @@
 
 #include "algorithms/core/elements.hpp"
 #include "algorithms/core/formula.hpp"
+#include "support/math.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -62,40 +63,45 @@ void Checks::element(std::string_view name, const ElementType& element, Elements
                                   shown_name(element), members_of(allowed)));
 }
 
-void Checks::input(Named argument, Elements allowed) const {
+void Checks::contents(const Named& argument) const {
   const auto& [name, source] = argument;
-  element(name, source.element, allowed);
-  const bool agrees = source.formula ? is_same(source.element, source.formula->shape->result) &&
+  const bool agrees = source.formula ? source.element == source.formula->shape->result &&
                                            source.size == source.formula->size && source.buffer.empty()
                       : source.buffer.empty()
                           ? source.size == 0
-                          : source.buffer.type() == source.element.type && source.size == source.buffer.size();
+                          : source.buffer.type() == source.element.type &&
+                                saturating_product(source.size, source.element.type.size) == source.buffer.size_bytes();
   if (agrees) return;
   throw ArgumentError(
       fmt::format("{}: `{}` is said to have {} elements of {}, and holds something else. Describe it as it is.", call_,
                   name, source.size, shown_name(source.element)));
 }
 
-void Checks::input(Named argument, Named like) const {
-  input(argument, Elements::any);
-  if (is_same(argument.source.element, like.source.element)) return;
+void Checks::input(const Named& argument, Elements allowed) const {
+  element(argument.name, argument.source.element, allowed);
+  contents(argument);
+}
+
+void Checks::input(const Named& argument, const Named& like) const {
+  if (argument.source.element == like.source.element) return contents(argument);
+  element(argument.name, argument.source.element, Elements::any);
   throw ArgumentError(fmt::format("{}: the elements of `{}` are {}, and those of `{}` are {}. Give both the same type.",
                                   call_, argument.name, shown_name(argument.source.element), like.name,
                                   shown_name(like.source.element)));
 }
 
-void Checks::not_lazy(Named argument) const {
+void Checks::not_lazy(const Named& argument) const {
   if (!argument.source.formula) return;
   throw ArgumentError(
       fmt::format("{}: `{}` is a lazy input, which holds no elements. Pass a buffer.", call_, argument.name));
 }
 
-void Checks::buffer(Named argument, Elements allowed) const {
+void Checks::buffer(const Named& argument, Elements allowed) const {
   not_lazy(argument);
   input(argument, allowed);
 }
 
-void Checks::buffer(Named argument, Named like) const {
+void Checks::buffer(const Named& argument, const Named& like) const {
   not_lazy(argument);
   input(argument, like);
 }

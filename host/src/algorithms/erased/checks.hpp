@@ -42,12 +42,12 @@ class Checks {
 
   void element(std::string_view name, const ElementType& element, Elements allowed) const;
   /// A buffer or a lazy input.
-  void input(Named argument, Elements allowed) const;
+  void input(const Named& argument, Elements allowed) const;
   /// With the same elements as another argument, which has been checked.
-  void input(Named argument, Named like) const;
+  void input(const Named& argument, const Named& like) const;
   /// As `input`, for what must be a buffer.
-  void buffer(Named argument, Elements allowed) const;
-  void buffer(Named argument, Named like) const;
+  void buffer(const Named& argument, Elements allowed) const;
+  void buffer(const Named& argument, const Named& like) const;
   /// A buffer of 64-bit counts or positions.
   void counter(std::string_view name, const AnyBuffer& buffer) const;
   void count(Count count) const;
@@ -58,7 +58,9 @@ class Checks {
 
  private:
   void value(std::string_view name, const ElementType& element, std::string_view bytes) const;
-  void not_lazy(Named argument) const;
+  /// Whether it holds what it says.
+  void contents(const Named& argument) const;
+  void not_lazy(const Named& argument) const;
 
   std::string_view call_;
 };
