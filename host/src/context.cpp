@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "memory/images.hpp"
 #include "memory/rectangles.hpp"
 #include "memory/tasks.hpp"
 #include "memory/transfers.hpp"
@@ -175,6 +176,19 @@ Event Context::write_pixels(cl_mem image, std::span<const std::byte> pixels, con
 }
 void Context::read_pixels(cl_mem image, void* pixels, const After& order) const {
   detail::read_image(*runtime_->memory, image, pixels, order);
+}
+Event Context::write_region(cl_mem image, const ImageRegion& region, std::span<const std::byte> pixels,
+                            std::size_t element, const RectLayout& layout, const After& order) const {
+  return detail::write_image(*runtime_->memory, {"write_image", image, region, element}, pixels, layout, order);
+}
+void Context::read_region(cl_mem image, const ImageRegion& region, std::span<std::byte> pixels, std::size_t element,
+                          const RectLayout& layout, const After& order) const {
+  detail::read_image(*runtime_->memory, {"read_image", image, region, element}, pixels, layout, order);
+}
+Event Context::copy_region(cl_mem image, const ImageRegion& region, Access access, const AnyBuffer& buffer,
+                           const RectLayout& layout, const After& order) const {
+  return detail::copy_with_buffer(*runtime_->memory, {"copy_image", image, region, buffer.type().size}, access, buffer,
+                                  layout, order);
 }
 Event Context::copy_pixels(cl_mem target, cl_mem source, const After& order) const {
   return detail::copy_image(*runtime_->memory, target, source, order);

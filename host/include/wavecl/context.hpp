@@ -57,6 +57,12 @@ struct ContextOptions {
   std::optional<std::string> adapt{};                ///< As WAVECL_ADAPT: "auto", "eager" or "off".
 };
 
+/// A box within an image, in pixels. The layers of an array count as its last dimension.
+struct ImageRegion {
+  Size3 origin{0, 0, 0};  ///< The column, row and slice of its first pixel.
+  RectSize size{};        ///< Its columns, rows and slices.
+};
+
 /// Devices, and the programs, data and commands on them. Copies share everything, and any thread may use one.
 /// Commands return at once, and give the results that they would give run one at a time in the order of the calls.
 /// The last copy waits for pending commands; buffers, kernels and events stay usable after it.
@@ -86,7 +92,8 @@ class WAVECL_API Context {
 
   // Programs
 
-  /// Compiles a file, or takes it from the cache. Throws `BuildError`.
+  /// Compiles a file, or takes it from the cache. One that `wavecl_embed` has put into the program is found first.
+  /// Throws `BuildError`.
   Program load(const std::filesystem::path& file, const BuildOptions& options = {}) const;
   /// As `load`, from text. Quoted includes are looked for in the working folder first.
   Program compile(std::string_view source, const BuildOptions& options = {}) const;
@@ -216,6 +223,24 @@ class WAVECL_API Context {
   /// Copies a whole image to one of the same size and format.
   Event copy_image(const cl::Image& target, const cl::Image& source, const After& order = {}) const;
 
+  // These take a region of an image, and leave the rest of both sides as it is. The other side's elements are pixels,
+  // channels or bytes, and its layout counts them.
+
+  /// As `write_image`, from the box that lies at `layout` in `pixels`.
+  template <std::ranges::contiguous_range R>
+  Event write_image(const cl::Image& image, const ImageRegion& region, const R& pixels, const RectLayout& layout,
+                    const After& order = {}) const;
+  /// Waits, and reads the region into the box that lies at `layout` in `pixels`.
+  template <std::ranges::contiguous_range R>
+  void read_image(const cl::Image& image, const ImageRegion& region, R&& pixels, const RectLayout& layout,
+                  const After& order = {}) const;
+  /// Copies the box that lies at `layout` in a buffer to the region.
+  Event copy_image(const cl::Image& target, const ImageRegion& region, const AnyBuffer& source,
+                   const RectLayout& layout, const After& order = {}) const;
+  /// Copies the region to the box that lies at `layout` in a buffer.
+  Event copy_image(const AnyBuffer& target, const RectLayout& layout, const cl::Image& source,
+                   const ImageRegion& region, const After& order = {}) const;
+
   /// Waits for every command submitted so far, then throws the first failure that no wait has reported yet.
   void finish() const;
 
@@ -291,6 +316,14 @@ class WAVECL_API Context {
   Event write_pixels(cl_mem image, std::span<const std::byte> pixels, const After& order) const;
   void read_pixels(cl_mem image, void* pixels, const After& order) const;
   Event copy_pixels(cl_mem target, cl_mem source, const After& order) const;
+  /// `element` is the size of what `layout` counts.
+  Event write_region(cl_mem image, const ImageRegion& region, std::span<const std::byte> pixels, std::size_t element,
+                     const RectLayout& layout, const After& order) const;
+  void read_region(cl_mem image, const ImageRegion& region, std::span<std::byte> pixels, std::size_t element,
+                   const RectLayout& layout, const After& order) const;
+  /// `access` is that of the image.
+  Event copy_region(cl_mem image, const ImageRegion& region, Access access, const AnyBuffer& buffer,
+                    const RectLayout& layout, const After& order) const;
 
   std::shared_ptr<detail::Runtime> runtime_;
   std::size_t device_ = 0;

@@ -70,4 +70,28 @@ inline Event Context::copy_image(const cl::Image& target, const cl::Image& sourc
   return copy_pixels(target(), source(), order);
 }
 
+template <std::ranges::contiguous_range R>
+Event Context::write_image(const cl::Image& image, const ImageRegion& region, const R& pixels, const RectLayout& layout,
+                           const After& order) const {
+  return write_region(image(), region, std::as_bytes(std::span(pixels)), sizeof(std::ranges::range_value_t<R>), layout,
+                      order);
+}
+
+template <std::ranges::contiguous_range R>
+void Context::read_image(const cl::Image& image, const ImageRegion& region, R&& pixels, const RectLayout& layout,
+                         const After& order) const {
+  read_region(image(), region, std::as_writable_bytes(std::span(pixels)), sizeof(std::ranges::range_value_t<R>), layout,
+              order);
+}
+
+inline Event Context::copy_image(const cl::Image& target, const ImageRegion& region, const AnyBuffer& source,
+                                 const RectLayout& layout, const After& order) const {
+  return copy_region(target(), region, Access::write, source, layout, order);
+}
+
+inline Event Context::copy_image(const AnyBuffer& target, const RectLayout& layout, const cl::Image& source,
+                                 const ImageRegion& region, const After& order) const {
+  return copy_region(source(), region, Access::read, target, layout, order);
+}
+
 }  // namespace wavecl

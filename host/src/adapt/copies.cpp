@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "memory/transfers.hpp"
+#include "memory/images.hpp"
 
 namespace wavecl::detail {
 namespace {

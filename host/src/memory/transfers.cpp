@@ -132,16 +132,4 @@ Event copy_buffer(Memory& memory, std::size_t device, const AnyBuffer& target, c
   });
 }
 
-MemoryHandle image_like(std::string_view action, cl_context context, cl_mem image) {
-  const auto size = [image](cl_image_info what) { return query<std::size_t>(clGetImageInfo, image, what); };
-  const auto format = query<cl_image_format>(clGetImageInfo, image, CL_IMAGE_FORMAT);
-  cl_image_desc shape{};
-  shape.image_type = query<cl_mem_object_type>(clGetMemObjectInfo, image, CL_MEM_TYPE);
-  shape.image_width = size(CL_IMAGE_WIDTH);
-  shape.image_height = size(CL_IMAGE_HEIGHT);
-  shape.image_depth = size(CL_IMAGE_DEPTH);
-  shape.image_array_size = size(CL_IMAGE_ARRAY_SIZE);
-  return MemoryHandle::create(action, clCreateImage, context, CL_MEM_READ_WRITE, &format, &shape, nullptr);
-}
-
 }  // namespace wavecl::detail

@@ -2,7 +2,7 @@
 
 // Staging and the cache of blocks, which the layer shares with the library.
 
-#include "memory/transfers.hpp"
+#include "memory/images.hpp"
 #include "transfer/block_cache.hpp"
 #include "transfer/crew.hpp"
 #include "transfer/pipeline.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "launch/launcher.hpp"
+#include "memory/images.hpp"
 #include "memory/transfers.hpp"
 #include "support/internals.hpp"
 #include "support/types.hpp"
