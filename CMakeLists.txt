@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(wavecl VERSION 1.1.0 DESCRIPTION "An OpenCL host runtime with fast parallel algorithms" LANGUAGES C CXX)
+file(STRINGS host/include/wavecl/version.hpp version_lines REGEX "^#define WAVECL_VERSION_")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS host/include/wavecl/version.hpp)
+string(REGEX MATCHALL "[0-9]+" version "${version_lines}")
+list(JOIN version . version)
+project(wavecl VERSION ${version} DESCRIPTION "An OpenCL host runtime with fast parallel algorithms" LANGUAGES C CXX)
 
 # WAVECL_BUILD_TESTS has the last word. Without it or BUILD_TESTING, the tests are built where their packages are found.
 if(NOT DEFINED WAVECL_BUILD_TESTS AND PROJECT_IS_TOP_LEVEL)
@@ -45,6 +49,7 @@ if(WAVECL_WITH_MPI)
 endif()
 
 include(tools/cmake/targets.cmake)
+include(tools/cmake/wavecl-embed.cmake)
 add_subdirectory(host)
 if(WAVECL_BUILD_TOOLS OR WAVECL_BUILD_TESTS)
   add_subdirectory(tools)

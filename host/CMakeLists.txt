@@ -11,7 +11,7 @@ endfunction()
 
 wavecl_library(wavecl)
 wavecl_sources(wavecl src *.cpp)
-wavecl_embed(wavecl ${PROJECT_SOURCE_DIR}/kernels wavecl::detail embedded_file)
+wavecl_builtin_files(wavecl ${PROJECT_SOURCE_DIR}/kernels wavecl::detail compiled_in_file)
 foreach(folder support formats device compiler/preprocess compiler/ir compiler/parse compiler/analysis compiler/flat compiler/jam compiler/passes transfer
         program schedule memory launch tune adapt algorithms/core algorithms algorithms/erased algorithms/samples)
   wavecl_sources(wavecl src/${folder} *.cpp)

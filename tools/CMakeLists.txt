@@ -16,7 +16,7 @@ target_compile_definitions(wavecl-cli PRIVATE WAVECL_BIN_TO_LIB="${WAVECL_BIN_TO
 
 add_library(wavecl-benchmarks STATIC)
 wavecl_sources(wavecl-benchmarks bench *.cpp)
-wavecl_embed(wavecl-benchmarks ${CMAKE_CURRENT_SOURCE_DIR}/bench/kernels wavecl::bench kernel_file)
+wavecl_builtin_files(wavecl-benchmarks ${CMAKE_CURRENT_SOURCE_DIR}/bench/kernels wavecl::bench kernel_file)
 wavecl_internal(wavecl-benchmarks)
 target_link_libraries(wavecl-benchmarks PUBLIC wavecl-cli)
 # For bench/driver_time.cpp.
@@ -28,15 +28,13 @@ target_link_libraries(wavecl-bench PRIVATE wavecl-benchmarks CLI11::CLI11)
 
 add_library(wavecl-selftest STATIC)
 wavecl_sources(wavecl-selftest command/selftest *.cpp)
-wavecl_embed(wavecl-selftest ${CMAKE_CURRENT_SOURCE_DIR}/command/selftest/kernels wavecl::selftest selftest_file)
+wavecl_builtin_files(wavecl-selftest ${CMAKE_CURRENT_SOURCE_DIR}/command/selftest/kernels wavecl::selftest selftest_file)
 wavecl_internal(wavecl-selftest)
 target_link_libraries(wavecl-selftest PUBLIC wavecl-cli)
-target_compile_definitions(wavecl-selftest PRIVATE WAVECL_VERSION="${PROJECT_VERSION}")
 
 add_executable(wavecl-command command/main.cpp)
 wavecl_internal(wavecl-command)
 target_link_libraries(wavecl-command PRIVATE wavecl-selftest CLI11::CLI11)
-target_compile_definitions(wavecl-command PRIVATE WAVECL_VERSION="${PROJECT_VERSION}")
 set_target_properties(wavecl-command PROPERTIES OUTPUT_NAME wavecl)
 set_target_properties(wavecl-command wavecl-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(wavecl-command wavecl-bench)

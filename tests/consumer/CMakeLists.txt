@@ -11,3 +11,5 @@ endif()
 add_executable(saxpy ${wavecl_SOURCE_DIR}/docs/examples/saxpy.cpp)
 target_link_libraries(saxpy PRIVATE wavecl::wavecl)
 target_compile_definitions(saxpy PRIVATE KERNELS="${wavecl_SOURCE_DIR}/docs/examples")
+
+add_subdirectory(shipped)

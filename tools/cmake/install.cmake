@@ -13,7 +13,8 @@ install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 write_basic_package_version_file(wavecl-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES tools/cmake/wavecl-config.cmake ${PROJECT_BINARY_DIR}/wavecl-config-version.cmake DESTINATION ${package_dir})
+install(FILES tools/cmake/wavecl-config.cmake tools/cmake/wavecl-embed.cmake ${PROJECT_BINARY_DIR}/wavecl-config-version.cmake
+        DESTINATION ${package_dir})
 
 # The paths in the pkg-config file are relative to it, so the installation can move.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -28,10 +28,10 @@ function(wavecl_sources target folder pattern)
 endfunction()
 
 # Compiles the files under `root` into the target, behind a function that gives their text.
-function(wavecl_embed target root namespace function)
+function(wavecl_builtin_files target root namespace function)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/*)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
-  set(script ${wavecl_SOURCE_DIR}/tools/cmake/embed.cmake)
+  set(script ${wavecl_SOURCE_DIR}/tools/cmake/builtin-files.cmake)
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DOUTPUT=${output} -DNAMESPACE=${namespace} -DFUNCTION=${function} -P ${script}

@@ -11,6 +11,7 @@ find_dependency(OpenCL)
 find_dependency(Threads)
 find_dependency(fmt)
 include(${CMAKE_CURRENT_LIST_DIR}/wavecl-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/wavecl-embed.cmake)
 
 foreach(wavecl_component IN LISTS wavecl_FIND_COMPONENTS)
   set(wavecl_${wavecl_component}_FOUND FALSE)

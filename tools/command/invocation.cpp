@@ -218,6 +218,7 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
     fmt::print(stderr, "{} on {}: {} groups of {}, {} bytes of local memory ({})\n", variant.name(),
                context.profile().name, tooling::shape_text(plan.groups, dimensions),
                tooling::shape_text(plan.group, dimensions), plan.local_bytes, plan.reason);
+    fmt::print(stderr, "Tuning: {}.\n", plan.tuning);
     if (!plan.adapted) fmt::print(stderr, "It ran {}.\n", plan.adaptation);
   }
   nlohmann::json report{{"device", context.profile().name},
@@ -228,6 +229,7 @@ nlohmann::json Invocation::run(const Kernel& variant, const Configuration& param
                         {"tuned", plan.tuned},
                         {"adapted", plan.adapted},
                         {"adaptation", plan.adaptation},
+                        {"tuning", plan.tuning},
                         {"outputs", nlohmann::json::object()}};
   const auto contents = [&](const std::string& name) {
     const Data& held = data(buffer_index(name), names(parameters));

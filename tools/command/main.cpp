@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include <wavecl/error.hpp>
+#include <wavecl/version.hpp>
 
 #include "command/builder/builder.hpp"
 #include "command/commands.hpp"
@@ -186,7 +187,7 @@ int run(std::vector<std::string> arguments) {
   if (!arguments.empty() && arguments[0] == "bench") become_benchmarks(arguments);
   CLI::App app{"Runs, checks and tunes OpenCL kernels on any device.", "wavecl"};
   app.footer("Example:\n  wavecl run --help");
-  app.set_version_flag("--version", WAVECL_VERSION);
+  app.set_version_flag("--version", std::string(wavecl::version()));
   app.require_subcommand(1);
   Options options;
   add_commands(app, options);

@@ -166,6 +166,7 @@ struct Plan {
   std::string reason;           ///< For people; its wording may change.
   bool adapted = false;         ///< Launches like the latest run a variant that is adapted to them.
   std::string adaptation{};     ///< For people: "adapted: " and how, or "as written: " and why.
+  std::string tuning{};         ///< For people: which stored result gave the group, or "none: " and why.
 
   /// The work-items of a group.
   std::size_t group_size() const { return group[0] * group[1] * group[2]; }

@@ -10,3 +10,4 @@
 #include <wavecl/occupancy.hpp>
 #include <wavecl/sorted.hpp>
 #include <wavecl/tune.hpp>
+#include <wavecl/version.hpp>

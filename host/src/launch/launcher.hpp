@@ -17,6 +17,8 @@ class TunedSizes {
   virtual ~TunedSizes() = default;
   /// The stored size for a launch whose size is WaveCL's to choose.
   virtual std::optional<Size3> find(const PlanRequest& request) = 0;
+  /// For `Plan::tuning`.
+  virtual std::string explain(const PlanRequest& request, bool is_used) = 0;
   /// Told of such a launch that has no stored size, before it is planned. It may tune the kernel now.
   virtual void untuned_launch(Memory& memory, const Kernel& kernel, std::size_t device, const Range& range,
                               std::span<const Argument> arguments, const After& events) = 0;

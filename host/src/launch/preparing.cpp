@@ -61,6 +61,7 @@ std::shared_ptr<PreparedLaunch> Launcher::forecast(const Kernel& kernel, std::si
   check_locals(built.info, locals);
   auto made = make_prepared({kernel, built, device, range, locals}, nullptr);
   const PlanRequest request{memory_->engine().device(device).profile, built.info, range, locals};
+  made->plan.tuning = tuned_.explain(request, made->plan.tuned);
   const PlainLaunch plain{Internals::state(kernel.program()), built, request, device, made->plan, made->variant};
   if (const std::optional<Variant> adapted = adapting_.explain(plain, made->plan)) made->variant = *adapted;
   return made;

@@ -4,6 +4,7 @@
 
 #include "device/simulator.hpp"
 #include "program/adoption.hpp"
+#include "support/embedded.hpp"
 #include "support/files.hpp"
 #include "support/internals.hpp"
 #include "support/text.hpp"
@@ -155,7 +156,8 @@ Program Programs::get(SourceSpec spec, std::size_t device) {
 Program Programs::load(const std::filesystem::path& file, const BuildOptions& options, std::size_t device) {
   std::string bytes;
   try {
-    bytes = read_file(file, max_source_bytes);
+    std::optional<std::string> embedded = embedded_source(file);
+    bytes = embedded ? std::move(*embedded) : read_file(file, max_source_bytes);
   } catch (const Error& error) {
     throw BuildError(error.what());
   }

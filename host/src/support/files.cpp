@@ -85,7 +85,7 @@ std::optional<std::string> builtin_file(std::string_view name) {
     std::error_code ignored;
     if (std::filesystem::is_regular_file(folder / name, ignored)) return read_file(folder / name, max_source_bytes);
   }
-  if (const auto text = embedded_file(name)) return std::string(*text);
+  if (const auto text = compiled_in_file(name)) return std::string(*text);
   return std::nullopt;
 }
 

@@ -22,7 +22,7 @@ void make_private_folder(const std::filesystem::path& folder);
 std::optional<std::string> builtin_file(std::string_view name);
 
 /// The copy in the library alone. The build generates this function.
-std::optional<std::string_view> embedded_file(std::string_view name);
+std::optional<std::string_view> compiled_in_file(std::string_view name);
 
 inline constexpr std::size_t max_source_bytes = std::size_t{64} << 20;
 

@@ -77,8 +77,10 @@ Trial trial_from_t4(const nlohmann::json& result, const std::string& default_uni
 std::string Tuning::key() const {
   std::vector<std::size_t> size_class = size;
   for (std::size_t& extent : size_class) extent = exact_size ? extent : std::bit_width(extent);
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{} {}", kind, kernel, content, device, driver, architecture, vendor,
-                     exact_size, fmt::join(size_class, " "));
+  // Where a device is named, its architecture and vendor only describe it.
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{} {}", kind, kernel, content, device, driver,
+                     device.empty() ? architecture : "", device.empty() ? vendor : "", exact_size,
+                     fmt::join(size_class, " "));
 }
 
 std::string format_tunings(const std::vector<Tuning>& tunings) {

@@ -23,6 +23,7 @@ struct Tuning {
   Configuration parameters{};
   double seconds = 0;
   bool measured = true;
+  bool is_shipped = false;  ///< It came with the program, and not from the cache folder. This is not stored.
 
   /// Results with the same key replace each other.
   std::string key() const;

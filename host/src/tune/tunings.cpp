@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <random>
 
+#include "support/embedded.hpp"
 #include "support/files.hpp"
 #include "support/internals.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 #include "support/warning.hpp"
 #include "tune/family.hpp"
+#include "tune/stand_in.hpp"
 #include "tune/tuner.hpp"
 
 namespace wavecl::detail {
@@ -43,10 +45,13 @@ Tunings::Tunings(std::filesystem::path cache_dir, std::string_view mode)
 
 Tuning Tunings::device_key(std::string kind, std::string_view kernel, const Profile& profile) {
   // What an emulated card prefers says nothing of the CPU that it runs on, nor of the real card.
+  const std::string role = profile.emulated.empty() ? "" : " as " + profile.emulated;
   return {.kind = std::move(kind),
           .kernel = std::string(kernel),
-          .device = profile.name + (profile.emulated.empty() ? "" : " as " + profile.emulated),
-          .driver = profile.driver};
+          .device = profile.name + role,
+          .driver = profile.driver,
+          .architecture = profile.architecture + role,
+          .vendor = profile.vendor};
 }
 
 Tuning Tunings::group_key(const PlanRequest& request) {
@@ -76,12 +81,18 @@ Tuning Tunings::algorithm_key(const Profile& profile, std::string_view name) {
   return device_key("algorithm", name, profile);
 }
 
-void Tunings::load_file(const std::filesystem::path& file) {
+void Tunings::load_file(const std::filesystem::path& file, bool is_shipped) {
+  load_text(file, read_file(file, max_source_bytes), is_shipped);
+}
+
+void Tunings::load_text(const std::filesystem::path& file, std::string_view bytes, bool is_shipped) {
   const std::lock_guard lock(mutex_);
   load_once();
-  const std::string bytes = read_file(file, max_source_bytes);
   try {
-    for (const Tuning& tuning : parse_tunings(bytes)) add(tuning, false);
+    for (Tuning& tuning : parse_tunings(bytes)) {
+      tuning.is_shipped = is_shipped;
+      add(tuning, false);
+    }
   } catch (const NewerFormat& error) {
     throw NewerFormat(
         fmt::format("The tuning file '{}' is not used: {}. Upgrade WaveCL.", file.string(), error.what()));
@@ -101,7 +112,7 @@ void Tunings::load_path(const std::filesystem::path& path, bool own) {
   std::ranges::sort(files);
   for (const std::filesystem::path& file : files) {
     try {
-      load_file(file);
+      load_file(file, !own);
     } catch (const ArgumentError& damage) {
       const std::string aside = fmt::format("{}.damaged-{:x}", file.string(), std::random_device{}());
       if (own) std::filesystem::rename(file, aside, error);
@@ -114,66 +125,117 @@ void Tunings::load_path(const std::filesystem::path& path, bool own) {
 
 void Tunings::load_once() {
   if (std::exchange(loaded_, true) || !use_stored_) return;
+  for (const auto& [path, bytes] : embedded_tunings()) {
+    try {
+      load_text(path, bytes, true);
+    } catch (const Error& error) {
+      warn(error.what());
+    }
+  }
   for (const std::filesystem::path& path : tunings_setting.paths()) load_path(path, false);
   if (!cache_dir_.empty()) load_path(cache_dir_ / "tunings", true);
 }
 
-const Tuning* Tunings::lookup(const Tuning& key) {
+std::vector<const Tuning*> Tunings::results_for(std::string_view kind, std::string_view kernel) {
+  std::vector<const Tuning*> found;
+  if (!use_stored_) return found;
   load_once();
-  const auto found = results_.find(key.key());
-  return found == results_.end() ? nullptr : &found->second;
+  const std::string start = fmt::format("{}\n{}\n", kind, kernel);
+  for (auto next = results_.lower_bound(start); next != results_.end() && next->first.starts_with(start); ++next)
+    found.push_back(&next->second);
+  return found;
+}
+
+const Tuning* Tunings::nearest_group(const PlanRequest& request) {
+  const std::vector<const Tuning*> results = results_for("group", request.kernel.name);
+  if (results.empty()) return nullptr;
+  const Tuning* nearest = nullptr;
+  Distance least;
+  // An earlier release may have given the kernel a stricter class.
+  for (const Tuning& wanted : {group_key(request), exact_group_key(request)}) {
+    for (const Tuning* stored : results) {
+      if (stored->content != wanted.content || stored->group.size() != 3) continue;
+      const std::optional<Distance> distance = distance_to(wanted, *stored);
+      if (!distance || (nearest && least <= *distance)) continue;
+      nearest = stored;
+      least = *distance;
+    }
+  }
+  return nearest;
 }
 
 std::optional<Size3> Tunings::find(const PlanRequest& request) {
   const std::lock_guard lock(mutex_);
-  if (!use_stored_) return std::nullopt;
-  load_once();
-  if (results_.empty()) return std::nullopt;
-  const Tuning* found = lookup(group_key(request));
-  // An earlier release may have given the kernel a stricter class.
-  if (!found) found = lookup(exact_group_key(request));
-  if (!found || found->group.size() != 3) return std::nullopt;
+  const Tuning* found = nearest_group(request);
+  if (!found) return std::nullopt;
   return Size3{found->group[0], found->group[1], found->group[2]};
+}
+
+std::string Tunings::explain(const PlanRequest& request, bool is_used) {
+  if (!may_choose(request)) return "none: the group is not WaveCL's to choose";
+  const std::lock_guard lock(mutex_);
+  if (!use_stored_) return "none: stored results are turned off";
+  if (const Tuning* found = nearest_group(request)) {
+    const std::string result =
+        fmt::format("the {} result for {}", found->is_shipped ? "shipped" : "stored", origin_of(*found));
+    return is_used ? result : fmt::format("none: the group of {} does not suit this launch", result);
+  }
+  const std::vector<const Tuning*> results = results_for("group", request.kernel.name);
+  if (results.empty()) return "none: no result is stored for a kernel of this name";
+  const Tuning wanted = group_key(request);
+  const auto likeness = [&](const Tuning* each) {
+    return std::pair(each->content == wanted.content, each->device == wanted.device);
+  };
+  return "none: " + why_unused(wanted, *std::ranges::max(results, {}, likeness));
 }
 
 std::optional<Configuration> Tunings::find_defines(const Profile& profile, const Kernel& kernel, const Range& problem) {
   const std::lock_guard lock(mutex_);
-  if (!use_stored_) return std::nullopt;
-  load_once();
   const Tuning* best = nullptr;
-  for (const auto& [key, tuning] : results_) {
-    if (tuning.kind != "defines" || tuning.kernel != kernel.name() || tuning.size != size_of(problem)) continue;
-    if (defines_key(profile, kernel, problem, tuning.parameters).key() != key) continue;
-    if (!best || tuning.seconds < best->seconds) best = &tuning;
+  std::pair<Distance, double> least;
+  for (const Tuning* stored : results_for("defines", kernel.name())) {
+    if (stored->size != size_of(problem)) continue;
+    const Tuning wanted = defines_key(profile, kernel, problem, stored->parameters);
+    const std::optional<Distance> distance =
+        stored->content == wanted.content ? distance_to(wanted, *stored) : std::nullopt;
+    if (!distance || (best && least <= std::pair(*distance, stored->seconds))) continue;
+    best = stored;
+    least = {*distance, stored->seconds};
   }
   return best ? std::optional(best->parameters) : std::nullopt;
 }
 
 std::vector<Configuration> Tunings::find_algorithm(const Profile& profile, std::span<const std::string> names) {
   const std::lock_guard lock(mutex_);
-  if (shipped_.empty()) shipped_ = parse_tunings(builtin_file("wavecl/tunings.json").value_or(""));
+  if (built_in_.empty()) built_in_ = parse_tunings(builtin_file("wavecl/tunings.json").value_or(""));
   std::vector<Tuning> known = all();
   const auto own = static_cast<std::ptrdiff_t>(known.size());
-  known.insert(known.end(), shipped_.begin(), shipped_.end());
+  known.insert(known.end(), built_in_.begin(), built_in_.end());
   const std::string_view family = family_of_architecture(profile.architecture);
-  const auto generality = [&](const Tuning& t) {
-    const int reach = !t.device.empty()         ? 0
-                      : !t.architecture.empty() ? 1 + (t.architecture == family)
-                      : !t.vendor.empty()       ? 3
-                                                : 4;
-    return std::pair(reach, std::ranges::find(names, t.kernel) - names.begin());
-  };
-  std::ranges::stable_sort(known.begin(), known.begin() + own, {}, generality);
-  std::ranges::stable_sort(known.begin() + own, known.end(), {}, generality);
   const Tuning key = algorithm_key(profile, {});
   const auto allows = [](const std::string& wanted, const std::string& actual) {
     return wanted.empty() || wanted == actual;
   };
+  const auto is_for_here = [&](const Tuning& t) {
+    return allows(t.device, key.device) && allows(t.driver, key.driver) && allows(t.vendor, profile.vendor) &&
+           (allows(t.architecture, profile.architecture) || t.architecture == family ||
+            t.architecture == key.architecture);
+  };
+  const auto generality = [&](const Tuning& t) {
+    const int reach = !t.device.empty()         ? (is_for_here(t)           ? 0
+                                                   : t.device == key.device ? 1
+                                                                            : 2)
+                      : !t.architecture.empty() ? 3 + (t.architecture == family)
+                      : !t.vendor.empty()       ? 5
+                                                : 6;
+    return std::pair(reach, std::ranges::find(names, t.kernel) - names.begin());
+  };
+  std::ranges::stable_sort(known.begin(), known.begin() + own, {}, generality);
+  std::ranges::stable_sort(known.begin() + own, known.end(), {}, generality);
   std::vector<Configuration> found;
   for (const Tuning& t : known) {
-    if (t.kind == key.kind && std::ranges::count(names, t.kernel) != 0 && allows(t.device, key.device) &&
-        allows(t.driver, key.driver) && (allows(t.architecture, profile.architecture) || t.architecture == family) &&
-        allows(t.vendor, profile.vendor)) {
+    if (t.kind == key.kind && std::ranges::count(names, t.kernel) != 0 &&
+        (is_for_here(t) || (!t.device.empty() && distance_to(key, t)))) {
       found.push_back(t.parameters);
     }
   }

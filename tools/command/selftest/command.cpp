@@ -149,7 +149,7 @@ int selftest_command(const Options& options) {
   if (options.json) {
     print_json({{"format", "wavecl-selftest"},
                 {"version", 1},
-                {"wavecl", WAVECL_VERSION},
+                {"wavecl", version()},
                 {"device", device_json(device)},
                 {"settings", settings_json()},
                 {"passed", failed == 0},

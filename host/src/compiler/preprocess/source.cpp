@@ -4,6 +4,7 @@
 
 #include <wavecl/error.hpp>
 
+#include "support/embedded.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -14,6 +15,10 @@ std::shared_ptr<const IncludedFile> read_included(const std::string& path) {
     if (path.starts_with('<') && path.ends_with('>')) {
       auto bytes = builtin_file(path.substr(1, path.size() - 2));
       return bytes ? std::make_shared<const IncludedFile>(IncludedFile{std::move(*bytes), path}) : nullptr;
+    }
+    if (std::optional<std::string> bytes = embedded_source(path)) {
+      return std::make_shared<const IncludedFile>(
+          IncludedFile{std::move(*bytes), std::filesystem::path(path).lexically_normal()});
     }
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(path, ignored)) return nullptr;

@@ -30,7 +30,7 @@ struct IncludedFile {
 
 /// Gives a file, or null if there is none. A path such as `<wavecl/wave.cl>` names one of WaveCL's own.
 using FileReader = std::function<std::shared_ptr<const IncludedFile>(const std::string& path)>;
-/// The reader of real files. Throws `BuildError` for one that is there and cannot be read.
+/// The reader of embedded files, and else of real ones. Throws `BuildError` for one that is there and cannot be read.
 std::shared_ptr<const IncludedFile> read_included(const std::string& path);
 
 /// A digest for each path that was read, and an empty one for each that was looked for and missing.

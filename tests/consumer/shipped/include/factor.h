@@ -1,0 +1,4 @@
+#pragma once
+#include "factor.h"
+#include "seven.h"
+#define FACTOR SEVEN
