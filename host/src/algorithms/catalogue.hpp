@@ -9,6 +9,7 @@
 namespace wavecl::detail {
 
 const Descriptor& reduce_algorithm();
+const Descriptor& extremum_algorithm();
 const Descriptor& axis_algorithm();
 const Descriptor& transform_algorithm();
 const Descriptor& reverse_algorithm();

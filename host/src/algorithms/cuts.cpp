@@ -38,7 +38,7 @@ Cuts::Cuts(const Context& ctx, std::string_view call, const Segments& segments, 
   needs_check_ = length_ == 0 && offsets_ > 1 && !trusted;
   // Where a whole wave can search, that is quicker than another launch.
   const WaveBackend backend = target_of(ctx).wave_backend;
-  takes_bounds_ = length_ == 0 && backend != WaveBackend::ptx && backend != WaveBackend::amdgcn;
+  finds_bounds_ = length_ == 0 && backend != WaveBackend::ptx && backend != WaveBackend::amdgcn;
 }
 
 Ports Cuts::ports() const {
@@ -49,7 +49,7 @@ Ports Cuts::ports() const {
 void Cuts::add_to(Recipe& recipe) const {
   for (const Port* port : ports()) recipe.ports.push_back(port);
   recipe.defines.emplace_back("BY_KEY", equality_.has_value());
-  recipe.defines.emplace_back("TAKES_BOUNDS", takes_bounds_);
+  recipe.defines.emplace_back("FINDS_BOUNDS", finds_bounds_);
   recipe.defines.emplace_back("CHECKS_OFFSETS", !equality_ && length_ == 0);
   if (equality_) recipe.types.push_back({"K", port_->element()});
 }
@@ -104,7 +104,7 @@ Event Cuts::check(const Context& ctx, const Strategy& strategy, const After& ord
 void Cuts::prepare(const Context& ctx, Strategy& strategy, std::size_t tiles, const AnyBuffer& in, const AnyBuffer& out,
                    const After& order) {
   if (needs_check_) strategy.set_gate(check(ctx, strategy, order));
-  if (!takes_bounds_ || !searches_first(ctx, strategy, tiles)) return;
+  if (!finds_bounds_ || !searches_first(ctx, strategy, tiles)) return;
   const AnyBuffer found = scratch_buffer<std::uint64_t>(ctx, tiles + 1);
   strategy.launch("find_bounds", divide_up(tiles + 1, strategy.group()), *this, tiles + 1, write(found),
                   in_chain(ctx, in, out, order));
@@ -117,20 +117,18 @@ void Cuts::add_arguments(OwnLaunch& launch) const {
     equality_->add_arguments(launch);
   } else {
     launch.add_number(offsets_);
-    if (takes_bounds_) launch.add_memory(bounds_, Access::read);
+    launch.add_memory(bounds_, Access::read);
   }
   launch.add_number(n_);
 }
 
-Records::Records(const Context& ctx, const ElementType& element, std::size_t tiles, bool looks_back)
-    : are_taken(!looks_back) {
-  if (tiles == 0 || looks_back) return;
+Records::Records(const Context& ctx, const ElementType& element, std::size_t tiles) {
+  if (tiles == 0) return;
   folds = scratch_for(ctx, element, 2 * tiles);
   notes = scratch_for(ctx, element_of<std::uint64_t>(), 2 * tiles);
 }
 
 void Records::add_arguments(OwnLaunch& launch) const {
-  if (!are_taken) return;
   launch.add_memory(folds, Access::read_write);
   launch.add_memory(notes, Access::read_write);
 }

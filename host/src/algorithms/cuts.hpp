@@ -25,6 +25,8 @@ class Cuts {
   /// it launches the search for each tile's first offset, where that pays.
   void prepare(const Context& ctx, Strategy& strategy, std::size_t tiles, const AnyBuffer& in, const AnyBuffer& out,
                const After& order);
+  /// Later launches get the first offset of each tile from here.
+  void use_bounds(AnyBuffer bounds) { bounds_ = std::move(bounds); }
   void add_arguments(OwnLaunch& launch) const;
 
  private:
@@ -39,16 +41,15 @@ class Cuts {
   std::optional<Port> port_;
   std::optional<Port> equality_;
   bool needs_check_ = false;
-  bool takes_bounds_ = false;
+  bool finds_bounds_ = false;
   AnyBuffer bounds_;
 };
 
-/// The `RECORDS` of segments/records.cl, which are null for no tiles. A kernel that looks back takes none.
+/// The `RECORDS` of segments/records.cl, which are null for no tiles.
 struct Records {
-  Records(const Context& ctx, const ElementType& element, std::size_t tiles, bool looks_back);
+  Records(const Context& ctx, const ElementType& element, std::size_t tiles);
   void add_arguments(OwnLaunch& launch) const;
 
-  bool are_taken;
   AnyBuffer folds;
   AnyBuffer notes;
 };

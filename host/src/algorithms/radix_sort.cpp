@@ -26,8 +26,9 @@ class RadixSort {
         // A status word gives two of its bits to flags.
         index_(unsigned_type(n_ >> 30 ? 8 : 4)),
         strategy_(ctx, recipe(keys.type(), values)),
-        only_counts_(passes_ == 1 && !values && !strategy_.on_cpu() && target_of(ctx).forward_progress),
-        keys_{keys.as(Type{}), scratch_buffer(ctx, Type{}, only_counts_ ? 0 : keys.size_bytes())},
+        keys_stay_(passes_ == 1 && !strategy_.on_cpu() && target_of(ctx).forward_progress),
+        only_counts_(keys_stay_ && !values),
+        keys_{keys.as(Type{}), scratch_buffer(ctx, Type{}, keys_stay_ ? 0 : keys.size_bytes())},
         values_{values ? values->as(Type{}) : AnyBuffer{},
                 scratch_buffer(ctx, Type{}, values ? values->size_bytes() : 0)},
         flip_(key_flip(keys.type(), descends(options))) {}
@@ -42,7 +43,7 @@ class RadixSort {
     const std::size_t value_bytes = values ? values->type().size : 0;
     const auto local_bytes = [=, this](std::size_t group, std::size_t items) {
       const std::size_t entry = values ? 4 : 0;
-      const std::size_t tile = group * items * std::max({key.size, value_bytes, entry});
+      const std::size_t tile = group * items * std::max({values ? 4 : key.size, value_bytes, entry});
       const std::size_t cursors = cursor_bytes(ctx_, group);
       return std::max<std::size_t>(std::max(tile, 2 * cursors) + cursors + digits * index_.size, 16 << 10);
     };
@@ -77,10 +78,9 @@ class RadixSort {
     Event last =
         strategy_.launch("make_plan", groups, read(keys_[0]), write(keys_[1]), read(values_[0]), write(values_[1]), n_,
                          flip_, write(plan), write(status), words, queue_scratch, order_);
-    if (only_counts_) return strategy_.launch("write_bytes", groups, read_write(keys_[0]), n_, flip_, read(plan));
-    for (std::size_t pass = 0; pass < passes_; ++pass)
+    for (std::size_t pass = 0; pass < passes_ && !only_counts_; ++pass)
       last = launch_pass(pass, read(plan), read_write(status), queue_scratch);
-    return last;
+    return keys_stay_ ? strategy_.launch("write_bytes", groups, read_write(keys_[0]), n_, flip_, read(plan)) : last;
   }
 
   Event by_counted_tiles() const {
@@ -143,7 +143,8 @@ class RadixSort {
   std::size_t passes_;
   Type index_;
   Strategy strategy_;
-  bool only_counts_;  ///< See sort/bytes.cl.
+  bool keys_stay_;  ///< See sort/bytes.cl.
+  bool only_counts_;
   std::array<AnyBuffer, 2> keys_;
   std::array<AnyBuffer, 2> values_;
   std::uint64_t flip_;
@@ -156,6 +157,7 @@ const Descriptor* describe_sort(std::string_view name) {
                                   items_knob(12, {12, 16, 19, 26, 32, 42}),
                                   {"WINDOW", 4, 1, 32, {2, 4}},
                                   {"OPTIMISTIC", 0, 0, 2},
+                                  {"REGISTERS", 0, 0, 255},
                                   chunk_knob()},
                         .pack = 4,
                         .whole_packs = false,

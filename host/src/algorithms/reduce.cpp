@@ -1,14 +1,31 @@
 #include <algorithm>
 
 #include "algorithms/catalogue.hpp"
+#include "launch/queue_scratch.hpp"
 
 namespace wavecl::detail {
 
+namespace {
+
+const Descriptor* describe_reduction(std::string_view name) {
+  return new Descriptor{name,
+                        "reduce",
+                        {group_knob(),
+                         items_knob(16, {16, 32, 64}),
+                         {"ROUNDS", 16, 1, 256},
+                         {"SPREAD", 8, 1, 64, {2, 4, 8}},
+                         chunk_knob(16384)}};
+}
+
+}  // namespace
+
 const Descriptor& reduce_algorithm() {
-  static const auto* const descriptor = new Descriptor{
-      "reduce",
-      "reduce",
-      {group_knob(), items_knob(16, {16, 32}), {"ROUNDS", 16, 1, 256, {2, 4, 16, 64}}, chunk_knob(16384)}};
+  static const auto* const descriptor = describe_reduction("reduce");
+  return *descriptor;
+}
+
+const Descriptor& extremum_algorithm() {
+  static const auto* const descriptor = describe_reduction("extremum");
   return *descriptor;
 }
 
@@ -23,7 +40,7 @@ Event fold_into(const Context& ctx, std::string_view call, const Source& in, con
   const bool look_back = target_of(ctx).forward_progress && !overlaps;
   const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
   const Strategy strategy(ctx, {call,
-                                reduce_algorithm(),
+                                finds_least ? extremum_algorithm() : reduce_algorithm(),
                                 in.size,
                                 {&input, &operation, &out},
                                 {{"T", element}},
@@ -34,20 +51,26 @@ Event fold_into(const Context& ctx, std::string_view call, const Source& in, con
   // A few tiles take one group longer than many would, but less than another launch.
   const bool is_one_launch = look_back && !strategy.on_cpu();
   const std::size_t tiles = strategy.tiles(in.size);
-  const std::size_t enough_groups = 8 * target_of(ctx).compute_units;
-  const std::size_t rounds = tiles <= (is_one_launch ? 2 : 4)
-                                 ? tiles
-                                 : std::clamp<std::size_t>(tiles / enough_groups, 1, strategy.parameter("ROUNDS"));
-  const std::size_t groups = divide_up(tiles, rounds);
+  // SPREAD groups for each compute unit run side by side, and none should be left to run after them alone. A group
+  // takes at most ROUNDS tiles, so that floats are still summed as a tree.
+  const std::size_t side_by_side = strategy.parameter("SPREAD") * target_of(ctx).compute_units;
+  const std::size_t groups =
+      tiles <= (is_one_launch ? 2 : 4)
+          ? 1
+          : std::min(tiles, round_up(divide_up(tiles, strategy.parameter("ROUNDS")), side_by_side));
+  if (strategy.on_cpu() && look_back && groups_can_pass_data(ctx) && groups > 1 &&
+      groups * element.type.size <= sizeof(std::uint64_t) * QueueScratch::loose_words) {
+    return strategy.launch("reduce", groups, input, operation, out, in.size, queue_scratch, order);
+  }
   if (is_one_launch || (groups == 1 && !overlaps)) {
     const TileState partials = groups == 1 ? TileState{}
-                                           : look_back_state(ctx, groups * divide_up(element.type.size, 4),
+                                           : look_back_state(ctx, 1 + groups * divide_up(element.type.size, 4),
                                                              input.main_buffer(), target, order);
-    return strategy.launch("reduce", groups, input, operation, out, in.size, rounds, partials, order);
+    return strategy.launch("reduce", groups, input, operation, out, in.size, partials, order);
   }
   const AnyBuffer partials = scratch_for(ctx, element, groups);
-  strategy.launch("reduce", groups, input, operation, out.only(0, 0), in.size, rounds,
-                  TileState{partials, Access::write}, in_chain(ctx, input.main_buffer(), target, order));
+  strategy.launch("reduce", groups, input, operation, out.only(0, 0), in.size, TileState{partials, Access::write},
+                  in_chain(ctx, input.main_buffer(), target, order));
   return strategy.launch("finish", 1, operation, out, groups, read_write(partials));
 }
 

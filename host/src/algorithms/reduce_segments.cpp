@@ -60,7 +60,7 @@ Event fold_segments(const Context& ctx, std::string_view call, const Source& in,
   const std::size_t tiles = strategy.tiles(in.size);
   const bool has_leads = cuts.most_tiles(strategy) > 1;
   const bool looks_back = may_look_back && !strategy.on_cpu();
-  const Records records(ctx, input.element(), has_leads ? tiles : 0, looks_back);
+  const Records records(ctx, input.element(), has_leads && !looks_back ? tiles : 0);
   const TileState state = has_leads && looks_back ? look_back_state(ctx, tiles * flagged_words(input.element()),
                                                                     input.main_buffer(), target, options.order)
                                                   : TileState{};
@@ -97,7 +97,7 @@ Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values
       cuts, result_count.may_look_back(), input.element().type.size + 2);
   const std::size_t tiles = strategy.tiles(values.size);
   const bool looks_back = result_count.may_look_back() && !strategy.on_cpu();
-  const Records records(ctx, input.element(), tiles > 1 ? tiles : 0, looks_back);
+  const Records records(ctx, input.element(), tiles > 1 && !looks_back ? tiles : 0);
   const auto count_tiles = [&](const AnyBuffer& counts, const After& chain) {
     strategy.launch("count_tiles", tiles, cuts, write(counts), chain);
   };

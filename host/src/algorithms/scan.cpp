@@ -4,11 +4,11 @@
 namespace wavecl::detail {
 
 const Descriptor& scan_algorithm() {
-  static const auto* const descriptor = new Descriptor{
-      .name = "scan",
-      .folder = "scan",
-      .knobs = {group_knob(), items_knob(16, {24, 32, 48, 64, 80, 96}), pack_knob({2, 4}), chunk_knob(16384)},
-      .looks_back = true};
+  static const auto* const descriptor = new Descriptor{.name = "scan",
+                                                       .folder = "scan",
+                                                       .knobs = {group_knob(), items_knob(16, {24, 32, 48, 64, 80, 96}),
+                                                                 pack_knob({2, 4}), pause_knob(), chunk_knob(16384)},
+                                                       .looks_back = true};
   return *descriptor;
 }
 
@@ -47,7 +47,8 @@ Event scan_from(const Context& ctx, const Source& in, const Source& out, bool ex
   const std::size_t tiles = strategy.tiles(in.size);
   TileState state;
   if (tiles > 1 && look_back) {
-    state = look_back_state(ctx, tiles * divide_up(element.type.size, 4), input.main_buffer(), target, options.order);
+    state =
+        look_back_state(ctx, 1 + tiles * divide_up(element.type.size, 4), input.main_buffer(), target, options.order);
   } else if (tiles > 1) {
     state = {scratch_for(ctx, element, tiles)};
     strategy.launch("total_tiles", tiles, input, operation, in.size, write(state.buffer),

@@ -46,7 +46,7 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
   const std::size_t tiles = strategy.tiles(in.size);
   const bool looks_back = may_look_back && !strategy.on_cpu();
   cuts.prepare(ctx, strategy, tiles, input.main_buffer(), target, options.order);
-  const Records records(ctx, element, cuts.most_tiles(strategy) > 1 ? tiles : 0, looks_back);
+  const Records records(ctx, element, cuts.most_tiles(strategy) > 1 && !looks_back ? tiles : 0);
   if (!records.folds.empty()) {
     strategy.launch("total_tiles", tiles, input, operation, cuts, records,
                     in_chain(ctx, input.main_buffer(), target, options.order));

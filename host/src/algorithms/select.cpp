@@ -10,12 +10,13 @@ namespace {
 enum class Rejected { nowhere, any_order, in_order };
 
 const Descriptor* describe_selection(std::string_view name, std::string_view folder) {
-  return new Descriptor{.name = name,
-                        .folder = folder,
-                        .knobs = {group_knob({128, 256, 384, 512}), items_knob(16, {16, 20, 28, 32, 44}), chunk_knob()},
-                        .pack = 4,
-                        .any_group = true,
-                        .looks_back = true};
+  return new Descriptor{
+      .name = name,
+      .folder = folder,
+      .knobs = {group_knob({128, 256, 384, 512}), items_knob(16, {16, 20, 28, 32, 44}), pause_knob(), chunk_knob()},
+      .pack = 4,
+      .any_group = true,
+      .looks_back = true};
 }
 
 /// `marked` are the ports that give each element of `in`, and whether to keep it.

@@ -7,13 +7,21 @@
 
 namespace wavecl::detail {
 
+namespace {
+
+std::size_t most_overhang(std::size_t group, std::size_t items) { return group == 1 ? 0 : group * items * 3 / 4; }
+
+}  // namespace
+
 const Descriptor& sort_segments_algorithm() {
-  static const auto* const descriptor = new Descriptor{
-      .name = "sort_segments",
-      .folder = "segments/sort",
-      .knobs = {group_knob(), {"ITEMS", 11, 1, 32, {7, 11, 15, 19}}, {"OVERHANG", 32, 0, 32768}, chunk_knob(131072)},
-      .pack = 1,
-      .looks_back = true};
+  static const auto* const descriptor = new Descriptor{.name = "sort_segments",
+                                                       .folder = "segments/sort",
+                                                       .knobs = {group_knob(),
+                                                                 {"ITEMS", 11, 1, 32, {7, 11, 15, 19}},
+                                                                 {"OVERHANG", 32, 0, 32768, {}, most_overhang},
+                                                                 chunk_knob(131072)},
+                                                       .pack = 1,
+                                                       .looks_back = true};
   return *descriptor;
 }
 
@@ -46,26 +54,26 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   cuts.add_to(recipe);
   Strategy strategy(ctx, recipe);
 
-  // As merges.cl has it.
-  const std::size_t overhang =
-      strategy.on_cpu() ? 0 : std::min(strategy.parameter("OVERHANG"), strategy.tile() * 3 / 4);
+  const std::size_t overhang = strategy.parameter("OVERHANG");
   const std::size_t tiles = divide_up(n, strategy.tile() - overhang);
   const std::size_t passes = std::bit_width(cuts.most_tiles(strategy, overhang) - 1);
   const bool has_spares = passes != 0 || strategy.on_cpu();
   const AnyBuffer spare_keys = scratch_buffer(ctx, Type{}, has_spares ? own_keys.size() : 0);
   const AnyBuffer spare_values = scratch_buffer(ctx, Type{}, has_spares ? own_values.size() : 0);
-  const std::size_t progress_bytes = 16 + round_up(tiles, 16) + 8 * (tiles + 1);
-  const AnyBuffer progress = scratch_buffer(ctx, Type{}, passes == 0 || strategy.on_cpu() ? 0 : progress_bytes);
+  const bool has_progress = passes != 0 && !strategy.on_cpu();
+  const AnyBuffer progress = scratch_for(ctx, element_of<cl_uchar16>(), has_progress ? 1 + divide_up(tiles, 16) : 0);
+  const AnyBuffer bounds = scratch_buffer<std::uint64_t>(ctx, has_progress ? tiles + 1 : 0);
   cuts.prepare(ctx, strategy, tiles, own_keys, own_keys, options.order);
   const auto step = [&](NameCode kernel, std::size_t groups, const auto&... rest) {
     return strategy.launch(kernel, groups, cuts, key_flip(key, descends(options)), read_write(own_keys),
                            read_write(own_values), read_write(spare_keys), read_write(spare_values), rest...,
                            options.order);
   };
-  Event last = step("sort_tiles", tiles, write(progress));
+  Event last = step("sort_tiles", tiles, write(progress), write(bounds));
+  cuts.use_bounds(bounds);
   const std::size_t units = target_of(ctx).compute_units;
   const std::size_t shares = strategy.on_cpu() ? tiles : std::min(tiles, 32 * units);
-  if (passes != 0 && !strategy.on_cpu() && groups_can_pass_data(ctx))
+  if (has_progress && groups_can_pass_data(ctx))
     return step("merge_pieces", std::min(shares, units * 2048 / strategy.group()), 0, shares, read_write(progress));
   for (std::size_t pass = 0; pass < passes; ++pass) last = step("merge_pieces", shares, pass, shares, read(progress));
   return last;

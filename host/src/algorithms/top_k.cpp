@@ -41,17 +41,15 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
   const bool look_back = target_of(ctx).forward_progress;
   const Port output = Port::output(in.element, best);
   const Port places_out = Port::output({where.type()}, where).named("Positions").untiled();
+  ConstantList defines = key_defines(type, false);
+  defines.append(ConstantList{
+      {"WIDE", n >> 32 != 0}, {"DIGIT_BITS", digit_bits}, {"SEARCH_PASSES", passes}, {"LOOK_BACK", look_back}});
   const Strategy strategy(ctx, {call,
                                 top_k_algorithm(),
                                 n,
                                 {&input, &output, &places_out},
                                 {{"T", {unsigned_type(type.size)}}, {"V", input.element()}},
-                                {{"KEY_BYTES", type.size},
-                                 {"FLOAT_KEYS", type.is_float()},
-                                 {"WIDE", n >> 32 != 0},
-                                 {"DIGIT_BITS", digit_bits},
-                                 {"SEARCH_PASSES", passes},
-                                 {"LOOK_BACK", look_back}},
+                                std::move(defines),
                                 [&](std::size_t, std::size_t) { return std::size_t{4} << digit_bits; }});
 
   const SortOrder sort_order = options.sort_order.value_or(descending);

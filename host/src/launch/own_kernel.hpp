@@ -64,6 +64,9 @@ class OwnLaunch {
   /// With no kernel it ignores its arguments.
   explicit OwnLaunch(const OwnKernel* kernel) : kernel_(kernel) {}
 
+  /// Whether the kernel takes an offset after the pointer of each view that a port gives it.
+  bool takes_offsets = true;
+
   std::size_t size() const { return dispatch_.bound.size(); }
 
   /// Throws `ArgumentError` if the parameter cannot hold it.

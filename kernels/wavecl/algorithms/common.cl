@@ -18,6 +18,9 @@
 #define TILE_ITEMS ITEMS
 #define TILE_PACK PACK
 #define WAVE_GROUP_SIZE GROUP
+#ifdef PAUSE
+#define WAVECL_FIRST_WAIT PAUSE
+#endif
 #include <wavecl/tile/load.cl>
 #include <wavecl/tile/store.cl>
 

@@ -15,13 +15,23 @@
 #define QUEUE_SCRATCH_ZEROS(queue_scratch) ((queue_scratch) + 30 * 1024)
 #define QUEUE_SCRATCH_LOOSE(queue_scratch) ((queue_scratch) + 34 * 1024)
 
-// Whether every other group has passed this call. The last one then sees all that they did to global memory before it.
-INLINE bool is_last_group(global ulong* queue_scratch, local uint* shared) {
+// What the group has done to global memory comes, for other groups, before what it does next.
+INLINE void show_to_other_groups(void) {
   tile_fence();
   if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  const bool is_last = tile_claim(queue_scratch, shared) == get_num_groups(0) - 1;
+}
+
+// Whether all the others of so many `groups` have passed this call. The last one then sees all that they did to global
+// memory before it, and leaves the counter at 0.
+INLINE bool is_last_of(uint groups, global void* counter, local uint* shared) {
+  show_to_other_groups();
+  if (tile_item() == 0) *shared = wavecl_draw(counter, groups);
+  if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE);
   tile_fence();
-  return is_last;
+  return *shared == groups - 1;
+}
+INLINE bool is_last_group(global ulong* queue_scratch, local uint* shared) {
+  return is_last_of(get_num_groups(0), queue_scratch, shared);
 }
 
 // Reads one of the zeros that has been added to, and makes it 0 again.

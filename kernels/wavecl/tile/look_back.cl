@@ -62,17 +62,33 @@ TILE_FUNCTION void WAVECL_NAMED(tile_publish_)(__global WAVECL_WORD* words, WAVE
                                                TILE_TYPE value) {
   WAVECL_NAMED(WaveclParts_) held = {{0}};
   held.whole = value;
-  TILE_EACH(k, WAVECL_WORDS) wavecl_store_status(words + k, WAVECL_HEADER(flag) | held.parts[k]);
+  ulong posted[WAVECL_WORDS + 1];
+  TILE_EACH(k, WAVECL_WORDS) posted[k] = WAVECL_HEADER(flag) | held.parts[k];
+#if defined(WAVECL_HAS_STATUS_PAIRS) && defined(WAVECL_WORDS_ARE_ALIGNED)
+  if (WAVECL_WORDS % 2 == 0) {
+    TILE_EACH(k, WAVECL_WORDS / 2) wavecl_store_status_pair(words + 2 * k, posted + 2 * k);
+    return;
+  }
+#endif
+  TILE_EACH(k, WAVECL_WORDS) wavecl_store_status(words + k, posted[k]);
 }
 
 /// Reads what is posted at `words`, and returns its flag.
 TILE_FUNCTION uint WAVECL_NAMED(tile_peek_)(__global WAVECL_WORD* words, WAVECL_TAKES_STAMP TILE_TYPE* value) {
   WAVECL_NAMED(WaveclParts_) held;
   uint common = TILE_OWN_TOTAL | TILE_WHOLE_PREFIX;
+  ulong posted[WAVECL_WORDS + 1];
+#if defined(WAVECL_HAS_STATUS_PAIRS) && defined(WAVECL_WORDS_ARE_ALIGNED)
+  if (WAVECL_WORDS % 2 == 0) {
+    TILE_EACH(k, WAVECL_WORDS / 2) wavecl_load_status_pair(words + 2 * k, posted + 2 * k);
+  } else
+#endif
+  {
+    TILE_EACH(k, WAVECL_WORDS) posted[k] = wavecl_load_status(words + k);
+  }
   TILE_EACH(k, WAVECL_WORDS) {
-    const ulong word = wavecl_load_status(words + k);
-    held.parts[k] = (uint)word;
-    common &= WAVECL_FLAG(word);
+    held.parts[k] = (uint)posted[k];
+    common &= WAVECL_FLAG(posted[k]);
   }
   *value = held.whole;
   return common;
@@ -127,6 +143,10 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(wavecl_predecessors_)(WAVECL_TAKES_CONTEXT 
                                                            WAVECL_TAKES_STAMP uint tile, TILE_TYPE filler) {
   TILE_TYPE prefix = filler;
   uint patience = 0;
+#if defined(WAVECL_WAVE_PTX) && WAVECL_SM >= 70 && WAVECL_FIRST_WAIT > 0
+  // The predecessors will not be ready yet, and asking them so early only slows their stores.
+  __asm__ volatile("nanosleep.u32 %0;" ::"r"(WAVECL_FIRST_WAIT));
+#endif
   for (uint end = tile;; end -= WAVE_WIDTH) {
     TILE_TYPE value = filler;
     uint flag = TILE_WHOLE_PREFIX;
@@ -194,6 +214,7 @@ TILE_FUNCTION TILE_TYPE WAVECL_NAMED(tile_look_back_)(WAVECL_TAKES_CONTEXT __glo
 
 #undef WAVECL_WORD
 #undef WAVECL_WORDS
+#undef WAVECL_WORDS_ARE_ALIGNED
 #undef WAVECL_LOOKS_BACK
 #undef WAVECL_TAKES_STAMP
 #undef WAVECL_STAMP

@@ -40,6 +40,17 @@
 WAVECL_STATUS_ACCESS(32, uint, "r")
 WAVECL_STATUS_ACCESS(64, ulong, "l")
 
+// Two words at a multiple of 16 bytes, in one access. Only each by itself is atomic.
+#define WAVECL_HAS_STATUS_PAIRS
+TILE_FUNCTION void wavecl_load_status_pair(__global ulong* words, ulong* values) {
+  __asm__ volatile("ld." WAVECL_STATUS_ORDER ".global.v2.u64 {%0, %1}, [%2];"
+                   : "=l"(values[0]), "=l"(values[1]) : "l"((ulong)words));
+}
+TILE_FUNCTION void wavecl_store_status_pair(__global ulong* words, const ulong* values) {
+  __asm__ volatile("st." WAVECL_STATUS_ORDER ".global.v2.u64 [%0], {%1, %2};" ::"l"((ulong)words), "l"(values[0]),
+                   "l"(values[1]));
+}
+
 /// Makes this work-item's earlier accesses to global memory visible to other groups before its later ones.
 TILE_FUNCTION void tile_fence(void) { __asm__ volatile("membar.gl;" ::: "memory"); }
 
@@ -87,17 +98,17 @@ TILE_FUNCTION void wavecl_keep_waiting(uint* patience) {
 #endif
 }
 
-// How many groups have called this before. One work-item of each does, and the last sets the counter back to 0.
-TILE_FUNCTION uint wavecl_draw(__global void* counter) {
+// How many of the `groups` have called this before. One work-item of each does, and the last sets the counter back to 0.
+TILE_FUNCTION uint wavecl_draw(__global void* counter, uint groups) {
   const uint number = atomic_inc((volatile __global uint*)counter);
-  if (number == get_num_groups(0) - 1) wavecl_store_status((__global uint*)counter, 0U);
+  if (number == groups - 1) wavecl_store_status((__global uint*)counter, 0U);
   return number;
 }
 
 /// The number of this group's tile, drawn from the first word of `state`. Tiles are numbered in the order in which
 /// they start, so one only ever waits for tiles that are already running. With a null `state` it is 0.
 TILE_FUNCTION uint tile_claim(__global void* state, __local uint* shared) {
-  if (tile_item() == 0) *shared = state ? wavecl_draw(state) : 0;
+  if (tile_item() == 0) *shared = state ? wavecl_draw(state, get_num_groups(0)) : 0;
   if (TILE_GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE);
   return *shared;
 }

@@ -14,6 +14,7 @@ Knob items_knob(std::int64_t usual, std::vector<std::int64_t> tried) {
   return {"ITEMS", usual, 1, 128, std::move(tried)};
 }
 Knob pack_knob(std::vector<std::int64_t> tried) { return {"PACK", 0, 0, 32, std::move(tried)}; }
+Knob pause_knob() { return {"PAUSE", 0, 0, 10000}; }
 Knob chunk_knob(std::int64_t usual) { return {"CHUNK", usual, 256, 1 << 20, {4096, 16384, 65536, 262144}}; }
 
 std::string Descriptor::objection_to(const Configuration& parameters) const {

@@ -16,6 +16,8 @@ struct Knob {
   std::int64_t least;
   std::int64_t most;
   std::vector<std::int64_t> tried{};  ///< By the tuner.
+  /// A further limit, for groups of so many work-items with so many items each.
+  std::size_t (*most_in_tile)(std::size_t group, std::size_t items) = nullptr;
 };
 
 /// The knobs that every algorithm has: on a GPU the work-items of a group and the 4-byte elements that each takes, and
@@ -24,6 +26,8 @@ Knob group_knob(std::vector<std::int64_t> tried = {128, 256, 512});
 Knob items_knob(std::int64_t usual, std::vector<std::int64_t> tried);
 /// For an algorithm whose `PACK` is worth tuning. It counts elements, and 0 leaves it to their size.
 Knob pack_knob(std::vector<std::int64_t> tried);
+/// The nanoseconds that a tile on an NVIDIA card lets pass before it looks back.
+Knob pause_knob();
 Knob chunk_knob(std::int64_t usual = 65536);
 
 /// How an input compares with the device. Long tiles suit a GPU only if there are enough to fill it many times over.

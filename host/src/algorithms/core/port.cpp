@@ -109,7 +109,7 @@ Port Port::operation(std::shared_ptr<const FormulaShape> shape, std::span<const 
   } else {
     port.add_value(start ? start->element : port.element_, start ? start->bytes : std::string_view(), "start");
   }
-  port.fields_.push_back({Field::Kind::value, element_of<bool>(), {}, start && folds_start, "has_start"});
+  port.has_start_ = start && folds_start;
   return port;
 }
 
@@ -173,12 +173,12 @@ void Port::add_arguments(OwnLaunch& launch, std::size_t first, std::size_t count
     WAVECL_ASSERT(touched.bytes.end <= whole.end);
     const std::size_t offset = touched.empty() ? 0 : offset_of(field.view, field.element);
     launch.add_memory(touched, access_, {whole.begin - offset, whole.end});
-    launch.add_number(offset);
+    if (launch.takes_offsets) launch.add_number(offset);
   }
 }
 
 void Port::append_key(Key& key) const {
-  key.add(steps_.size() << 8 | static_cast<std::size_t>(role_));
+  key.add(steps_.size() << 9 | std::size_t{has_start_} << 8 | static_cast<std::size_t>(role_));
   if (!name_.empty()) key.add(static_cast<const void*>(name_.data()));
   if (!conversion_.empty()) key.add(static_cast<const void*>(conversion_.data()), element_);
   if (!owner_) return key.add(fields_.front().element);
@@ -207,6 +207,10 @@ std::size_t Port::widest_element() const {
 AnyBuffer Port::main_buffer() const {
   const auto found = std::ranges::find_if(fields_, [](const Field& field) { return !field.view.empty(); });
   return found == fields_.end() ? AnyBuffer{} : found->view.buffer();
+}
+
+bool Port::has_offsets() const {
+  return std::ranges::any_of(fields_, [](const Field& field) { return field.view.bytes.begin != 0; });
 }
 
 bool Port::overlaps(const AnyBuffer& buffer) const {

@@ -73,6 +73,8 @@ class Port {
   std::span<const std::uint16_t> uses(const Step& step) const {
     return {&uses_[step.first_use], step.shape ? step.shape->names.size() : 1};
   }
+  /// For an operation: whether kernels fold its start value in.
+  bool has_start() const { return has_start_; }
   std::string_view conversion() const { return conversion_; }
   /// Whether it is a buffer that kernels can use as it is.
   bool is_pointer() const;
@@ -83,6 +85,8 @@ class Port {
   /// A buffer that stands for it in the data flow. It may be empty.
   AnyBuffer main_buffer() const;
   bool overlaps(const AnyBuffer& buffer) const;
+  /// Whether any of its views starts inside its buffer.
+  bool has_offsets() const;
   /// Throws `ArgumentError` if it reads what is written to `out`. With `in_place`, an element may be read at the
   /// position at which it is written.
   void check_overlap(std::string_view call, const AnyBuffer& out, bool in_place) const;
@@ -107,6 +111,7 @@ class Port {
   std::string_view name_;
   Access access_ = Access::read;
   bool is_tiled_ = true;
+  bool has_start_ = false;
 };
 
 using Ports = ShortList<const Port*, 8>;

@@ -23,9 +23,10 @@ std::string macro_for(std::string_view name) {
 
 class PortWriter {
  public:
-  PortWriter(const Port& port, const FormulaNames& functions)
+  PortWriter(const Port& port, const FormulaNames& functions, bool takes_offsets)
       : port_(port),
         functions_(functions),
+        takes_offsets_(takes_offsets),
         name_(port.name()),
         type_(port.role() == Port::Role::order ? stored_name(port.element()) : computed_name(port.element())) {}
 
@@ -66,9 +67,11 @@ class PortWriter {
       if (field.kind != Kind::value) {
         const std::string_view space = field.kind == Kind::output ? "global" : "global const";
         members.push_back(fmt::format("{} {}*", space, element));
-        parameters.push_back(fmt::format("{} {} {}, ulong {}_offset", members.back(),
-                                         field.kind == Kind::table ? "restrict" : "QUALIFIER", name, name));
-        values.push_back(fmt::format("({})(({} char*){} + {}_offset)", members.back(), space, name, name));
+        parameters.push_back(
+            fmt::format("{} {} {}", members.back(), field.kind == Kind::table ? "restrict" : "QUALIFIER", name));
+        if (takes_offsets_) parameters.push_back(fmt::format("ulong {}_offset", name));
+        values.push_back(
+            takes_offsets_ ? fmt::format("({})(({} char*){} + {}_offset)", members.back(), space, name, name) : name);
         continue;
       }
       members.push_back(element);
@@ -95,6 +98,10 @@ class PortWriter {
     }
     line("typedef struct {{{}", members.empty() ? " int unused;" : "");
     for (std::size_t k = 0; k < members.size(); ++k) line("  {} {};", members[k], member(k));
+    if (port_.role() == Port::Role::operation) {
+      line("  uchar has_start;");
+      values.emplace_back(port_.has_start() ? "1" : "0");
+    }
     line("}} {0};\n#define {1}_PORT (({0}){{{2}}})", type, macro, fmt::join(values, ", "));
   }
 
@@ -168,6 +175,7 @@ class PortWriter {
 
   const Port& port_;
   const FormulaNames& functions_;
+  bool takes_offsets_;
   std::string_view name_;
   std::string type_;
   std::string text_;
@@ -175,6 +183,8 @@ class PortWriter {
 
 }  // namespace
 
-std::string port_text(const Port& port, const FormulaNames& functions) { return PortWriter(port, functions).text(); }
+std::string port_text(const Port& port, const FormulaNames& functions, bool takes_offsets) {
+  return PortWriter(port, functions, takes_offsets).text();
+}
 
 }  // namespace wavecl::detail

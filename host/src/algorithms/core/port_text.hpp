@@ -11,6 +11,6 @@ namespace wavecl::detail {
 using FormulaNames = std::map<Fingerprint, std::string>;
 
 /// A port in OpenCL C: its type, the macros by which a kernel takes it, and its functions.
-std::string port_text(const Port& port, const FormulaNames& functions);
+std::string port_text(const Port& port, const FormulaNames& functions, bool takes_offsets);
 
 }  // namespace wavecl::detail

@@ -109,7 +109,7 @@ void warn_of_work_items(std::string_view call, const FormulaShape& formula, cons
 }  // namespace
 
 ProgramText::ProgramText(std::string_view call, const Profile& profile, std::span<const Port* const> ports,
-                         std::span<const TypeName> types)
+                         std::span<const TypeName> types, bool takes_offsets)
     : call_(call), profile_(profile) {
   check_argument_bytes(call, ports);
   add("#include <wavecl/algorithms/prelude.cl>");
@@ -139,7 +139,7 @@ ProgramText::ProgramText(std::string_view call, const Profile& profile, std::spa
 
   back_ += "#include <wavecl/algorithms/common.cl>\n";
   for (const std::string& type : pointees) back_ += fmt::format("TILE_POINTERS({})\n", type);
-  for (const Port* port : ports) back_ += port_text(*port, functions_);
+  for (const Port* port : ports) back_ += port_text(*port, functions_, takes_offsets);
 }
 
 void ProgramText::add(const std::string& text, std::string complaint, std::string remedy, bool quotes_compiler) {

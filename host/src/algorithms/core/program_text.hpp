@@ -21,7 +21,7 @@ class ProgramText {
  public:
   /// Throws `ArgumentError` for names that clash, and `DeviceError` for a type that the device lacks.
   ProgramText(std::string_view call, const Profile& profile, std::span<const Port* const> ports,
-              std::span<const TypeName> types);
+              std::span<const TypeName> types, bool takes_offsets);
 
   std::string source(std::string_view file, std::span<const Define> defines) const;
 

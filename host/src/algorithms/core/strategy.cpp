@@ -18,14 +18,14 @@ namespace wavecl::detail {
 namespace {
 
 /// The knobs that kernels do not get as they are.
-constexpr std::array<std::string_view, 8> host_knobs{"GROUP",  "ITEMS",   "PACK",  "CHUNK",
-                                                     "ROUNDS", "SAMPLES", "SLACK", "LEAF"};
+constexpr std::array<std::string_view, 10> host_knobs{"SPREAD", "REGISTERS", "GROUP",   "ITEMS", "PACK",
+                                                      "CHUNK",  "ROUNDS",    "SAMPLES", "SLACK", "LEAF"};
 
-Fingerprint key_of(const Context& ctx, const Profile& target, const Recipe& recipe) {
+Fingerprint key_of(const Context& ctx, const Profile& target, const Recipe& recipe, bool takes_offsets) {
   Key key;
   key.add(&recipe.algorithm, tunings_of(ctx).generation.load(),
-          Internals::device(ctx) << 24 | recipe.defines.size() << 16 | recipe.types.size() << 8 |
-              static_cast<std::size_t>(length_of(target, recipe.length)));
+          Internals::device(ctx) << 25 | std::size_t{takes_offsets} << 24 | recipe.defines.size() << 16 |
+              recipe.types.size() << 8 | static_cast<std::size_t>(length_of(target, recipe.length)));
   for (const TypeName& type : recipe.types) key.add(type.element);
   for (const Constant& constant : recipe.defines) {
     key.add(static_cast<const void*>(constant.name.data()), constant.number);
@@ -54,11 +54,11 @@ bool is_brief(const Profile& target, const Recipe& recipe) {
 /// Chooses the shape of a tile, and builds for it.
 class Fitter {
  public:
-  Fitter(const Context& ctx, const Recipe& recipe)
+  Fitter(const Context& ctx, const Recipe& recipe, bool takes_offsets)
       : ctx_(ctx),
         recipe_(recipe),
         profile_(target_of(ctx)),
-        text_(recipe.call, profile_, recipe.ports, recipe.types),
+        text_(recipe.call, profile_, recipe.ports, recipe.types, takes_offsets),
         parameters_(recipe.algorithm.parameters(tunings_of(ctx), profile_, length_of(profile_, recipe.length),
                                                 recipe.streams ? widest_element() : element_bytes())) {}
 
@@ -74,7 +74,7 @@ class Fitter {
     fitted_.runs_callers_code = any_formula(recipe_.ports, has_callers_code);
     if (!kernels_.empty() && any_formula(recipe_.ports, has_callers_include))
       fitted_.with_callers_files = kernels_.front().program();
-    for (const auto& [name, value] : parameters_) fitted_.knobs.emplace_back(NameCode::code_of(name), value);
+    for (const auto& [name, value] : fitted_knobs()) fitted_.knobs.emplace_back(NameCode::code_of(name), value);
     for (const Kernel& kernel : kernels_) {
       fitted_.kernels.emplace_back(NameCode::code_of(kernel.name()),
                                    OwnKernel(launcher_of(ctx_), kernel, Internals::device(ctx_)));
@@ -85,6 +85,17 @@ class Fitter {
  private:
   std::size_t knob(const std::string& name) const { return static_cast<std::size_t>(parameters_.at(name)); }
   std::size_t element_bytes() const { return recipe_.types.front().element.type.size; }
+
+  /// The parameters, as far as the tile allows them.
+  Configuration fitted_knobs() const {
+    Configuration fitted = parameters_;
+    for (const Knob& each : recipe_.algorithm.knobs) {
+      if (!each.most_in_tile) continue;
+      std::int64_t& value = fitted.at(std::string(each.name));
+      value = std::min(value, static_cast<std::int64_t>(each.most_in_tile(fitted_.group, fitted_.items)));
+    }
+    return fitted;
+  }
 
   std::size_t widest_element() const {
     if (recipe_.streams) return recipe_.ports.front()->widest_element();
@@ -145,11 +156,14 @@ class Fitter {
     defines.insert(defines.end(), {{"GROUP", fitted_.group}, {"ITEMS", fitted_.items}, {"PACK", pack()}});
     if (!any_formula(recipe_.ports, [](const FormulaShape& shape) { return !shape.is_own; }))
       defines.emplace_back("WAVECL_WORK_IS_BRIEF", 1);
-    for (const auto& [name, value] : parameters_) {
+    for (const auto& [name, value] : fitted_knobs()) {
       if (std::ranges::count(host_knobs, name) == 0) defines.emplace_back(name, value);
     }
     const std::string file = fmt::format("{}/{}.cl", recipe_.algorithm.folder, strategy);
-    SourceSpec spec{"<wavecl>", {}, text_.source(file, defines), {.options = "-w"}, true};
+    std::string options = "-w";
+    if (parameters_.contains("REGISTERS") && knob("REGISTERS") != 0 && profile_.wave_backend == WaveBackend::ptx)
+      options += fmt::format(" -cl-nv-maxrregcount={}", knob("REGISTERS"));
+    SourceSpec spec{"<wavecl>", {}, text_.source(file, defines), {.options = options}, true};
     if (Rehearsal* rehearsal = strategies_of(ctx_).rehearsal) {
       rehearsal->programs.push_back({recipe_.algorithm.name, fitted_.group, std::move(spec)});
       return;
@@ -184,11 +198,14 @@ Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx), is_bri
   for (const Port* port : recipe.ports) {
     for (const Port::Field& field : port->fields()) check_usable(memory, recipe.call, field.view);
   }
+  // Where each argument makes a launch dearer, whole buffers get a build of their own, which takes no offsets.
+  takes_offsets_ = !memory.engine().device(Internals::device(ctx)).quirks.launches_are_slow ||
+                   std::ranges::any_of(recipe.ports, &Port::has_offsets);
   auto& known = strategies_of(ctx).known;
-  const Fingerprint key = key_of(ctx, target_of(ctx), recipe);
+  const Fingerprint key = key_of(ctx, target_of(ctx), recipe, takes_offsets_);
   prepared_ = known.find(key);
   if (prepared_ && is_current(*prepared_)) return;
-  prepared_ = std::make_shared<const PreparedCall>(Fitter(ctx, recipe).fit());
+  prepared_ = std::make_shared<const PreparedCall>(Fitter(ctx, recipe, takes_offsets_).fit());
   known.add(key, prepared_, !prepared_->with_callers_files);
 }
 

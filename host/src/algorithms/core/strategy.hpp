@@ -115,6 +115,7 @@ class Strategy {
   template <class... Args>
   Event launch(NameCode name, std::size_t groups, const Args&... args) const {
     Arguments arguments(kernel(name));
+    arguments.launch.takes_offsets = takes_offsets_;
     (arguments.add(args), ...);
     return submit(groups, arguments);
   }
@@ -154,6 +155,7 @@ class Strategy {
   const Context& ctx_;
   std::shared_ptr<const PreparedCall> prepared_;
   bool is_brief_;  ///< See `Request::brief`.
+  bool takes_offsets_ = true;
   Event gate_;
 };
 

@@ -1,4 +1,4 @@
-// The samples of reduce and reduce_axis.
+// The samples of the reductions.
 
 #include <algorithm>
 
@@ -137,10 +137,10 @@ std::vector<Sample> reduce_samples() {
                return w.real(k == 0 ? extreme_position<false>(w) : extreme_position<true>(w));
              });
            },
-       .words_moved = 1},
-      extremum_sample<true>("argmax"),
-      extremum_sample<false>("argmin")};
+       .words_moved = 1}};
 }
+
+std::vector<Sample> extremum_samples() { return {extremum_sample<true>("argmax"), extremum_sample<false>("argmin")}; }
 
 std::vector<Sample> axis_samples() {
   return {axis_sample<0, false>("reduce_columns"), axis_sample<1, false>("reduce_rows"),

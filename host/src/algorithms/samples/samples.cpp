@@ -7,6 +7,7 @@ namespace wavecl::detail {
 std::span<const SampledAlgorithm> all_algorithms() {
   static const auto* const all = new std::vector<SampledAlgorithm>{
       {reduce_algorithm(), reduce_samples()},
+      {extremum_algorithm(), extremum_samples()},
       {axis_algorithm(), axis_samples()},
       {transform_algorithm(), transform_samples()},
       {reverse_algorithm(), reverse_samples()},

@@ -15,6 +15,7 @@ struct SampledAlgorithm : Descriptor {
 std::span<const SampledAlgorithm> all_algorithms();
 
 std::vector<Sample> reduce_samples();
+std::vector<Sample> extremum_samples();
 std::vector<Sample> axis_samples();
 std::vector<Sample> transform_samples();
 std::vector<Sample> reverse_samples();

@@ -1,5 +1,9 @@
-// Each work-item folds `rounds` chunks to one value, and one more folds those as a tree.
+// Each work-item folds its share of the chunks to one value, and then one folds those as a tree: the last to finish,
+// or that of a second launch.
 #include <wavecl/algorithms/reduce/run.cl>
+#if LOOK_BACK
+#include <wavecl/algorithms/queue_scratch.cl>
+#endif
 
 #if FINDS_LEAST
 #if FINDS_LEAST == 8
@@ -31,25 +35,37 @@ INLINE T fold_chunk(Operation operation, Input in, ulong first, size_t count) {
 #define fold_chunk fold_run
 #endif
 
-// With null `partials` there is one work-item, which gives the result.
-KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, uint rounds, global T* restrict partials,
-              uint stamp) {
-  const Operation operation = OPERATION_PORT;
-  const ulong start = get_group_id(0) * rounds * ITEMS;
-  T total = operation.start;
-  for (ulong first = start; first < min(start + (ulong)rounds * ITEMS, n); first += ITEMS) {
-    const T own = fold_chunk(operation, INPUT_PORT, first, tile_valid(first, n));
-    total = first == start ? own : combine(operation, total, own);
-  }
-  if (partials) partials[get_group_id(0)] = total;
-  else tile_put(OUTPUT_PORT, 0, from_start(operation, total));
-}
-
-KERNEL finish(OPERATION(), OUTPUT(restrict), uint count, global T* restrict partials) {
-  const Operation operation = OPERATION_PORT;
+INLINE T fold_partials(Operation operation, global T* partials, uint count) {
   for (size_t step = 1; step < count; step *= 2) {
     for (size_t i = 0; i + step < count; i += 2 * step)
       partials[i] = combine(operation, partials[i], partials[i + step]);
   }
-  tile_put(OUTPUT_PORT, 0, from_start(operation, partials[0]));
+  return partials[0];
+}
+
+// With null `partials` there is one work-item, which gives the result. With a `stamp` they are the queue scratch.
+KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, global T* partials, uint stamp) {
+  local uint ticket;
+  const Operation operation = OPERATION_PORT;
+  const ulong chunks = (n + ITEMS - 1) / ITEMS, own = get_group_id(0);
+  const ulong start = own * chunks / get_num_groups(0) * ITEMS, end = (own + 1) * chunks / get_num_groups(0) * ITEMS;
+  T total = operation.start;
+  for (ulong first = start; first < end; first += ITEMS) {
+    const T part = fold_chunk(operation, INPUT_PORT, first, tile_valid(first, n));
+    total = first == start ? part : combine(operation, total, part);
+  }
+#if LOOK_BACK
+  if (stamp != 0) {
+    global T* const loose = (global T*)QUEUE_SCRATCH_LOOSE((global ulong*)partials);
+    loose[own] = total;
+    if (!is_last_group((global ulong*)partials, &ticket)) return;
+    total = fold_partials(operation, loose, get_num_groups(0));
+  }
+#endif
+  if (partials && stamp == 0) partials[own] = total;
+  else tile_put(OUTPUT_PORT, 0, from_start(operation, total));
+}
+
+KERNEL finish(OPERATION(), OUTPUT(restrict), uint count, global T* restrict partials) {
+  tile_put(OUTPUT_PORT, 0, from_start(OPERATION_PORT, fold_partials(OPERATION_PORT, partials, count)));
 }

@@ -9,6 +9,7 @@ typedef struct {
 
 #if LOOK_BACK
 #define TILE_STAMPED
+#define WAVECL_WORDS_ARE_ALIGNED
 #include <wavecl/tile/look_back.cl>
 #define STATE ulong
 #else
@@ -26,7 +27,8 @@ INLINE uint own_tile(global STATE* state, local Posted* posted) {
 // What goes in front of a tile whose own elements come to `total`. It means nothing for tile 0 without a start value.
 INLINE T prefix_of(Operation operation, global STATE* state, uint stamp, uint tile, T total, local Posted* posted) {
 #if LOOK_BACK
-  const T earlier = tile_look_back_fold(operation, state, stamp, tile, total, &posted->earlier);
+  // One word is left out, so that those of the tiles start at 16 bytes.
+  const T earlier = tile_look_back_fold(operation, state ? state + 1 : state, stamp, tile, total, &posted->earlier);
   return tile == 0 ? operation.start : from_start(operation, earlier);
 #else
   return tile == 0 ? operation.start : from_start(operation, state[tile - 1]);

@@ -36,13 +36,8 @@ typedef struct {
   global const ulong* bounds;  // Each tile's first_offset_of, if an earlier launch has found them.
   ulong n;
 } Cuts;
-#if TAKES_BOUNDS
 #define CUTS OFFSETS(restrict), ulong offset_count, global const ulong* restrict bounds, ulong n
 #define CUTS_PORT ((Cuts){OFFSETS_PORT, offset_count, bounds, n})
-#else
-#define CUTS OFFSETS(restrict), ulong offset_count, ulong n
-#define CUTS_PORT ((Cuts){OFFSETS_PORT, offset_count, 0, n})
-#endif
 
 INLINE ulong offset_at(Cuts cuts, ulong j) { return min((ulong)tile_get(cuts.offsets, j), cuts.n); }
 

@@ -15,17 +15,10 @@ typedef struct {
   ulong is_cut;        // Whether a cut lies before any element of this tile.
 } Notes;
 
-// Not `restrict`, which would let a compiler move one work-item's note past the barrier before another's.
+// Not `restrict`, which would let a compiler move one work-item's note past the barrier before another's. A kernel that
+// looks back gets null pointers, which cost a launch nothing.
 #define RECORDS global Folds* folds, global Notes* notes
-
-// Each argument makes a launch dearer, so a kernel that looks back takes no records.
-#if LOOK_BACK && GROUP > 1
-#define RECORDS_AND_STATE global ulong* state, uint stamp
-#define RECORDS_PORT 0, 0
-#else
-#define RECORDS_AND_STATE RECORDS, global ulong* state, uint stamp
-#define RECORDS_PORT folds, notes
-#endif
+#define LOOK_BACK_STATE global ulong* state, uint stamp
 
 // A fold from the last cut on, and the number of cuts, or for a scan whether there are any. Folding these restarts at
 // each cut and is associative, so an ordinary scan of them is a scan of each segment.

@@ -1,4 +1,4 @@
-// Keys of one byte, with no values, need not be moved: the plan says how many there are of each.
+// Keys of one byte need not be moved: the plan says how many there are of each. Their values move first, in a pass.
 
 INLINE uint digit_at(local const INDEX* starts, ulong position, uint low, uint high) {
   TILE_SEARCH(uint, after, d, low + 1, high + 1, starts[d] <= position)

@@ -27,8 +27,10 @@ KERNEL count_tiles(global const T* keys, ulong n, T flip, uint pass, global INDE
 
 #endif
 
-#if LOOK_BACK && KEY_BYTES == 1 && !PAIRS
+#define KEYS_STAY (LOOK_BACK && KEY_BYTES == 1)
+#if KEYS_STAY
 #include <wavecl/algorithms/sort/bytes.cl>
-#else
+#endif
+#if !KEYS_STAY || PAIRS
 #include <wavecl/algorithms/sort/pass.cl>
 #endif

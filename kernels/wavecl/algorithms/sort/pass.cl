@@ -27,12 +27,19 @@
 #else
 #define ENTRY T
 #endif
+// Wide keys with values pass through local memory in halves, which lets a tile be twice as long.
+#define IN_HALVES (PAIRS && KEY_BYTES == 8)
+#if IN_HALVES
+#define STAGED_KEY uint
+#else
+#define STAGED_KEY T
+#endif
 
 typedef struct {
   union {
     TileCounts counts;
     ENTRY entries[TILE_SIZE];
-    T keys[TILE_SIZE];
+    STAGED_KEY keys[TILE_SIZE];
 #if PAIRS
     V values[TILE_SIZE];
 #endif
@@ -192,16 +199,26 @@ INLINE void correct_entries(Tile tile, ENTRY* entries, TileCommonest commonest) 
   }
 
 // The keys and then the values pass through local memory, from which each entry fetches its own.
-INLINE void write_out(Tile tile, const T* keys, ENTRY* entries, global T* keys_out, global V* values_out) {
+INLINE void write_out(Tile tile, const T* keys, V* values, ENTRY* entries, global T* keys_out, global V* values_out) {
 #if KEYS_ARE_DIGITS
-  V values[ITEMS];
-  TILE_LOAD_STRIPED(values, tile.values, 0, tile.valid);
+#if !KEYS_STAY
   WRITE_RUNS(keys_out, entries[k] >> 16, (entries[k] >> 16) ^ tile.flip)
+#endif
+#elif IN_HALVES
+  uint low[ITEMS];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH(k, ITEMS) tile.shared->stage.keys[tile_striped_position(k)] = (uint)keys[k];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH(k, ITEMS) low[k] = tile.shared->stage.keys[entries[k] & 0xFFFF];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH(k, ITEMS) tile.shared->stage.keys[tile_striped_position(k)] = (uint)(keys[k] >> 32);
+  TILE_LOAD_STRIPED(values, tile.values, 0, tile.valid);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  WRITE_RUNS(keys_out, entries[k] >> 16, upsample(tile.shared->stage.keys[entries[k] & 0xFFFF], low[k]))
 #elif BY_ORIGIN
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(k, ITEMS) tile.shared->stage.keys[tile_striped_position(k)] = keys[k];
 #if PAIRS
-  V values[ITEMS];
   TILE_LOAD_STRIPED(values, tile.values, 0, tile.valid);
 #endif
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -221,20 +238,23 @@ INLINE void sort_tile(Tile tile, global T* keys_out, global V* values_out) {
   T keys[ITEMS];
   uint counts[TILE_CLASSES_EACH];
   ENTRY entries[ITEMS];
+  V values[ITEMS];
 
   load_keys(tile, keys);
+  // A byte is ranked too soon for a prefetch to help.
+  if (KEYS_ARE_DIGITS) TILE_LOAD_STRIPED(values, tile.values, 0, tile.valid);
   count_and_publish(tile, keys, counts);
   const uint start =
       tile_rank_aim(&tile.shared->stage.counts, &tile.shared->cursors, counts, !OPTIMISTIC, tile.scratch);
   barrier(CLK_LOCAL_MEM_FENCE);
   WAVECL_FORGET(keys, ITEMS);
-  prefetch_values(tile);
+  if (!KEYS_ARE_DIGITS) prefetch_values(tile);
   TileCommonest commonest = tile_rank_commonest(&tile.shared->cursors);
   stage_entries(tile, keys, &commonest);
   find_shifts(tile, counts, start);
   take_entries(tile, entries);
   if (OPTIMISTIC) correct_entries(tile, entries, commonest);
-  write_out(tile, keys, entries, keys_out, values_out);
+  write_out(tile, keys, values, entries, keys_out, values_out);
 }
 
 #if LOOK_BACK
@@ -268,7 +288,7 @@ KERNEL sort_pass(global T* restrict keys, global T* restrict spare_keys, global 
   const bool is_home = pass % 2 == 0;
 #endif
   const ulong first = (ulong)number * TILE_SIZE;
-  const Tile tile = {number, tile_valid(first, n), pass, flip, (is_home ? keys : spare_keys) + first,
+  const Tile tile = {number, tile_valid(first, n), pass, flip, (is_home || KEYS_STAY ? keys : spare_keys) + first,
                      (is_home ? values : spare_values) + first, starts, status, &shared, scratch};
   sort_tile(tile, is_home ? spare_keys : keys, is_home ? spare_values : values);
 }

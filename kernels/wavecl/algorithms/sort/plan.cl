@@ -10,7 +10,7 @@ typedef struct {
   INDEX starts[PASSES][DIGITS];
 } Plan;
 
-// A single pass would end in the spare arrays, so its input is copied there while it is counted.
+// A single pass would end in the spare arrays, so the values are copied there while the keys are counted.
 #define STARTS_AWAY (KEY_BYTES == 1 && PAIRS)
 
 INLINE void count_key(local uint* counts, WORD key) {
@@ -45,10 +45,7 @@ INLINE bool count_keys(Arrays home, Arrays spare, ulong n, T flip, local uint* c
 #if STARTS_AWAY
     V values[4][PACK];
     EACH(k, 4) tile_get_pack(home.values, first + k * stride, values[k]);
-    EACH(k, 4) {
-      tile_put_pack(spare.keys, first + k * stride, keys[k]);
-      tile_put_pack(spare.values, first + k * stride, values[k]);
-    }
+    EACH(k, 4) tile_put_pack(spare.values, first + k * stride, values[k]);
 #endif
     EACH(k, 4) falls |= count_run(counts, previous[k], keys[k], PACK, flip);
   }
@@ -59,7 +56,7 @@ INLINE bool count_keys(Arrays home, Arrays spare, ulong n, T flip, local uint* c
     EACH(k, PACK) {
       if (first + k >= n) continue;
       falls |= count_run(counts, keys[k], keys + k + 1, 1, flip);
-      if (STARTS_AWAY) spare.keys[first + k] = keys[k + 1], spare.values[first + k] = home.values[first + k];
+      if (STARTS_AWAY) spare.values[first + k] = home.values[first + k];
     }
   }
   return falls;

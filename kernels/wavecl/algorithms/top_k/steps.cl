@@ -76,22 +76,15 @@ INLINE global ulong* posted_search(global ulong* queue_scratch, uint step) {
   return queue_scratch + 1 + step * sizeof(Search) / 4;
 }
 
-// As is_last_group, among the groups of one step.
-INLINE bool is_joiner(Task task, uint joins, global ulong* queue_scratch, local uint* shared) {
-  global uint* done = (global uint*)(QUEUE_SCRATCH_ZEROS(queue_scratch) + CLASSES);
-  tile_fence();
-  if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (tile_item() == 0 && (*shared = atomic_inc(done)) == task.shares - 1) wavecl_store_status(done, 0U);
-  SYNC;
-  tile_fence();
-  return *shared == task.shares - 1;
-}
-
-#else
-
-INLINE bool is_joiner(Task task, uint joins, global ulong* queue_scratch, local uint* shared) { return joins; }
-
 #endif
+
+INLINE bool is_joiner(Task task, uint joins, global ulong* queue_scratch, local uint* shared) {
+#if LOOK_BACK
+  return is_last_of(task.shares, QUEUE_SCRATCH_ZEROS(queue_scratch) + CLASSES, shared);
+#else
+  return joins;
+#endif
+}
 
 // What the step before has left.
 INLINE Search search_for(Task task, global const Search* searches, global ulong* queue_scratch, uint stamp,
@@ -114,10 +107,7 @@ INLINE Search search_for(Task task, global const Search* searches, global ulong*
 
 // A search that is over ends all later steps too.
 INLINE void end_step(Task task, Search search, global Search* searches, global ulong* queue_scratch, uint stamp) {
-#if LOOK_BACK
-  tile_fence();
-  if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-#endif
+  if (LOOK_BACK) show_to_other_groups();
   for (uint step = task.step + tile_item(); step <= (is_over(search) ? SEARCH_PASSES : task.step); step += GROUP) {
     searches[step] = search;
 #if LOOK_BACK

@@ -44,14 +44,14 @@ INLINE K key_at_cut(Keys keys, uint tile, uint valid, uint cut, local const Stag
   return tile_get(keys, (ulong)tile * TILE_SIZE + min((uint)stage->positions[staged_at(cut)], valid - 1));
 }
 
-KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS_AND_STATE,
+KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS, LOOK_BACK_STATE,
                    global ulong* total) {
   local ResultCount result_count;
   local Marks shared_marks;
   local SharedLead shared_lead;
   local Stage stage;
   const Operation operation = OPERATION_PORT;
-  Lead lead = {own_tile(state, &result_count), LOOK_BACK && state ? state + 1 + get_num_groups(0) : 0, stamp, RECORDS_PORT,
+  Lead lead = {own_tile(state, &result_count), LOOK_BACK && state ? state + 1 + get_num_groups(0) : 0, stamp, folds, notes,
                &shared_lead};
   const uint valid = tile_valid((ulong)lead.tile * TILE_SIZE, n);
   T values[ITEMS];

@@ -37,19 +37,19 @@ INLINE void fill_empty(Operation operation, Output out, Cuts cuts) {
   }
 }
 
-KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS_AND_STATE) {
+KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, LOOK_BACK_STATE) {
   local uint number;
   local Marks shared_marks;
   local SharedLead shared_lead;
   local Ending ending;
   const Operation operation = OPERATION_PORT;
   if (tile_item() == 0) {
-    number = state ? wavecl_draw(state) : get_group_id(0);
+    number = state ? wavecl_draw(state, get_num_groups(0)) : get_group_id(0);
     ending.segment = NO_SEGMENT;
   }
   fill_empty(operation, OUTPUT_PORT, CUTS_PORT);
   barrier(CLK_LOCAL_MEM_FENCE);
-  Lead lead = {number, state ? state + 1 : 0, stamp, RECORDS_PORT, &shared_lead};
+  Lead lead = {number, state ? state + 1 : 0, stamp, folds, notes, &shared_lead};
   const uint valid = tile_valid((ulong)lead.tile * TILE_SIZE, n);
   if (valid == 0) return;
 

@@ -57,7 +57,7 @@ INLINE T fold_runs(Operation operation, Input in, Runs runs, Run rest, ulong seg
   }
 }
 
-KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS_AND_STATE,
+KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS, LOOK_BACK_STATE,
                    global ulong* total) {
   const Operation operation = OPERATION_PORT;
   const Cuts cuts = CUTS_PORT;
@@ -78,7 +78,7 @@ KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(rest
 
 #else
 
-KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS_AND_STATE) {
+KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, LOOK_BACK_STATE) {
   const Operation operation = OPERATION_PORT;
   const Cuts cuts = CUTS_PORT;
   const ulong tile = get_group_id(0);

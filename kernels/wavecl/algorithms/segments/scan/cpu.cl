@@ -45,7 +45,7 @@ KERNEL total_tiles(INPUT(restrict), OPERATION(), CUTS, RECORDS) {
   notes[tile].is_cut = start == first;
 }
 
-KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, RECORDS_AND_STATE) {
+KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, RECORDS, LOOK_BACK_STATE) {
   const Input in = INPUT_PORT;
   const Operation operation = OPERATION_PORT;
   const Output out = OUTPUT_PORT;

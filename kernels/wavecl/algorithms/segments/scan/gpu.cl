@@ -38,7 +38,7 @@ KERNEL total_tiles(INPUT(restrict), OPERATION(), CUTS, RECORDS) {
 }
 #endif
 
-KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, RECORDS_AND_STATE) {
+KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, RECORDS, LOOK_BACK_STATE) {
   local Marks shared;
   local TileScan_flagged scratch;
   const Operation operation = OPERATION_PORT;

@@ -2,7 +2,7 @@
 #include <wavecl/algorithms/segments/sort/merges.cl>
 #include <wavecl/algorithms/sort/serial.cl>
 
-KERNEL sort_tiles(SORT_PARAMETERS, global uint* progress) {
+KERNEL sort_tiles(SORT_PARAMETERS, global uint* progress, global ulong* found_bounds) {
   const Cuts cuts = CUTS_PORT;
   const Run chunk = tile_run(cuts, get_group_id(0));
   const Run entering = crossing(cuts, get_group_id(0), 0), leaving = crossing(cuts, get_group_id(0), 1);

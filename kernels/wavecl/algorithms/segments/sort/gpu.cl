@@ -4,23 +4,21 @@
 #include <wavecl/group.cl>
 #include <wavecl/tile/status.cl>
 
-// What sort_tiles leaves for merge_pieces. It is null if no segment can need a merge.
+// What sort_tiles leaves for merge_pieces, besides the tiles' bounds. Both are null if no segment can need a merge.
 typedef struct {
   uint claimed, done;
-  uchar16 merges[];  // For each tile, those of the segment that leaves it. The tiles' bounds follow.
+  uchar16 merges[];  // For each tile, those of the segment that leaves it.
 } Progress;
 
 INLINE ulong tiles_of(Cuts cuts) { return (cuts.n + STRIDE - 1) / STRIDE; }
 INLINE ulong rows_of_merges(Cuts cuts) { return (tiles_of(cuts) + 15) / 16; }
-INLINE global ulong* bounds_in(global Progress* progress, Cuts cuts) {
-  return (global ulong*)(progress->merges + rows_of_merges(cuts));
-}
 
 // No segment leaves the last tile, which fills its row up.
-INLINE void note_tile(Cuts cuts, ulong tile, Run leaving, local const ulong* bounds, global Progress* progress) {
+INLINE void note_tile(Cuts cuts, ulong tile, Run leaving, local const ulong* bounds, global Progress* progress,
+                      global ulong* found_bounds) {
   const bool is_last = tile + 1 == tiles_of(cuts);
   if (tile == 0 && tile_item() == 0) progress->claimed = progress->done = 0;
-  if (tile_item() < (is_last ? 2 : 1)) bounds_in(progress, cuts)[tile + tile_item()] = bounds[tile_item()];
+  if (tile_item() < (is_last ? 2 : 1)) found_bounds[tile + tile_item()] = bounds[tile_item()];
   if (tile_item() < (is_last ? 16 - tile % 16 : 1))
     ((global uchar*)progress->merges)[tile + tile_item()] = merges_of(leaving);
 }
@@ -54,7 +52,7 @@ INLINE void move_sorted(local const Runs* runs, T flip, ulong first, uint valid,
   }
 }
 
-KERNEL sort_tiles(SORT_PARAMETERS, global Progress* progress) {
+KERNEL sort_tiles(SORT_PARAMETERS, global Progress* progress, global ulong* found_bounds) {
   local union {
     Marks marks;
     Runs runs;
@@ -64,7 +62,7 @@ KERNEL sort_tiles(SORT_PARAMETERS, global Progress* progress) {
   post_bounds(cuts, tile, &shared.marks);
   const Run entering = segment_across(cuts, tile, shared.marks.bounds[0]);
   const Run leaving = segment_across(cuts, tile + 1, shared.marks.bounds[1]);
-  if (progress) note_tile(cuts, tile, leaving, shared.marks.bounds, progress);
+  if (progress) note_tile(cuts, tile, leaving, shared.marks.bounds, progress, found_bounds);
   const ulong first = edge_of(cuts, tile, entering);
   const uint valid = tile_valid(first, edge_of(cuts, tile + 1, leaving));
   if (valid == 0) return;
@@ -96,8 +94,7 @@ INLINE void merge_piece(Merge merge, T flip, local Stage* stage) {
 
 // One pass over one of so many `shares` of the tiles, which take turns.
 INLINE void merge_share(Cuts cuts, T flip, Arrays home, Arrays spare, uint pass, uint share, uint shares,
-                        global Progress* progress, local Stage* stage) {
-  cuts.bounds = bounds_in(progress, cuts);
+                        local Stage* stage) {
 #pragma nounroll
   for (ulong task = 2 * share; task / 2 * STRIDE < cuts.n; task += task % 2 == 0 ? 1 : 2 * shares - 1) {
     const Run segment = crossing(cuts, task / 2, task % 2);
@@ -138,7 +135,7 @@ KERNEL merge_pieces(SORT_PARAMETERS, uint unused, uint shares, global Progress* 
   if (passes == 0) return;
 #pragma nounroll
   for (uint task; (task = claim_share(progress, passes, shares, &claimed)) < passes * shares;) {
-    merge_share(CUTS_PORT, flip, HOME, SPARE, task / shares, task % shares, shares, progress, &stage);
+    merge_share(CUTS_PORT, flip, HOME, SPARE, task / shares, task % shares, shares, &stage);
     tile_fence();
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (tile_item() == 0) atomic_inc(&progress->done);
@@ -150,7 +147,7 @@ KERNEL merge_pieces(SORT_PARAMETERS, uint unused, uint shares, global Progress* 
 
 KERNEL merge_pieces(SORT_PARAMETERS, uint pass, uint shares, global Progress* progress) {
   local Stage stage;
-  merge_share(CUTS_PORT, flip, HOME, SPARE, pass, get_group_id(0), shares, progress, &stage);
+  merge_share(CUTS_PORT, flip, HOME, SPARE, pass, get_group_id(0), shares, &stage);
 }
 
 #endif

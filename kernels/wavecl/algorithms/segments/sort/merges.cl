@@ -6,7 +6,7 @@
 //
 // On a GPU a tile overhangs the next, and takes the whole of a segment that ends under the overhang. So short segments
 // need no merges.
-#define STRIDE (TILE_SIZE - (GROUP == 1 ? 0 : OVERHANG < TILE_SIZE * 3 / 4 ? OVERHANG : TILE_SIZE * 3 / 4))
+#define STRIDE (TILE_SIZE - OVERHANG)
 
 #include <wavecl/algorithms/segments/cuts.cl>
 #include <wavecl/algorithms/sort/key.cl>
