@@ -62,9 +62,12 @@ std::string draw_heat_map(const Matrix& matrix, const std::string& device) {
 )",
       std::max<std::size_t>(left + panels_across * panel_width, 900), y_of(types.size() - 1, 0) + panel_height);
   svg += text(10, 6, "start", fmt::format("WaveCL's speed over that of {}, on {}", matrix.peer, device));
-  svg += text(10, 24, "start",
-              fmt::format("Geometric mean {:.2f}, worst cell {:.2f}. Blue is faster, and orange is slower.",
-                          matrix.geometric_mean(), matrix.worst().ratio));
+  const Matrix headline = matrix.on().cells.empty() ? matrix : matrix.on();
+  svg +=
+      text(10, 24, "start",
+           fmt::format("Geometric mean {:.2f}{}, worst cell {:.2f}. Blue is faster, and orange is slower.",
+                       headline.geometric_mean(), headline.cells.size() < matrix.cells.size() ? " on random data" : "",
+                       headline.worst().ratio));
   for (std::size_t type = 0; type < types.size(); ++type) {
     svg += text(x_of(type, 0), y_of(type, 0), "start", types[type]);
     for (std::size_t size = 0; size < sizes.size(); ++size)

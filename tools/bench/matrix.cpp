@@ -104,6 +104,7 @@ class MatrixRun {
             bench_, matrix_, cell, work, "wavecl_cell_peers",
             tooling::contains(algorithm, "sort") ? our_sort(bench_, algorithm, in) : our_pass(bench_, algorithm, in));
       });
+      if (distribution != 0) matrix_.cells.back().distribution = distributions.at(distribution);
     }
   }
 

@@ -10,12 +10,15 @@ struct MatrixRatio {
   std::string type;
   std::size_t size = 0;
   double ratio = 0;
+  std::string distribution{};  ///< Of a sort's keys, unless they are random.
 };
 
 struct Matrix {
   std::string peer;
   std::vector<MatrixRatio> cells;
 
+  /// The cells of one distribution. The headline is of the random ones.
+  Matrix on(std::string_view distribution = {}) const;
   double geometric_mean() const;
   const MatrixRatio& worst() const;
 };
@@ -34,7 +37,7 @@ struct MatrixChoice {
 std::vector<std::string> matrix_words();
 std::vector<std::string> keyed_matrix_words();
 
-/// Adds a row for each cell, one for the geometric mean and one for the worst. Throws `Error` if there is no peer, or
+/// Adds a row for each cell, and rows that sum up each distribution. Throws `Error` if there is no peer, or
 /// if an output differs from a peer's.
 Matrix measure_matrix(Bench& bench, const MatrixChoice& choice);
 /// The same for the algorithms of keyed.hpp and sorted.hpp, and for scans and sorts of segments.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "tooling/text.hpp"
 
@@ -27,6 +28,12 @@ std::vector<Contender> cell_peers(const Cell& cell, const char* function) {
 }
 
 }  // namespace
+
+Matrix Matrix::on(std::string_view distribution) const {
+  Matrix part = *this;
+  std::erase_if(part.cells, [&](const MatrixRatio& cell) { return cell.distribution != distribution; });
+  return part;
+}
 
 double Matrix::geometric_mean() const {
   double logarithms = 0;
@@ -86,16 +93,23 @@ void report_matrix(Bench& bench, const Matrix& matrix) {
   if (matrix.cells.empty())
     throw Error(
         "The matrix has no such cell: not every algorithm takes every type and kind of data. Name fewer words.");
-  const MatrixRatio& worst = matrix.worst();
-  bench.add({.name = "geometric mean",
-             .value = matrix.geometric_mean(),
-             .unit = "x",
-             .note = fmt::format("of {} cells, beside {}", matrix.cells.size(), matrix.peer)});
-  bench.add({.name = "worst cell",
-             .size = worst.size,
-             .value = worst.ratio,
-             .unit = "x",
-             .note = fmt::format("{}, {}", worst.work, worst.type)});
+  std::set<std::string> distributions;
+  for (const MatrixRatio& cell : matrix.cells) distributions.insert(cell.distribution);
+  for (const std::string& distribution : distributions) {
+    const Matrix part = matrix.on(distribution);
+    const std::string suffix = distribution.empty() ? "" : ", " + distribution;
+    const MatrixRatio& worst = part.worst();
+    const auto behind = std::ranges::count_if(part.cells, [](const MatrixRatio& cell) { return cell.ratio < 1; });
+    bench.add({.name = "geometric mean" + suffix,
+               .value = part.geometric_mean(),
+               .unit = "x",
+               .note = fmt::format("of {} cells, beside {}; {} are under 1", part.cells.size(), part.peer, behind)});
+    bench.add({.name = "worst cell" + suffix,
+               .size = worst.size,
+               .value = worst.ratio,
+               .unit = "x",
+               .note = fmt::format("{}, {}", worst.work, worst.type)});
+  }
 }
 
 }  // namespace wavecl::bench
