@@ -37,6 +37,10 @@ class Input {
  public:
   /// Whether it is a `Lazy`, and not a `Buffer`.
   bool is_lazy() const { return is_lazy_; }
+  /// The number of elements.
+  std::size_t size() const {
+    return is_lazy_ ? static_cast<const Lazy<T>&>(*this).size() : static_cast<const Buffer<T>&>(*this).size();
+  }
 
  private:
   friend class Buffer<T>;
@@ -182,6 +186,7 @@ template <Element T>
 class Buffer : public AnyBuffer, public Input<T> {
  public:
   using value_type = T;  ///< The type of an element.
+  using AnyBuffer::size;
 
   Buffer() : Buffer(AnyBuffer{}) {}
   /// The same bytes as elements of `T`.

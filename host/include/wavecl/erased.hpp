@@ -45,6 +45,9 @@ struct MergedValues {
   Source out;
 };
 
+/// The members of a `Zip`, or one array alone.
+using Arrays = std::span<const Source>;
+
 /// Room for one value that a kernel writes and the host then reads.
 WAVECL_API AnyBuffer result_buffer(const Context& ctx, const Type& type);
 
@@ -95,6 +98,26 @@ WAVECL_API Event combine_sets(const Context& ctx, SetOperation operation, const 
                               const Source& out, Count count, const Options& options);
 WAVECL_API Event top_k(const Context& ctx, const Source& in, std::size_t k, const Source& values,
                        const Source& positions, const Options& options);
+
+/// `select`, `scatter` and `sort_by_key`, of zips.
+WAVECL_API Event select_arrays(const Context& ctx, Arrays in, Arrays out, Count count, std::string_view predicate,
+                               bool partition, const Options& options);
+WAVECL_API Event scatter_arrays(const Context& ctx, Arrays in, const Source& positions, Arrays out, const After& order);
+WAVECL_API Event sort_arrays(const Context& ctx, const Source& keys, Arrays values, const Options& options);
+/// Unless it `is_zip`, the one array is the predicate's `x`.
+WAVECL_API Event remove_if(const Context& ctx, Arrays data, bool is_zip, Count count, std::string_view predicate,
+                           const Options& options);
+WAVECL_API Event gather(const Context& ctx, Arrays in, const Source& positions, Arrays out, const After& order);
+WAVECL_API Event argsort(const Context& ctx, const Source& keys, const Source& positions, const Options& options);
+/// With `values`, it is `stable_sort_by_key`.
+WAVECL_API Event stable_sort(const Context& ctx, const Source& keys, Arrays values, std::string_view before,
+                             const Options& options);
+WAVECL_API Event unique_by_key(const Context& ctx, const Source& keys, Arrays values, const Source& out_keys,
+                               Arrays out, Count count, const Options& options);
+WAVECL_API Event for_each(const Context& ctx, std::int64_t length, std::string_view statements, const Options& options);
+/// The position goes where a count would. It is the input's length if there is none.
+WAVECL_API Event find_if(const Context& ctx, const Source& in, Count position, std::string_view predicate,
+                         const Options& options);
 
 }  // namespace erased
 }  // namespace wavecl::detail

@@ -43,10 +43,10 @@ HostValue host_value(const T& value) {
 
 }  // namespace detail
 
-/// What `let`, `each` and `code` give. Pass it after an expression.
+/// What `let`, `each`, `code` and `update` give. Pass it after an expression.
 struct Binding {
   /// What a name stands for. Only WaveCL makes an `operand`.
-  enum class Kind { value, table, each, code, operand };
+  enum class Kind { value, table, each, code, operand, update };
   Kind kind;              ///< Which of these it is.
   std::string name;       ///< As the expression spells it.
   detail::Source source;  ///< Its type, and its buffer or lazy input.
@@ -59,6 +59,8 @@ namespace erased {
 /// `lazy`, with up to two operands. With none there are `length` elements.
 WAVECL_API Source lazy(const ElementType& element, std::int64_t length, std::span<const Source> operands,
                        std::string_view expression, std::span<const Binding> bindings);
+/// `Lazy::view`.
+WAVECL_API Source view(const Source& input, std::size_t first, std::size_t count);
 }  // namespace erased
 
 template <Element T>
@@ -82,6 +84,9 @@ class Lazy : public Input<T> {
   std::size_t size() const { return source_.size; }
   /// Whether it has no elements.
   bool empty() const { return size() == 0; }
+  /// `count` elements from `first`. They stay what they were: `i` still counts from the start of the whole.
+  /// Throws `ArgumentError` past the end.
+  Lazy view(std::size_t first, std::size_t count) const { return Lazy(detail::erased::view(source_, first, count)); }
 
  private:
   friend detail::Source detail::input_of<T>(const Input<T>& input);
@@ -134,6 +139,11 @@ Binding let(std::string name, const Buffer<T>& table) {
 template <Element T>
 Binding each(std::string name, const Input<T>& input) {
   return {Binding::Kind::each, std::move(name), detail::input_of(input)};
+}
+/// Names `buffer[i]` for `for_each`, whose statements may change it.
+template <Expressible T>
+Binding update(std::string name, const Buffer<T>& buffer) {
+  return {Binding::Kind::update, std::move(name), detail::input_of(buffer)};
 }
 /// Functions, types, constants, macros and includes for one expression.
 inline Binding code(std::string text) { return {Binding::Kind::code, {}, {}, std::move(text)}; }

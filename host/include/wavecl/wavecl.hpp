@@ -4,6 +4,7 @@
 /// All of WaveCL, but for the MPI calls.
 
 #include <wavecl/algorithms.hpp>
+#include <wavecl/arrays.hpp>
 #include <wavecl/context.hpp>
 #include <wavecl/keyed.hpp>
 #include <wavecl/native.hpp>

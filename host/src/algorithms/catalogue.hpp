@@ -33,6 +33,8 @@ const Descriptor& search_algorithm();
 const Descriptor& merge_algorithm();
 const Descriptor& sets_algorithm();
 const Descriptor& top_k_algorithm();
+const Descriptor& for_each_algorithm();
+const Descriptor& find_algorithm();
 
 Event reduce(const Context& ctx, const Source& in, const AnyBuffer& result, const Options& options);
 Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out, std::span<const std::size_t> shape,
@@ -71,6 +73,33 @@ std::string_view name_of(SetOperation operation);
 Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer& values, const AnyBuffer& positions,
             const Options& options);
 
+Event scatter_arrays(const Context& ctx, Arrays in, const Source& positions, Arrays out, const After& order);
+Event sort_arrays(const Context& ctx, const AnyBuffer& keys, Arrays values, const Options& options);
+Event remove_if(const Context& ctx, Arrays data, bool is_zip, Count count, std::string_view predicate,
+                const Options& options);
+Event argsort(const Context& ctx, const Source& keys, const Source& positions, const Options& options);
+Event stable_sort(const Context& ctx, const Source& keys, Arrays values, std::string_view before,
+                  const Options& options);
+Event unique_by_key(const Context& ctx, const Source& keys, Arrays values, const Source& out_keys, Arrays out,
+                    Count count, const Options& options);
+Event for_each(const Context& ctx, std::size_t n, std::string_view statements, const Options& options);
+Event find_if(const Context& ctx, const Source& in, Count position, std::string_view predicate, const Options& options);
+
+/// `select`, by a lazy `predicate` whose first operand is `in`.
+Event select(const Context& ctx, std::string_view call, const Source& in, const AnyBuffer& out, Count count,
+             const Source& predicate, bool partition, const Options& options);
+/// A predicate on `n` positions, which has no `x`.
+Source position_test(std::string_view call, std::size_t n, std::string_view predicate,
+                     std::span<const Binding> bindings);
+/// `select`, by a lazy `predicate` whose first operand is the position.
+Event select_arrays(const Context& ctx, std::string_view call, Arrays in, Arrays out, Count count,
+                    const Source& predicate, bool partition, const Options& options);
+/// With `Access::write`, every position must lie within `in`.
+Event gather(const Context& ctx, std::string_view call, Arrays in, const Source& positions, Arrays out, Access access,
+             const After& order);
+Event quicksort_by(const Context& ctx, std::string_view call, const Port& before, const Source& keys,
+                   const After& order);
+
 /// The fold of an input that is not empty, to an output of one element. `finds_least` promises that the elements are
 /// a rank and then a position, in a `ulong2` or in the halves of a `ulong`, and that the operation picks the least.
 Event fold_into(const Context& ctx, std::string_view call, const Source& in, const Port& operation, const Port& out,
@@ -89,7 +118,8 @@ ConstantList key_defines(const Type& key, bool pairs);
 /// These sort a few keys on a GPU in one launch. They return nothing if that cannot be done.
 std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
                                 const Options& options);
-std::optional<Event> quicksort_short(const Context& ctx, const Port& before, const AnyBuffer& keys, const After& order);
+std::optional<Event> quicksort_short(const Context& ctx, std::string_view call, const Port& before,
+                                     const AnyBuffer& keys, const After& order);
 
 /// These take `options.segments`.
 Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive,

@@ -121,11 +121,19 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view before,
   const ElementType element = options.declaration ? spelled_struct(*options.declaration, type.size) : keys.element;
   const Port order =
       Port::order(pair_shape("quicksort", element_of<bool>(), element, before, options.bindings), options.bindings);
-  order.check_overlap("quicksort", keys.buffer, false);
-  check_usable(ctx, "quicksort", keys.buffer);
-  if (keys.size == 0) return nothing_after(options.order);
+  return quicksort_by(ctx, "quicksort", order, keys, options.order);
+}
+
+Event quicksort_by(const Context& ctx, std::string_view call, const Port& before, const Source& keys,
+                   const After& order) {
+  const ElementType& element = before.element();
+  const Type& type = element.type;
+  const bool is_spelled = element.layout && element.layout->members.empty();
+  before.check_overlap(call, keys.buffer, false);
+  check_usable(ctx, call, keys.buffer);
+  if (keys.size == 0) return nothing_after(order);
   // A type that is given as text has its size checked below.
-  if (const auto done = options.declaration ? std::nullopt : quicksort_short(ctx, order, keys.buffer, options.order))
+  if (const auto done = is_spelled ? std::nullopt : quicksort_short(ctx, call, before, keys.buffer, order))
     return *done;
 
   const Type index = unsigned_type(keys.size >> 32 ? 8 : 4);
@@ -140,16 +148,16 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view before,
     return std::max((group * items + most_classes) * (type.size + 1) + most_classes * (4 + index.size),
                     capacity * type.size + 2 * (capacity / 4 + group));
   };
-  const Strategy strategy(ctx, {"quicksort",
+  const Strategy strategy(ctx, {call,
                                 quicksort_algorithm(),
                                 keys.size,
-                                {&order},
+                                {&before},
                                 {{"T", element}},
                                 {{"CAPACITY", capacity}, {"WIDE", index.size == 8}},
                                 local_bytes});
-  if (options.declaration) check_declared_size(strategy, keys.buffer);
-  return strategy.on_cpu() ? quicksort_on_cpu(ctx, strategy, order, keys.buffer, options.order)
-                           : quicksort_on_gpu(ctx, strategy, order, keys.buffer, capacity, index, options.order);
+  if (is_spelled) check_declared_size(strategy, keys.buffer);
+  return strategy.on_cpu() ? quicksort_on_cpu(ctx, strategy, before, keys.buffer, order)
+                           : quicksort_on_gpu(ctx, strategy, before, keys.buffer, capacity, index, order);
 }
 
 }  // namespace wavecl::detail

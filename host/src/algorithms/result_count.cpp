@@ -9,7 +9,7 @@
 namespace wavecl::detail {
 
 ResultCount::ResultCount(const Context& ctx, std::string_view call, Count count, const Ports& inputs,
-                         std::initializer_list<AnyBuffer> outputs, std::size_t most)
+                         const BufferList& outputs, std::size_t most)
     : ctx_(ctx), call_(call), waited_(count.waited), input_(inputs.front()->main_buffer()), room_(most) {
   for (const AnyBuffer& out : outputs) {
     const bool is_short = !count.buffer && out.size() < most;
@@ -17,7 +17,7 @@ ResultCount::ResultCount(const Context& ctx, std::string_view call, Count count,
     counts_first_ = counts_first_ || is_short;
   }
   if (count.buffer) result_ = output_view(call, *count.buffer, 1);
-  check_apart(call, inputs, {outputs_.front(), outputs_.size() > 1 ? outputs_.back() : AnyBuffer{}});
+  check_apart(call, inputs, outputs_);
   if (std::ranges::any_of(outputs_, [&](const AnyBuffer& out) { return result_.overlaps(out); }))
     throw ArgumentError(fmt::format("{}: the count overlaps the output. Pass separate buffers.", call));
   check_usable(ctx, call, result_);

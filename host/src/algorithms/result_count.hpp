@@ -12,8 +12,8 @@ class ResultCount {
  public:
   /// There are at most `most` results. Throws `ArgumentError` for an overlap, and for outputs that are too short for
   /// those unless the host waits anyway.
-  ResultCount(const Context& ctx, std::string_view call, Count count, const Ports& inputs,
-              std::initializer_list<AnyBuffer> outputs, std::size_t most);
+  ResultCount(const Context& ctx, std::string_view call, Count count, const Ports& inputs, const BufferList& outputs,
+              std::size_t most);
 
   std::string_view call() const { return call_; }
   /// As far as it may be written.
@@ -39,7 +39,7 @@ class ResultCount {
   std::size_t* waited_;
   AnyBuffer result_;
   AnyBuffer input_;
-  ShortList<AnyBuffer, 2> outputs_;
+  BufferList outputs_;
   std::size_t room_;
   Buffer<std::uint64_t> total_;
   bool counts_first_ = false;

@@ -19,32 +19,40 @@ const Descriptor* describe_selection(std::string_view name, std::string_view fol
       .looks_back = true};
 }
 
-/// `marked` are the ports that give each element of `in`, and whether to keep it.
-Event select_marked(const Context& ctx, const Descriptor& algorithm, const Source& in, const Ports& marked,
+/// copy_if leaves the end of its output as it was, so that must be present.
+Access access_for(Rejected rejected) { return rejected == Rejected::nowhere ? Access::read_write : Access::write; }
+
+Rejected rejected_side(bool partition, const Options& options) {
+  return !partition ? Rejected::nowhere : options.unordered ? Rejected::any_order : Rejected::in_order;
+}
+
+/// `marked` are the ports that give each of `n` elements, and whether to keep it.
+Event select_marked(const Context& ctx, std::size_t n, const Ports& marked, const Port& output,
                     ResultCount& result_count, Rejected rejected, const After& order) {
-  if (in.size == 0) return result_count.none(order);
+  if (n == 0) return result_count.none(order);
   // The rejected side of a stable partition starts at the total, which one pass cannot know.
   const bool look_back = result_count.may_look_back() && rejected != Rejected::in_order;
-  // copy_if leaves the end of its output as it was, so that must be present.
-  const Port output = Port::output(in.element, result_count.output(0),
-                                   rejected == Rejected::nowhere ? Access::read_write : Access::write);
-  const ElementType element = computed(in.element);
+  const ElementType& element = output.element();
+  const bool finds_runs = marked.back()->role() == Port::Role::equality;
   Recipe recipe{result_count.call(),
-                algorithm,
-                in.size,
+                finds_runs                       ? unique_algorithm()
+                : rejected == Rejected::in_order ? partition_algorithm()
+                                                 : select_algorithm(),
+                n,
                 marked,
-                {{"T", element}, {"K", element}},
+                {{"T", element}, {"K", marked.front()->element()}},
                 {{"REJECTED", static_cast<int>(rejected)}, {"LOOK_BACK", look_back}},
                 [&](std::size_t group, std::size_t items) { return group * items * element.type.size; }};
+  if (output.role() == Port::Role::moving) recipe.defines.emplace_back("GIVES_POSITIONS", true);
   recipe.ports.push_back(&output);
   const Strategy strategy(ctx, recipe);
-  const std::size_t tiles = strategy.tiles(in.size);
-  const TileState state = result_count.start(
-      look_back && !strategy.on_cpu(), tiles, order, [&](const AnyBuffer& counts, const After& chain) {
-        strategy.launch("count_tiles", tiles, marked, in.size, write(counts), chain);
-      });
-  return result_count.finish(strategy.launch("select_tiles", tiles, marked, output.only(0, result_count.room()),
-                                             in.size, state, write(result_count.total()), order));
+  const std::size_t tiles = strategy.tiles(n);
+  const TileState state = result_count.start(look_back && !strategy.on_cpu(), tiles, order,
+                                             [&](const AnyBuffer& counts, const After& chain) {
+                                               strategy.launch("count_tiles", tiles, marked, n, write(counts), chain);
+                                             });
+  return result_count.finish(strategy.launch("select_tiles", tiles, marked, output.only(0, result_count.room()), n,
+                                             state, write(result_count.total()), order));
 }
 
 }  // namespace
@@ -64,24 +72,64 @@ const Descriptor& unique_algorithm() {
   return *descriptor;
 }
 
+Event select(const Context& ctx, std::string_view call, const Source& in, const AnyBuffer& out, Count count,
+             const Source& predicate, bool partition, const Options& options) {
+  const Port input = Port::marked(call, predicate);
+  const Rejected rejected = rejected_side(partition, options);
+  if (partition) output_view(call, out, in.size);
+  ResultCount result_count(ctx, call, count, {&input}, {out}, in.size);
+  const Port output = Port::output(in.element, result_count.output(0), access_for(rejected));
+  return select_marked(ctx, in.size, {&input}, output, result_count, rejected, options.order);
+}
+
 Event select(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, std::string_view predicate,
              bool partition, const Options& options) {
   const std::string_view call = partition ? "partition" : "copy_if";
-  const Port input = Port::marked(call, make_lazy(call, element_of<bool>(), 0, {&in, 1}, predicate, options.bindings));
-  const Rejected rejected = !partition          ? Rejected::nowhere
-                            : options.unordered ? Rejected::any_order
-                                                : Rejected::in_order;
-  if (partition) output_view(call, out, in.size);
-  ResultCount result_count(ctx, call, count, {&input}, {out}, in.size);
-  return select_marked(ctx, rejected == Rejected::in_order ? partition_algorithm() : select_algorithm(), in, {&input},
-                       result_count, rejected, options.order);
+  return select(ctx, call, in, out, count,
+                make_lazy(call, element_of<bool>(), 0, {&in, 1}, predicate, options.bindings), partition, options);
+}
+
+Source position_test(std::string_view call, std::size_t n, std::string_view predicate,
+                     std::span<const Binding> bindings) {
+  std::vector<Binding> all{{Binding::Kind::operand, "wavecl_position", all_positions(n)}};
+  all.insert(all.end(), bindings.begin(), bindings.end());
+  return make_lazy(call, element_of<bool>(), n, {}, predicate, all);
+}
+
+Event select_arrays(const Context& ctx, std::string_view call, Arrays in, Arrays out, Count count,
+                    const Source& predicate, bool partition, const Options& options) {
+  const Port input = Port::marked(call, predicate);
+  const Rejected rejected = rejected_side(partition, options);
+  if (partition) output_view(call, out.front().buffer, predicate.size);
+  const Port output = Port::moving(call, input.element(), in, out, access_for(rejected));
+  ResultCount result_count(ctx, call, count, {&output, &input}, buffers_of(out), predicate.size);
+  return select_marked(ctx, predicate.size, {&input}, output, result_count, rejected, options.order);
 }
 
 Event unique(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, const Options& options) {
   const Port keys = Port::input("unique", in).named("Keys");
   const Port equality = equality_port("unique", options, in.element);
   ResultCount result_count(ctx, "unique", count, {&keys, &equality}, {out}, in.size);
-  return select_marked(ctx, unique_algorithm(), in, {&keys, &equality}, result_count, Rejected::nowhere, options.order);
+  const Port output = Port::output(in.element, result_count.output(0), Access::read_write);
+  return select_marked(ctx, in.size, {&keys, &equality}, output, result_count, Rejected::nowhere, options.order);
+}
+
+Event unique_by_key(const Context& ctx, const Source& keys, Arrays values, const Source& out_keys, Arrays out,
+                    Count count, const Options& options) {
+  const std::string_view call = "unique_by_key";
+  check_same_length(call, "keys", keys.size, "values", values.front().size);
+  const auto with_first = [](const Source& first, Arrays rest) {
+    std::vector<Source> all{first};
+    all.insert(all.end(), rest.begin(), rest.end());
+    return all;
+  };
+  const std::vector<Source> sources = with_first(keys, values);
+  const std::vector<Source> targets = with_first(out_keys, out);
+  const Port compared = Port::input(call, keys).named("Keys");
+  const Port equality = equality_port(call, options, keys.element);
+  const Port output = Port::moving(call, all_positions(keys.size).element, sources, targets, Access::read_write);
+  ResultCount result_count(ctx, call, count, {&output, &equality}, buffers_of(targets), keys.size);
+  return select_marked(ctx, keys.size, {&compared, &equality}, output, result_count, Rejected::nowhere, options.order);
 }
 
 }  // namespace wavecl::detail

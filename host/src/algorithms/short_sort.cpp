@@ -79,10 +79,10 @@ std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const
   return step("fetch_sorted", 1, spare);
 }
 
-std::optional<Event> quicksort_short(const Context& ctx, const Port& before, const AnyBuffer& keys,
-                                     const After& order) {
+std::optional<Event> quicksort_short(const Context& ctx, std::string_view call, const Port& before,
+                                     const AnyBuffer& keys, const After& order) {
   if (!is_short(ctx, keys, {}) || !groups_can_pass_data(ctx)) return {};
-  const auto strategy = short_strategy(ctx, {"quicksort",
+  const auto strategy = short_strategy(ctx, {call,
                                              short_sort_algorithm(),
                                              keys.size(),
                                              {&before},

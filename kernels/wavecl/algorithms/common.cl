@@ -9,6 +9,9 @@
 //   Operation  gives combine(operation, a, b), and a `start` value if it `has_start`.
 //   Order      gives before(order, a, b).
 //   Equality   gives same(equality, a, b).
+//   Statements gives update_one(statements, i), and update_pack for PACK positions where tile_is_aligned.
+//
+// The Output of a zip takes positions, one at a time, and moves the elements that are there.
 //
 // An algorithm with more inputs or outputs gives them names of their own, such as OutKeys with OUT_KEYS(restrict).
 #ifndef WAVECL_COMMON_CL

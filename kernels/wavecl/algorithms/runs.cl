@@ -11,9 +11,18 @@ typedef struct {
 #define RUNS(QUALIFIER) KEYS(QUALIFIER), EQUALITY()
 #define RUNS_PORT ((Runs){KEYS_PORT, EQUALITY_PORT})
 
+// A selection that moves other arrays with the keys gets their positions, of type T, in their place.
+#if GIVES_POSITIONS
+#define HEAD_TYPE T
+#define HEAD_VALUE(key, i) (T)(i)
+#else
+#define HEAD_TYPE K
+#define HEAD_VALUE(key, i) (key)
+#endif
+
 // Its members are named as a selection needs them.
 typedef struct {
-  K value;
+  HEAD_TYPE value;
   uint keep;
 } Head;
 
@@ -24,7 +33,7 @@ INLINE bool key_changes(Runs runs, ulong i) {
 
 TILE_OVERLOAD Head tile_get(Runs runs, ulong i) {
   const K previous = tile_get(runs.keys, max(i, 1UL) - 1), key = tile_get(runs.keys, i);
-  return (Head){key, (i == 0) | !same(runs.equality, previous, key)};
+  return (Head){HEAD_VALUE(key, i), (i == 0) | !same(runs.equality, previous, key)};
 }
 
 TILE_OVERLOAD bool tile_is_aligned(Runs runs, ulong i) { return tile_is_aligned(runs.keys, i); }
@@ -33,7 +42,8 @@ TILE_OVERLOAD void tile_get_pack(Runs runs, ulong i, Head* pack) {
   K keys[PACK + 1];
   keys[0] = tile_get(runs.keys, max(i, 1UL) - 1);
   tile_get_pack(runs.keys, i, keys + 1);
-  EACH(k, PACK) pack[k] = (Head){keys[k + 1], (k == 0 && i == 0) | !same(runs.equality, keys[k], keys[k + 1])};
+  EACH(k, PACK) pack[k] = (Head){HEAD_VALUE(keys[k + 1], i + k),
+                                 (k == 0 && i == 0) | !same(runs.equality, keys[k], keys[k + 1])};
 }
 
 #if GROUP == 1

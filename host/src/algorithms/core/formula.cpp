@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
+#include <map>
 #include <set>
 
 #include "algorithms/core/key.hpp"
@@ -97,7 +99,7 @@ std::shared_ptr<const FormulaShape> shape_of(std::string_view call, const Elemen
 
 void add_value(std::string_view call, Formula& formula, const Source& source, std::string_view bytes) {
   const FormulaShape::Name& name = formula.shape->names[formula.values.size()];
-  if ((name.kind == Binding::Kind::operand || name.kind == Binding::Kind::each) && source.size != formula.size) {
+  if (names_element(name.kind) && source.size != formula.size) {
     throw ArgumentError(
         fmt::format("{}: in `{}`, '{}' has {} elements, and the other inputs have {}. Pass views of the same length.",
                     call, formula.shape->expression, name.text, grouped(source.size), grouped(formula.size)));
@@ -109,6 +111,52 @@ void add_value(std::string_view call, Formula& formula, const Source& source, st
   }
   formula.values.push_back({source.buffer, source.formula, std::string(bytes)});
 }
+
+/// Views of lazy inputs. One that occurs twice gets one view, so that it is still evaluated once.
+class LazyViews {
+ public:
+  LazyViews(std::size_t first, std::size_t count) : first_(first), count_(count) {}
+
+  std::shared_ptr<const Formula> of(const Formula& whole) {
+    if (const auto known = views_.find(&whole); known != views_.end()) return known->second;
+    const auto view = std::make_shared<Formula>(whole);
+    view->size = count_;
+    for (std::size_t k = 0; k < view->values.size(); ++k) {
+      if (!names_element(whole.shape->names[k].kind)) continue;
+      Formula::Value& value = view->values[k];
+      if (value.formula) {
+        value.formula = of(*value.formula);
+      } else {
+        value.buffer = value.buffer.view(first_, count_);
+      }
+    }
+    shift(*view);
+    return views_[&whole] = view;
+  }
+
+ private:
+  void shift(Formula& formula) const {
+    std::size_t distance = 0;
+    if (formula.shape->is_shifted) {
+      std::memcpy(&distance, formula.values.back().bytes.data(), sizeof distance);
+    } else {
+      Key key;
+      key.add(formula.shape->key, std::string_view("shifted"));
+      formula.shape = intern_shape(key, [&] {
+        FormulaShape shape = *formula.shape;
+        shape.is_shifted = true;
+        shape.names.push_back({Binding::Kind::value, "wavecl_first", element_of<std::uint64_t>()});
+        return shape;
+      });
+      formula.values.emplace_back();
+    }
+    formula.values.back().bytes = host_value(distance + first_).bytes;
+  }
+
+  std::size_t first_;
+  std::size_t count_;
+  std::map<const Formula*, std::shared_ptr<const Formula>> views_;
+};
 
 }  // namespace
 
@@ -130,6 +178,15 @@ std::shared_ptr<const FormulaShape> pair_shape(std::string_view call, const Elem
                                                const ElementType& operand, std::string_view expression,
                                                std::span<const Binding> bindings, bool is_own) {
   return shape_of(call, result, std::array{&operand, &operand}, expression, bindings, false, is_own);
+}
+
+Source all_positions(std::size_t count) {
+  return make_lazy({}, {unsigned_type(count >> 32 == 0 ? 4 : 8)}, count, {}, "i");
+}
+
+Source view_of(const Source& source, std::size_t first, std::size_t count) {
+  if (!source.formula) return {source.element, count, source.buffer.view(first, count)};
+  return {source.element, count, {}, LazyViews(first, count).of(*source.formula)};
 }
 
 Source as_places(const Source& source, std::size_t room) {

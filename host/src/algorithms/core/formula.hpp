@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,6 +13,11 @@
 #include "support/text.hpp"
 
 namespace wavecl::detail {
+
+/// Whether such a name stands for the element at the position `i`.
+inline bool names_element(Binding::Kind kind) {
+  return kind == Binding::Kind::operand || kind == Binding::Kind::each || kind == Binding::Kind::update;
+}
 
 /// An expression with the names and types of all that it binds, and none of their values. It becomes one function of a
 /// program. Each is checked and made once, and then found again.
@@ -27,9 +33,13 @@ struct FormulaShape {
   std::vector<Name> names{};  ///< The operands come first.
   bool has_position = false;  ///< It belongs to one element, and so can use `i` and `each`.
   bool is_own = false;        ///< WaveCL wrote it.
+  bool is_shifted = false;    ///< Its last name is a value that is added to `i`.
   /// For a bin or a position: the type that the value must fit. If it does not, the `result`, a `long`, is -1.
   std::optional<ElementType> place_type{};
   Fingerprint key{};
+
+  /// Whether it is statements, which change what they `update`, and have no result.
+  bool is_statements() const { return std::ranges::count(names, Binding::Kind::update, &Name::kind) != 0; }
 };
 
 /// A shape, and a value for each of its names.
@@ -54,6 +64,10 @@ std::shared_ptr<const FormulaShape> pair_shape(std::string_view call, const Elem
                                                const ElementType& operand, std::string_view expression,
                                                std::span<const Binding> bindings, bool is_own = false);
 
+/// The numbers from 0 up to `count`, in the narrowest of `uint` and `ulong` that holds them.
+Source all_positions(std::size_t count);
+/// Some elements of a buffer or a lazy input, which has them.
+Source view_of(const Source& source, std::size_t first, std::size_t count);
 /// An input of bins or positions, for an output of `room` elements. One that does not fit its own type lies outside.
 Source as_places(const Source& source, std::size_t room);
 

@@ -26,7 +26,7 @@ bool views_overlap(const ViewRef& view, const AnyBuffer& other) {
 }
 
 bool is_at_position(const Port::Field& field) {
-  return field.kind == Port::Field::Kind::elements || field.kind == Port::Field::Kind::output;
+  return field.kind != Port::Field::Kind::table && field.kind != Port::Field::Kind::value;
 }
 
 }  // namespace
@@ -60,7 +60,40 @@ Port Port::converting(const ElementType& from, std::string_view conversion, cons
   Port port(Role::output, from);
   port.fields_.push_back({Field::Kind::output, element, buffer});
   port.conversion_ = conversion;
-  port.access_ = Access::write;
+  return port;
+}
+
+Port Port::moving(std::string_view call, const ElementType& position, Arrays in, Arrays out, Access access) {
+  // A buffer's bits stay as they are, and all types of one size share a build.
+  const auto as_moved = [](const Source& array) {
+    const std::size_t size = array.element.type.size;
+    return !array.formula && size <= 8 ? bits_of_size(size) : array.element;
+  };
+  Port port(Role::moving, position);
+  ShortList<std::uint16_t, 16> moved;
+  for (const Source& array : in) {
+    const std::size_t step =
+        array.formula ? port.add_formula(call, *array.formula) : port.add_elements(as_moved(array), array.buffer);
+    moved.push_back(static_cast<std::uint16_t>(step));
+  }
+  port.uses_.append(moved);
+  port.moved_ = static_cast<std::uint8_t>(moved.size());
+  port.fields_.push_back({Field::Kind::value, element_of<std::uint64_t>(), {}, in.front().size, "count"});
+  for (std::size_t k = 0; k < out.size(); ++k)
+    port.fields_.push_back({Field::Kind::output, as_moved(in[k]), out[k].buffer});
+  port.access_ = access;
+  port.is_tiled_ = false;
+  return port;
+}
+
+Port Port::updating(std::string_view call, const Source& statements) {
+  Port port = input(call, statements);
+  port.role_ = Role::updating;
+  const Step& last = port.steps_.back();
+  for (std::size_t k = 0; k < last.shape->names.size(); ++k) {
+    if (last.shape->names[k].kind != Binding::Kind::update) continue;
+    port.fields_[port.uses(port.steps_[port.uses(last)[k]])[0]].kind = Field::Kind::updated;
+  }
   return port;
 }
 
@@ -93,8 +126,15 @@ Port&& Port::untiled() && {
   return std::move(*this);
 }
 
+Port&& Port::stable(const ElementType& placed) && {
+  element_ = placed;
+  is_stable_ = true;
+  return std::move(*this);
+}
+
 std::string_view Port::name() const {
-  constexpr std::array<std::string_view, 6> roles{"Input", "Input", "Output", "Operation", "Order", "Equality"};
+  constexpr std::array<std::string_view, 8> roles{"Input", "Input",    "Output", "Operation",
+                                                  "Order", "Equality", "Output", "Statements"};
   return name_.empty() ? roles.at(static_cast<std::size_t>(role_)) : name_;
 }
 
@@ -146,7 +186,7 @@ std::size_t Port::add_formula(std::string_view call, const Formula& formula) {
                       most_steps_of_a_port));
     }
     const Formula::Value& value = formula.values[uses.size()];
-    const bool is_element = name.kind == Binding::Kind::operand || name.kind == Binding::Kind::each;
+    const bool is_element = names_element(name.kind);
     const std::size_t use = !is_element     ? fields_.size()
                             : value.formula ? add_formula(call, *value.formula)
                                             : add_elements(name.element, value.buffer);
@@ -168,20 +208,28 @@ void Port::add_arguments(OwnLaunch& launch, std::size_t first, std::size_t count
     }
     const Interval whole = field.view.bytes;
     ViewRef touched = field.view;
-    if (count != SIZE_MAX && is_at_position(field))
+    const bool is_output = field.kind == Field::Kind::output;
+    if (count != SIZE_MAX && (role_ == Role::moving ? is_output : is_at_position(field)))
       touched.bytes = {whole.begin + first * size, whole.begin + (first + count) * size};
     WAVECL_ASSERT(touched.bytes.end <= whole.end);
     const std::size_t offset = touched.empty() ? 0 : offset_of(field.view, field.element);
-    launch.add_memory(touched, access_, {whole.begin - offset, whole.end});
+    const Access access = is_output ? access_ : field.kind == Field::Kind::updated ? Access::read_write : Access::read;
+    launch.add_memory(touched, access, {whole.begin - offset, whole.end});
     if (launch.takes_offsets) launch.add_number(offset);
   }
 }
 
 void Port::append_key(Key& key) const {
-  key.add(steps_.size() << 9 | std::size_t{has_start_} << 8 | static_cast<std::size_t>(role_));
+  key.add(steps_.size() << 10 | std::size_t{is_stable_} << 9 | std::size_t{has_start_} << 8 |
+          static_cast<std::size_t>(role_));
   if (!name_.empty()) key.add(static_cast<const void*>(name_.data()));
   if (!conversion_.empty()) key.add(static_cast<const void*>(conversion_.data()), element_);
-  if (!owner_) return key.add(fields_.front().element);
+  if (is_stable_ || role_ == Role::moving) {
+    key.add(element_);
+    for (const Field& field : fields_) key.add(field.element);
+  } else if (!owner_) {
+    return key.add(fields_.front().element);
+  }
   // The shapes tell the types of the fields, and how many uses each step has.
   for (const Step& step : steps_) key.add(step.shape ? step.shape->key : Fingerprint{});
   key.add(std::string_view(reinterpret_cast<const char*>(uses_.begin()), uses_.size() * sizeof uses_[0]));
@@ -219,7 +267,7 @@ bool Port::overlaps(const AnyBuffer& buffer) const {
 
 void Port::check_overlap(std::string_view call, const AnyBuffer& out, bool in_place) const {
   for (const Field& field : fields_) {
-    if (!views_overlap(field.view, out)) continue;
+    if (field.kind == Field::Kind::output || !views_overlap(field.view, out)) continue;
     if (field.kind == Field::Kind::table) {
       throw ArgumentError(fmt::format(
           "{}: '{}' overlaps the output, so the expression could read elements while they are written. Bind "

@@ -13,10 +13,10 @@ namespace wavecl::detail {
 /// It borrows its buffers and bindings, and keeps a lazy input alive.
 class Port {
  public:
-  enum class Role : std::uint8_t { input, marked, output, operation, order, equality };
+  enum class Role : std::uint8_t { input, marked, output, operation, order, equality, moving, updating };
 
   struct Field {
-    enum class Kind : std::uint8_t { elements, table, value, output };
+    enum class Kind : std::uint8_t { elements, table, value, output, updated };
     Kind kind;
     ElementType element;
     ViewRef view{};
@@ -38,6 +38,11 @@ class Port {
   /// An output that stores `conversion`, a literal expression in `x`, which has the type `from`.
   static Port converting(const ElementType& from, std::string_view conversion, const ElementType& element,
                          const AnyBuffer& buffer);
+  /// An output of positions, of the type `position`. To put `i` in a place is to copy element `i` of each of the arrays
+  /// `in` to that place in `out`, if they have one. It borrows them.
+  static Port moving(std::string_view call, const ElementType& position, Arrays in, Arrays out, Access access);
+  /// For a lazy input that `is_statements`.
+  static Port updating(std::string_view call, const Source& statements);
   /// These take a `pair_shape` and the bindings that it was made with. Unless it `folds_start`, kernels get the start
   /// value but do not fold it in.
   static Port operation(std::shared_ptr<const FormulaShape> shape, std::span<const Binding> bindings,
@@ -50,6 +55,9 @@ class Port {
   Port&& named(std::string_view name) &&;
   /// The port, for one that kernels do not load or store by tiles. Its elements then have no say in a tile's shape.
   Port&& untiled() &&;
+
+  /// An order of structs with a `key` and a `position`, from one of their keys. Ties go by position.
+  Port&& stable(const ElementType& placed) &&;
 
   /// A port of which one launch touches only these elements. With a `count` of 0 it gets null pointers.
   struct Part {
@@ -73,6 +81,9 @@ class Port {
   std::span<const std::uint16_t> uses(const Step& step) const {
     return {&uses_[step.first_use], step.shape ? step.shape->names.size() : 1};
   }
+  /// For a `moving` port: the step that gives each output its value.
+  std::span<const std::uint16_t> moved_steps() const { return {uses_.end() - moved_, moved_}; }
+  bool is_stable() const { return is_stable_; }
   /// For an operation: whether kernels fold its start value in.
   bool has_start() const { return has_start_; }
   std::string_view conversion() const { return conversion_; }
@@ -109,9 +120,11 @@ class Port {
   std::shared_ptr<const std::string> long_start_;
   std::string_view conversion_;
   std::string_view name_;
-  Access access_ = Access::read;
+  Access access_ = Access::write;  ///< Of its outputs.
   bool is_tiled_ = true;
   bool has_start_ = false;
+  bool is_stable_ = false;
+  std::uint8_t moved_ = 0;
 };
 
 using Ports = ShortList<const Port*, 8>;

@@ -11,6 +11,10 @@ std::string as_computed(const ElementType& element, const std::string& stored) {
   return is_f16(element) ? fmt::format("wavecl_from_half({})", stored) : stored;
 }
 
+std::string as_stored(const ElementType& element, const std::string& value) {
+  return is_f16(element) ? fmt::format("wavecl_to_half({})", value) : element.is_bool ? value + " != 0" : value;
+}
+
 /// "OUT_KEYS" for "OutKeys".
 std::string macro_for(std::string_view name) {
   std::string macro;
@@ -35,7 +39,9 @@ class PortWriter {
     switch (port_.role()) {
       case Port::Role::output: write_output(); break;
       case Port::Role::operation: write_pair(type_, "combine"); break;
-      case Port::Role::order: write_pair("bool", "before"); break;
+      case Port::Role::order: write_order(); break;
+      case Port::Role::moving: write_moving(); break;
+      case Port::Role::updating: write_updating(); break;
       case Port::Role::equality: write_pair("bool", "same"); break;
       default: write_input();
     }
@@ -65,7 +71,8 @@ class PortWriter {
       const std::string element = stored_name(field.element);
       const std::string name = fmt::format("{}_{}", macro, k);
       if (field.kind != Kind::value) {
-        const std::string_view space = field.kind == Kind::output ? "global" : "global const";
+        const std::string_view space =
+            field.kind == Kind::output || field.kind == Kind::updated ? "global" : "global const";
         members.push_back(fmt::format("{} {}*", space, element));
         parameters.push_back(
             fmt::format("{} {} {}", members.back(), field.kind == Kind::table ? "restrict" : "QUALIFIER", name));
@@ -105,6 +112,11 @@ class PortWriter {
     line("}} {0};\n#define {1}_PORT (({0}){{{2}}})", type, macro, fmt::join(values, ", "));
   }
 
+  /// The field of the statements' name with this number.
+  std::size_t updated_field(std::size_t name) const {
+    return port_.uses(port_.steps()[port_.uses(port_.steps().back())[name]])[0];
+  }
+
   std::string call(const Port::Step& step) const {
     std::vector<std::string> arguments;
     for (std::size_t k = 0; k < port_.uses(step).size(); ++k) {
@@ -116,7 +128,11 @@ class PortWriter {
                                                      : as_computed(binding.element, binding.text));
       }
     }
-    if (step.shape->has_position) arguments.emplace_back("i");
+    if (step.shape->has_position) arguments.push_back(step.shape->is_shifted ? "i + " + arguments.back() : "i");
+    for (std::size_t k = 0; k < port_.uses(step).size(); ++k) {
+      if (step.shape->names[k].kind == Binding::Kind::update)
+        arguments.push_back(fmt::format("&new{}", updated_field(k)));
+    }
     return fmt::format("{}({})", functions_.at(step.shape->key), fmt::join(arguments, ", "));
   }
 
@@ -125,40 +141,94 @@ class PortWriter {
          call(port_.steps().back()));
   }
 
+  void write_order() {
+    if (!port_.is_stable()) return write_pair("bool", "before");
+    const Port::Step& step = port_.steps().back();
+    line("INLINE bool before({0} port, {1} first, {1} second) {{", name_, type_);
+    line("  const bool is_earlier = first.position < second.position;");
+    line("  const {} a = is_earlier ? second.key : first.key, b = is_earlier ? first.key : second.key;",
+         stored_name(step.shape->names.front().element));
+    line("  return (first.position != second.position) & ({} != is_earlier);\n}}", call(step));
+  }
+
+  /// `format`, with the number and the type of each buffer that is read at a position, or of each that is updated.
+  std::string for_buffers(std::string_view format, bool only_updated = false) const {
+    std::string text;
+    for (std::size_t k = 0; k < port_.fields().size(); ++k) {
+      const Port::Field& field = port_.fields()[k];
+      if (field.kind == Kind::updated || (field.kind == Kind::elements && !only_updated))
+        text += fmt::format(fmt::runtime(format), k, stored_name(field.element));
+    }
+    return text;
+  }
+
+  /// `element` is the format of a buffer's element, with the number of its field.
+  void write_steps(std::string_view element) {
+    for (std::size_t k = 0; k < port_.steps().size(); ++k) {
+      const Port::Step& step = port_.steps()[k];
+      const std::size_t field = step.shape ? 0 : port_.uses(step)[0];
+      const ElementType& type = step.shape ? step.shape->result : port_.fields()[field].element;
+      line("  const {} step{} = {};", computed_name(type), k,
+           step.shape ? call(step) : as_computed(type, fmt::format(fmt::runtime(element), field)));
+    }
+  }
+
+  void write_is_aligned() {
+    line("TILE_OVERLOAD bool tile_is_aligned({} port, ulong i) {{ return true{}; }}", name_,
+         for_buffers(" && tile_is_aligned(port.field{0}, i)"));
+  }
+
+  static constexpr std::string_view load_packs = "  {1} pack{0}[PACK];\n  tile_get_pack(port.field{0}, i, pack{0});\n";
+
   /// A pack of each buffer is loaded whole, and then the formulas are applied to one element after another.
   void write_input() {
     if (port_.is_pointer()) return;
-    std::string parameters;
-    std::string elements;
-    std::string packs;
-    std::string pack_elements;
-    std::string aligned = "true";
-    for (std::size_t k = 0; k < port_.fields().size(); ++k) {
-      if (port_.fields()[k].kind != Kind::elements) continue;
-      const std::string type = stored_name(port_.fields()[k].element);
-      parameters += fmt::format(", {} element{}", type, k);
-      elements += fmt::format(", port.field{}[i]", k);
-      packs += fmt::format("  {0} pack{1}[PACK];\n  tile_get_pack(port.field{1}, i, pack{1});\n", type, k);
-      pack_elements += fmt::format(", pack{}[k]", k);
-      aligned += fmt::format(" && tile_is_aligned(port.field{}, i)", k);
-    }
     const bool marks = port_.role() == Port::Role::marked;
     const std::string result = marks ? "Marked" : type_;
     if (marks) line("typedef struct {{ {} value; uint keep; }} Marked;", type_);
-    line("TILE_OVERLOAD {} evaluate({} port, ulong i{}) {{", result, name_, parameters);
-    for (std::size_t k = 0; k < port_.steps().size(); ++k) {
-      const Port::Step& step = port_.steps()[k];
-      const ElementType& element = step.shape ? step.shape->result : port_.fields()[port_.uses(step)[0]].element;
-      line("  const {} step{} = {};", computed_name(element), k,
-           step.shape ? call(step) : as_computed(element, fmt::format("element{}", port_.uses(step)[0])));
-    }
+    line("TILE_OVERLOAD {} evaluate({} port, ulong i{}) {{", result, name_, for_buffers(", {1} element{0}"));
+    write_steps("element{}");
     const std::string last = fmt::format("step{}", port_.steps().size() - 1);
     line("  return {};\n}}",
          marks ? fmt::format("(Marked){{step{}, {}}}", port_.uses(port_.steps().back())[0], last) : last);
-    line("TILE_OVERLOAD {} tile_get({} port, ulong i) {{ return evaluate(port, i{}); }}", result, name_, elements);
-    line("TILE_OVERLOAD bool tile_is_aligned({} port, ulong i) {{ return {}; }}", name_, aligned);
-    line("TILE_OVERLOAD void tile_get_pack({} port, ulong i, {}* pack) {{\n{}", name_, result, packs);
-    line("  EACH(k, PACK) pack[k] = evaluate(port, i + k{});\n}}", pack_elements);
+    line("TILE_OVERLOAD {} tile_get({} port, ulong i) {{ return evaluate(port, i{}); }}", result, name_,
+         for_buffers(", port.field{0}[i]"));
+    write_is_aligned();
+    line("TILE_OVERLOAD void tile_get_pack({} port, ulong i, {}* pack) {{\n{}", name_, result, for_buffers(load_packs));
+    line("  EACH(k, PACK) pack[k] = evaluate(port, i + k{});\n}}", for_buffers(", pack{0}[k]"));
+  }
+
+  /// All the loads come before the first store, so that they wait for memory together.
+  void write_moving() {
+    line("TILE_OVERLOAD void tile_put({} port, ulong place, {} position) {{", name_, type_);
+    line("  const ulong i = position;\n  if (i >= port.count) return;");
+    write_steps("port.field{}[i]");
+    std::size_t field = port_.fields().size() - port_.moved_steps().size();
+    for (const std::size_t step : port_.moved_steps()) {
+      line("  port.field{}[place] = {};", field, as_stored(port_.fields()[field].element, fmt::format("step{}", step)));
+      ++field;
+    }
+    line("}}");
+  }
+
+  void write_updating() {
+    line("INLINE void update({} port, ulong i{}) {{", name_, for_buffers(", {1}* element{0}"));
+    std::string results;
+    for (std::size_t k = 0; k < port_.fields().size(); ++k) {
+      const Port::Field& field = port_.fields()[k];
+      if (field.kind != Kind::updated) continue;
+      line("  {} new{};", computed_name(field.element), k);
+      results += fmt::format("  *element{} = {};\n", k, as_stored(field.element, fmt::format("new{}", k)));
+    }
+    write_steps("*element{}");
+    line("{}}}", results);
+    line("INLINE void update_one({} port, ulong i) {{\n{}  update(port, i{});\n{}}}", name_,
+         for_buffers("  {1} element{0} = port.field{0}[i];\n"), for_buffers(", &element{0}"),
+         for_buffers("  port.field{0}[i] = element{0};\n", true));
+    write_is_aligned();
+    line("INLINE void update_pack({} port, ulong i) {{\n{}  EACH(k, PACK) update(port, i + k{});\n{}}}", name_,
+         for_buffers(load_packs), for_buffers(", pack{0} + k"),
+         for_buffers("  tile_put_pack(port.field{0}, i, pack{0});\n", true));
   }
 
   void write_output() {

@@ -51,7 +51,7 @@ std::string parameter_type(const FormulaShape::Name& binding) {
 std::string names_of(const FormulaShape& formula) {
   std::vector<std::string> names;
   for (const FormulaShape::Name& binding : formula.names) {
-    if (binding.kind == Binding::Kind::code) continue;
+    if (binding.kind == Binding::Kind::code || binding.text.starts_with("wavecl_")) continue;
     const std::string type = shown_name(binding.element);
     names.push_back(fmt::format("{} ({})", binding.text, binding.kind == Binding::Kind::table ? type + "*" : type));
   }
@@ -226,13 +226,21 @@ void ProgramText::add_formula(const FormulaShape& formula) {
   std::vector<std::pair<std::string, std::string>> parameters;
   for (const FormulaShape::Name& binding : formula.names) {
     if (binding.kind != Binding::Kind::code) {
-      parameters.emplace_back(parameter_type(binding), binding.text);
+      // A change to anything else would be lost.
+      const bool is_fixed = formula.is_statements() && binding.kind != Binding::Kind::update;
+      parameters.emplace_back(parameter_type(binding) + (is_fixed ? " const" : ""), binding.text);
       continue;
     }
     add(names.rewrite(binding.text), fmt::format("the code given for `{}` does not compile", expression),
         "Write OpenCL C. It cannot see the names that let and each bind, so pass those as arguments");
   }
   if (formula.has_position) parameters.emplace_back("long", "i");
+  std::string results;
+  for (const FormulaShape::Name& binding : formula.names) {
+    if (binding.kind != Binding::Kind::update) continue;
+    parameters.emplace_back(parameter_type(binding) + "*", "wavecl_new_" + binding.text);
+    results += fmt::format("  *wavecl_new_{0} = {0};\n", binding.text);
+  }
 
   add(fmt::format("static inline __attribute__((always_inline)) {} {}(", computed_name(formula.result), function));
   for (const auto& [type, name] : parameters) {
@@ -250,10 +258,16 @@ void ProgramText::add_formula(const FormulaShape& formula) {
     if (names.mentions(letter) && !names.declares(letter) && !structs_.contains(letter) && !names.has_includes())
       add(fmt::format("  typedef {} {};", computed_name(element), letter));
   }
-  add(fmt::format("  return {}\n{}\n{};\n}}", before, names.rewrite(expression), after),
-      fmt::format("the expression `{}`, of {}, does not compile to {}", expression, names_of(formula),
-                  shown_name(formula.place_type.value_or(formula.result))),
-      "Write OpenCL C, and bind other names with let, each or code");
+  if (formula.is_statements()) {
+    add(fmt::format("  do {{\n{}\n;}} while (0);\n{}  return 0;\n}}", names.rewrite(expression), results),
+        fmt::format("the statements `{}`, of {}, do not compile", expression, names_of(formula)),
+        "Write OpenCL C, bind what they change with update, and other names with let, each or code");
+  } else {
+    add(fmt::format("  return {}\n{}\n{};\n}}", before, names.rewrite(expression), after),
+        fmt::format("the expression `{}`, of {}, does not compile to {}", expression, names_of(formula),
+                    shown_name(formula.place_type.value_or(formula.result))),
+        "Write OpenCL C, and bind other names with let, each or code");
+  }
   if (has_callers_code(formula)) add("#pragma wavecl end_scope\n#include <wavecl/algorithms/pragmas.cl>");
 }
 

@@ -25,14 +25,20 @@ void check_same_length(std::string_view call, std::string_view first, std::size_
                                   first, second_size, second));
 }
 
-void check_apart(std::string_view call, const Ports& ports, std::initializer_list<AnyBuffer> outputs) {
+void check_apart(std::string_view call, const Ports& ports, std::span<const AnyBuffer> outputs) {
   for (const AnyBuffer& out : outputs) {
     for (const Port* port : ports) {
       if (port->role() != Port::Role::output) port->check_overlap(call, out, false);
     }
-    if (std::any_of(outputs.begin(), &out, [&](const AnyBuffer& other) { return other.overlaps(out); }))
+    if (std::any_of(outputs.data(), &out, [&](const AnyBuffer& other) { return other.overlaps(out); }))
       throw ArgumentError(fmt::format("{}: two of its outputs overlap. Pass separate buffers.", call));
   }
+}
+
+BufferList buffers_of(Arrays arrays) {
+  BufferList buffers;
+  for (const Source& array : arrays) buffers.push_back(array.buffer);
+  return buffers;
 }
 
 void check_range(std::string_view call, const AnyBuffer& out, std::size_t greatest) {

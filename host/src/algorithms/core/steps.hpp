@@ -16,7 +16,12 @@ AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t c
 void check_same_length(std::string_view call, std::string_view first, std::size_t first_size, std::string_view second,
                        std::size_t second_size);
 /// Throws `ArgumentError` if any of the ports reads one of the outputs, or if those overlap each other.
-void check_apart(std::string_view call, const Ports& ports, std::initializer_list<AnyBuffer> outputs);
+void check_apart(std::string_view call, const Ports& ports, std::span<const AnyBuffer> outputs);
+inline void check_apart(std::string_view call, const Ports& ports, std::initializer_list<AnyBuffer> outputs) {
+  check_apart(call, ports, std::span(outputs));
+}
+using BufferList = ShortList<AnyBuffer, 2>;
+BufferList buffers_of(Arrays arrays);
 /// Throws `ArgumentError` unless the integers of `out` can hold the number `greatest`.
 void check_range(std::string_view call, const AnyBuffer& out, std::size_t greatest);
 

@@ -45,6 +45,14 @@ Source erased::lazy(const ElementType& element, std::int64_t length, std::span<c
   return make_lazy("lazy", element, static_cast<std::size_t>(length), operands, expression, bindings);
 }
 
+Source erased::view(const Source& input, std::size_t first, std::size_t count) {
+  Checks("view").input({"input", input}, Elements::any);
+  if (first <= input.size && count <= input.size - first) return view_of(input, first, count);
+  throw ArgumentError(
+      fmt::format("{} elements from element {} reach past the end of an input that has {}. Ask for fewer.", count,
+                  first, input.size));
+}
+
 Event erased::reduce(const Context& ctx, const Source& in, const Source& result, const Options& options) {
   check_reduce(in, result, options);
   return detail::reduce(ctx, in, result.buffer, options);

@@ -133,13 +133,47 @@ void Checks::value(std::string_view name, const ElementType& type, std::string_v
       fmt::format("{}: the bytes of `{}` are not one {}. Pass a value of that type.", call_, name, shown_name(type)));
 }
 
-void Checks::bindings(std::span<const Binding> bindings) const {
+void Checks::inputs(std::string_view name, Arrays arrays) const {
+  constexpr std::size_t most_arrays = 16;
+  if (arrays.empty() || arrays.size() > most_arrays)
+    throw ArgumentError(
+        fmt::format("{}: `{}` has {} arrays. Zip from 1 to {}.", call_, name, arrays.size(), most_arrays));
+  for (const Source& array : arrays) {
+    input({name, array}, Elements::any);
+    if (array.size == arrays.front().size) continue;
+    throw ArgumentError(fmt::format("{}: the arrays of `{}` have {} and {} elements. Zip views of the same length.",
+                                    call_, name, grouped(arrays.front().size), grouped(array.size)));
+  }
+}
+
+void Checks::buffers(std::string_view name, Arrays arrays) const {
+  inputs(name, arrays);
+  for (const Source& array : arrays) not_lazy({name, array});
+}
+
+void Checks::buffers(std::string_view name, Arrays arrays, std::string_view other_name, Arrays like) const {
+  buffers(name, arrays);
+  if (arrays.size() != like.size()) {
+    throw ArgumentError(fmt::format("{}: `{}` has {} arrays, and `{}` has {}. Zip one for each.", call_, name,
+                                    arrays.size(), other_name, like.size()));
+  }
+  for (std::size_t k = 0; k < arrays.size(); ++k) input({name, arrays[k]}, {other_name, like[k]});
+}
+
+void Checks::bindings(std::span<const Binding> bindings, bool may_update) const {
   for (const Binding& binding : bindings) {
     switch (binding.kind) {
       case Binding::Kind::value: value(binding.name, binding.source.element, binding.bytes); break;
       case Binding::Kind::table: buffer({binding.name, binding.source}, Elements::any); break;
       case Binding::Kind::each: input({binding.name, binding.source}, Elements::any); break;
       case Binding::Kind::code: break;
+      case Binding::Kind::update:
+        if (!may_update) {
+          throw ArgumentError(
+              fmt::format("{}: only for_each can update '{}'. Bind it with each.", call_, binding.name));
+        }
+        buffer({binding.name, binding.source}, Elements::expressible);
+        break;
       default:
         throw ArgumentError(fmt::format("{}: '{}' is not bound. Bind it with let or each.", call_, binding.name));
     }
@@ -173,7 +207,7 @@ void Checks::options(const Options& options, unsigned taken) const {
   if (options.start) value("start", options.start->element, options.start->bytes);
   if (options.steps) value("steps", options.steps->element, options.steps->bytes);
   if (options.segments) segments(*options.segments);
-  bindings(options.bindings);
+  bindings(options.bindings, (taken & takes::updates) != 0);
 }
 
 }  // namespace wavecl::detail

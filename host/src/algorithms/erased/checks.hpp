@@ -24,6 +24,7 @@ enum : unsigned {
   sort_order = 256,
   reproducible = 512,
   unordered = 1024,
+  updates = 2048,  ///< Among the bindings.
   fold = operation | expression | bindings | start,
   comparison = sort_order | expression | bindings,
 };
@@ -52,7 +53,11 @@ class Checks {
   void counter(std::string_view name, const AnyBuffer& buffer) const;
   void count(Count count) const;
   void operands(std::span<const Source> operands) const;
-  void bindings(std::span<const Binding> bindings) const;
+  void bindings(std::span<const Binding> bindings, bool may_update = false) const;
+  /// As `input` and `buffer`, for the members of a zip, which must be equally long.
+  void inputs(std::string_view name, Arrays arrays) const;
+  void buffers(std::string_view name, Arrays arrays) const;
+  void buffers(std::string_view name, Arrays arrays, std::string_view other_name, Arrays like) const;
   void segments(const Segments& segments) const;
   void options(const Options& options, unsigned taken) const;
 

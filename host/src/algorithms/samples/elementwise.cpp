@@ -72,6 +72,6 @@ std::vector<Sample> reverse_samples() {
        .in_place = true}};
 }
 
-std::vector<Sample> scatter_samples() { return {scatter_sample()}; }
+std::vector<Sample> scatter_samples() { return {scatter_sample(), gather_sample()}; }
 
 }  // namespace wavecl::detail

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <wavecl/algorithms.hpp>
+#include <wavecl/arrays.hpp>
 #include <wavecl/keyed.hpp>
 #include <wavecl/sorted.hpp>
 

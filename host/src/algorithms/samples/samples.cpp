@@ -31,6 +31,8 @@ std::span<const SampledAlgorithm> all_algorithms() {
       {merge_algorithm(), merge_samples()},
       {sets_algorithm(), sets_samples()},
       {top_k_algorithm(), top_k_samples()},
+      {for_each_algorithm(), for_each_samples()},
+      {find_algorithm(), find_samples()},
   };
   return *all;
 }

@@ -39,5 +39,11 @@ std::vector<Sample> search_samples();
 std::vector<Sample> merge_samples();
 std::vector<Sample> sets_samples();
 std::vector<Sample> top_k_samples();
+std::vector<Sample> for_each_samples();
+std::vector<Sample> find_samples();
+
+// Calls that run on the kernels of another algorithm.
+Sample gather_sample();
+Sample stable_sort_sample();
 
 }  // namespace wavecl::detail

@@ -1,0 +1,44 @@
+#include <fmt/core.h>
+
+#include "algorithms/catalogue.hpp"
+
+namespace wavecl::detail {
+
+const Descriptor& find_algorithm() {
+  static const auto* const descriptor =
+      new Descriptor{"find", "find", {group_knob(), items_knob(16, {8, 16, 32}), chunk_knob(16384)}};
+  return *descriptor;
+}
+
+Event find_if(const Context& ctx, const Source& in, Count position, std::string_view predicate,
+              const Options& options) {
+  const std::string_view call = "find_if";
+  const std::size_t n = in.size;
+  const Port input = Port::input(call, make_lazy(call, element_of<bool>(), 0, {&in, 1}, predicate, options.bindings));
+  const AnyBuffer result =
+      position.buffer ? output_view(call, *position.buffer, 1) : result_buffer(ctx, type_of<std::uint64_t>());
+  input.check_overlap(call, result, false);
+  check_usable(ctx, call, result);
+  const auto finish = [&](Event last) {
+    if (position.waited) *position.waited = result.as<std::uint64_t>().read()[0];
+    return last;
+  };
+  if (n == 0) return finish(ctx.fill(result.as<std::uint64_t>(), 0, options.order));
+
+  const Strategy strategy(ctx, {call, find_algorithm(), n, {&input}, {{"T", input.element()}}});
+  const std::size_t tiles = strategy.tiles(n);
+  if (tiles >= UINT32_MAX) {
+    throw ArgumentError(fmt::format("find_if: it takes fewer than {} elements here. Search a view at a time.",
+                                    grouped(strategy.tile() * (UINT32_MAX - 1))));
+  }
+  const auto found = scratch_buffer<std::uint32_t>(ctx, tiles > 1 ? 1 : 0);
+  if (tiles > 1) {
+    ctx.fill(found, UINT32_MAX, in_chain(ctx, input.main_buffer(), result, options.order));
+    // A CPU runs one group after another, so each takes one tile, in order.
+    const std::size_t groups = strategy.on_cpu() ? tiles : std::min(tiles, 4 * target_of(ctx).compute_units);
+    strategy.launch("find_tile", groups, input, n, read_write(found), options.order);
+  }
+  return finish(strategy.launch("find_position", 1, input, n, read(found), write(result), options.order));
+}
+
+}  // namespace wavecl::detail
