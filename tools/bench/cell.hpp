@@ -25,13 +25,19 @@ struct Cell {
 
 // In the keyed matrix, every fold is a sum and every scan is inclusive.
 // - "reduce_segments", "scan_segments" and "sort_segments" have `count` segments, whose offsets are the `indices`.
-// - "reduce_by_key", "scan_by_key" and "unique" have the `indices` as their keys, in `count` runs. The first gives its
-// sums.
+// - "reduce_by_key", "scan_by_key", "unique" and "unique_by_key" have the `indices` as their keys, in `count` runs. The
+//   first gives its sums, and the last its values.
 // - "histogram" and "reduce_by_index" have them as their bins, of which there are `count`, and "scatter" as its
-// positions.
+//   positions.
 // - "merge", "set_union" and "set_intersection" take the two halves of the input, and "lower_bound" looks for the
-// second
-//   half in the first. "top_k" finds `count` values with their positions, and gives the values.
+//   second half in the first. "top_k" finds `count` values with their positions, and gives the values.
+//
+// The cells of arrays that move together have three: `x` is the input, `y` the input reversed, and `id` the `indices`,
+// which are a permutation. They write three more, which start as copies of those, and give them one after another.
+// - "copy_if_zip" keeps all three where `id` is even. "remove_if" removes those in place, and gives what is left.
+// - "gather" takes `x` and `y` from the positions `id`, and "sort_zip" sorts them by `id`, in place.
+// - "argsort" gives the order of `x` as `id`. "stable_sort" sorts `x` by a comparison, in place.
+// - "for_each" is `x += y; y += 1`, in place. "find_if" gives only the position of the middle `id`.
 
 /// Calls `visit` with a value of the type of this name.
 template <class Visit>
@@ -56,6 +62,14 @@ struct IsKept {
   }
 };
 
+/// The first `count` of a cell's three arrays, one after another. `fetch` takes an array and a length.
+template <class Fetch, class... Array>
+Words joined(const Fetch& fetch, std::size_t count, const Array&... arrays) {
+  Words all;
+  for (const Words& part : {fetch(arrays, count)...}) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
 /// Zeros fill the last word.
 inline Words words_of(const void* data, std::size_t bytes) {
   Words words((bytes + 3) / 4);
@@ -69,3 +83,5 @@ inline Words words_of(const void* data, std::size_t bytes) {
 extern "C" void wavecl_cell_peers(const wavecl::bench::Cell* cell, std::vector<wavecl::bench::Contender>* peers);
 /// The same for the keyed matrix.
 extern "C" void wavecl_keyed_peers(const wavecl::bench::Cell* cell, std::vector<wavecl::bench::Contender>* peers);
+/// The same for its arrays that move together.
+extern "C" void wavecl_array_peers(const wavecl::bench::Cell* cell, std::vector<wavecl::bench::Contender>* peers);

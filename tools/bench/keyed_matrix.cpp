@@ -1,4 +1,5 @@
-// The algorithms on segments, keys, bins and sorted inputs, each beside its peer, across mixes of lengths and bins.
+// The algorithms on segments, keys, bins, sorted inputs and zips, each beside its peer, across mixes of lengths and
+// bins.
 
 #include <fmt/core.h>
 
@@ -7,20 +8,27 @@
 #include <numeric>
 #include <random>
 
-#include "bench/measure_cell.hpp"
+#include "bench/array_cells.hpp"
 #include "tooling/text.hpp"
 
 namespace wavecl::bench {
 namespace {
 
-constexpr std::array<std::string_view, 14> keyed_algorithms{
+constexpr std::array<std::string_view, 15> algorithms_on_keys{
     "reduce_segments", "scan_segments", "sort_segments",    "reduce_by_key", "scan_by_key",
     "unique",          "histogram",     "reduce_by_index",  "scatter",       "lower_bound",
-    "merge",           "set_union",     "set_intersection", "top_k"};
+    "merge",           "set_union",     "set_intersection", "top_k",         "unique_by_key"};
+constexpr auto keyed_algorithms = [] {
+  std::array<std::string_view, algorithms_on_keys.size() + array_algorithms.size()> all;
+  std::ranges::copy(array_algorithms, std::ranges::copy(algorithms_on_keys, all.begin()).out);
+  return all;
+}();
 constexpr std::array<std::string_view, 2> keyed_types{"uint32", "double"};
 constexpr std::array<std::string_view, 14> keyed_mixes{"ones",    "thousands", "huge",       "power-law", "many-empty",
                                                        "2-bins",  "256-bins",  "2^16-bins",  "2^24-bins", "one-hot-bin",
                                                        "best-10", "best-1000", "best-tenth", "random"};
+
+bool moves_arrays(std::string_view algorithm) { return std::ranges::count(array_algorithms, algorithm) != 0; }
 
 std::span<const std::string_view> mixes_of(std::string_view algorithm) {
   const std::span all(keyed_mixes);
@@ -51,7 +59,7 @@ Words offsets_for(std::string_view mix, std::size_t n) {
 std::pair<Words, std::size_t> indices_for(std::string_view algorithm, std::string_view mix, std::size_t n) {
   if (algorithm == "top_k")
     return {{}, std::min<std::size_t>(n, mix == "best-10" ? 10 : mix == "best-1000" ? 1000 : n / 10)};
-  if (algorithm == "scatter") {
+  if (algorithm == "scatter" || moves_arrays(algorithm)) {
     Words positions(n);
     std::iota(positions.begin(), positions.end(), 0);
     std::ranges::shuffle(positions, std::mt19937(1));
@@ -75,7 +83,7 @@ std::pair<Words, std::size_t> indices_for(std::string_view algorithm, std::strin
 /// The halves of a sorted input hold numbers below n / 2, so that they have many in common.
 template <class T>
 Buffer<T> keyed_elements(const Context& ctx, std::string_view algorithm, std::size_t n) {
-  const bool summed = algorithm.starts_with("reduce") || algorithm.starts_with("scan");
+  const bool summed = algorithm.starts_with("reduce") || algorithm.starts_with("scan") || algorithm == "for_each";
   Buffer<T> elements = make_elements<T>(ctx, n, 0, summed);
   if (algorithm != "lower_bound" && algorithm != "merge" && !algorithm.starts_with("set_")) return elements;
   transform(ctx, ctx.buffer(random_words(n)), elements, "x % limit", let("limit", std::uint64_t{n / 2}));
@@ -111,6 +119,8 @@ Contender our_keyed(const Bench& bench, const Cell& cell, const Buffer<T>& in) {
     return job([=, &ctx] { reduce_by_key_into(ctx, indices, in, words, out, total); }, out);
   if (algorithm == "scan_by_key") return job([=, &ctx] { inclusive_scan(ctx, in, out, by_key(indices)); }, out, cell.n);
   if (algorithm == "unique") return job([=, &ctx] { unique_into(ctx, indices, words, total); }, words);
+  if (algorithm == "unique_by_key")
+    return job([=, &ctx] { unique_by_key_into(ctx, indices, in, words, out, total); }, out);
   if (algorithm == "histogram") return job([=, &ctx] { histogram(ctx, indices, words.view(0, count)); }, words, count);
   if (algorithm == "reduce_by_index")
     return job([=, &ctx] { reduce_by_index(ctx, indices, in, out.view(0, count)); }, out, count);
@@ -132,7 +142,7 @@ void measure_keyed_work(Bench& bench, Matrix& matrix, const MatrixChoice& choice
                         std::string_view mix, std::size_t n) {
   const std::pair<Words, std::size_t> indices = indices_for(algorithm, mix, n);
   for (const std::string_view type : keyed_types) {
-    const bool has_values = algorithm != "unique" && algorithm != "histogram";
+    const bool has_values = algorithm != "unique" && algorithm != "histogram" && algorithm != "find_if";
     if (!choice.wants(type, keyed_types) || (type == "double" && !(has_values && bench.ctx.profile().doubles)))
       continue;
     const auto measure = [&]<class T>(T) {
@@ -141,7 +151,11 @@ void measure_keyed_work(Bench& bench, Matrix& matrix, const MatrixChoice& choice
       const Cell cell{algorithm,      type,          n, host.data(), bench.ctx.profile().name, bench.on_cpu(),
                       &indices.first, indices.second};
       const std::string work = mix == "random" ? std::string(algorithm) : fmt::format("{} {}", algorithm, mix);
-      measure_cell(bench, matrix, cell, work, "wavecl_keyed_peers", our_keyed(bench, cell, in));
+      if (moves_arrays(algorithm)) {
+        measure_cell(bench, matrix, cell, work, "wavecl_array_peers", our_arrays(bench, cell, in));
+      } else {
+        measure_cell(bench, matrix, cell, work, "wavecl_keyed_peers", our_keyed(bench, cell, in));
+      }
     };
     type == "double" ? measure(double{}) : measure(std::uint32_t{});
   }

@@ -7,7 +7,6 @@
 #include <thrust/set_operations.h>
 
 #include <cub/cub.cuh>
-#include <map>
 
 #include "bench/cell.hpp"
 #include "bench/peers/cuda_memory.hpp"
@@ -17,25 +16,6 @@
 
 namespace wavecl::bench {
 namespace {
-
-/// Thrust's scratch memory, which is allocated in the warm-up and then reused.
-struct KeptScratch {
-  using value_type = char;
-  char* allocate(std::ptrdiff_t bytes) {
-    auto& block = blocks[{bytes, in_use++}];
-    if (!block) block = bench::allocate<char>(bytes);
-    return block.get();
-  }
-  void deallocate(char*, std::size_t) { --in_use; }
-  std::size_t bytes() const {
-    std::size_t total = 0;
-    for (const auto& block : blocks) total += block.first.first;
-    return total;
-  }
-
-  std::map<std::pair<std::ptrdiff_t, int>, std::shared_ptr<char>> blocks;
-  int in_use = 0;
-};
 
 /// With null `values`, each is 1.
 template <class T>
@@ -95,6 +75,9 @@ class CubJobs {
     if (name_ == "unique") {
       add([=](void* t, std::size_t& b) { return cub::DeviceSelect::Unique(t, b, keys, words, total, n); }, words_,
           count_);
+    } else if (name_ == "unique_by_key") {
+      add([=](void* t, std::size_t& b) { return cub::DeviceSelect::UniqueByKey(t, b, keys, in, words, out, total, n); },
+          out_, count_);
     } else if (name_ == "scan_by_key") {
       add([=](void* t, std::size_t& b) { return cub::DeviceScan::InclusiveSumByKey(t, b, keys, in, out, n); }, out_, n);
     } else {

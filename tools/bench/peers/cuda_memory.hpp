@@ -2,6 +2,7 @@
 
 #include <cuda_runtime.h>
 
+#include <map>
 #include <stdexcept>
 
 #include "bench/peer.hpp"
@@ -37,6 +38,25 @@ Words fetch(const T* pointer, std::size_t count) {
   require(cudaMemcpy(words.data(), pointer, count * sizeof(T), cudaMemcpyDeviceToHost));
   return words;
 }
+
+/// Thrust's scratch memory, which is allocated in the warm-up and then reused.
+struct KeptScratch {
+  using value_type = char;
+  char* allocate(std::ptrdiff_t bytes) {
+    auto& block = blocks[{bytes, in_use++}];
+    if (!block) block = bench::allocate<char>(bytes);
+    return block.get();
+  }
+  void deallocate(char*, std::size_t) { --in_use; }
+  std::size_t bytes() const {
+    std::size_t total = 0;
+    for (const auto& block : blocks) total += block.first.first;
+    return total;
+  }
+
+  std::map<std::pair<std::ptrdiff_t, int>, std::shared_ptr<char>> blocks;
+  int in_use = 0;
+};
 
 /// A call of CUB's. With null scratch memory it only says how much it needs.
 using Call = std::function<cudaError_t(void*, std::size_t&)>;

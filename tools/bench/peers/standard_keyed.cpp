@@ -54,6 +54,11 @@ class StandardJobs {
       return n_;
     }
     std::size_t runs = 0;
+    if (algorithm == "unique_by_key") {
+      for (std::size_t i = 0; i < n_; ++i)
+        if (i == 0 || at_[i] != at_[i - 1]) words[runs] = at_[i], out[runs++] = in_[i];
+      return runs;
+    }
     for (std::size_t i = 1; i <= n_; ++i) {
       if (i == n_ || at_[i] != at_[i - 1]) words[runs] = at_[i - 1], out[runs++] = std::exchange(total, 0);
       if (i != n_) total += in_[i];
