@@ -195,7 +195,7 @@ TEST_SUITE("keyed") {
                update("v", state.a.inside), each("f", ctx.buffer(force)), let("step", 7));
       for (std::size_t i = 0; i < n; ++i) {
         state.bytes[i] = static_cast<std::uint8_t>(state.bytes[i] + force[i]);
-        if (state.bytes[i] % 2 != 0) state.longs[i] ^= state.bytes[i] * 7 + static_cast<std::int64_t>(i);
+        if (state.bytes[i] % 2 != 0) state.longs[i] ^= state.bytes[i] * std::int64_t{7} + static_cast<std::int64_t>(i);
       }
       state.check(state, {});
     }
@@ -287,6 +287,7 @@ TEST_SUITE("keyed-once") {
     refused("sort_by_key", "overlap", [&] { sort_by_key(ctx, x, zip(y, x)); });
     refused("sort_by_key", "99", [&] { sort_by_key(ctx, fewer, zip(x, y)); });
     refused("stable_sort_by_key", "overlap", [&] { stable_sort_by_key(ctx, y, across, "a < b"); });
+    refused("argsort", "overlap", [&] { argsort(ctx, y, across); });
     refused("argsort", "99", [&] { argsort(ctx, x, fewer); });
     refused("unique_by_key", "overlap", [&] { unique_by_key(ctx, x, y, z, z); });
     refused("for_each", "overlap", [&] { for_each(ctx, 100, "p += q;", update("p", y), each("q", across)); });

@@ -93,9 +93,9 @@ void report_matrix(Bench& bench, const Matrix& matrix) {
   if (matrix.cells.empty())
     throw Error(
         "The matrix has no such cell: not every algorithm takes every type and kind of data. Name fewer words.");
-  std::set<std::string> distributions;
-  for (const MatrixRatio& cell : matrix.cells) distributions.insert(cell.distribution);
-  for (const std::string& distribution : distributions) {
+  std::set<std::string> measured;
+  for (const MatrixRatio& cell : matrix.cells) measured.insert(cell.distribution);
+  for (const std::string& distribution : measured) {
     const Matrix part = matrix.on(distribution);
     const std::string suffix = distribution.empty() ? "" : ", " + distribution;
     const MatrixRatio& worst = part.worst();

@@ -25,19 +25,21 @@ Event find_if(const Context& ctx, const Source& in, Count position, std::string_
   };
   if (n == 0) return finish(ctx.fill(result.as<std::uint64_t>(), 0, options.order));
 
-  const Strategy strategy(ctx, {call, find_algorithm(), n, {&input}, {{"T", input.element()}}});
+  const bool is_one_launch = groups_can_pass_data(ctx);
+  const Strategy strategy(
+      ctx, {call, find_algorithm(), n, {&input}, {{"T", input.element()}}, {{"ONE_LAUNCH", is_one_launch}}});
   const std::size_t tiles = strategy.tiles(n);
   if (tiles >= UINT32_MAX) {
     throw ArgumentError(fmt::format("find_if: it takes fewer than {} elements here. Search a view at a time.",
                                     grouped(strategy.tile() * (UINT32_MAX - 1))));
   }
-  const auto found = scratch_buffer<std::uint32_t>(ctx, tiles > 1 ? 1 : 0);
-  if (tiles > 1) {
-    ctx.fill(found, UINT32_MAX, in_chain(ctx, input.main_buffer(), result, options.order));
-    // A CPU runs one group after another, so each takes one tile, in order.
-    const std::size_t groups = strategy.on_cpu() ? tiles : std::min(tiles, 4 * target_of(ctx).compute_units);
-    strategy.launch("find_tile", groups, input, n, read_write(found), options.order);
-  }
+  // A CPU runs one group after another, so each takes one tile, in order.
+  const std::size_t groups = strategy.on_cpu() ? tiles : std::min(tiles, 4 * target_of(ctx).compute_units);
+  if (is_one_launch)
+    return finish(strategy.launch("find", groups, input, n, write(result), queue_scratch, options.order));
+  const auto found = scratch_buffer<std::uint32_t>(ctx, 1);
+  ctx.fill(found, 0U, in_chain(ctx, input.main_buffer(), result, options.order));
+  strategy.launch("find_tile", groups, input, n, read_write(found), options.order);
   return finish(strategy.launch("find_position", 1, input, n, read(found), write(result), options.order));
 }
 

@@ -28,11 +28,11 @@ void check_values(const Context& ctx, std::string_view call, const AnyBuffer& ke
   for (const AnyBuffer& buffer : all) check_usable(ctx, call, buffer);
 }
 
-/// Element `i` of each array becomes what its element `origins[i]` was.
-Event permute(const Context& ctx, std::string_view call, Arrays arrays, const Source& origins, const After& order) {
-  const std::vector<Source> copies = scratch_like(ctx, arrays);
-  gather(ctx, call, arrays, origins, copies, Access::write, order);
-  return gather(ctx, call, copies, all_positions(origins.size), arrays, Access::write, {});
+/// Copies `first` and the `others` to the targets of both, in one launch.
+Event copy_all(const Context& ctx, std::string_view call, const Source& first, const Source& first_target,
+               Arrays others, Arrays other_targets, const After& order) {
+  return gather(ctx, call, with_first(first, others), all_positions(first.size),
+                with_first(first_target, other_targets), Access::write, order);
 }
 
 /// No less than the alignment of a declared struct's most aligned member.
@@ -95,9 +95,10 @@ Event sort_arrays(const Context& ctx, const AnyBuffer& keys, Arrays values, cons
   check_values(ctx, call, keys, values);
   const Source positions = all_positions(keys.size());
   const Source origins = scratch_array(ctx, positions.element, keys.size());
-  store(ctx, positions, origins.buffer, options.order);
+  const std::vector<Source> copies = scratch_like(ctx, values);
+  copy_all(ctx, call, positions, origins, values, copies, options.order);
   const Event sorted = radix_sort(ctx, keys, &origins.buffer, options);
-  return permute(ctx, call, values, origins, after(sorted));
+  return gather(ctx, call, copies, origins, values, Access::write, after(sorted));
 }
 
 Event argsort(const Context& ctx, const Source& keys, const Source& positions, const Options& options) {
@@ -105,10 +106,9 @@ Event argsort(const Context& ctx, const Source& keys, const Source& positions, c
   const std::size_t n = keys.size;
   const AnyBuffer target = output_view(call, positions.buffer, n);
   if (n != 0) check_range(call, target, n - 1);
-  check_usable(ctx, call, target);
   const Source copy = scratch_array(ctx, keys.element, n);
-  store(ctx, keys, copy.buffer, options.order);
-  const Event numbered = store(ctx, make_lazy(call, positions.element, n, {}, "i"), target, options.order);
+  const Event numbered = copy_all(ctx, call, make_lazy(call, positions.element, n, {}, "i"),
+                                  plain_source(positions.element, target), {&keys, 1}, {&copy, 1}, options.order);
   return n < 2 ? numbered : radix_sort(ctx, copy.buffer, &target, options);
 }
 
@@ -127,11 +127,14 @@ Event stable_sort(const Context& ctx, const Source& keys, Arrays values, std::st
   if (keys.size == 0) return nothing_after(options.order);
 
   const Source pairs = scratch_array(ctx, placed, keys.size);
-  store(ctx, make_lazy(call, placed, 0, {&bits, 1}, "(wavecl_placed){x, i}"), pairs.buffer, options.order);
+  const std::vector<Source> copies = scratch_like(ctx, values);
+  const Source numbered = make_lazy(call, placed, 0, {&bits, 1}, "(wavecl_placed){x, i}");
+  copy_all(ctx, call, numbered, pairs, values, copies, options.order);
   quicksort_by(ctx, call, order, pairs, options.order);
   Event last = store(ctx, make_lazy(call, bits.element, 0, {&pairs, 1}, "x.key"), keys.buffer, {});
   if (values.empty()) return last;
-  return permute(ctx, call, values, make_lazy(call, position, 0, {&pairs, 1}, "x.position"), after(last));
+  return gather(ctx, call, copies, make_lazy(call, position, 0, {&pairs, 1}, "x.position"), values, Access::write,
+                after(last));
 }
 
 }  // namespace wavecl::detail

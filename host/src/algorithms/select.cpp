@@ -118,11 +118,6 @@ Event unique_by_key(const Context& ctx, const Source& keys, Arrays values, const
                     Count count, const Options& options) {
   const std::string_view call = "unique_by_key";
   check_same_length(call, "keys", keys.size, "values", values.front().size);
-  const auto with_first = [](const Source& first, Arrays rest) {
-    std::vector<Source> all{first};
-    all.insert(all.end(), rest.begin(), rest.end());
-    return all;
-  };
   const std::vector<Source> sources = with_first(keys, values);
   const std::vector<Source> targets = with_first(out_keys, out);
   const Port compared = Port::input(call, keys).named("Keys");

@@ -22,7 +22,7 @@ bool is_same_view(const AnyBuffer& a, const AnyBuffer& b) {
   return a.same_start(b) && a.size_bytes() == b.size_bytes();
 }
 
-const AnyBuffer& touched_part(const Argument& argument, const AnyBuffer& view) {
+AnyBuffer touched_part(const Argument& argument, const AnyBuffer& view) {
   return Internals::part(argument) ? *Internals::part(argument) : view;
 }
 
@@ -49,7 +49,7 @@ bool ViewCopies::writes(std::span<const Argument> arguments, std::size_t index) 
 
 Argument ViewCopies::replace(std::span<const Argument> arguments, std::size_t index, const AnyBuffer& view,
                              const AnyBuffer& copy) {
-  const AnyBuffer& touched = touched_part(arguments[index], view);
+  const AnyBuffer touched = touched_part(arguments[index], view);
   const AnyBuffer part = copy.view(Internals::offset(touched) - Internals::offset(view), touched.size_bytes());
   copy_buffer(memory_, device_, part, touched, events_);
   if (!writes(arguments, index)) return read(copy.as(view.type()));

@@ -41,6 +41,12 @@ BufferList buffers_of(Arrays arrays) {
   return buffers;
 }
 
+std::vector<Source> with_first(const Source& first, Arrays rest) {
+  std::vector<Source> all{first};
+  all.insert(all.end(), rest.begin(), rest.end());
+  return all;
+}
+
 void check_range(std::string_view call, const AnyBuffer& out, std::size_t greatest) {
   if (greatest <= greatest_of(out.type())) return;
   throw ArgumentError(

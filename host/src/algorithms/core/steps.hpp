@@ -22,6 +22,7 @@ inline void check_apart(std::string_view call, const Ports& ports, std::initiali
 }
 using BufferList = ShortList<AnyBuffer, 2>;
 BufferList buffers_of(Arrays arrays);
+std::vector<Source> with_first(const Source& first, Arrays rest);
 /// Throws `ArgumentError` unless the integers of `out` can hold the number `greatest`.
 void check_range(std::string_view call, const AnyBuffer& out, std::size_t greatest);
 

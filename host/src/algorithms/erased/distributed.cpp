@@ -18,9 +18,9 @@ namespace {
 /// A struct's bytes may have padding, which need not agree, so they are left out.
 std::string bits_text(const ElementType& element, std::string_view bytes) {
   if (is_struct(element)) return "a " + shown_name(element);
-  std::string digits;
-  for (const char byte : bytes) digits.insert(0, fmt::format("{:02x}", static_cast<unsigned char>(byte)));
-  return "the bits 0x" + digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+  std::string hex;
+  for (const char byte : bytes) hex.insert(0, fmt::format("{:02x}", static_cast<unsigned char>(byte)));
+  return "the bits 0x" + hex.substr(std::min(hex.find_first_not_of('0'), hex.size() - 1));
 }
 
 /// What the ranks must agree on in a reduce or a scan.

@@ -1,26 +1,49 @@
-// The first position at which the input is true. `find_tile` looks for the first tile that has one: the groups take turns
-// over the tiles, and each stops where an earlier tile is known to have one. `find_position` then reads that tile again.
+// The first position at which the input is true. The groups look for the first tile that has one: they take turns over
+// the tiles, and each stops where an earlier tile is known to have one. One group then reads that tile again. That is
+// the last to finish, or else that of a second launch.
 //
 // The includer gives first_own(in, first, valid): the least position within a tile at which this work-item finds one.
-#include <wavecl/tile/status.cl>
+#include <wavecl/algorithms/queue_scratch.cl>
 
-// `found` starts as NOWHERE.
-KERNEL find_tile(INPUT(restrict), ulong n, global uint* found) {
+// `found` holds the complement of the tile's number, so that it can start as 0.
+INLINE void search_tiles(Input in, ulong n, global uint* found) {
 #pragma nounroll
-  for (ulong tile = get_group_id(0); tile * TILE_SIZE < n && tile < wavecl_load_status(found); tile += get_num_groups(0)) {
-    if (first_own(INPUT_PORT, tile * TILE_SIZE, tile_valid(tile * TILE_SIZE, n)) != NOWHERE) atomic_min(found, (uint)tile);
+  for (ulong tile = get_group_id(0); tile * TILE_SIZE < n && tile < ~wavecl_load_status(found); tile += get_num_groups(0)) {
+    if (first_own(in, tile * TILE_SIZE, tile_valid(tile * TILE_SIZE, n)) != NOWHERE) atomic_max(found, ~(uint)tile);
   }
 }
 
-// With a null `found` there is one tile.
+// `least` starts as NOWHERE.
+INLINE void give_position(Input in, ulong n, uint tile, local uint* least, global ulong* position) {
+  const ulong first = (ulong)tile * TILE_SIZE;
+  const uint own = tile == NOWHERE ? NOWHERE : first_own(in, first, tile_valid(first, n));
+  if (own != NOWHERE) atomic_min(least, own);
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (tile_item() == 0) *position = *least == NOWHERE ? n : first + *least;
+}
+
+#if ONE_LAUNCH
+
+KERNEL find(INPUT(restrict), ulong n, global ulong* position, global ulong* queue_scratch, uint stamp) {
+  local uint ticket, tile, least;
+  global uint* const found = (global uint*)QUEUE_SCRATCH_ZEROS(queue_scratch);
+  search_tiles(INPUT_PORT, n, found);
+  if (!is_last_group(queue_scratch, &ticket)) return;
+  if (tile_item() == 0) tile = ~queue_scratch_take(found), least = NOWHERE;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  give_position(INPUT_PORT, n, tile, &least, position);
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+#else
+
+KERNEL find_tile(INPUT(restrict), ulong n, global uint* found) { search_tiles(INPUT_PORT, n, found); }
+
 KERNEL find_position(INPUT(restrict), ulong n, global const uint* found, global ulong* position) {
   local uint least;
-  const uint tile = found ? *found : 0;
-  const ulong first = (ulong)tile * TILE_SIZE;
   if (tile_item() == 0) least = NOWHERE;
   barrier(CLK_LOCAL_MEM_FENCE);
-  const uint own = tile == NOWHERE ? NOWHERE : first_own(INPUT_PORT, first, tile_valid(first, n));
-  if (own != NOWHERE) atomic_min(&least, own);
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (tile_item() == 0) *position = least == NOWHERE ? n : first + least;
+  give_position(INPUT_PORT, n, ~*found, &least, position);
 }
+
+#endif
