@@ -237,6 +237,44 @@ TEST_SUITE("keyed-once") {
     });
   }
 
+  TEST_CASE("a view of a lazy input keeps its positions, and ends where the input does") {
+    const Context& ctx = shared_context();
+    const auto values = random_values<std::uint32_t>(5000);
+    const auto inner = lazy<std::uint32_t>(ctx.buffer(values), "x + i");
+    const Lazy<std::uint32_t> part = lazy<std::uint32_t>(inner, inner, "a + b + i").view(1001, 3000).view(2, 2500);
+    const Input<std::uint32_t>& input = part;
+    REQUIRE(input.size() == 2500);
+    const auto out = poisoned<std::uint32_t>(ctx, 2500);
+    store(ctx, part, out);
+    std::vector<std::uint32_t> expected;
+    for (std::uint32_t i = 1003; i < 3503; ++i) expected.push_back(2 * values[i] + 3 * i);
+    CHECK_SAME(out.read(), expected);
+    check_error<ArgumentError>([&] { part.view(1, 2500); }, {"past the end", "2500"});
+  }
+
+  TEST_CASE("halves keep their bits through stable_sort, and for_each rounds them once") {
+    const Context& ctx = shared_context();
+    // These are the finite numbers that are not negative, whose bits are in their order.
+    const auto bits = small_values<std::uint16_t>(9001, 0x7800);
+    const auto data = ctx.buffer(bits);
+    stable_sort(ctx, data.as<Half>(), "(a < 1) > (b < 1)");
+    auto expected = bits;
+    std::ranges::stable_partition(expected, [](std::uint16_t half) { return half < 0x3C00; });
+    CHECK_SAME(data.read(), expected);
+    for_each(ctx, bits.size(), "h *= 1e6f; h *= -1e-6f;", update("h", data.as<Half>()));
+    for (std::uint16_t& half : expected) half |= 0x8000;
+    CHECK_SAME(data.read(), expected);
+  }
+
+  TEST_CASE("statements may break, but not return") {
+    const Context& ctx = shared_context();
+    const auto data = ctx.buffer(std::vector{1, 2, 3});
+    for_each(ctx, 3, "p += 10; if (i == 1) break; p += 100;", update("p", data));
+    check_error<ArgumentError>([&] { for_each(ctx, 3, "p = 0; return;", update("p", data)); }, {"return", "break"});
+    check_error<ArgumentError>([&] { for_each(ctx, 3, "p = 0;", each("p", data)); }, {"update"});
+    CHECK_SAME(data.read(), std::vector{111, 12, 113});
+  }
+
   TEST_CASE("a zip takes sixteen arrays, lazy inputs and views at any offset") {
     const Context& ctx = shared_context();
     constexpr std::size_t n = 3001;

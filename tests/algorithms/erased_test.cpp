@@ -91,6 +91,17 @@ void check_against_concepts() {
          set_union(ctx, ints, typed, ints));
   AGREES(top_k(ctx, x, 0, x, other, {}), top_k(ctx, typed, 0, typed, ints));
   AGREES(top_k(ctx, other, 0, other, x, {}), top_k(ctx, ints, 0, ints, typed));
+  AGREES(select_arrays(ctx, {&x, 1}, {&other, 1}, waited, "1", false, {}), copy_if(ctx, zip(typed), zip(ints), "1"));
+  AGREES(scatter_arrays(ctx, {&other, 1}, x, {&other, 1}, {}), scatter(ctx, zip(ints), typed, zip(ints)));
+  AGREES(sort_arrays(ctx, x, {&other, 1}, {}), sort_by_key(ctx, typed, zip(ints)));
+  AGREES(gather(ctx, {&x, 1}, other, {&other, 1}, {}), gather(ctx, typed, ints, ints));
+  AGREES(gather(ctx, {&other, 1}, x, {&other, 1}, {}), gather(ctx, ints, typed, ints));
+  AGREES(argsort(ctx, x, other, {}), argsort(ctx, typed, ints));
+  AGREES(argsort(ctx, other, x, {}), argsort(ctx, ints, typed));
+  AGREES(stable_sort(ctx, x, {}, "0", {}), stable_sort(ctx, typed, "0"));
+  AGREES(unique_by_key(ctx, x, {&other, 1}, x, {&other, 1}, waited, {}), unique_by_key(ctx, typed, ints, typed, ints));
+  AGREES(unique_by_key(ctx, other, {&x, 1}, other, {&other, 1}, waited, {}),
+         unique_by_key(ctx, ints, typed, ints, ints));
 #undef AGREES
 }
 
