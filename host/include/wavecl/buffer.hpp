@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -38,16 +39,21 @@ class Input {
   /// Whether it is a `Lazy`, and not a `Buffer`.
   bool is_lazy() const { return is_lazy_; }
   /// The number of elements.
-  std::size_t size() const {
-    return is_lazy_ ? static_cast<const Lazy<T>&>(*this).size() : static_cast<const Buffer<T>&>(*this).size();
-  }
+  std::size_t size() const { return is_lazy_ ? downcast<Lazy<T>>().size() : downcast<Buffer<T>>().size(); }
 
  private:
   friend class Buffer<T>;
   friend class Lazy<T>;
+  friend struct detail::Lender;
   Input() = default;
   Input(const Input&) = default;
   Input& operator=(const Input&) = default;
+
+  /// Laundered, or g++ would warn of the bounds in the branch for the other kind, which is never taken.
+  template <class Kind>
+  const Kind& downcast() const {
+    return static_cast<const Kind&>(*std::launder(this));
+  }
 
   bool is_lazy_ = false;
 };

@@ -63,9 +63,6 @@ WAVECL_API Source lazy(const ElementType& element, std::int64_t length, std::spa
 WAVECL_API Source view(const Source& input, std::size_t first, std::size_t count);
 }  // namespace erased
 
-template <Element T>
-Source input_of(const Input<T>& input);
-
 }  // namespace detail
 
 /// A `transform` without its output. It holds no elements: an algorithm that takes it evaluates the expression inside
@@ -89,33 +86,35 @@ class Lazy : public Input<T> {
   Lazy view(std::size_t first, std::size_t count) const { return Lazy(detail::erased::view(source_, first, count)); }
 
  private:
-  friend detail::Source detail::input_of<T>(const Input<T>& input);
   friend struct detail::Lender;
 
   detail::Source source_;
 };
 
 /// @cond
-template <Element T>
-detail::Source detail::input_of(const Input<T>& input) {
-  if (input.is_lazy()) return static_cast<const Lazy<T>&>(input).source_;
-  const auto& buffer = static_cast<const Buffer<T>&>(input);
-  return {element_of<T>(), buffer.size(), buffer};
-}
-
 struct detail::Lender {
+  template <Element T>
+  static Source share(const Input<T>& input) {
+    if (input.is_lazy()) return input.template downcast<Lazy<T>>().source_;
+    const auto& buffer = input.template downcast<Buffer<T>>();
+    return {element_of<T>(), buffer.size(), buffer};
+  }
   template <Element T>
   static Source lend(const Input<T>& input) {
     if (input.is_lazy()) {
-      const Source& own = static_cast<const Lazy<T>&>(input).source_;
+      const Source& own = input.template downcast<Lazy<T>>().source_;
       return {own.element, own.size, own.buffer.borrowed(), {std::shared_ptr<void>(), own.formula.get()}};
     }
-    const auto& buffer = static_cast<const Buffer<T>&>(input);
+    const auto& buffer = input.template downcast<Buffer<T>>();
     return {element_of<T>(), buffer.size_bytes() / sizeof(T), buffer.borrowed()};
   }
 };
 
 namespace detail {
+template <Element T>
+Source input_of(const Input<T>& input) {
+  return Lender::share(input);
+}
 /// As `input_of`, for the length of one call, in which the caller keeps the input alive. It counts no references.
 template <Element T>
 Source lend(const Input<T>& input) {
