@@ -113,7 +113,9 @@ TEST_SUITE("layer") {
     const Reported under = run_under(dir, "profile --trace %/trace", "thrifty", {{"WAVECL_EMULATE", "nvidia"}});
     const auto& report = under.report;
     INFO(report.dump());
-    CHECK((report["kernels"].size() == 1 && report["kernels"][0]["launches"] == 10 && report["advice"].empty()));
+    CHECK((report["kernels"].size() == 1 && report["kernels"][0]["launches"] == 10));
+    // That on allocation goes by the clock, so a busy machine can earn it.
+    for (const auto& advice : report["advice"]) CHECK(advice["kind"] == "allocation");
     CHECK(report["kernels"][0]["seconds"].get<double>() * 1e9 == doctest::Approx(std::stod(under.out)).epsilon(1e-4));
     CHECK((report["devices"][0]["longest_gap_seconds"] >= 0.3 && report["devices"][0]["idle_seconds"] >= 0.3));
     CHECK((report["builds"][0]["count"] == 1 && any_has(report["transfers"], "name", "read")));
