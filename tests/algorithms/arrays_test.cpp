@@ -259,7 +259,7 @@ TEST_SUITE("keyed-once") {
     const auto data = ctx.buffer(bits);
     stable_sort(ctx, data.as<Half>(), "(a < 1) > (b < 1)");
     auto expected = bits;
-    std::ranges::stable_partition(expected, [](std::uint16_t half) { return half < 0x3C00; });
+    std::stable_partition(expected.begin(), expected.end(), [](std::uint16_t half) { return half < 0x3C00; });
     CHECK_SAME(data.read(), expected);
     for_each(ctx, bits.size(), "h *= 1e6f; h *= -1e-6f;", update("h", data.as<Half>()));
     for (std::uint16_t& half : expected) half |= 0x8000;
