@@ -137,6 +137,8 @@ set(unoptimised ${on_cpu} POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 wavecl_test(expressions 40 RUN ${suite} -ts=expressions,expressions-once WITH WAVECL_CACHE_LIMIT=0)
 wavecl_test(expressions-emulated 40 RUN ${suite} -ts=expressions WITH WAVECL_CACHE_LIMIT=0 WAVECL_EMULATE=nvidia ${unoptimised})
 
+wavecl_test(counted 80 RUN ${suite} -ts=counted WITH WAVECL_CACHE_LIMIT=0)
+
 # `tools/dev stand-ins` runs these, and `tools/dev test` all the others.
 set(more_labels stand-in)
 find_file(ROCM_DEVICE_LIBRARY ocml.bc PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /opt/rocm PATH_SUFFIXES amdgcn/bitcode)
@@ -154,6 +156,9 @@ wavecl_profile_test(nvidia 150 three nvidia ${on_cpu} KEYED keyed,keyed-once)
 wavecl_profile_test(amd-cdna 50 one amd-cdna ${unoptimised})
 wavecl_profile_test(small-gpu 40 one amd-rdna,wave=8,group=128,kernel-group=64,local=24576,progress=0 ${unoptimised}
                     KEYED keyed)
+wavecl_test(counted-nvidia 100 RUN ${suite} -ts=counted WITH WAVECL_CACHE_LIMIT=0 WAVECL_EMULATE=nvidia ${unoptimised})
+wavecl_test(counted-small-gpu 100 RUN ${suite} -ts=counted
+            WITH WAVECL_CACHE_LIMIT=0 WAVECL_EMULATE=amd-rdna,wave=8,group=128,progress=0 ${unoptimised})
 wavecl_profile_test(groups-of-12 30 one amd-rdna,wave=16,group=12 ${unoptimised})
 wavecl_profile_test(groups-of-1 5 one amd-rdna,wave=16,group=1 ${unoptimised})
 if(WAVECL_TEST_MATRIX)
@@ -212,6 +217,7 @@ if(TARGET wavecl-check)
   set(watched wavecl-command check --max-steps 1000000000 -- ${suite})
   set(small WAVECL_TEST_TYPES=one WAVECL_EMULATE=nvidia,group=128)
   wavecl_test(own-kernels-have-no-faults 60 RUN ${watched} -ts=wave,samples WITH ${small})
+  wavecl_test(counted-kernels-have-no-faults 60 RUN ${watched} -ts=counted WITH ${small})
   wavecl_test(bad-offsets-touch-nothing 3 RUN ${watched} "-tc=offsets that decrease*" WITH ${small})
   if(WAVECL_TEST_MATRIX)
     wavecl_test(keyed-kernels-have-no-faults 80 RUN ${watched} -ts=keyed WITH ${small})

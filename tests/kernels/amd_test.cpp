@@ -57,8 +57,8 @@ TEST_SUITE("amd") {
       const bool thorough = target == "gfx90a" || whole_matrix();
       std::vector<detail::SourceSpec> specs = fill_programs();
       std::set<std::string_view> algorithms;
-      const auto add = [&](std::size_t width, bool once_each) {
-        for (auto& program : sample_programs(card, width)) {
+      const auto add = [&](std::size_t width, bool once_each, bool is_counted = false) {
+        for (auto& program : sample_programs(card, width, is_counted)) {
           CHECK(program.group >= 64);
           const auto is_same = [&](const detail::SourceSpec& spec) { return spec.bytes == program.spec.bytes; };
           const bool is_first = algorithms.insert(program.algorithm).second;
@@ -70,6 +70,8 @@ TEST_SUITE("amd") {
       if (thorough) {
         algorithms.clear();
         add(8, true);
+        algorithms.clear();
+        add(4, true, true);
         card.forward_progress = false;
         add(4, false);
       }

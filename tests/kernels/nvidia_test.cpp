@@ -44,7 +44,9 @@ TEST_SUITE("nvidia") {
   TEST_CASE("every built-in kernel compiles for Hopper, with nothing undefined and its arrays in registers") {
     const Profile card = card_profile("sm_90");
     std::vector<detail::SourceSpec> specs = fill_programs();
-    for (const auto& program : sample_programs(card, 4)) specs.push_back(program.spec);
+    for (const bool is_counted : {false, true}) {
+      for (const auto& program : sample_programs(card, 4, is_counted)) specs.push_back(program.spec);
+    }
     CHECK(specs.size() >= 25);
     for (const detail::SourceSpec& spec : specs) {
       const NvidiaOutput output = compile_for_nvidia(spec, card);

@@ -17,9 +17,9 @@ inline Profile card_profile(const std::string& architecture) {
 
 /// The programs that `calls` make on a card, each once.
 template <class Calls>
-std::vector<detail::Rehearsal::Program> rehearse(const Profile& card, const Calls& calls) {
+std::vector<detail::Rehearsal::Program> rehearse(const Profile& card, const Calls& calls, bool is_counted = false) {
   const Context ctx({.device = "cpu", .emulate = "", .tune = "off"});
-  detail::Rehearsal rehearsal{card};
+  detail::Rehearsal rehearsal{card, is_counted};
   detail::strategies_of(ctx).rehearsal = &rehearsal;
   calls(ctx);
   detail::strategies_of(ctx).rehearsal = nullptr;
@@ -27,15 +27,17 @@ std::vector<detail::Rehearsal::Program> rehearse(const Profile& card, const Call
 }
 
 /// Those of the algorithms' samples, for numbers of this width.
-inline std::vector<detail::Rehearsal::Program> sample_programs(const Profile& card, std::size_t width) {
-  return rehearse(card, [&](const Context& ctx) {
+inline std::vector<detail::Rehearsal::Program> sample_programs(const Profile& card, std::size_t width,
+                                                               bool is_counted = false) {
+  const auto run_all = [&](const Context& ctx) {
     const detail::Workspace work(ctx, 100'003, width);
     for (const detail::SampledAlgorithm& algorithm : detail::all_algorithms()) {
       for (const detail::Sample& sample : algorithm.samples) {
         if (width == 4 || sample.any_width) sample.run(work);
       }
     }
-  });
+  };
+  return rehearse(card, run_all, is_counted);
 }
 
 /// A sum, in which one group waits for the others.

@@ -100,6 +100,7 @@ void measure_plain_workloads(Bench& bench, std::size_t milliseconds);
 void measure_plain_launches(Bench& bench, std::size_t launches);
 void measure_plain_programs(Bench& bench, std::size_t programs);
 void measure_plain_transfers(Bench& bench, std::size_t most_mebibytes);
+void measure_counted(Bench& bench);
 void measure_calls(Bench& bench);
 /// The first rows of `measure_calls`.
 void measure_own_time(Bench& bench);

@@ -55,6 +55,7 @@ int run_benchmarks(const BenchOptions& options) {
                                                                     {"adapt-odd", measure_adapting_at_odd_sizes},
                                                                     {"processes", measure_processes},
                                                                     {"calls", measure_calls},
+                                                                    {"counted", measure_counted},
                                                                     {"under-adapt", measure_under_adapt},
                                                                     {"layer-cost", measure_layer_cost},
                                                                     {"comparisons", measure_comparisons},
@@ -138,10 +139,11 @@ int parse_and_run(std::vector<std::string> arguments) {
   BenchOptions options;
   app.add_flag("--json", options.json, "Write the result as JSON");
   app.add_option("--device", options.device, device_help);
-  app.add_option("names", options.names,
-                 "programs, adapt, adapt-odd, under-adapt, layer-cost, layer-memory, processes, comparisons, limits, "
-                 "algorithms or one of them, calls, groups, edges, starts, launches, runtime, predictions, tuner, "
-                 "inputs, all of those, matrix or keyed-matrix");
+  app.add_option(
+      "names", options.names,
+      "programs, adapt, adapt-odd, under-adapt, layer-cost, layer-memory, processes, comparisons, limits, "
+      "algorithms or one of them, calls, counted, groups, edges, starts, launches, runtime, predictions, tuner, "
+      "inputs, all of those, matrix or keyed-matrix");
   const auto add_list = [&](const char* name, std::vector<std::string>& values, const char* form, const char* purpose) {
     app.add_option(name, values, purpose)->type_name(form)->allow_extra_args(false)->delimiter(',');
   };

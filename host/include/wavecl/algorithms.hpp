@@ -81,7 +81,7 @@ std::size_t argmax(const Context& ctx, const Input<T>& in, const After& order = 
 
 /// Writes an input out. `out` may be a buffer that it reads element for element.
 template <Element T>
-Event store(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const After& order = {}) {
+Event store(const Context& ctx, const Input<T>& in, const Output<T>& out, const After& order = {}) {
   return detail::erased::store(ctx, detail::lend(in), detail::lend(out), order);
 }
 
@@ -89,14 +89,14 @@ Event store(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const 
 
 /// `out[i]` is the expression of `x = in[i]`, converted to `U`. `out` may be `in`.
 template <Element T, Element U, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
-Event transform(const Context& ctx, const Input<T>& in, const Buffer<U>& out, std::string_view expression,
+Event transform(const Context& ctx, const Input<T>& in, const Output<U>& out, std::string_view expression,
                 const Next& next = {}, const Rest&... rest) {
   return detail::erased::transform(ctx, std::array{detail::lend(in)}, detail::lend(out), expression,
                                    detail::options_of(next, rest...));
 }
 /// `out[i]` is the expression of `a = first[i]` and `b = second[i]`. `out` may be either.
 template <Element A, Element B, Element U, detail::OptionOf<Binding> Next = After, detail::OptionOf<Binding>... Rest>
-Event transform(const Context& ctx, const Input<A>& first, const Input<B>& second, const Buffer<U>& out,
+Event transform(const Context& ctx, const Input<A>& first, const Input<B>& second, const Output<U>& out,
                 std::string_view expression, const Next& next = {}, const Rest&... rest) {
   return detail::erased::transform(ctx, std::array{detail::lend(first), detail::lend(second)}, detail::lend(out),
                                    expression, detail::options_of(next, rest...));
@@ -104,7 +104,7 @@ Event transform(const Context& ctx, const Input<A>& first, const Input<B>& secon
 
 /// `out` may be `in`.
 template <Element T>
-Event reverse(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const After& order = {}) {
+Event reverse(const Context& ctx, const Input<T>& in, const Output<T>& out, const After& order = {}) {
   return detail::erased::reverse(ctx, detail::lend(in), detail::lend(out), order);
 }
 
@@ -112,12 +112,12 @@ Event reverse(const Context& ctx, const Input<T>& in, const Buffer<T>& out, cons
 /// `maximum` or an associative expression, which need not be commutative; `reproducible`; and `Segments`, to start
 /// again in each.
 template <Expressible T, detail::SegmentedScanOption... Rest>
-Event inclusive_scan(const Context& ctx, const Input<T>& in, const Buffer<T>& out, const Rest&... rest) {
+Event inclusive_scan(const Context& ctx, const Input<T>& in, const Output<T>& out, const Rest&... rest) {
   return detail::erased::scan(ctx, detail::lend(in), detail::lend(out), false, detail::options_of(rest...));
 }
 /// `out[i]` is the fold of `init` and `in[0]` to `in[i - 1]`. Otherwise as `inclusive_scan`.
 template <Expressible T, detail::SegmentedScanOption... Rest>
-Event exclusive_scan(const Context& ctx, const Input<T>& in, const Buffer<T>& out, std::type_identity_t<T> init,
+Event exclusive_scan(const Context& ctx, const Input<T>& in, const Output<T>& out, std::type_identity_t<T> init,
                      const Rest&... rest) {
   return detail::erased::scan(ctx, detail::lend(in), detail::lend(out), true, detail::options_of(init, rest...));
 }
@@ -160,19 +160,19 @@ Event partition_into(const Context& ctx, const Input<T>& in, const Buffer<T>& ou
 /// A stable radix sort. Both zeros are equal, and NaN is greater than every number. Optional: `descending`; and
 /// `by_offsets` or `by_length`, to sort each segment apart.
 template <Ordered K, detail::OptionOf<SortOrder, Segments>... Rest>
-Event sort(const Context& ctx, const Buffer<K>& keys, const Rest&... rest) {
+Event sort(const Context& ctx, const Output<K>& keys, const Rest&... rest) {
   return detail::erased::sort(ctx, detail::lend(keys), detail::options_of(rest...));
 }
 /// As `sort`, and each value moves with its key.
 template <Ordered K, Element V, detail::OptionOf<SortOrder, Segments>... Rest>
-Event sort_by_key(const Context& ctx, const Buffer<K>& keys, const Buffer<V>& values, const Rest&... rest) {
+Event sort_by_key(const Context& ctx, const Output<K>& keys, const Output<V>& values, const Rest&... rest) {
   return detail::erased::sort_by_key(ctx, detail::lend(keys), detail::lend(values), detail::options_of(rest...));
 }
 
 /// Sorts by any comparison, such as `"a < b"`; not stable. For a struct that `WAVECL_STRUCT` has not declared, add its
 /// OpenCL C type, as in `"struct { float key; int id; }"`. A comparison that is no strict order gives some permutation.
 template <Element T, detail::OptionOf<std::string_view, Binding>... Rest>
-Event quicksort(const Context& ctx, const Buffer<T>& keys, std::string_view before, const Rest&... rest) {
+Event quicksort(const Context& ctx, const Output<T>& keys, std::string_view before, const Rest&... rest) {
   return detail::erased::quicksort(ctx, detail::lend(keys), before,
                                    detail::options_of<detail::Meaning::declaration>(rest...));
 }

@@ -18,6 +18,12 @@ struct Zip {
 
   /// The number of elements of each.
   std::size_t size() const { return members[0].size; }
+  /// As `Buffer::first`, for each.
+  Zip first(const Buffer<std::uint64_t>& count) const {
+    Zip front = *this;
+    for (detail::Source& member : front.members) member = detail::erased::first(member, count);
+    return front;
+  }
 };
 
 /// Up to 16 buffers, views or lazy inputs, of any types. One that an algorithm writes must hold only buffers.
@@ -43,7 +49,7 @@ std::tuple<T>* elements_to_read(const Input<T>&);
 template <Element... T>
 std::tuple<T...>* elements_to_read(const Zip<T...>&);
 template <Element T>
-std::tuple<T>* elements_to_write(const Buffer<T>&);
+std::tuple<T>* elements_to_write(const Output<T>&);
 template <Element... T>
 std::tuple<T...>* elements_to_write(const Zip<T...>&);
 
@@ -130,23 +136,23 @@ Event scatter(const Context& ctx, const Zip<T...>& in, const Input<P>& positions
 
 /// As `sort_by_key`, for each array. Optional: `descending`.
 template <Ordered K, Element... V, detail::OptionOf<SortOrder>... Rest>
-Event sort_by_key(const Context& ctx, const Buffer<K>& keys, const Zip<V...>& values, const Rest&... rest) {
+Event sort_by_key(const Context& ctx, const Output<K>& keys, const Zip<V...>& values, const Rest&... rest) {
   return detail::erased::sort_arrays(ctx, detail::lend(keys), values.members, detail::options_of(rest...));
 }
 /// The positions of the keys in the order that `sort` would give them. Optional: `descending`.
 template <Ordered K, detail::Index P, detail::OptionOf<SortOrder>... Rest>
-Event argsort(const Context& ctx, const Input<K>& keys, const Buffer<P>& positions, const Rest&... rest) {
+Event argsort(const Context& ctx, const Input<K>& keys, const Output<P>& positions, const Rest&... rest) {
   return detail::erased::argsort(ctx, detail::lend(keys), detail::lend(positions), detail::options_of(rest...));
 }
 
 /// Sorts by any comparison, such as `"a.depth < b.depth"`, and keeps the order of keys that it finds equal.
 template <Expressible K, detail::OptionOf<Binding>... Rest>
-Event stable_sort(const Context& ctx, const Buffer<K>& keys, std::string_view before, const Rest&... rest) {
+Event stable_sort(const Context& ctx, const Output<K>& keys, std::string_view before, const Rest&... rest) {
   return detail::erased::stable_sort(ctx, detail::lend(keys), {}, before, detail::options_of(rest...));
 }
 /// As `stable_sort`, and the elements of a buffer or a zip move with their keys.
 template <Expressible K, detail::Movable Values, detail::OptionOf<Binding>... Rest>
-Event stable_sort_by_key(const Context& ctx, const Buffer<K>& keys, const Values& values, std::string_view before,
+Event stable_sort_by_key(const Context& ctx, const Output<K>& keys, const Values& values, std::string_view before,
                          const Rest&... rest) {
   return detail::erased::stable_sort(ctx, detail::lend(keys), detail::arrays_of(values), before,
                                      detail::options_of(rest...));

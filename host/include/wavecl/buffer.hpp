@@ -4,6 +4,7 @@
 /// Memory: tracked buffers, views, host access and untracked pointers.
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <optional>
@@ -31,31 +32,53 @@ template <Element T>
 class Buffer;
 template <Element T>
 class Lazy;
+template <Element T>
+class Counted;
+template <Element T>
+class Output;
 
-/// What an algorithm can read: a `Buffer<T>`, any view of one, or a `Lazy<T>`. Take one by reference.
+/// What an algorithm can read: a `Buffer<T>`, any view of one, a `Counted<T>` or a `Lazy<T>`. Take one by reference.
 template <Element T>
 class Input {
  public:
-  /// Whether it is a `Lazy`, and not a `Buffer`.
-  bool is_lazy() const { return is_lazy_; }
-  /// The number of elements.
-  std::size_t size() const { return is_lazy_ ? downcast<Lazy<T>>().size() : downcast<Buffer<T>>().size(); }
+  /// Whether it is a `Lazy`.
+  bool is_lazy() const { return kind_ == Kind::lazy; }
+  /// The number of elements. With a count on the device, it is the most that there can be.
+  std::size_t size() const {
+    return kind_ == Kind::buffer ? downcast<Buffer<T>>().size()
+           : is_lazy()           ? downcast<Lazy<T>>().size()
+                                 : downcast<Counted<T>>().size();
+  }
 
  private:
   friend class Buffer<T>;
   friend class Lazy<T>;
+  friend class Counted<T>;
+  friend class Output<T>;
   friend struct detail::Lender;
+  enum class Kind : unsigned char { buffer, lazy, counted };
   Input() = default;
   Input(const Input&) = default;
   Input& operator=(const Input&) = default;
 
-  /// Laundered, or g++ would warn of the bounds in the branch for the other kind, which is never taken.
-  template <class Kind>
-  const Kind& downcast() const {
-    return static_cast<const Kind&>(*std::launder(this));
+  /// Laundered, or g++ would warn of the bounds in the branch for another kind, which is never taken.
+  template <class Derived>
+  const Derived& downcast() const {
+    return static_cast<const Derived&>(*std::launder(this));
   }
 
-  bool is_lazy_ = false;
+  Kind kind_ = Kind::buffer;
+};
+
+/// What an algorithm can write element for element: a `Buffer<T>`, any view of one, or a `Counted<T>`. Take one by
+/// reference.
+template <Element T>
+class Output : public Input<T> {
+  friend class Buffer<T>;
+  friend class Counted<T>;
+  Output() = default;
+  Output(const Output&) = default;
+  Output& operator=(const Output&) = default;
 };
 
 /// A contiguous range of `T` in host memory.
@@ -189,7 +212,7 @@ class WAVECL_API AnyBuffer {
 /// A tracked buffer of `T`. WaveCL moves its data to where a command needs it and orders the commands that use it.
 /// A range that is read or written must have exactly `size()` elements; use `view` for a part.
 template <Element T>
-class Buffer : public AnyBuffer, public Input<T> {
+class Buffer : public AnyBuffer, public Output<T> {
  public:
   using value_type = T;  ///< The type of an element.
   using AnyBuffer::size;
@@ -200,6 +223,8 @@ class Buffer : public AnyBuffer, public Input<T> {
 
   /// `count` elements from `first`, tracked apart from the rest. Throws `ArgumentError` past the end.
   Buffer view(std::size_t first, std::size_t count) const { return Buffer(AnyBuffer::view(first, count)); }
+  /// The first `count[0]` elements, as each command that takes them finds that number; at most all.
+  Counted<T> first(const Buffer<std::uint64_t>& count) const { return {*this, count}; }
 
   /// Waits for the commands that write this buffer, and returns its contents.
   std::vector<T> read(const After& order = {}) const {

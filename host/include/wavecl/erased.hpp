@@ -115,7 +115,7 @@ WAVECL_API Event stable_sort(const Context& ctx, const Source& keys, Arrays valu
 WAVECL_API Event unique_by_key(const Context& ctx, const Source& keys, Arrays values, const Source& out_keys,
                                Arrays out, Count count, const Options& options);
 WAVECL_API Event for_each(const Context& ctx, std::int64_t length, std::string_view statements, const Options& options);
-/// The position goes where a count would. It is the input's length if there is none.
+/// The position goes where a count would. If there is none, it is the input's length, and for the host its `size`.
 WAVECL_API Event find_if(const Context& ctx, const Source& in, Count position, std::string_view predicate,
                          const Options& options);
 

@@ -1,11 +1,12 @@
 #pragma once
 
 /// @file
-/// Lazy inputs, and the names that an expression can use. docs/expressions.md is the manual.
+/// Lazy and counted inputs, and the names that an expression can use. docs/expressions.md is the manual.
 ///
 /// An expression is OpenCL C, in `x` for one operand and in `a` and `b` for two. One that makes or tests an element can
 /// also use `i`, the element's position. A build depends on names and types, never on values.
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <initializer_list>
@@ -28,6 +29,7 @@ struct Source {
   std::size_t size = 0;
   AnyBuffer buffer{};
   std::shared_ptr<const Formula> formula{};
+  std::shared_ptr<const AnyBuffer> count{};  ///< If there is one, `size` is the most elements that there can be.
 };
 
 /// One element, on the host.
@@ -61,6 +63,8 @@ WAVECL_API Source lazy(const ElementType& element, std::int64_t length, std::spa
                        std::string_view expression, std::span<const Binding> bindings);
 /// `Lazy::view`.
 WAVECL_API Source view(const Source& input, std::size_t first, std::size_t count);
+/// `first`, of a buffer, a lazy input or a member of a zip.
+WAVECL_API Source first(const Source& input, const AnyBuffer& count);
 }  // namespace erased
 
 }  // namespace detail
@@ -75,15 +79,50 @@ class Lazy : public Input<T> {
   /// An empty input.
   Lazy() : Lazy(detail::Source{detail::element_of<T>()}) {}
   /// Use `lazy` to make one.
-  explicit Lazy(detail::Source source) : source_(std::move(source)) { this->is_lazy_ = true; }
+  explicit Lazy(detail::Source source) : source_(std::move(source)) { this->kind_ = Input<T>::Kind::lazy; }
 
-  /// The number of elements.
+  /// The number of elements. With a count on the device, it is the most that there can be.
   std::size_t size() const { return source_.size; }
   /// Whether it has no elements.
   bool empty() const { return size() == 0; }
   /// `count` elements from `first`. They stay what they were: `i` still counts from the start of the whole.
-  /// Throws `ArgumentError` past the end.
+  /// Throws `ArgumentError` past the end, and if it has a count and `first` is not 0.
   Lazy view(std::size_t first, std::size_t count) const { return Lazy(detail::erased::view(source_, first, count)); }
+  /// As `Buffer::first`. The expression is never evaluated past the count.
+  Lazy first(const Buffer<std::uint64_t>& count) const { return Lazy(detail::erased::first(source_, count)); }
+
+ private:
+  friend struct detail::Lender;
+
+  detail::Source source_;
+};
+
+/// The front of a buffer, whose length is on the device. `Buffer::first` gives one. An algorithm that takes it reads
+/// the count inside its own kernels, so the host waits for nothing. docs/counts.md is the manual.
+template <Element T>
+class Counted : public Output<T> {
+ public:
+  using value_type = T;  ///< The type of an element.
+
+  /// It has no elements, and no count.
+  Counted() : source_{detail::element_of<T>()} { this->kind_ = Input<T>::Kind::counted; }
+  /// As `whole.first(count)`. Throws `ArgumentError` if `count` is empty.
+  Counted(const Buffer<T>& whole, const Buffer<std::uint64_t>& count)
+      : source_(detail::erased::first({detail::element_of<T>(), whole.size(), whole}, count)) {
+    this->kind_ = Input<T>::Kind::counted;
+  }
+
+  /// The most elements that there can be.
+  std::size_t size() const { return source_.size; }
+  /// The buffer, with the elements past the count.
+  Buffer<T> whole() const { return Buffer<T>(source_.buffer); }
+  /// The one element that holds the count.
+  Buffer<std::uint64_t> count() const { return Buffer<std::uint64_t>(source_.count ? *source_.count : AnyBuffer()); }
+  /// Waits for the count, and returns so many elements.
+  std::vector<T> read(const After& order = {}) const {
+    const std::uint64_t found = source_.count ? count().read(order)[0] : 0;
+    return whole().view(0, std::min<std::uint64_t>(found, size())).read(order);
+  }
 
  private:
   friend struct detail::Lender;
@@ -95,18 +134,28 @@ class Lazy : public Input<T> {
 struct detail::Lender {
   template <Element T>
   static Source share(const Input<T>& input) {
-    if (input.is_lazy()) return input.template downcast<Lazy<T>>().source_;
+    if (const Source* own = held(input)) return *own;
     const auto& buffer = input.template downcast<Buffer<T>>();
     return {element_of<T>(), buffer.size(), buffer};
   }
   template <Element T>
   static Source lend(const Input<T>& input) {
-    if (input.is_lazy()) {
-      const Source& own = input.template downcast<Lazy<T>>().source_;
-      return {own.element, own.size, own.buffer.borrowed(), {std::shared_ptr<void>(), own.formula.get()}};
+    if (const Source* own = held(input)) {
+      const std::shared_ptr<void> nobody;
+      return {
+          own->element, own->size, own->buffer.borrowed(), {nobody, own->formula.get()}, {nobody, own->count.get()}};
     }
     const auto& buffer = input.template downcast<Buffer<T>>();
     return {element_of<T>(), buffer.size_bytes() / sizeof(T), buffer.borrowed()};
+  }
+
+ private:
+  /// Null for a buffer.
+  template <Element T>
+  static const Source* held(const Input<T>& input) {
+    if (input.kind_ == Input<T>::Kind::buffer) return nullptr;
+    return input.is_lazy() ? &input.template downcast<Lazy<T>>().source_
+                           : &input.template downcast<Counted<T>>().source_;
   }
 };
 
@@ -141,7 +190,7 @@ Binding each(std::string name, const Input<T>& input) {
 }
 /// Names `buffer[i]` for `for_each`, whose statements may change it.
 template <Expressible T>
-Binding update(std::string name, const Buffer<T>& buffer) {
+Binding update(std::string name, const Output<T>& buffer) {
   return {Binding::Kind::update, std::move(name), detail::input_of(buffer)};
 }
 /// Functions, types, constants, macros and includes for one expression.

@@ -73,7 +73,7 @@ Event reduce_by_index(const Context& ctx, const Input<B>& bins, const Input<T>& 
 
 /// `out[positions[i]]` becomes `in[i]`, and the rest of `out` is left as it is. Positions outside `out` are dropped.
 template <Element T, detail::Index P>
-Event scatter(const Context& ctx, const Input<T>& in, const Input<P>& positions, const Buffer<T>& out,
+Event scatter(const Context& ctx, const Input<T>& in, const Input<P>& positions, const Output<T>& out,
               const After& order = {}) {
   return detail::erased::scatter(ctx, detail::lend(in), detail::lend(positions), detail::lend(out), order);
 }

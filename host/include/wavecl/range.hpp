@@ -6,8 +6,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
+#include <wavecl/buffer.hpp>
 #include <wavecl/device.hpp>
 #include <wavecl/error.hpp>
 #include <wavecl/type.hpp>
@@ -31,6 +33,18 @@ class Range {
   static Range groups(N... counts) {
     Range range{counts...};
     range.counts_groups_ = true;
+    return range;
+  }
+
+  /// Exactly `count[0]` work-items, as the device finds that number when the launch runs; at most `capacity`. The
+  /// kernel must be free. Throws `ArgumentError` if `count` is empty.
+  template <std::integral N>
+  static Range counted(const Buffer<std::uint64_t>& count, N capacity) {
+    if (count.empty())
+      throw ArgumentError("Range::counted: the buffer for the count is empty. Pass one with an element.");
+    Range range{capacity};
+    range.is_counted_ = true;
+    range.count_ = std::make_shared<const AnyBuffer>(count.view(0, 1));
     return range;
   }
 
@@ -88,16 +102,20 @@ class Range {
   bool is_padded() const { return padded_; }
   /// Whether it was made by `groups`.
   bool counts_groups() const { return counts_groups_; }
-  /// Whether the sizes and all modifiers are the same.
+  /// Whether it was made by `counted`. Its size is then the capacity.
+  bool is_counted() const { return is_counted_; }
+  /// Whether the sizes, any count and all modifiers are the same.
   bool operator==(const Range& other) const {
     // Each launch compares ranges, and comparing arrays calls memcmp.
     const auto same = [](const Size3& a, const Size3& b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; };
     return same(size_, other.size_) && same(group_, other.group_) && same(origin_, other.origin_) &&
            dimensions_ == other.dimensions_ && auto_limit_ == other.auto_limit_ && auto_least_ == other.auto_least_ &&
-           padded_ == other.padded_ && counts_groups_ == other.counts_groups_;
+           padded_ == other.padded_ && counts_groups_ == other.counts_groups_ && is_counted_ == other.is_counted_ &&
+           (count_ == other.count_ || (count_ && other.count_ && count_->same_start(*other.count_)));
   }
 
  private:
+  friend struct detail::Internals;
   template <class... N>
   static Size3 pack(std::size_t rest, N... values) {
     if (((values < N{1} && values != N{0}) || ...)) {
@@ -120,6 +138,8 @@ class Range {
   std::size_t auto_least_ = 0;
   bool padded_ = false;
   bool counts_groups_ = false;
+  bool is_counted_ = false;
+  std::shared_ptr<const AnyBuffer> count_;
 };
 
 /// A `local` pointer argument. Make one with `local`, `local_per_item` or `local_tile`.

@@ -18,14 +18,14 @@ concept OrderOption = OptionOf<T, SortOrder, std::string_view, Binding>;
 
 /// `positions[i]` is the number of elements of `sorted` that come before `queries[i]`.
 template <Expressible T, detail::Index P, detail::OrderOption... Rest>
-Event lower_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
+Event lower_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Output<P>& positions,
                   const Rest&... rest) {
   return detail::erased::search(ctx, detail::lend(sorted), detail::lend(queries), detail::lend(positions), false,
                                 detail::options_of(rest...));
 }
 /// As `lower_bound`, counting those that are equal to it too.
 template <Expressible T, detail::Index P, detail::OrderOption... Rest>
-Event upper_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Buffer<P>& positions,
+Event upper_bound(const Context& ctx, const Input<T>& sorted, const Input<T>& queries, const Output<P>& positions,
                   const Rest&... rest) {
   return detail::erased::search(ctx, detail::lend(sorted), detail::lend(queries), detail::lend(positions), true,
                                 detail::options_of(rest...));

@@ -35,6 +35,7 @@ const Descriptor& sets_algorithm();
 const Descriptor& top_k_algorithm();
 const Descriptor& for_each_algorithm();
 const Descriptor& find_algorithm();
+const Descriptor& remove_algorithm();
 
 Event reduce(const Context& ctx, const Source& in, const AnyBuffer& result, const Options& options);
 Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out, std::span<const std::size_t> shape,
@@ -47,7 +48,9 @@ Event reverse(const Context& ctx, const Source& in, const AnyBuffer& out, const 
 Event scan(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive, const Options& options);
 Event select(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, std::string_view predicate,
              bool partition, const Options& options);
-Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options);
+/// The keys and any values have `n` elements.
+Event radix_sort(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const ArrayLength& n,
+                 const Options& options);
 Event quicksort(const Context& ctx, const Source& keys, std::string_view before, const Options& options);
 Event sliding(const Context& ctx, const Source& in, const AnyBuffer& out, std::size_t window, bool mean,
               const After& order);
@@ -61,7 +64,7 @@ Event unique(const Context& ctx, const Source& in, const AnyBuffer& out, Count c
 Event histogram(const Context& ctx, const Source& bins, const AnyBuffer& counts, const After& order);
 Event reduce_by_index(const Context& ctx, const Source& bins, const Source& values, const AnyBuffer& out,
                       const Options& options);
-Event scatter(const Context& ctx, const Source& in, const Source& positions, const AnyBuffer& out, const After& order);
+Event scatter(const Context& ctx, const Source& in, const Source& positions, const Source& out, const After& order);
 Event search(const Context& ctx, const Source& sorted, const Source& queries, const AnyBuffer& positions, bool upper,
              const Options& options);
 Event merge(const Context& ctx, const Source& first, const Source& second, const AnyBuffer& out,
@@ -74,7 +77,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
             const Options& options);
 
 Event scatter_arrays(const Context& ctx, Arrays in, const Source& positions, Arrays out, const After& order);
-Event sort_arrays(const Context& ctx, const AnyBuffer& keys, Arrays values, const Options& options);
+Event sort_arrays(const Context& ctx, const Source& keys, Arrays values, const Options& options);
 Event remove_if(const Context& ctx, Arrays data, bool is_zip, Count count, std::string_view predicate,
                 const Options& options);
 Event argsort(const Context& ctx, const Source& keys, const Source& positions, const Options& options);
@@ -89,14 +92,11 @@ Event find_if(const Context& ctx, const Source& in, Count position, std::string_
 Event select(const Context& ctx, std::string_view call, const Source& in, const AnyBuffer& out, Count count,
              const Source& predicate, bool partition, const Options& options);
 /// A predicate on `n` positions, which has no `x`.
-Source position_test(std::string_view call, std::size_t n, std::string_view predicate,
+Source position_test(std::string_view call, const ArrayLength& n, std::string_view predicate,
                      std::span<const Binding> bindings);
 /// `select`, by a lazy `predicate` whose first operand is the position.
 Event select_arrays(const Context& ctx, std::string_view call, Arrays in, Arrays out, Count count,
                     const Source& predicate, bool partition, const Options& options);
-/// With `Access::write`, every position must lie within `in`.
-Event gather(const Context& ctx, std::string_view call, Arrays in, const Source& positions, Arrays out, Access access,
-             const After& order);
 Event quicksort_by(const Context& ctx, std::string_view call, const Port& before, const Source& keys,
                    const After& order);
 
@@ -117,14 +117,15 @@ std::uint64_t key_flip(const Type& key, bool descending);
 ConstantList key_defines(const Type& key, bool pairs);
 /// These sort a few keys on a GPU in one launch. They return nothing if that cannot be done.
 std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
-                                const Options& options);
+                                const ArrayLength& n, const Options& options);
 std::optional<Event> quicksort_short(const Context& ctx, std::string_view call, const Port& before,
-                                     const AnyBuffer& keys, const After& order);
+                                     const AnyBuffer& keys, const ArrayLength& n, const After& order);
 
 /// These take `options.segments`.
 Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive,
                     const std::optional<HostValue>& start, const Options& options);
-Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options);
+Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const ArrayLength& length,
+                    const Options& options);
 
 /// `reduce_segments`, in the name of `call`. An empty segment gives `nothing`, and the others start from it if it
 /// `is_start`.

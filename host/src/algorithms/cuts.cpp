@@ -15,27 +15,29 @@ constexpr std::size_t most_segments = UINT32_MAX - 2;
 
 }  // namespace
 
-Cuts::Cuts(const Context& ctx, std::string_view call, const Segments& segments, std::size_t n, bool trusted)
-    : call_(call), n_(n), length_(std::min(segments.length, std::max<std::size_t>(n, 1))) {
+Cuts::Cuts(const Context& ctx, std::string_view call, const Segments& segments, const ArrayLength& n,
+           const After& order, bool trusted)
+    : call_(call), n_(n), length_(std::min(segments.length, std::max<std::size_t>(n.most, 1))) {
   if (segments.kind == Segments::Kind::keys) {
-    check_same_length(call, "keys", segments.source.size, "values", n);
+    n_ = common_length(call, "keys", segments.source, "values", n);
     port_ = Port::input(call, segments.source).named("Keys");
     equality_ = equality_port(call, Options(), segments.source.element);
     return;
   }
   const Source offsets = length_ == 0 ? segments.source
-                                      : make_lazy(call, element_of<std::uint64_t>(), divide_up(n, length_) + 1, {},
+                                      : make_lazy(call, element_of<std::uint64_t>(), divide_up(n.most, length_) + 1, {},
                                                   "i * length", std::array{let("length", std::uint64_t{length_})});
-  offsets_ = offsets.size;
-  if (offsets_ == 0)
+  offsets_ =
+      length_ == 0 ? ArrayLength(offsets) : n.derived(ctx, offsets.size, "(n + unit - 1) / unit + 1", length_, order);
+  if (offsets_.most == 0)
     throw ArgumentError(fmt::format("{}: there are no offsets. Pass one more than there are segments.", call));
-  if (offsets_ - 1 > most_segments) {
+  if (offsets_.most - 1 > most_segments) {
     throw ArgumentError(
         fmt::format("{}: there are {} segments, and it takes at most {}. Pass a part of them at a time.", call,
-                    grouped(offsets_ - 1), grouped(most_segments)));
+                    grouped(offsets_.most - 1), grouped(most_segments)));
   }
   port_ = Port::input(call, offsets).named("Offsets").untiled();
-  needs_check_ = length_ == 0 && offsets_ > 1 && !trusted;
+  needs_check_ = length_ == 0 && offsets_.most > 1 && !trusted;
   // Where a whole wave can search, that is quicker than another launch.
   const WaveBackend backend = target_of(ctx).wave_backend;
   finds_bounds_ = length_ == 0 && backend != WaveBackend::ptx && backend != WaveBackend::amdgcn;
@@ -47,6 +49,8 @@ Ports Cuts::ports() const {
 }
 
 void Cuts::add_to(Recipe& recipe) const {
+  recipe.length = n_;
+  recipe.other_count = offsets_.count;
   for (const Port* port : ports()) recipe.ports.push_back(port);
   recipe.defines.emplace_back("BY_KEY", equality_.has_value());
   recipe.defines.emplace_back("FINDS_BOUNDS", finds_bounds_);
@@ -56,7 +60,7 @@ void Cuts::add_to(Recipe& recipe) const {
 
 std::size_t Cuts::most_tiles(const Strategy& strategy, std::size_t overhang) const {
   const std::size_t stride = strategy.tile() - overhang;
-  const std::size_t tiles = n_ <= strategy.tile() ? 1 : divide_up(n_, stride);
+  const std::size_t tiles = n_.most <= strategy.tile() ? 1 : divide_up(n_.most, stride);
   if (length_ == 0) return tiles;
   if (stride % length_ == 0 || length_ <= overhang) return 1;
   return std::min(divide_up(length_, stride) + (length_ % stride == 0 ? 0 : 1), tiles);
@@ -64,7 +68,7 @@ std::size_t Cuts::most_tiles(const Strategy& strategy, std::size_t overhang) con
 
 Event Cuts::check_anew(const Context& ctx, const Strategy& strategy, const After& order) const {
   const auto found = ctx.buffer<std::uint32_t>(1);
-  strategy.launch("find_decrease", strategy.tiles(offsets_ - 1), *this, read_write(found), order);
+  strategy.launch("find_decrease", strategy.groups_for_tiles(offsets_.most - 1), *this, read_write(found), order);
   const After none;
   Submission verdict(memory_of(ctx), call_, CommandKind::host, Internals::device(ctx), none);
   const auto* word = reinterpret_cast<const std::uint32_t*>(verdict.use_on_host(found, Access::read));
@@ -78,7 +82,7 @@ Event Cuts::check_anew(const Context& ctx, const Strategy& strategy, const After
 }
 
 Event Cuts::check(const Context& ctx, const Strategy& strategy, const After& order) const {
-  if (!port_->is_pointer()) return check_anew(ctx, strategy, order);
+  if (!port_->is_pointer() || offsets_.count) return check_anew(ctx, strategy, order);
   // A check holds the launches on the host until it has ended, so a buffer that has not changed gets no other.
   const AnyBuffer offsets = port_->main_buffer();
   Storage& storage = *Internals::storage(offsets);
@@ -87,8 +91,8 @@ Event Cuts::check(const Context& ctx, const Strategy& strategy, const After& ord
   CommandPtr earlier;
   const bool may_be_kept = engine.locked([&] {
     const auto edition = storage.edition();
-    wanted.question = {edition.value_or(0), Internals::offset(offsets), offsets_,
-                       static_cast<std::uint64_t>(port_->element().type.scalar), n_};
+    wanted.question = {edition.value_or(0), Internals::offset(offsets), offsets_.most,
+                       static_cast<std::uint64_t>(port_->element().type.scalar), n_.most};
     if (edition && storage.last_check.question == wanted.question && !storage.last_check.command->failed())
       earlier = storage.last_check.command;
     return edition.has_value();
@@ -116,10 +120,10 @@ void Cuts::add_arguments(OwnLaunch& launch) const {
   if (equality_) {
     equality_->add_arguments(launch);
   } else {
-    launch.add_number(offsets_);
+    offsets_.add_arguments(launch);
     launch.add_memory(bounds_, Access::read);
   }
-  launch.add_number(n_);
+  n_.add_arguments(launch);
 }
 
 Records::Records(const Context& ctx, const ElementType& element, std::size_t tiles) {

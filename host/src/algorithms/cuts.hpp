@@ -11,12 +11,15 @@ class Cuts {
  public:
   /// The segments of `n` elements. Throws `ArgumentError` if they cannot be that.
   /// Offsets that are `trusted` are WaveCL's own, and need no check.
-  Cuts(const Context& ctx, std::string_view call, const Segments& segments, std::size_t n, bool trusted = false);
+  Cuts(const Context& ctx, std::string_view call, const Segments& segments, const ArrayLength& n, const After& order,
+       bool trusted = false);
 
   /// Not known for keys.
-  std::size_t segments() const { return offsets_ - 1; }
+  std::size_t segments() const { return offsets_.most - 1; }
+  /// The elements. Keys may have given them a count.
+  ArrayLength& length() { return n_; }
   Ports ports() const;
-  /// Adds its ports, types and defines.
+  /// Adds its lengths, ports, types and defines.
   void add_to(Recipe& recipe) const;
   /// The most tiles that one segment can have elements in. For `overhang`, see segments/sort/merges.cl.
   std::size_t most_tiles(const Strategy& strategy, std::size_t overhang = 0) const;
@@ -35,9 +38,9 @@ class Cuts {
   Event check_anew(const Context& ctx, const Strategy& strategy, const After& order) const;
 
   std::string_view call_;
-  std::size_t n_;
+  ArrayLength n_;
   std::size_t length_;
-  std::size_t offsets_ = 0;
+  ArrayLength offsets_;
   std::optional<Port> port_;
   std::optional<Port> equality_;
   bool needs_check_ = false;

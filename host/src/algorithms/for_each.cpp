@@ -24,12 +24,13 @@ Event for_each(const Context& ctx, std::size_t n, std::string_view statements, c
     throw ArgumentError(
         fmt::format("for_each: a `return` in `{}` would lose the changes. Leave with `break`.", statements));
 
-  const Port port = Port::updating(call, make_lazy(call, element_of<bool>(), n, {}, statements, options.bindings));
+  const Source all = make_lazy(call, element_of<bool>(), n, {}, statements, options.bindings);
+  const Port port = Port::updating(call, all);
   check_apart(call, {}, updated);
   for (const AnyBuffer& buffer : updated) port.check_overlap(call, buffer, true);
   if (n == 0) return nothing_after(options.order);
-  const Strategy strategy(ctx, {call, for_each_algorithm(), n, {&port}, {{"T", port.element()}}});
-  return strategy.launch("for_each", strategy.tiles(n), port, n, options.order);
+  const Strategy strategy(ctx, {call, for_each_algorithm(), all, {&port}, {{"T", port.element()}}});
+  return strategy.launch("for_each", strategy.groups_for_tiles(n), port, ArrayLength(all), options.order);
 }
 
 }  // namespace wavecl::detail

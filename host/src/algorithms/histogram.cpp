@@ -26,6 +26,7 @@ class BinFolds {
         call_(call),
         bins_(as_places(bins, out.size())),
         values_(values),
+        n_(common_length(call, "bins", bins, "values", values)),
         out_(out),
         options_(options),
         nothing_(fold_of_nothing(call, options, values.element)),
@@ -33,7 +34,6 @@ class BinFolds {
         places_(Port::input(call, bins_).named("Bins")),
         operation_(operation_port(call, options, values.element,
                                   options.expression ? nothing_ : identity_of(operation_of(options), values.element))) {
-    check_same_length(call, "bins", bins.size, "values", values.size);
     check_apart(call, {&input_, &places_, &operation_}, {out});
   }
 
@@ -86,7 +86,7 @@ class BinFolds {
                           length_of(target_of(ctx_), std::max(values_.size, out_.size())) == Length::tiny;
     Recipe recipe{call_,
                   histogram_algorithm(),
-                  values_.size,
+                  n_,
                   {&input_, &places_, &operation_, &output},
                   {{"T", element}, {"BIN", bins_.element}, {"BITS", bits_of_size(bytes == 8 ? 8 : 4)}},
                   {{"VALUE_BYTES", bytes},
@@ -106,20 +106,21 @@ class BinFolds {
     const std::size_t bins = out_.size();
     const std::size_t units = target_of(ctx_).compute_units;
     const auto fold_bins = [&](std::size_t groups, const auto&... rest) {
-      return strategy.launch("fold_bins", groups, input_, places_, operation_, output, n, bins, rest...);
+      return strategy.launch("fold_bins", groups, input_, places_, operation_, output, n_, bins, rest...);
     };
     if (!strategy.on_cpu()) {
       const std::size_t fillers = fills ? std::min(strategy.group(), divide_up(bins, 8 * strategy.group())) : 0;
       return fold_bins(fillers + std::min(strategy.tiles(n), units * 1024 / strategy.group()), nothing_, fillers,
                        gathers || fills ? queue_scratch : TileState{}, options_.order);
     }
-    const std::size_t tables = n / std::max(strategy.items(), 16 * bins);
+    const std::size_t share = std::max(strategy.items(), 16 * bins);
+    const std::size_t tables = n / share;
     if (options_.expression || tables < 2) return fold_bins(std::min({units, bins, strategy.tiles(n)}));
     const std::size_t stride = bins + divide_up(128, bytes);
     const AnyBuffer partials = scratch_for(ctx_, element, tables * stride);
-    strategy.launch("fill_tables", tables, input_, places_, operation_, n, bins, stride, write(partials),
+    strategy.launch("fill_tables", tables, input_, places_, operation_, n_, share, bins, stride, write(partials),
                     options_.order);
-    return strategy.launch("join_tables", divide_up(bins, 4096), operation_, output, bins, tables, stride,
+    return strategy.launch("join_tables", divide_up(bins, 4096), operation_, output, n_, share, bins, stride,
                            read(partials));
   }
 
@@ -127,13 +128,14 @@ class BinFolds {
   Event by_sorting() const {
     const std::size_t n = values_.size;
     const ElementType key{unsigned_type(out_.size() >> 16 == 0 ? 2 : out_.size() >> 32 == 0 ? 4 : 8)};
-    const Source keys = plain_source(key, scratch_buffer(ctx_, key.type, n));
-    const Source sorted = plain_source(values_.element, scratch_buffer(ctx_, values_.element.type, n));
+    const Source keys = n_.of(plain_source(key, scratch_buffer(ctx_, key.type, n)));
+    const Source sorted = n_.of(plain_source(values_.element, scratch_buffer(ctx_, values_.element.type, n)));
     const auto starts = scratch_buffer<std::uint64_t>(ctx_, out_.size() + 1);
     const std::array limit{let("limit", std::uint64_t{out_.size()})};
-    store(ctx_, make_lazy(call_, key, 0, {&bins_, 1}, "min((ulong)x, limit)", limit), keys.buffer, options_.order);
-    store(ctx_, values_, sorted.buffer, options_.order);
-    radix_sort(ctx_, keys.buffer, &sorted.buffer, Options());
+    store(ctx_, n_.of(make_lazy(call_, key, 0, {&bins_, 1}, "min((ulong)x, limit)", limit)), keys.buffer,
+          options_.order);
+    store(ctx_, n_.of(values_), sorted.buffer, options_.order);
+    radix_sort(ctx_, keys.buffer, &sorted.buffer, n_, Options());
     search(ctx_, keys, make_lazy(call_, key, starts.size(), {}, "i", {}), starts, false, Options());
     return fold_segments(ctx_, call_, sorted, by_offsets(starts), out_, nothing_, true, options_, true);
   }
@@ -142,6 +144,7 @@ class BinFolds {
   std::string_view call_;
   const Source bins_;
   const Source& values_;
+  ArrayLength n_;
   const AnyBuffer& out_;
   const Options& options_;
   HostValue nothing_;

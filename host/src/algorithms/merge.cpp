@@ -18,9 +18,10 @@ class SortedInputs {
         first_(Port::input(call, first).named("First")),
         second_(Port::input(call, second).named("Second")),
         order_(order_port(call, options, first.element)),
-        lengths_{first.size, second.size} {}
+        lengths_{first, second} {}
 
-  std::size_t size() const { return lengths_[0] + lengths_[1]; }
+  std::size_t size() const { return lengths_[0].most + lengths_[1].most; }
+  std::array<ArrayLength, 2>& lengths() { return lengths_; }
   Ports ports() const { return {&first_, &second_, &order_}; }
 
   Strategy strategy(const Context& ctx, const Descriptor& algorithm, const Ports& more, ConstantList defines) const {
@@ -30,8 +31,15 @@ class SortedInputs {
     const auto local_bytes = [&](std::size_t group, std::size_t items) {
       return group * items * (first_.element().type.size + 2) + 2 * alignment_of(first_.element());
     };
-    return {ctx,
-            {call_, algorithm, size(), std::move(all), {{"T", first_.element()}}, std::move(defines), local_bytes}};
+    Recipe recipe{call_,
+                  algorithm,
+                  {size(), lengths_[0].count},
+                  std::move(all),
+                  {{"T", first_.element()}},
+                  std::move(defines),
+                  local_bytes};
+    recipe.other_count = lengths_[1].count;
+    return {ctx, recipe};
   }
 
   /// Launches the search for where each tile starts, where that pays.
@@ -46,7 +54,7 @@ class SortedInputs {
 
   void add_arguments(OwnLaunch& launch) const {
     for (const Port* port : {&first_, &second_, &order_}) port->add_arguments(launch);
-    for (const std::size_t length : lengths_) launch.add_number(length);
+    for (const ArrayLength& length : lengths_) length.add_arguments(launch);
     launch.add_memory(splits_, Access::read);
   }
 
@@ -58,7 +66,7 @@ class SortedInputs {
   Port first_;
   Port second_;
   Port order_;
-  std::array<std::size_t, 2> lengths_;
+  std::array<ArrayLength, 2> lengths_;
   AnyBuffer splits_;
 };
 
@@ -91,8 +99,8 @@ Event merge(const Context& ctx, const Source& first, const Source& second, const
   ShortList<Port, 4> others;
   others.push_back(Port::output(first.element, target));
   if (values) {
-    check_same_length(call, "first keys", first.size, "first values", values->first.size);
-    check_same_length(call, "second keys", second.size, "second values", values->second.size);
+    inputs.lengths() = {common_length(call, "first keys", first, "first values", values->first),
+                        common_length(call, "second keys", second, "second values", values->second)};
     others.push_back(Port::input(call, values->first).named("FirstValues").untiled());
     others.push_back(Port::input(call, values->second).named("SecondValues").untiled());
     others.push_back(Port::output(values->first.element, output_view(call, values->out.buffer, inputs.size()))
@@ -109,7 +117,7 @@ Event merge(const Context& ctx, const Source& first, const Source& second, const
       inputs.strategy(ctx, merge_algorithm(), more, {{"MATCHES", false}, {"PAIRS", values != nullptr}});
   const std::size_t tiles = strategy.tiles(inputs.size());
   inputs.find_splits(ctx, strategy, tiles, target, options.order);
-  return strategy.launch("merge", tiles, inputs, more, options.order);
+  return strategy.launch("merge", strategy.groups(tiles), inputs, more, options.order);
 }
 
 std::string_view name_of(SetOperation operation) {
@@ -138,11 +146,12 @@ Event combine_sets(const Context& ctx, SetOperation operation, const Source& fir
   ResultCount result_count(ctx, call, count, inputs.ports(), {out}, rule.most);
   if (rule.most == 0) return result_count.none(options.order);
 
+  for (ArrayLength& length : inputs.lengths()) length = result_count.kept_apart(length, options.order);
   const Port output = Port::output(first.element, result_count.output(0), Access::read_write);
   const Strategy strategy = inputs.strategy(ctx, sets_algorithm(), {&output},
                                             {{"MATCHES", true}, {"LOOK_BACK", result_count.may_look_back()}});
   const std::size_t tiles = divide_up(inputs.size(), strategy.tile() - 1);
-  const std::size_t groups = strategy.on_cpu() ? divide_up(tiles, 2) : tiles;
+  const std::size_t groups = strategy.groups(strategy.on_cpu() ? divide_up(tiles, 2) : tiles);
   inputs.find_splits(ctx, strategy, tiles, result_count.output(0), options.order);
   const TileState state = result_count.start(result_count.may_look_back() && !strategy.on_cpu(), tiles, options.order,
                                              [&](const AnyBuffer& counts, const After& chain) {

@@ -1,38 +1,26 @@
-// The algorithms that rearrange arrays in place, by way of their positions.
+// The sorts that go by way of positions.
 
 #include <fmt/core.h>
 
 #include <bit>
 
-#include "algorithms/catalogue.hpp"
+#include "algorithms/gather.hpp"
 
 namespace wavecl::detail {
 namespace {
 
-Source scratch_array(const Context& ctx, const ElementType& element, std::size_t count) {
-  return plain_source(element, scratch_buffer(ctx, element.type, count));
+Source scratch_array(const Context& ctx, const ElementType& element, const ArrayLength& n) {
+  return n.of(plain_source(element, scratch_buffer(ctx, element.type, n.most)));
 }
 
-std::vector<Source> scratch_like(const Context& ctx, Arrays arrays) {
-  std::vector<Source> copies;
-  for (const Source& array : arrays) copies.push_back(scratch_array(ctx, array.element, array.size));
-  return copies;
-}
-
-/// Throws `ArgumentError` unless the values of a sort can move with its keys.
-void check_values(const Context& ctx, std::string_view call, const AnyBuffer& keys, Arrays values) {
+/// The length of a sort. Throws `ArgumentError` unless its values can move with its keys.
+ArrayLength check_values(const Context& ctx, std::string_view call, const Source& keys, Arrays values) {
   BufferList all = buffers_of(values);
-  all.push_back(keys);
-  if (!values.empty()) check_same_length(call, "keys", keys.size(), "values", values.front().size);
+  all.push_back(keys.buffer);
+  ArrayLength n = values.empty() ? keys : common_length(call, "keys", keys, "values", zip_length(call, values));
   check_apart(call, {}, all);
   for (const AnyBuffer& buffer : all) check_usable(ctx, call, buffer);
-}
-
-/// Copies `first` and the `others` to the targets of both, in one launch.
-Event copy_all(const Context& ctx, std::string_view call, const Source& first, const Source& first_target,
-               Arrays others, Arrays other_targets, const After& order) {
-  return gather(ctx, call, with_first(first, others), all_positions(first.size),
-                with_first(first_target, other_targets), Access::write, order);
+  return n;
 }
 
 /// No less than the alignment of a declared struct's most aligned member.
@@ -62,54 +50,27 @@ ElementType placed_key(const ElementType& key, const Type& position) {
 
 }  // namespace
 
-Event remove_if(const Context& ctx, Arrays data, bool is_zip, Count count, std::string_view predicate,
-                const Options& options) {
-  const std::string_view call = "remove_if";
-  const std::size_t n = data.front().size;
-  const AnyBuffer total = count.buffer ? output_view(call, *count.buffer, 1) : scratch_buffer<std::uint64_t>(ctx, 1);
-  BufferList written = buffers_of(data);
-  written.push_back(total);
-  check_apart(call, {}, written);
-
-  // The predicate is evaluated before anything moves, so it may read the data in any way.
-  const Source goes = is_zip ? position_test(call, n, predicate, options.bindings)
-                             : make_lazy(call, element_of<bool>(), 0, data, predicate, options.bindings);
-  const std::array named{Binding{Binding::Kind::each, "goes", goes}};
-  const std::vector<Source> kept = scratch_like(ctx, data);
-  if (is_zip) {
-    select_arrays(ctx, call, data, kept, {&total}, position_test(call, n, "!goes", named), false, options);
-  } else {
-    select(ctx, call, data[0], kept[0].buffer, {&total}, make_lazy(call, element_of<bool>(), 0, data, "!goes", named),
-           false, options);
-  }
-  const std::array limit{Binding{Binding::Kind::table, "total", plain_source({total.type()}, total)}};
-  const Source front = make_lazy(call, element_of<std::int64_t>(), n, {}, "i < (long)*total ? i : -1", limit);
-  Event last = gather(ctx, call, kept, front, data, Access::read_write, options.order);
-  if (count.waited) *count.waited = total.as<std::uint64_t>().read()[0];
-  return n == 0 ? ctx.fill(total.as<std::uint64_t>(), 0, options.order) : last;
-}
-
-Event sort_arrays(const Context& ctx, const AnyBuffer& keys, Arrays values, const Options& options) {
+Event sort_arrays(const Context& ctx, const Source& keys, Arrays values, const Options& options) {
   const std::string_view call = "sort_by_key";
-  if (values.size() == 1) return radix_sort(ctx, keys, &values[0].buffer, options);
-  check_values(ctx, call, keys, values);
-  const Source positions = all_positions(keys.size());
-  const Source origins = scratch_array(ctx, positions.element, keys.size());
+  const ArrayLength n = check_values(ctx, call, keys, values);
+  if (values.size() == 1) return radix_sort(ctx, keys.buffer, &values[0].buffer, n, options);
+  const Source positions = all_positions(n.most);
+  const Source origins = scratch_array(ctx, positions.element, n);
   const std::vector<Source> copies = scratch_like(ctx, values);
-  copy_all(ctx, call, positions, origins, values, copies, options.order);
-  const Event sorted = radix_sort(ctx, keys, &origins.buffer, options);
-  return gather(ctx, call, copies, origins, values, Access::write, after(sorted));
+  const Gather fetch(ctx, call, copies, origins, values, Access::write);
+  copy_arrays(ctx, call, with_first(positions, values), with_first(origins, copies), n, options.order);
+  return fetch.run(after(radix_sort(ctx, keys.buffer, &origins.buffer, n, options)));
 }
 
 Event argsort(const Context& ctx, const Source& keys, const Source& positions, const Options& options) {
   const std::string_view call = "argsort";
-  const std::size_t n = keys.size;
-  const AnyBuffer target = output_view(call, positions.buffer, n);
-  if (n != 0) check_range(call, target, n - 1);
+  const ArrayLength n = with_count_of(call, keys, positions);
+  const AnyBuffer target = output_view(call, positions.buffer, n.most);
+  if (n.most != 0) check_range(call, target, n.most - 1);
   const Source copy = scratch_array(ctx, keys.element, n);
-  const Event numbered = copy_all(ctx, call, make_lazy(call, positions.element, n, {}, "i"),
-                                  plain_source(positions.element, target), {&keys, 1}, {&copy, 1}, options.order);
-  return n < 2 ? numbered : radix_sort(ctx, copy.buffer, &target, options);
+  const Event numbered = copy_arrays(ctx, call, std::array{make_lazy(call, positions.element, n.most, {}, "i"), keys},
+                                     std::array{plain_source(positions.element, target), copy}, n, options.order);
+  return n.most < 2 ? numbered : radix_sort(ctx, copy.buffer, &target, n, options);
 }
 
 Event stable_sort(const Context& ctx, const Source& keys, Arrays values, std::string_view before,
@@ -123,18 +84,19 @@ Event stable_sort(const Context& ctx, const Source& keys, Arrays values, std::st
       Port::order(pair_shape(call, element_of<bool>(), keys.element, before, options.bindings), options.bindings)
           .stable(placed);
   // The comparison is over before anything moves, so it may read the keys and the values.
-  check_values(ctx, call, keys.buffer, values);
-  if (keys.size == 0) return nothing_after(options.order);
+  const ArrayLength n = check_values(ctx, call, keys, values);
+  if (n.most == 0) return nothing_after(options.order);
 
-  const Source pairs = scratch_array(ctx, placed, keys.size);
+  const Source pairs = scratch_array(ctx, placed, n);
   const std::vector<Source> copies = scratch_like(ctx, values);
+  std::optional<Gather> fetch;
+  if (!values.empty())
+    fetch.emplace(ctx, call, copies, make_lazy(call, position, 0, {&pairs, 1}, "x.position"), values, Access::write);
   const Source numbered = make_lazy(call, placed, 0, {&bits, 1}, "(wavecl_placed){x, i}");
-  copy_all(ctx, call, numbered, pairs, values, copies, options.order);
+  copy_arrays(ctx, call, with_first(numbered, values), with_first(pairs, copies), n, options.order);
   quicksort_by(ctx, call, order, pairs, options.order);
   Event last = store(ctx, make_lazy(call, bits.element, 0, {&pairs, 1}, "x.key"), keys.buffer, {});
-  if (values.empty()) return last;
-  return gather(ctx, call, copies, make_lazy(call, position, 0, {&pairs, 1}, "x.position"), values, Access::write,
-                after(last));
+  return fetch ? fetch->run(after(last)) : last;
 }
 
 }  // namespace wavecl::detail

@@ -13,31 +13,45 @@ constexpr std::size_t most_class_bits = 8;
 constexpr std::size_t most_classes = 1 << most_class_bits;
 
 Event quicksort_on_cpu(const Context& ctx, const Strategy& strategy, const Port& before, const AnyBuffer& keys,
-                       const After& order) {
+                       const ArrayLength& n, const After& order) {
   constexpr std::size_t samples = 4096;
-  const std::size_t n = keys.size();
-  if (n <= 8 * samples)
+  if (n.most <= 8 * samples)
     return strategy.launch("finish", 1, before, read_write(keys), n, nullptr, nullptr, nullptr, 0, order);
-  const std::size_t span = std::max(strategy.items(), divide_up(n, 4 * target_of(ctx).compute_units));
-  const std::size_t chunks = divide_up(n, span);
+  const std::size_t chunks = std::min(strategy.tiles(n.most), 4 * target_of(ctx).compute_units);
   const AnyBuffer pivots = scratch_buffer(ctx, keys.type(), samples);
-  const AnyBuffer scattered = scratch_buffer(ctx, keys.type(), n);
+  const AnyBuffer scattered = scratch_buffer(ctx, keys.type(), n.most);
   const auto places = scratch_buffer<std::uint64_t>(ctx, chunks * most_classes);
   strategy.launch("pick_pivots", 1, before, read(keys), n, write(pivots), order);
-  strategy.launch("partition", chunks, before, read(keys), n, span, read(pivots), write(places), nullptr);
+  strategy.launch("partition", chunks, before, read(keys), n, read(pivots), write(places), nullptr);
   scan(ctx, input_of(places), places, true, {.start = host_value(0)});
-  strategy.launch("partition", chunks, before, read(keys), n, span, read(pivots), read(places), write(scattered));
-  return strategy.launch("finish", most_classes, before, write(keys), n, read(scattered), read(pivots), read(places),
-                         chunks);
+  strategy.launch("partition", chunks, before, read(keys), n, read(pivots), read(places), write(scattered));
+  return strategy.launch("finish", most_classes, before, read_write(keys), n, read(scattered), read(pivots),
+                         read(places), chunks);
 }
 
+/// The `LEVEL` of quicksort/gpu.cl.
+struct QuicksortLevel {
+  const ArrayLength& n;
+  std::size_t levels;
+  std::size_t spare_bits;  ///< That every level could do without.
+  std::size_t number = 0;
+  std::size_t sequences = 1;
+
+  void add_arguments(OwnLaunch& launch) const {
+    n.add_arguments(launch);
+    launch.add_number(sequences);
+    if (!launch.is_counted) return;
+    for (const std::size_t value : {number, levels, spare_bits}) launch.add_number(value);
+  }
+};
+
 Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port& before, const AnyBuffer& keys,
-                       std::size_t capacity, const Type& index, const After& order) {
+                       const ArrayLength& length, std::size_t capacity, const Type& index, const After& order) {
   // Sequences end at a fraction of what fits in local memory, so that very few outgrow it. If the same levels can make
   // them shorter still, fewer samples will do.
   const std::size_t n = keys.size();
-  const auto bits_for = [&](std::size_t length) -> std::size_t {
-    return n <= capacity ? 0 : std::bit_width((n - 1) / std::max<std::size_t>(length, 1));
+  const auto bits_for = [&](std::size_t leaf) -> std::size_t {
+    return n <= capacity ? 0 : std::bit_width((n - 1) / std::max<std::size_t>(leaf, 1));
   };
   const std::size_t least_bits = bits_for(capacity / strategy.parameter("SLACK"));
   const std::size_t widest = std::min<std::size_t>(most_class_bits, std::bit_width(capacity) - 4);
@@ -48,20 +62,24 @@ Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port&
   std::array<AnyBuffer, 2> data{keys, scratch_buffer(ctx, keys.type(), levels > 0 ? n : 0)};
   AnyBuffer starts;
   AnyBuffer settled;
-  std::size_t sequences = 1;
-  for (bool first = true; levels > 0; --levels, first = false) {
+  QuicksortLevel level{length, levels, levels == 0 ? 0 : bits_left / levels - 1};
+  std::size_t& sequences = level.sequences;
+  for (; levels > 0; --levels, ++level.number) {
+    const bool first = level.number == 0;
     const std::size_t bits = divide_up(bits_left, levels);
     const std::size_t classes = sequences << bits;
     const AnyBuffer pivots = scratch_buffer(ctx, keys.type(), classes);
-    const std::size_t groups_each = divide_up(strategy.tiles(n / sequences), n >> 24 ? 2 : 1) + (first ? 0 : 1);
+    const std::size_t wanted = divide_up(strategy.tiles(n / sequences), n >> 24 ? 2 : 1) + (first ? 0 : 1);
+    const std::size_t groups_each = divide_up(strategy.groups(sequences * wanted), sequences);
     const std::size_t copies = std::bit_floor(std::clamp<std::size_t>(groups_each / 32, 1, 16));
     const AnyBuffer counters = scratch_buffer(ctx, index, 2 * copies * classes);
     const AnyBuffer class_starts = scratch_buffer<std::uint64_t>(ctx, classes + 1);
     const AnyBuffer class_settled = scratch_buffer<std::uint8_t>(ctx, classes);
-    strategy.launch("pick_pivots", sequences, before, read(first ? keys : data[levels % 2]), n, read(starts), bits,
-                    copies, std::min(capacity, samples_each << bits), write(pivots), write(counters), order);
+    strategy.launch("pick_pivots", strategy.groups(sequences), before, read(first ? keys : data[levels % 2]), level,
+                    read(starts), bits, copies, std::min(capacity, samples_each << bits), write(pivots),
+                    write(counters), order);
     const auto partition = [&](const AnyBuffer& in, const auto&... rest) {
-      strategy.launch("partition", sequences * groups_each, before, read(in), n, read(starts), read(settled),
+      strategy.launch("partition", sequences * groups_each, before, read(in), level, read(starts), read(settled),
                       read(pivots), bits, copies, groups_each, read_write(counters), rest...);
     };
     // The last level must end in `keys`.
@@ -70,22 +88,23 @@ Event quicksort_on_gpu(const Context& ctx, const Strategy& strategy, const Port&
     partition(data[levels % 2], nullptr, read_write(data[1 - levels % 2]), write(class_starts), write(class_settled));
     if (levels % 2 == 0) {
       const std::size_t copiers = divide_up(8 * target_of(ctx).compute_units, sequences);
-      strategy.launch("settle", sequences * copiers, read(data[1]), read(settled), bits, copiers, read(class_starts),
-                      read(class_settled), read_write(keys));
+      strategy.launch("settle", sequences * copiers, read(data[1]), level, read(settled), bits, copiers,
+                      read(class_starts), read(class_settled), read_write(keys));
     }
     starts = class_starts;
     settled = class_settled;
     sequences = classes;
     bits_left -= bits;
   }
-  return strategy.launch("finish", sequences, before, read_write(keys), n, read(starts), read(settled), order);
+  return strategy.launch("finish", strategy.groups(sequences), before, read_write(keys), level, read(starts),
+                         read(settled), order);
 }
 
 /// For keys whose type is given as text.
 void check_declared_size(const Strategy& strategy, const AnyBuffer& keys) {
   const OwnKernel* finish = strategy.kernel("finish");
   if (!finish) return;
-  const Type& declared = std::ranges::find(finish->signature().parameters, "keys", &Parameter::name)->type;
+  const Type& declared = std::ranges::find(finish->signature().parameters, "all_keys", &Parameter::name)->type;
   if (declared.size == keys.type().size) return;
   throw ArgumentError(
       fmt::format("quicksort: the declared type has {} bytes on the device, and the keys have {}. Make their "
@@ -133,7 +152,7 @@ Event quicksort_by(const Context& ctx, std::string_view call, const Port& before
   check_usable(ctx, call, keys.buffer);
   if (keys.size == 0) return nothing_after(order);
   // A type that is given as text has its size checked below.
-  if (const auto done = is_spelled ? std::nullopt : quicksort_short(ctx, call, before, keys.buffer, order))
+  if (const auto done = is_spelled ? std::nullopt : quicksort_short(ctx, call, before, keys.buffer, keys, order))
     return *done;
 
   const Type index = unsigned_type(keys.size >> 32 ? 8 : 4);
@@ -150,14 +169,14 @@ Event quicksort_by(const Context& ctx, std::string_view call, const Port& before
   };
   const Strategy strategy(ctx, {call,
                                 quicksort_algorithm(),
-                                keys.size,
+                                keys,
                                 {&before},
                                 {{"T", element}},
                                 {{"CAPACITY", capacity}, {"WIDE", index.size == 8}},
                                 local_bytes});
   if (is_spelled) check_declared_size(strategy, keys.buffer);
-  return strategy.on_cpu() ? quicksort_on_cpu(ctx, strategy, before, keys.buffer, order)
-                           : quicksort_on_gpu(ctx, strategy, before, keys.buffer, capacity, index, order);
+  return strategy.on_cpu() ? quicksort_on_cpu(ctx, strategy, before, keys.buffer, keys, order)
+                           : quicksort_on_gpu(ctx, strategy, before, keys.buffer, keys, capacity, index, order);
 }
 
 }  // namespace wavecl::detail

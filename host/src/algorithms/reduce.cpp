@@ -35,13 +35,14 @@ Event fold_into(const Context& ctx, std::string_view call, const Source& in, con
   const ElementType& element = input.element();
   const AnyBuffer target = out.main_buffer();
   operation.check_overlap(call, target, false);
+  const ArrayLength n = ArrayLength(in).apart_from(ctx, &target, order);
   // Two launches keep the result apart from an input that it overlaps.
   const bool overlaps = input.overlaps(target);
   const bool look_back = target_of(ctx).forward_progress && !overlaps;
   const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
   const Strategy strategy(ctx, {call,
                                 finds_least ? extremum_algorithm() : reduce_algorithm(),
-                                in.size,
+                                n,
                                 {&input, &operation, &out},
                                 {{"T", element}},
                                 {{"FINDS_LEAST", finds_least ? element.type.size : 0}, {"LOOK_BACK", look_back}},
@@ -60,26 +61,28 @@ Event fold_into(const Context& ctx, std::string_view call, const Source& in, con
           : std::min(tiles, round_up(divide_up(tiles, strategy.parameter("ROUNDS")), side_by_side));
   if (strategy.on_cpu() && look_back && groups_can_pass_data(ctx) && groups > 1 &&
       groups * element.type.size <= sizeof(std::uint64_t) * QueueScratch::loose_words) {
-    return strategy.launch("reduce", groups, input, operation, out, in.size, queue_scratch, order);
+    return strategy.launch("reduce", groups, input, operation, out, n, queue_scratch, order);
   }
   if (is_one_launch || (groups == 1 && !overlaps)) {
     const TileState partials = groups == 1 ? TileState{}
                                            : look_back_state(ctx, 1 + groups * divide_up(element.type.size, 4),
                                                              input.main_buffer(), target, order);
-    return strategy.launch("reduce", groups, input, operation, out, in.size, partials, order);
+    return strategy.launch("reduce", groups, input, operation, out, n, partials, order);
   }
   const AnyBuffer partials = scratch_for(ctx, element, groups);
-  strategy.launch("reduce", groups, input, operation, out.only(0, 0), in.size, TileState{partials, Access::write},
+  strategy.launch("reduce", groups, input, operation, out.only(0, 0), n, TileState{partials, Access::write},
                   in_chain(ctx, input.main_buffer(), target, order));
-  return strategy.launch("finish", 1, operation, out, groups, read_write(partials));
+  return strategy.launch("finish", 1, operation, out, n, groups, read_write(partials));
 }
 
 Event reduce(const Context& ctx, const Source& in, const AnyBuffer& result, const Options& options) {
   const AnyBuffer target = output_view("reduce", result, 1);
   if (in.size == 0) return fill_with(ctx, target, fold_of_nothing("reduce", options, in.element), options.order);
-  return fold_into(ctx, "reduce", in,
-                   operation_port("reduce", options, in.element, reduce_start("reduce", options, in.element)),
-                   Port::output(in.element, target), options.order);
+  const std::optional<HostValue> start = reduce_start("reduce", options, in.element);
+  const Port operation = in.count && !start ? operation_port("reduce", options, in.element,
+                                                             fold_of_nothing("reduce", options, in.element), false)
+                                            : operation_port("reduce", options, in.element, start);
+  return fold_into(ctx, "reduce", in, operation, Port::output(in.element, target).whole(), options.order);
 }
 
 Event extremum(const Context& ctx, const Source& in, const AnyBuffer& result, bool greatest, const After& order) {
@@ -98,7 +101,8 @@ Event extremum(const Context& ctx, const Source& in, const AnyBuffer& result, bo
   const Options least =
       wide ? Options{.expression = "(a.x < b.x) | ((a.x == b.x) & (a.y < b.y)) ? a : b"} : Options{minimum};
   return fold_into(ctx, call, keys, operation_port(call, least, key, {}),
-                   Port::converting(key, wide ? "x.y" : "(uint)x", element_of<std::uint64_t>(), target), order, true);
+                   Port::converting(key, wide ? "x.y" : "(uint)x", element_of<std::uint64_t>(), target).whole(), order,
+                   true);
 }
 
 }  // namespace wavecl::detail

@@ -44,13 +44,13 @@ const Descriptor& reduce_by_key_algorithm() {
 Event fold_segments(const Context& ctx, std::string_view call, const Source& in, const Segments& segments,
                     const AnyBuffer& out, const HostValue& nothing, bool is_start, const Options& options,
                     bool trusts_offsets) {
-  Cuts cuts(ctx, call, segments, in.size, trusts_offsets);
+  Cuts cuts(ctx, call, segments, in, options.order, trusts_offsets);
   const AnyBuffer target = output_view(call, out, cuts.segments());
   const Port input = Port::input(call, in);
   const Port operation = operation_port(call, options, in.element, nothing, is_start);
   check_apart(call, {&input, &operation, cuts.ports().front()}, {target});
   if (target.empty()) return nothing_after(options.order);
-  if (in.size == 0) return fill_with(ctx, target, nothing, options.order);
+  if (in.size == 0 && !segments.source.count) return fill_with(ctx, target, nothing, options.order);
 
   const Port output = Port::output(in.element, target, Access::read_write);
   const bool may_look_back = target_of(ctx).forward_progress;
@@ -65,10 +65,10 @@ Event fold_segments(const Context& ctx, std::string_view call, const Source& in,
                                                                     input.main_buffer(), target, options.order)
                                                   : TileState{};
   cuts.prepare(ctx, strategy, tiles, input.main_buffer(), target, options.order);
-  const std::size_t groups = strategy.on_cpu() ? tiles : std::max(tiles, strategy.tiles(target.size()));
+  const std::size_t groups = strategy.groups(std::max(tiles, strategy.on_cpu() ? 1 : strategy.tiles(target.size())));
   Event last =
       strategy.launch("reduce_segments", groups, input, operation, output, cuts, records, state, options.order);
-  return records.folds.empty() ? last : strategy.launch("join_tiles", 1, operation, output, tiles, records);
+  return records.folds.empty() ? last : strategy.launch("join_tiles", 1, operation, output, cuts, records);
 }
 
 Event reduce_segments(const Context& ctx, const Source& in, const Segments& segments, const AnyBuffer& out,
@@ -83,11 +83,12 @@ Event reduce_segments(const Context& ctx, const Source& in, const Segments& segm
 Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values, const AnyBuffer& out_keys,
                     const AnyBuffer& out, Count count, const Options& options) {
   const std::string_view call = "reduce_by_key";
-  const Cuts cuts(ctx, call, {Segments::Kind::keys, keys}, values.size);
+  Cuts cuts(ctx, call, {Segments::Kind::keys, keys}, values, options.order);
   const Port input = Port::input(call, values);
   const Port operation = operation_port(call, options, values.element, reduce_start(call, options, values.element));
   ResultCount result_count(ctx, call, count, {&input, &operation, cuts.ports().front()}, {out, out_keys}, values.size);
   if (values.size == 0) return result_count.none(options.order);
+  cuts.length() = result_count.kept_apart(cuts.length(), options.order);
 
   const Port output = Port::output(values.element, result_count.output(0), Access::read_write);
   const Port firsts = Port::output(keys.element, result_count.output(1), Access::read_write).named("OutKeys");
@@ -99,16 +100,16 @@ Event reduce_by_key(const Context& ctx, const Source& keys, const Source& values
   const bool looks_back = result_count.may_look_back() && !strategy.on_cpu();
   const Records records(ctx, input.element(), tiles > 1 && !looks_back ? tiles : 0);
   const auto count_tiles = [&](const AnyBuffer& counts, const After& chain) {
-    strategy.launch("count_tiles", tiles, cuts, write(counts), chain);
+    strategy.launch("count_tiles", strategy.groups(tiles), cuts, write(counts), chain);
   };
   const TileState state =
       result_count.start(looks_back, tiles, options.order, count_tiles, flagged_words(input.element()));
   const Port::Part results = output.only(0, result_count.room());
-  const Event last =
-      strategy.launch("reduce_runs", tiles, input, operation, results, firsts.only(0, result_count.room()), cuts,
-                      records, state, write(result_count.total()), options.order);
+  const Event last = strategy.launch("reduce_runs", strategy.groups(tiles), input, operation, results,
+                                     firsts.only(0, result_count.room()), cuts, records, state,
+                                     write(result_count.total()), options.order);
   return result_count.finish(
-      records.folds.empty() ? last : strategy.launch("join_tiles", 1, operation, results, tiles, records));
+      records.folds.empty() ? last : strategy.launch("join_tiles", 1, operation, results, cuts, records));
 }
 
 }  // namespace wavecl::detail

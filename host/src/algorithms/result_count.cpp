@@ -10,6 +10,14 @@ namespace wavecl::detail {
 
 ResultCount::ResultCount(const Context& ctx, std::string_view call, Count count, const Ports& inputs,
                          const BufferList& outputs, std::size_t most)
+    : ResultCount(ctx, call, count, inputs, inputs, outputs, most) {}
+
+ResultCount::ResultCount(const Context& ctx, std::string_view call, Count count, InPlace input,
+                         const BufferList& outputs, std::size_t most)
+    : ResultCount(ctx, call, count, {&input.port}, {}, outputs, most) {}
+
+ResultCount::ResultCount(const Context& ctx, std::string_view call, Count count, const Ports& inputs,
+                         const Ports& apart, const BufferList& outputs, std::size_t most)
     : ctx_(ctx), call_(call), waited_(count.waited), input_(inputs.front()->main_buffer()), room_(most) {
   for (const AnyBuffer& out : outputs) {
     const bool is_short = !count.buffer && out.size() < most;
@@ -17,7 +25,7 @@ ResultCount::ResultCount(const Context& ctx, std::string_view call, Count count,
     counts_first_ = counts_first_ || is_short;
   }
   if (count.buffer) result_ = output_view(call, *count.buffer, 1);
-  check_apart(call, inputs, outputs_);
+  check_apart(call, apart, outputs_);
   if (std::ranges::any_of(outputs_, [&](const AnyBuffer& out) { return result_.overlaps(out); }))
     throw ArgumentError(fmt::format("{}: the count overlaps the output. Pass separate buffers.", call));
   check_usable(ctx, call, result_);
@@ -38,6 +46,8 @@ TileState ResultCount::start(bool look_back, std::size_t tiles, const After& ord
   if (look_back)
     return tiles == 1 ? TileState{} : look_back_state(ctx_, tiles * (1 + more_words), input_, outputs_.front(), order);
   auto counts = scratch_buffer<std::uint64_t>(ctx_, tiles);
+  // A counted input leaves those of its idle tiles unwritten, and only the host would look at them.
+  if (counts_first_) ctx_.fill(counts, 0, in_chain(ctx_, input_, outputs_.front(), order));
   count_tiles(counts, in_chain(ctx_, input_, outputs_.front(), order));
   if (tiles > 1) scan(ctx_, plain_source({counts.type()}, counts), counts, false, Options());
   if (counts_first_) {

@@ -14,6 +14,12 @@ class ResultCount {
   /// those unless the host waits anyway.
   ResultCount(const Context& ctx, std::string_view call, Count count, const Ports& inputs, const BufferList& outputs,
               std::size_t most);
+  /// An input that is known to read the outputs safely.
+  struct InPlace {
+    const Port& port;
+  };
+  ResultCount(const Context& ctx, std::string_view call, Count count, InPlace input, const BufferList& outputs,
+              std::size_t most);
 
   std::string_view call() const { return call_; }
   /// As far as it may be written.
@@ -22,6 +28,8 @@ class ResultCount {
   std::size_t room() const { return room_; }
   bool may_look_back() const { return target_of(ctx_).forward_progress && !counts_first_; }
 
+  /// The length of an input, which stays as it is when the count is written.
+  ArrayLength kept_apart(const ArrayLength& n, const After& order) const { return n.apart_from(ctx_, &result_, order); }
   /// Ends a call that has no results.
   Event none(const After& order) const;
   /// Gives the kernel's `state`. Unless the tiles look back, `count_tiles` launches what counts each one's results.
@@ -34,6 +42,9 @@ class ResultCount {
   Event finish(const Event& last) const;
 
  private:
+  ResultCount(const Context& ctx, std::string_view call, Count count, const Ports& inputs, const Ports& apart,
+              const BufferList& outputs, std::size_t most);
+
   const Context& ctx_;
   std::string_view call_;
   std::size_t* waited_;

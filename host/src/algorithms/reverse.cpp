@@ -12,7 +12,7 @@ const Descriptor& reverse_algorithm() {
 
 Event reverse(const Context& ctx, const Source& in, const AnyBuffer& out, const After& order) {
   const AnyBuffer target = output_view("reverse", out, in.size);
-  const Source source = in.formula ? in : plain_source(bits_of_size(in.element.type.size), in.buffer);
+  const Source source = as_bits(in);
   const Port input = Port::input("reverse", source);
   input.check_overlap("reverse", target, true);
   if (in.size == 0) return nothing_after(order);
@@ -21,8 +21,9 @@ Event reverse(const Context& ctx, const Source& in, const AnyBuffer& out, const 
     return 2 * group * items * input.element().type.size;
   };
   const Strategy strategy(
-      ctx, {"reverse", reverse_algorithm(), in.size, {&input, &output}, {{"T", input.element()}}, {}, local_bytes});
-  return strategy.launch("reverse", strategy.tiles((in.size + 1) / 2), input, output, in.size, order);
+      ctx, {"reverse", reverse_algorithm(), in, {&input, &output}, {{"T", input.element()}}, {}, local_bytes});
+  return strategy.launch("reverse", strategy.groups_for_tiles((in.size + 1) / 2), input, output, ArrayLength(in),
+                         order);
 }
 
 }  // namespace wavecl::detail

@@ -36,7 +36,7 @@ Event scan_from(const Context& ctx, const Source& in, const Source& out, bool ex
   const auto local_bytes = [&](std::size_t group, std::size_t) { return group * element.type.size; };
   Recipe recipe{call,
                 scan_algorithm(),
-                in.size,
+                in,
                 {&input, &operation, &output},
                 {{"T", element}},
                 {{"EXCLUSIVE", exclusive}, {"LOOK_BACK", look_back}},
@@ -45,18 +45,20 @@ Event scan_from(const Context& ctx, const Source& in, const Source& out, bool ex
   const Strategy strategy(ctx, recipe);
 
   const std::size_t tiles = strategy.tiles(in.size);
+  const ArrayLength n(in);
   TileState state;
   if (tiles > 1 && look_back) {
     state =
         look_back_state(ctx, 1 + tiles * divide_up(element.type.size, 4), input.main_buffer(), target, options.order);
   } else if (tiles > 1) {
     state = {scratch_for(ctx, element, tiles)};
-    strategy.launch("total_tiles", tiles, input, operation, in.size, write(state.buffer),
+    strategy.launch("total_tiles", strategy.groups(tiles), input, operation, n, write(state.buffer),
                     in_chain(ctx, input.main_buffer(), target, options.order));
-    const Source totals = plain_source(element, state.buffer.as(element.type));
+    const Source totals = n.derived(ctx, tiles, "(n + unit - 1) / unit", strategy.tile(), options.order)
+                              .of(plain_source(element, state.buffer.as(element.type)));
     scan_from(ctx, totals, totals, false, {}, options);
   }
-  return strategy.launch("scan", tiles, input, operation, output, in.size, state, options.order);
+  return strategy.launch("scan", strategy.groups(tiles), input, operation, output, n, state, options.order);
 }
 
 Event scan(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive, const Options& options) {

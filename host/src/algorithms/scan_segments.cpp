@@ -16,7 +16,7 @@ const Descriptor& scan_segments_algorithm() {
 Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, bool exclusive,
                     const std::optional<HostValue>& start, const Options& options) {
   const std::string_view call = exclusive ? "exclusive_scan" : "inclusive_scan";
-  Cuts cuts(ctx, call, *options.segments, in.size);
+  Cuts cuts(ctx, call, *options.segments, in, options.order);
   const AnyBuffer target = output_view(call, out, in.size);
   const Port input = Port::input(call, in);
   const Port operation = operation_port(call, options, in.element, start);
@@ -48,14 +48,14 @@ Event scan_segments(const Context& ctx, const Source& in, const AnyBuffer& out, 
   cuts.prepare(ctx, strategy, tiles, input.main_buffer(), target, options.order);
   const Records records(ctx, element, cuts.most_tiles(strategy) > 1 && !looks_back ? tiles : 0);
   if (!records.folds.empty()) {
-    strategy.launch("total_tiles", tiles, input, operation, cuts, records,
+    strategy.launch("total_tiles", strategy.groups(tiles), input, operation, cuts, records,
                     in_chain(ctx, input.main_buffer(), target, options.order));
-    strategy.launch("join_tiles", 1, operation, output.only(0, 0), tiles, records);
+    strategy.launch("join_tiles", 1, operation, output.only(0, 0), cuts, records);
   }
   const TileState state = looks_back && tiles > 1 ? look_back_state(ctx, tiles * flagged_words(element),
                                                                     input.main_buffer(), target, options.order)
                                                   : TileState{};
-  return strategy.launch("scan", tiles, input, operation, output, cuts, records, state, options.order);
+  return strategy.launch("scan", strategy.groups(tiles), input, operation, output, cuts, records, state, options.order);
 }
 
 }  // namespace wavecl::detail

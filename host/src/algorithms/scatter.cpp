@@ -1,4 +1,6 @@
-#include "algorithms/catalogue.hpp"
+// scatter, and gather, which has its kernels.
+
+#include "algorithms/gather.hpp"
 
 namespace wavecl::detail {
 
@@ -11,39 +13,61 @@ const Descriptor& scatter_algorithm() {
 namespace {
 
 /// Puts each element of `in` into `output`, which has `room` places, at its position.
-Event put_at(const Context& ctx, std::string_view call, const Source& in, const Source& positions, const Port& output,
-             std::span<const AnyBuffer> written, std::size_t room, const After& order) {
-  check_same_length(call, "elements", in.size, "positions", positions.size);
+Event put_at(const Context& ctx, const Source& in, const Source& positions, const Port& output,
+             std::span<const AnyBuffer> written, const ArrayLength& room, const After& order) {
+  const std::string_view call = "scatter";
+  const ArrayLength n = common_length(call, "elements", in, "positions", positions);
   const Port input = Port::input(call, in);
-  const Port targets = Port::input(call, as_places(positions, room)).named("Positions");
+  const Port targets = Port::input(call, places_within(call, positions, room)).named("Positions");
   check_apart(call, {&input, &targets, &output}, written);
-  if (in.size == 0 || room == 0) return nothing_after(order);
-  const Strategy strategy(ctx,
-                          {call, scatter_algorithm(), in.size, {&input, &targets, &output}, {{"T", input.element()}}});
-  return strategy.launch("scatter", strategy.tiles(in.size), input, targets, output, in.size, room, order);
+  if (in.size == 0 || room.most == 0) return nothing_after(order);
+  const Strategy strategy(ctx, {call, scatter_algorithm(), n, {&input, &targets, &output}, {{"T", input.element()}}});
+  return strategy.launch("scatter", strategy.groups_for_tiles(n), input, targets, output, n, room.most, order);
 }
 
 }  // namespace
 
-Event scatter(const Context& ctx, const Source& in, const Source& positions, const AnyBuffer& out, const After& order) {
-  return put_at(ctx, "scatter", in, positions, Port::output(in.element, out, Access::read_write), {&out, 1}, out.size(),
+Event scatter(const Context& ctx, const Source& in, const Source& positions, const Source& out, const After& order) {
+  return put_at(ctx, in, positions, Port::output(in.element, out.buffer, Access::read_write), {&out.buffer, 1}, out,
                 order);
 }
 
 Event scatter_arrays(const Context& ctx, Arrays in, const Source& positions, Arrays out, const After& order) {
-  const Source all = all_positions(in.front().size);
-  return put_at(ctx, "scatter", all, positions, Port::moving("scatter", all.element, in, out, Access::read_write),
-                buffers_of(out), out.front().size, order);
+  const Source all = zip_length("scatter", in).of(all_positions(in.front().size));
+  return put_at(ctx, all, positions, Port::moving("scatter", all.element, in, out, Access::read_write), buffers_of(out),
+                zip_length("scatter", out), order);
 }
 
-Event gather(const Context& ctx, std::string_view call, Arrays in, const Source& positions, Arrays out, Access access,
-             const After& order) {
-  const std::size_t n = positions.size;
-  ShortList<Source, 2> targets;
-  for (const Source& array : out) targets.push_back(plain_source(array.element, output_view(call, array.buffer, n)));
-  const Source origins = as_places(positions, in.front().size);
-  return put_at(ctx, call, origins, all_positions(n), Port::moving(call, origins.element, in, targets, access),
-                buffers_of(targets), n, order);
+Gather::Gather(const Context& ctx, std::string_view call, Arrays in, const Source& positions, Arrays out, Access access)
+    : n_(positions.size, common_count(call, positions.count, zip_length(call, out).count)),
+      positions_(Port::input(
+          call, places_within(call, positions, access == Access::write ? in.front().size : zip_length(call, in)))),
+      output_(Port::moving(call, positions_.element(), in, out, access)) {
+  BufferList targets;
+  for (const Source& array : out) targets.push_back(output_view(call, array.buffer, n_.most));
+  check_apart(call, {&positions_, &output_}, targets);
+  if (n_.most == 0) return;
+  strategy_.emplace(
+      ctx,
+      Recipe{
+          call, scatter_algorithm(), n_, {&positions_, &output_}, {{"T", positions_.element()}}, {{"GATHERS", true}}});
+}
+
+Event Gather::run(const After& order) const {
+  if (!strategy_) return nothing_after(order);
+  return strategy_->launch("gather", strategy_->groups_for_tiles(n_), positions_, output_.only(0, n_.most), n_, order);
+}
+
+std::vector<Source> scratch_like(const Context& ctx, Arrays arrays) {
+  std::vector<Source> copies;
+  for (const Source& array : arrays)
+    copies.push_back({array.element, array.size, scratch_buffer(ctx, array.element.type, array.size), {}, array.count});
+  return copies;
+}
+
+Event copy_arrays(const Context& ctx, std::string_view call, Arrays in, Arrays out, const ArrayLength& n,
+                  const After& order) {
+  return Gather(ctx, call, in, n.of(all_positions(n.most)), out, Access::write).run(order);
 }
 
 }  // namespace wavecl::detail

@@ -24,14 +24,16 @@ Event search(const Context& ctx, const Source& sorted, const Source& queries, co
   if (queries.size == 0) return nothing_after(options.order);
   const Port output =
       Port::output({unsigned_type(target.type().size)}, target.as(unsigned_type(target.type().size))).untiled();
-  const Strategy strategy(ctx, {call,
-                                search_algorithm(),
-                                queries.size,
-                                {&input, &table, &order, &output},
-                                {{"T", input.element()}},
-                                {{"UPPER", upper}, {"WIDE", sorted.size >> 32 != 0}}});
-  return strategy.launch("search", strategy.tiles(queries.size), input, table, order, output, queries.size, sorted.size,
-                         options.order);
+  Recipe recipe{call,
+                search_algorithm(),
+                queries,
+                {&input, &table, &order, &output},
+                {{"T", input.element()}},
+                {{"UPPER", upper}, {"WIDE", sorted.size >> 32 != 0}}};
+  recipe.other_count = sorted.count;
+  const Strategy strategy(ctx, recipe);
+  return strategy.launch("search", strategy.groups_for_tiles(queries), input, table, order, output,
+                         ArrayLength(queries), ArrayLength(sorted), options.order);
 }
 
 }  // namespace wavecl::detail

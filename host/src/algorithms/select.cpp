@@ -27,9 +27,10 @@ Rejected rejected_side(bool partition, const Options& options) {
 }
 
 /// `marked` are the ports that give each of `n` elements, and whether to keep it.
-Event select_marked(const Context& ctx, std::size_t n, const Ports& marked, const Port& output,
+Event select_marked(const Context& ctx, const ArrayLength& length, const Ports& marked, const Port& output,
                     ResultCount& result_count, Rejected rejected, const After& order) {
-  if (n == 0) return result_count.none(order);
+  if (length.most == 0) return result_count.none(order);
+  const ArrayLength n = result_count.kept_apart(length, order);
   // The rejected side of a stable partition starts at the total, which one pass cannot know.
   const bool look_back = result_count.may_look_back() && rejected != Rejected::in_order;
   const ElementType& element = output.element();
@@ -46,13 +47,14 @@ Event select_marked(const Context& ctx, std::size_t n, const Ports& marked, cons
   if (output.role() == Port::Role::moving) recipe.defines.emplace_back("GIVES_POSITIONS", true);
   recipe.ports.push_back(&output);
   const Strategy strategy(ctx, recipe);
-  const std::size_t tiles = strategy.tiles(n);
-  const TileState state = result_count.start(look_back && !strategy.on_cpu(), tiles, order,
-                                             [&](const AnyBuffer& counts, const After& chain) {
-                                               strategy.launch("count_tiles", tiles, marked, n, write(counts), chain);
-                                             });
-  return result_count.finish(strategy.launch("select_tiles", tiles, marked, output.only(0, result_count.room()), n,
-                                             state, write(result_count.total()), order));
+  const std::size_t tiles = strategy.tiles(n.most);
+  const TileState state = result_count.start(
+      look_back && !strategy.on_cpu(), tiles, order, [&](const AnyBuffer& counts, const After& chain) {
+        strategy.launch("count_tiles", strategy.groups(tiles), marked, n, write(counts), chain);
+      });
+  return result_count.finish(strategy.launch("select_tiles", strategy.groups(tiles), marked,
+                                             output.only(0, result_count.room()), n, state, write(result_count.total()),
+                                             order));
 }
 
 }  // namespace
@@ -79,7 +81,7 @@ Event select(const Context& ctx, std::string_view call, const Source& in, const 
   if (partition) output_view(call, out, in.size);
   ResultCount result_count(ctx, call, count, {&input}, {out}, in.size);
   const Port output = Port::output(in.element, result_count.output(0), access_for(rejected));
-  return select_marked(ctx, in.size, {&input}, output, result_count, rejected, options.order);
+  return select_marked(ctx, predicate, {&input}, output, result_count, rejected, options.order);
 }
 
 Event select(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, std::string_view predicate,
@@ -89,11 +91,11 @@ Event select(const Context& ctx, const Source& in, const AnyBuffer& out, Count c
                 make_lazy(call, element_of<bool>(), 0, {&in, 1}, predicate, options.bindings), partition, options);
 }
 
-Source position_test(std::string_view call, std::size_t n, std::string_view predicate,
+Source position_test(std::string_view call, const ArrayLength& n, std::string_view predicate,
                      std::span<const Binding> bindings) {
-  std::vector<Binding> all{{Binding::Kind::operand, "wavecl_position", all_positions(n)}};
+  std::vector<Binding> all{{Binding::Kind::operand, "wavecl_position", n.of(all_positions(n.most))}};
   all.insert(all.end(), bindings.begin(), bindings.end());
-  return make_lazy(call, element_of<bool>(), n, {}, predicate, all);
+  return make_lazy(call, element_of<bool>(), n.most, {}, predicate, all);
 }
 
 Event select_arrays(const Context& ctx, std::string_view call, Arrays in, Arrays out, Count count,
@@ -103,7 +105,7 @@ Event select_arrays(const Context& ctx, std::string_view call, Arrays in, Arrays
   if (partition) output_view(call, out.front().buffer, predicate.size);
   const Port output = Port::moving(call, input.element(), in, out, access_for(rejected));
   ResultCount result_count(ctx, call, count, {&output, &input}, buffers_of(out), predicate.size);
-  return select_marked(ctx, predicate.size, {&input}, output, result_count, rejected, options.order);
+  return select_marked(ctx, predicate, {&input}, output, result_count, rejected, options.order);
 }
 
 Event unique(const Context& ctx, const Source& in, const AnyBuffer& out, Count count, const Options& options) {
@@ -111,20 +113,20 @@ Event unique(const Context& ctx, const Source& in, const AnyBuffer& out, Count c
   const Port equality = equality_port("unique", options, in.element);
   ResultCount result_count(ctx, "unique", count, {&keys, &equality}, {out}, in.size);
   const Port output = Port::output(in.element, result_count.output(0), Access::read_write);
-  return select_marked(ctx, in.size, {&keys, &equality}, output, result_count, Rejected::nowhere, options.order);
+  return select_marked(ctx, in, {&keys, &equality}, output, result_count, Rejected::nowhere, options.order);
 }
 
 Event unique_by_key(const Context& ctx, const Source& keys, Arrays values, const Source& out_keys, Arrays out,
                     Count count, const Options& options) {
   const std::string_view call = "unique_by_key";
-  check_same_length(call, "keys", keys.size, "values", values.front().size);
+  const ArrayLength n = common_length(call, "keys", keys, "values", zip_length(call, values));
   const std::vector<Source> sources = with_first(keys, values);
   const std::vector<Source> targets = with_first(out_keys, out);
   const Port compared = Port::input(call, keys).named("Keys");
   const Port equality = equality_port(call, options, keys.element);
   const Port output = Port::moving(call, all_positions(keys.size).element, sources, targets, Access::read_write);
   ResultCount result_count(ctx, call, count, {&output, &equality}, buffers_of(targets), keys.size);
-  return select_marked(ctx, keys.size, {&compared, &equality}, output, result_count, Rejected::nowhere, options.order);
+  return select_marked(ctx, n, {&compared, &equality}, output, result_count, Rejected::nowhere, options.order);
 }
 
 }  // namespace wavecl::detail

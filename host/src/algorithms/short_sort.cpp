@@ -30,7 +30,7 @@ std::optional<Strategy> short_strategy(const Context& ctx, Recipe recipe) {
   recipe.defines.emplace_back("ONE_LAUNCH", groups_can_pass_data(ctx));
   recipe.local_bytes = [](std::size_t group, std::size_t items) { return group * (3 * items + 32); };
   std::optional<Strategy> strategy(std::in_place, ctx, recipe);
-  return strategy->on_cpu() || recipe.length > strategy->tile() ? std::nullopt : strategy;
+  return strategy->on_cpu() || recipe.length.most > strategy->tile() ? std::nullopt : strategy;
 }
 
 std::size_t groups_for(const Context& ctx, const Strategy& strategy, std::size_t n) {
@@ -51,7 +51,7 @@ const Descriptor& short_sort_algorithm() {
 }
 
 std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
-                                const Options& options) {
+                                const ArrayLength& n, const Options& options) {
   const AnyBuffer own_values = values ? *values : AnyBuffer{};
   if (!is_short(ctx, keys, own_values)) return {};
   const Type& key = keys.type();
@@ -60,17 +60,16 @@ std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const
   const auto strategy =
       short_strategy(ctx, {values ? "sort_by_key" : "sort",
                            short_sort_algorithm(),
-                           keys.size(),
+                           n,
                            {},
                            {{"T", {unsigned_type(key.size)}}, {"V", bits_of_size(own_values.type().size)}},
                            std::move(defines)});
   if (!strategy) return {};
   const std::uint64_t flip = key_flip(key, descends(options));
   const auto data = read_write(keys.as(Type{}));
-  if (key.size == 1 && !values) return strategy->launch("count_few", 1, flip, data, keys.size(), options.order);
+  if (key.size == 1 && !values) return strategy->launch("count_few", 1, flip, data, n, options.order);
   const auto step = [&](NameCode kernel, std::size_t groups, const TileState& spare) {
-    return strategy->launch(kernel, groups, flip, data, read_write(own_values.as(Type{})), keys.size(), spare,
-                            options.order);
+    return strategy->launch(kernel, groups, flip, data, read_write(own_values.as(Type{})), n, spare, options.order);
   };
   const std::size_t groups = groups_for(ctx, *strategy, keys.size());
   if (groups_can_pass_data(ctx)) return step("sort_few", groups, queue_scratch);
@@ -80,17 +79,17 @@ std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const
 }
 
 std::optional<Event> quicksort_short(const Context& ctx, std::string_view call, const Port& before,
-                                     const AnyBuffer& keys, const After& order) {
+                                     const AnyBuffer& keys, const ArrayLength& n, const After& order) {
   if (!is_short(ctx, keys, {}) || !groups_can_pass_data(ctx)) return {};
   const auto strategy = short_strategy(ctx, {call,
                                              short_sort_algorithm(),
-                                             keys.size(),
+                                             n,
                                              {&before},
                                              {{"T", before.element()}, {"V", bits_of_size(1)}},
                                              {{"PAIRS", false}, {"COMPARES", true}}});
   if (!strategy) return {};
   return strategy->launch("sort_few", groups_for(ctx, *strategy, keys.size()), before, read_write(keys.as(Type{})),
-                          nullptr, keys.size(), queue_scratch, order);
+                          nullptr, n, queue_scratch, order);
 }
 
 }  // namespace wavecl::detail

@@ -24,20 +24,22 @@ Event slide(const Context& ctx, std::string_view call, const Source& in, const A
   };
   const Strategy strategy(ctx, {call,
                                 sliding_algorithm(),
-                                in.size,
+                                in,
                                 {&input, &output},
                                 {{"T", element}},
                                 {{"REMAINDER", window % 4}, {"NARROW", window < 4}, {"SHORT_WINDOW", short_window}},
                                 local_bytes});
   const std::size_t blocks = std::max<std::size_t>(window / 4, 1) - 1;
-  const std::size_t tiles = strategy.tiles(target.size());
+  const std::size_t groups = strategy.groups_for_tiles(target.size());
+  const ArrayLength length(in);
   if (window <= short_window)
-    return strategy.launch("slide_short", tiles, input, output, n, blocks, divisor, target.size(), order);
+    return strategy.launch("slide_short", groups, input, output, length, blocks, divisor, order);
   const AnyBuffer sums = scratch_buffer(ctx, element.type, n / 4);
   const AnyBuffer middles = scratch_buffer(ctx, element.type, sums.size() - blocks + 1);
-  strategy.launch("sum_blocks", strategy.tiles(n), input, n, write(sums), order);
-  slide(ctx, call, plain_source(element, sums), middles, blocks, 1, {});
-  return strategy.launch("slide_long", tiles, input, output, n, blocks, divisor, target.size(), read(middles));
+  strategy.launch("sum_blocks", strategy.groups_for_tiles(n), input, length, write(sums), order);
+  slide(ctx, call, length.derived(ctx, sums.size(), "n / unit", 4, order).of(plain_source(element, sums)), middles,
+        blocks, 1, {});
+  return strategy.launch("slide_long", groups, input, output, length, blocks, divisor, read(middles));
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ const Descriptor& sort_segments_algorithm() {
   return *descriptor;
 }
 
-Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const Options& options) {
+Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values, const ArrayLength& length,
+                    const Options& options) {
   const std::string_view call = values ? "sort_by_key" : "sort";
   if (options.segments->kind == Segments::Kind::keys) {
     throw ArgumentError(fmt::format(
@@ -35,7 +36,7 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
   const Type& key = keys.type();
   const AnyBuffer own_keys = keys.as(Type{});
   const AnyBuffer own_values = values ? values->as(Type{}) : AnyBuffer{};
-  Cuts cuts(ctx, call, *options.segments, n);
+  Cuts cuts(ctx, call, *options.segments, length, options.order);
   check_apart(call, cuts.ports(), {own_keys, own_values});
   check_usable(ctx, call, keys);
   if (n < 2) return nothing_after(options.order);
@@ -69,10 +70,10 @@ Event sort_segments(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* 
                            read_write(own_values), read_write(spare_keys), read_write(spare_values), rest...,
                            options.order);
   };
-  Event last = step("sort_tiles", tiles, write(progress), write(bounds));
+  Event last = step("sort_tiles", strategy.groups(tiles), write(progress), write(bounds));
   cuts.use_bounds(bounds);
   const std::size_t units = target_of(ctx).compute_units;
-  const std::size_t shares = strategy.on_cpu() ? tiles : std::min(tiles, 32 * units);
+  const std::size_t shares = strategy.on_cpu() ? strategy.groups(tiles) : std::min(tiles, 32 * units);
   if (has_progress && groups_can_pass_data(ctx))
     return step("merge_pieces", std::min(shares, units * 2048 / strategy.group()), 0, shares, read_write(progress));
   for (std::size_t pass = 0; pass < passes; ++pass) last = step("merge_pieces", shares, pass, shares, read(progress));

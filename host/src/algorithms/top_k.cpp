@@ -46,7 +46,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
       {"WIDE", n >> 32 != 0}, {"DIGIT_BITS", digit_bits}, {"SEARCH_PASSES", passes}, {"LOOK_BACK", look_back}});
   const Strategy strategy(ctx, {call,
                                 top_k_algorithm(),
-                                n,
+                                in,
                                 {&input, &output, &places_out},
                                 {{"T", {unsigned_type(type.size)}}, {"V", input.element()}},
                                 std::move(defines),
@@ -64,8 +64,8 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
   After order = in_chain(ctx, input.main_buffer(), best, options.order);
   if (!look_back) ctx.fill(counts.as<std::uint64_t>(), 0, order);
   const auto over_tiles = [&](NameCode kernel, std::size_t groups, const auto&... rest) {
-    return strategy.launch(kernel, groups, input, n, flip, tiles, k, read_write(bests), read_write(searches), rest...,
-                           std::exchange(order, {}));
+    return strategy.launch(kernel, groups, input, ArrayLength(in), flip, tiles, k, read_write(bests),
+                           read_write(searches), rest..., std::exchange(order, {}));
   };
   // Steps that come after the search is over cost a short input less as idle groups than as launches.
   const bool at_once = groups_can_pass_data(ctx) && !strategy.on_cpu() && length_of(target_of(ctx), n) < Length::medium;
@@ -76,7 +76,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
     if (!look_back) over_tiles("search_rank", 1, read_write(counts), step, 1, 1, TileState{});
   }
   // A group reads its tiles twice, so where it reads all it takes no more than stay in the cache.
-  const std::size_t groups = skips_tiles || strategy.on_cpu()
+  const std::size_t groups = skips_tiles || strategy.on_cpu() || in.count
                                  ? few_groups
                                  : std::max(few_groups, divide_up(tiles, strategy.parameter("ROUNDS")));
   const TileState state = look_back ? look_back_state(ctx, 2 * groups, input.main_buffer(), best, {})
@@ -90,7 +90,7 @@ Event top_k(const Context& ctx, const Source& in, std::size_t k, const AnyBuffer
     }
   }
   Event last = over_tiles("write_winners", groups, output, places_out, 0, state);
-  return k == 1 ? last : radix_sort(ctx, best, &where, {.sort_order = sort_order});
+  return k == 1 ? last : radix_sort(ctx, best, &where, {k, in.count}, {.sort_order = sort_order});
 }
 
 }  // namespace wavecl::detail

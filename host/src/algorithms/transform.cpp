@@ -5,13 +5,15 @@ namespace {
 
 Event write_out(const Context& ctx, std::string_view call, const Source& in, const AnyBuffer& out, const After& order) {
   const AnyBuffer target = output_view(call, out, in.size);
-  const Port input = Port::input(call, in);
+  const Source source = as_bits(in);
+  const Port input = Port::input(call, source);
   input.check_overlap(call, target, true);
   if (in.size == 0 || (!in.formula && input.overlaps(target))) return nothing_after(order);
-  if (!in.formula) return ctx.copy(target, in.buffer, order);
-  const Port output = Port::output(in.element, target);
-  const Strategy strategy(ctx, {call, transform_algorithm(), in.size, {&input, &output}, {{"T", input.element()}}});
-  return strategy.launch("store", strategy.tiles(in.size), input, output, in.size, order);
+  if (!in.formula && !in.count) return ctx.copy(target, in.buffer, order);
+  const Port output = Port::output(source.element, target);
+  const ArrayLength n(in);
+  const Strategy strategy(ctx, {call, transform_algorithm(), n, {&input, &output}, {{"T", input.element()}}});
+  return strategy.launch("store", strategy.groups_for_tiles(n), input, output, n, order);
 }
 
 }  // namespace
@@ -28,8 +30,9 @@ Event store(const Context& ctx, const Source& in, const AnyBuffer& out, const Af
 
 Event transform(const Context& ctx, std::span<const Source> operands, const Source& out, std::string_view expression,
                 const Options& options) {
-  return write_out(ctx, "transform", make_lazy("transform", out.element, 0, operands, expression, options.bindings),
-                   out.buffer, options.order);
+  Source in = make_lazy("transform", out.element, 0, operands, expression, options.bindings);
+  in.count = common_count("transform", in.count, out.count);
+  return write_out(ctx, "transform", in, out.buffer, options.order);
 }
 
 }  // namespace wavecl::detail

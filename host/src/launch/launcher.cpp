@@ -158,6 +158,11 @@ Event Launcher::submit(const LaunchCall& call, Dispatch& dispatch, const LaunchO
       }
     }
   }
+  if (call.count) {
+    const Block& block = submission.use(*call.count, Access::read);
+    dispatch.bound.push_back(bound_word(std::bit_cast<std::uint64_t>(block.memory.handle.get()), block.memory.serial));
+    dispatch.bound.push_back(bound_word(Internals::offset(*call.count) / sizeof(std::uint64_t)));
+  }
   submission.request.routine = prepared.has_run.load(std::memory_order_relaxed) && !has_unchecked;
   if (prepared.selector) prepared.selector->prepare(dispatch.passed());
   if (info.facts.has_state) submission.use(variables_of(call.kernel, call.device), Access::write);
@@ -179,7 +184,10 @@ Event Launcher::launch(const Kernel& kernel, std::size_t device, const Range& ra
   if (target.quirks.ends_loops && info.facts.has_loops) refuse_loop(subject(info), target.profile);
   memory_->engine().enter();
 
-  LaunchCall call{kernel, built, device, range, locals, false, arguments, &events};
+  const std::optional<Range> bare = range.is_counted() ? std::optional(Internals::without_count(range)) : std::nullopt;
+  LaunchCall call{kernel, built, device, bare ? *bare : range, locals, false, arguments, &events};
+  std::optional<AnyBuffer> count;
+  if (bare) call.count = &count.emplace(steady_count(call, Internals::count(range)));
   ViewCopies copies(*memory_, device, info, events);
   // WaveCL's own kernels get views by their offsets, and those paths are to be checked as they run on a card.
   if (target.quirks.simulator && !Internals::state(kernel.program()).is_own()) {

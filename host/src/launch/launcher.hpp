@@ -70,6 +70,10 @@ class Launcher {
   const BuiltKernel& built_here(const Kernel& kernel, std::size_t device) const;
   /// Also builds the code that the plan needs. It has no code if views cannot go by their offsets after all.
   std::shared_ptr<PreparedLaunch> make_prepared(const LaunchCall& call, std::string* warning) const;
+  /// Its part for a counted range. Throws `ArgumentError` unless the kernel is free.
+  void plan_counted(const LaunchCall& call, PreparedLaunch& prepared) const;
+  /// The count of a launch's range, or a copy of that if the kernel may change it.
+  AnyBuffer steady_count(const LaunchCall& call, const AnyBuffer& count) const;
   /// The plan and the variant that a launch would now have.
   std::shared_ptr<PreparedLaunch> forecast(const Kernel& kernel, std::size_t device, const Range& range,
                                            std::span<const Local> locals) const;

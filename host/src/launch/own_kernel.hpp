@@ -66,6 +66,8 @@ class OwnLaunch {
 
   /// Whether the kernel takes an offset after the pointer of each view that a port gives it.
   bool takes_offsets = true;
+  /// Whether it takes a count after each length, and so may leave the end of an output as it is.
+  bool is_counted = false;
 
   std::size_t size() const { return dispatch_.bound.size(); }
 

@@ -22,7 +22,8 @@ struct LaunchCall {
   std::span<const Local> locals{};
   bool offsets = false;  ///< A view goes by its offset.
   std::span<const Argument> arguments{};
-  const After* events = nullptr;  ///< Null if only the plan is wanted.
+  const After* events = nullptr;     ///< Null if only the plan is wanted.
+  const AnyBuffer* count = nullptr;  ///< Of a counted range, which is here without it.
 };
 
 /// A plan with the code that carries it out.

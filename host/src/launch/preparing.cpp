@@ -38,6 +38,10 @@ std::shared_ptr<PreparedLaunch> Launcher::make_prepared(const LaunchCall& call, 
   prepared.asked = call.range;
   prepared.locals.assign(call.locals.begin(), call.locals.end());
   prepared.generation = tuned_.generation;
+  if (call.range.is_counted()) {
+    plan_counted(call, prepared);
+    return made;
+  }
   if (may_choose(request)) request.tuned = tuned_.find(request);
   while (true) {
     prepared.plan = make_plan(request, warning);
@@ -60,6 +64,7 @@ std::shared_ptr<PreparedLaunch> Launcher::forecast(const Kernel& kernel, std::si
   const BuiltKernel& built = built_here(kernel, device);
   check_locals(built.info, locals);
   auto made = make_prepared({kernel, built, device, range, locals}, nullptr);
+  if (range.is_counted()) return made;
   const PlanRequest request{memory_->engine().device(device).profile, built.info, range, locals};
   made->plan.tuning = tuned_.explain(request, made->plan.tuned);
   const PlainLaunch plain{Internals::state(kernel.program()), built, request, device, made->plan, made->variant};
@@ -99,7 +104,7 @@ const PreparedLaunch* Launcher::prepare(const LaunchCall& call, std::shared_ptr<
 std::shared_ptr<const PreparedLaunch> Launcher::prepare_anew(const LaunchCall& call, KernelState& state) const {
   const OpenDevice& device = memory_->engine().device(call.device);
   const PlanRequest request{device.profile, call.built.info, call.range, call.locals};
-  if (may_choose(request) && !tuned_.find(request)) {
+  if (!call.count && may_choose(request) && !tuned_.find(request)) {
     refuse_guess_that_shows(request);
     tuned_.untuned_launch(*memory_, call.kernel, call.device, call.range, call.arguments, *call.events);
   }
@@ -124,8 +129,8 @@ std::shared_ptr<const PreparedLaunch> Launcher::prepare_anew(const LaunchCall& c
   }
   const PlainLaunch plain{
       Internals::state(call.kernel.program()), call.built, request, call.device, prepared->plan, prepared->variant};
-  prepared->selector = adapting_.selector(plain, prepared->route);
-  if (!prepared->selector && memory_->engine().recording()) adapting_.explain(plain, prepared->plan);
+  if (!call.count) prepared->selector = adapting_.selector(plain, prepared->route);
+  if (!call.count && !prepared->selector && memory_->engine().recording()) adapting_.explain(plain, prepared->plan);
   if (const std::size_t count = state.lasting_count; count < KernelState::most_plans) {
     state.lasting[count] = prepared;
     state.lasting_count = count + 1;

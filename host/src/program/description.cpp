@@ -15,7 +15,7 @@ auto stored_fields(KernelFacts::Parameter& p) {
 auto stored_fields(KernelFacts& f) {
   return std::tie(f.unproven, f.synchronises, f.exchanges, f.sees_range, f.sees_size, f.reads_offset, f.has_state,
                   f.has_loops, f.prints, f.group[0], f.group[1], f.group[2], f.parameters, f.strided_reads,
-                  f.strided_writes, f.addresses);
+                  f.strided_writes, f.addresses, f.can_loop);
 }
 auto stored_fields(KernelInfo& k) {
   return std::tie(k.name, k.file, k.line, k.parameters, k.kernel_class, k.required_group, k.max_group_size,

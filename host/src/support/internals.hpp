@@ -6,6 +6,12 @@ namespace wavecl::detail {
 
 /// The library's one way into the private parts of the public handles.
 struct Internals {
+  static const AnyBuffer& count(const Range& range) { return *range.count_; }
+  /// For a plan that is kept, and must not keep a buffer alive.
+  static Range without_count(Range range) {
+    range.count_.reset();
+    return range;
+  }
   static Program program(std::shared_ptr<ProgramState> state, std::size_t device) {
     Program result;
     result.state_ = std::move(state);

@@ -47,6 +47,8 @@ class KernelTuner {
     const Launch launch = launch_for_(reference);
     const std::vector<Local> locals = locals_among(launch.arguments);
     const PlanRequest request = request_for(reference, launch, locals);
+    if (launch.range.is_counted())
+      throw ArgumentError("tune: the range is counted. Tune on a plain range of a size that you will run.");
     if (volume(launch.range.size()) == 0)
       throw ArgumentError("tune: the range is empty. Tune at a size that you will run.");
     problem_ = options_.problem.value_or(launch.range);

@@ -43,4 +43,6 @@
 #define index_add atomic_add
 #endif
 
+#include <wavecl/algorithms/tasks.cl>
+
 #endif

@@ -1,7 +1,7 @@
 // The queue scratch is memory that each queue keeps, so that a kernel finds its state ready without an earlier launch.
 // What a launch leaves there is of no use to the next, which may be another algorithm's. It has four parts:
 //
-//   a counter, for tile_claim and is_last_group, which both leave it at 0;
+//   a counter, for tile_claim and is_last_of, which both leave it at 0;
 //   stamped words, for the look-back. Each launch has a stamp of its own, and takes words with any other for empty;
 //   QUEUE_SCRATCH_ZEROS, which a launch must leave as zeros;
 //   QUEUE_SCRATCH_LOOSE, where a launch may leave anything.
@@ -29,9 +29,6 @@ INLINE bool is_last_of(uint groups, global void* counter, local uint* shared) {
   if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE);
   tile_fence();
   return *shared == groups - 1;
-}
-INLINE bool is_last_group(global ulong* queue_scratch, local uint* shared) {
-  return is_last_of(get_num_groups(0), queue_scratch, shared);
 }
 
 // Reads one of the zeros that has been added to, and makes it 0 again.

@@ -1,5 +1,5 @@
-// How a GPU's tile learns its number, and how many results the earlier tiles give. With LOOK_BACK it asks them, in one
-// pass. Otherwise the tiles have counted their results first, and `state` holds the inclusive scan of those counts.
+// How a tile learns how many results the earlier tiles give. With LOOK_BACK it asks them, in one pass.
+// Otherwise the tiles have counted their results first, and `state` holds the inclusive scan of those counts.
 
 typedef struct {
   ulong earlier;
@@ -10,15 +10,11 @@ typedef struct {
 
 #define TILE_NAME kept
 #define TILE_TYPE ulong
-#define TILE_COMBINE WAVECL_ADD
+#define TILE_COMBINE(a, b) ((a) + (b))
 #define TILE_COUNTS
 #define TILE_STAMPED
 #include <wavecl/tile/look_back.cl>
 #include <wavecl/tile/end.cl>
-
-INLINE uint own_tile(global ulong* state, local ResultCount* result_count) {
-  return tile_claim(state, &result_count->tile);
-}
 
 INLINE ulong results_before(global ulong* state, uint stamp, uint tile, uint in_tile, local ResultCount* result_count) {
   const ulong earlier = tile_look_back_kept(state, stamp, tile, in_tile, &result_count->earlier);
@@ -26,8 +22,6 @@ INLINE ulong results_before(global ulong* state, uint stamp, uint tile, uint in_
 }
 
 #else
-
-INLINE uint own_tile(global ulong* state, local ResultCount* result_count) { return get_group_id(0); }
 
 INLINE ulong results_before(global ulong* state, uint stamp, uint tile, uint in_tile, local ResultCount* result_count) {
   return tile == 0 ? 0 : state[tile - 1];

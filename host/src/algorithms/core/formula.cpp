@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "algorithms/core/array_length.hpp"
 #include "algorithms/core/key.hpp"
 #include "compiler/ir/builtins.hpp"
 #include "support/intern_table.hpp"
@@ -171,7 +172,10 @@ Source make_lazy(std::string_view call, const ElementType& element, std::size_t 
   for (const Binding& binding : bindings)
     add_value(call, *formula, binding.source,
               binding.kind == Binding::Kind::value ? binding.bytes : std::string_view());
-  return {element, formula->size, {}, std::move(formula)};
+  DeviceCount count;
+  for (const Source& operand : operands) count = common_count(call, count, operand.count);
+  for (const Binding& binding : bindings) count = common_count(call, count, binding.source.count);
+  return {element, formula->size, {}, std::move(formula), std::move(count)};
 }
 
 std::shared_ptr<const FormulaShape> pair_shape(std::string_view call, const ElementType& result,
@@ -185,8 +189,8 @@ Source all_positions(std::size_t count) {
 }
 
 Source view_of(const Source& source, std::size_t first, std::size_t count) {
-  if (!source.formula) return {source.element, count, source.buffer.view(first, count)};
-  return {source.element, count, {}, LazyViews(first, count).of(*source.formula)};
+  if (!source.formula) return {source.element, count, source.buffer.view(first, count), {}, source.count};
+  return {source.element, count, {}, LazyViews(first, count).of(*source.formula), source.count};
 }
 
 Source as_places(const Source& source, std::size_t room) {
@@ -200,7 +204,14 @@ Source as_places(const Source& source, std::size_t room) {
     shape.place_type = std::exchange(shape.result, element_of<std::int64_t>());
     return shape;
   });
-  return {formula->shape->result, source.size, {}, formula};
+  return {formula->shape->result, source.size, {}, formula, source.count};
+}
+
+Source places_within(std::string_view call, const Source& places, const ArrayLength& room) {
+  Source plain = as_places(places, room.most);
+  if (!room.count) return plain;
+  const std::array count{Binding{Binding::Kind::table, "count", plain_source({room.count->type()}, *room.count)}};
+  return make_lazy(call, element_of<std::int64_t>(), 0, {&plain, 1}, "(ulong)x < *count ? (long)x : -1", count);
 }
 
 bool has_callers_code(const FormulaShape& shape) { return std::ranges::any_of(shape.names, is_callers_code); }

@@ -14,6 +14,8 @@
 
 namespace wavecl::detail {
 
+struct ArrayLength;
+
 /// Whether such a name stands for the element at the position `i`.
 inline bool names_element(Binding::Kind kind) {
   return kind == Binding::Kind::operand || kind == Binding::Kind::each || kind == Binding::Kind::update;
@@ -70,6 +72,8 @@ Source all_positions(std::size_t count);
 Source view_of(const Source& source, std::size_t first, std::size_t count);
 /// An input of bins or positions, for an output of `room` elements. One that does not fit its own type lies outside.
 Source as_places(const Source& source, std::size_t room);
+/// As `as_places`, and those past the count of the `room` lie outside too.
+Source places_within(std::string_view call, const Source& places, const ArrayLength& room);
 
 /// Whether the caller has given it `code`, and whether that may read files.
 bool has_callers_code(const FormulaShape& shape);

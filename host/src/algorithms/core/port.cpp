@@ -29,6 +29,10 @@ bool is_at_position(const Port::Field& field) {
   return field.kind != Port::Field::Kind::table && field.kind != Port::Field::Kind::value;
 }
 
+bool is_same_array(const Port::Field& field, const AnyBuffer& out) {
+  return is_at_position(field) && field.view.buffer().same_start(out) && field.element.type.size == out.type().size;
+}
+
 }  // namespace
 
 Port Port::input(std::string_view call, const Source& source) {
@@ -86,6 +90,14 @@ Port Port::moving(std::string_view call, const ElementType& position, Arrays in,
   return port;
 }
 
+Port Port::splitting(const ElementType& row, Arrays out) {
+  Port port(Role::splitting, row);
+  for (const Source& array : out)
+    port.fields_.push_back({Field::Kind::output, bits_of_size(array.element.type.size), array.buffer});
+  port.access_ = Access::read_write;
+  return port;
+}
+
 Port Port::updating(std::string_view call, const Source& statements) {
   Port port = input(call, statements);
   port.role_ = Role::updating;
@@ -126,6 +138,11 @@ Port&& Port::untiled() && {
   return std::move(*this);
 }
 
+Port&& Port::whole() && {
+  is_whole_ = true;
+  return std::move(*this);
+}
+
 Port&& Port::stable(const ElementType& placed) && {
   element_ = placed;
   is_stable_ = true;
@@ -133,8 +150,8 @@ Port&& Port::stable(const ElementType& placed) && {
 }
 
 std::string_view Port::name() const {
-  constexpr std::array<std::string_view, 8> roles{"Input", "Input",    "Output", "Operation",
-                                                  "Order", "Equality", "Output", "Statements"};
+  constexpr std::array<std::string_view, 9> roles{"Input",    "Input",  "Output",     "Operation", "Order",
+                                                  "Equality", "Output", "Statements", "Output"};
   return name_.empty() ? roles.at(static_cast<std::size_t>(role_)) : name_;
 }
 
@@ -213,7 +230,9 @@ void Port::add_arguments(OwnLaunch& launch, std::size_t first, std::size_t count
       touched.bytes = {whole.begin + first * size, whole.begin + (first + count) * size};
     WAVECL_ASSERT(touched.bytes.end <= whole.end);
     const std::size_t offset = touched.empty() ? 0 : offset_of(field.view, field.element);
-    const Access access = is_output ? access_ : field.kind == Field::Kind::updated ? Access::read_write : Access::read;
+    const Access access = is_output && (!launch.is_counted || is_whole_)    ? access_
+                          : is_output || field.kind == Field::Kind::updated ? Access::read_write
+                                                                            : Access::read;
     launch.add_memory(touched, access, {whole.begin - offset, whole.end});
     if (launch.takes_offsets) launch.add_number(offset);
   }
@@ -224,7 +243,7 @@ void Port::append_key(Key& key) const {
           static_cast<std::size_t>(role_));
   if (!name_.empty()) key.add(static_cast<const void*>(name_.data()));
   if (!conversion_.empty()) key.add(static_cast<const void*>(conversion_.data()), element_);
-  if (is_stable_ || role_ == Role::moving) {
+  if (is_stable_ || role_ == Role::moving || role_ == Role::splitting) {
     key.add(element_);
     for (const Field& field : fields_) key.add(field.element);
   } else if (!owner_) {
@@ -265,6 +284,11 @@ bool Port::overlaps(const AnyBuffer& buffer) const {
   return std::ranges::any_of(fields_, [&](const Field& field) { return views_overlap(field.view, buffer); });
 }
 
+bool Port::can_write_over(const AnyBuffer& out) const {
+  return std::ranges::all_of(
+      fields_, [&](const Field& field) { return !views_overlap(field.view, out) || is_same_array(field, out); });
+}
+
 void Port::check_overlap(std::string_view call, const AnyBuffer& out, bool in_place) const {
   for (const Field& field : fields_) {
     if (field.kind == Field::Kind::output || !views_overlap(field.view, out)) continue;
@@ -274,7 +298,7 @@ void Port::check_overlap(std::string_view call, const AnyBuffer& out, bool in_pl
           "a view that leaves the output out, or a copy.",
           call, field.name));
     }
-    if (in_place && field.view.buffer().same_start(out) && field.element.type.size == out.type().size) continue;
+    if (in_place && is_same_array(field, out)) continue;
     throw ArgumentError(fmt::format("{}: an input overlaps the output. Pass {}separate buffers.", call,
                                     in_place ? "the very same view, or " : ""));
   }

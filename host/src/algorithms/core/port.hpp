@@ -13,7 +13,7 @@ namespace wavecl::detail {
 /// It borrows its buffers and bindings, and keeps a lazy input alive.
 class Port {
  public:
-  enum class Role : std::uint8_t { input, marked, output, operation, order, equality, moving, updating };
+  enum class Role : std::uint8_t { input, marked, output, operation, order, equality, moving, updating, splitting };
 
   struct Field {
     enum class Kind : std::uint8_t { elements, table, value, output, updated };
@@ -41,6 +41,8 @@ class Port {
   /// An output of positions, of the type `position`. To put `i` in a place is to copy element `i` of each of the arrays
   /// `in` to that place in `out`, if they have one. It borrows them.
   static Port moving(std::string_view call, const ElementType& position, Arrays in, Arrays out, Access access);
+  /// An output of structs, whose member `mK` goes to array number K. The rest of those stays as it is.
+  static Port splitting(const ElementType& row, Arrays out);
   /// For a lazy input that `is_statements`.
   static Port updating(std::string_view call, const Source& statements);
   /// These take a `pair_shape` and the bindings that it was made with. Unless it `folds_start`, kernels get the start
@@ -55,6 +57,8 @@ class Port {
   Port&& named(std::string_view name) &&;
   /// The port, for one that kernels do not load or store by tiles. Its elements then have no say in a tile's shape.
   Port&& untiled() &&;
+  /// The port, for an output that is written in full whatever the input's count.
+  Port&& whole() &&;
 
   /// An order of structs with a `key` and a `position`, from one of their keys. Ties go by position.
   Port&& stable(const ElementType& placed) &&;
@@ -98,6 +102,8 @@ class Port {
   bool overlaps(const AnyBuffer& buffer) const;
   /// Whether any of its views starts inside its buffer.
   bool has_offsets() const;
+  /// Whether it reads each element of `out`, if at all, at the position at which that is.
+  bool can_write_over(const AnyBuffer& out) const;
   /// Throws `ArgumentError` if it reads what is written to `out`. With `in_place`, an element may be read at the
   /// position at which it is written.
   void check_overlap(std::string_view call, const AnyBuffer& out, bool in_place) const;
@@ -122,6 +128,7 @@ class Port {
   std::string_view name_;
   Access access_ = Access::write;  ///< Of its outputs.
   bool is_tiled_ = true;
+  bool is_whole_ = false;
   bool has_start_ = false;
   bool is_stable_ = false;
   std::uint8_t moved_ = 0;

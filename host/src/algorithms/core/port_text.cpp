@@ -41,6 +41,7 @@ class PortWriter {
       case Port::Role::operation: write_pair(type_, "combine"); break;
       case Port::Role::order: write_order(); break;
       case Port::Role::moving: write_moving(); break;
+      case Port::Role::splitting: write_splitting(); break;
       case Port::Role::updating: write_updating(); break;
       case Port::Role::equality: write_pair("bool", "same"); break;
       default: write_input();
@@ -208,6 +209,12 @@ class PortWriter {
       line("  port.field{}[place] = {};", field, as_stored(port_.fields()[field].element, fmt::format("step{}", step)));
       ++field;
     }
+    line("}}");
+  }
+
+  void write_splitting() {
+    line("TILE_OVERLOAD void tile_put({} port, ulong i, {} row) {{", name_, type_);
+    for (std::size_t k = 0; k < port_.fields().size(); ++k) line("  port.field{0}[i] = row.m{0};", k);
     line("}}");
   }
 

@@ -18,13 +18,6 @@ AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t c
                                   grouped(out.size()), grouped(count)));
 }
 
-void check_same_length(std::string_view call, std::string_view first, std::size_t first_size, std::string_view second,
-                       std::size_t second_size) {
-  if (first_size == second_size) return;
-  throw ArgumentError(fmt::format("{}: there are {} {} and {} {}. Pass views of the same length.", call, first_size,
-                                  first, second_size, second));
-}
-
 void check_apart(std::string_view call, const Ports& ports, std::span<const AnyBuffer> outputs) {
   for (const AnyBuffer& out : outputs) {
     for (const Port* port : ports) {
@@ -33,6 +26,12 @@ void check_apart(std::string_view call, const Ports& ports, std::span<const AnyB
     if (std::any_of(outputs.data(), &out, [&](const AnyBuffer& other) { return other.overlaps(out); }))
       throw ArgumentError(fmt::format("{}: two of its outputs overlap. Pass separate buffers.", call));
   }
+}
+
+Source as_bits(const Source& source) {
+  Source bits = source;
+  if (!source.formula) bits.element = bits_of_size(source.element.type.size);
+  return bits;
 }
 
 BufferList buffers_of(Arrays arrays) {

@@ -12,14 +12,13 @@ namespace wavecl::detail {
 /// The first `count` elements of an output. Throws `ArgumentError` if it has fewer.
 AnyBuffer output_view(std::string_view call, const AnyBuffer& out, std::size_t count);
 
-/// Throws `ArgumentError` unless two inputs, such as "keys" and "values", are equally long.
-void check_same_length(std::string_view call, std::string_view first, std::size_t first_size, std::string_view second,
-                       std::size_t second_size);
 /// Throws `ArgumentError` if any of the ports reads one of the outputs, or if those overlap each other.
 void check_apart(std::string_view call, const Ports& ports, std::span<const AnyBuffer> outputs);
 inline void check_apart(std::string_view call, const Ports& ports, std::initializer_list<AnyBuffer> outputs) {
   check_apart(call, ports, std::span(outputs));
 }
+/// A buffer as elements that share a build with all others of their size. A lazy input stays as it is.
+Source as_bits(const Source& source);
 using BufferList = ShortList<AnyBuffer, 2>;
 BufferList buffers_of(Arrays arrays);
 std::vector<Source> with_first(const Source& first, Arrays rest);

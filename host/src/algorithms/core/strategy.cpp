@@ -21,11 +21,18 @@ namespace {
 constexpr std::array<std::string_view, 10> host_knobs{"SPREAD", "REGISTERS", "GROUP",   "ITEMS", "PACK",
                                                       "CHUNK",  "ROUNDS",    "SAMPLES", "SLACK", "LEAF"};
 
-Fingerprint key_of(const Context& ctx, const Profile& target, const Recipe& recipe, bool takes_offsets) {
+bool takes_counts(const Context& ctx, const Recipe& recipe) {
+  const Rehearsal* rehearsal = strategies_of(ctx).rehearsal;
+  return recipe.length.count || recipe.other_count || (rehearsal && rehearsal->is_counted);
+}
+
+Fingerprint key_of(const Context& ctx, const Profile& target, const Recipe& recipe, bool takes_offsets,
+                   bool is_counted) {
   Key key;
   key.add(&recipe.algorithm, tunings_of(ctx).generation.load(),
-          Internals::device(ctx) << 25 | std::size_t{takes_offsets} << 24 | recipe.defines.size() << 16 |
-              recipe.types.size() << 8 | static_cast<std::size_t>(length_of(target, recipe.length)));
+          Internals::device(ctx) << 26 | std::size_t{is_counted} << 25 | std::size_t{takes_offsets} << 24 |
+              recipe.defines.size() << 16 | recipe.types.size() << 8 |
+              static_cast<std::size_t>(length_of(target, recipe.length.most)));
   for (const TypeName& type : recipe.types) key.add(type.element);
   for (const Constant& constant : recipe.defines) {
     key.add(static_cast<const void*>(constant.name.data()), constant.number);
@@ -48,7 +55,7 @@ bool is_current(const PreparedCall& call) {
 
 /// Whether a large card is through with it in some tens of microseconds.
 bool is_brief(const Profile& target, const Recipe& recipe) {
-  return target.kind != DeviceKind::cpu && recipe.length <= target.compute_units << 15;
+  return target.kind != DeviceKind::cpu && recipe.length.most <= target.compute_units << 15;
 }
 
 /// Chooses the shape of a tile, and builds for it.
@@ -59,7 +66,7 @@ class Fitter {
         recipe_(recipe),
         profile_(target_of(ctx)),
         text_(recipe.call, profile_, recipe.ports, recipe.types, takes_offsets),
-        parameters_(recipe.algorithm.parameters(tunings_of(ctx), profile_, length_of(profile_, recipe.length),
+        parameters_(recipe.algorithm.parameters(tunings_of(ctx), profile_, length_of(profile_, recipe.length.most),
                                                 recipe.streams ? widest_element() : element_bytes())) {}
 
   PreparedCall fit() {
@@ -153,7 +160,10 @@ class Fitter {
     std::vector<Define> defines;
     for (const auto& [name, number, text] : recipe_.defines)
       defines.emplace_back(std::string(name), text.empty() ? literal(number) : std::string(text));
-    defines.insert(defines.end(), {{"GROUP", fitted_.group}, {"ITEMS", fitted_.items}, {"PACK", pack()}});
+    defines.insert(defines.end(), {{"GROUP", fitted_.group},
+                                   {"ITEMS", fitted_.items},
+                                   {"PACK", pack()},
+                                   {"COUNTED", int{takes_counts(ctx_, recipe_)}}});
     if (!any_formula(recipe_.ports, [](const FormulaShape& shape) { return !shape.is_own; }))
       defines.emplace_back("WAVECL_WORK_IS_BRIEF", 1);
     for (const auto& [name, value] : fitted_knobs()) {
@@ -198,15 +208,22 @@ Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx), is_bri
   for (const Port* port : recipe.ports) {
     for (const Port::Field& field : port->fields()) check_usable(memory, recipe.call, field.view);
   }
+  for (const DeviceCount& count : {recipe.length.count, recipe.other_count}) {
+    if (count) check_usable(memory, recipe.call, *count);
+  }
   // Where each argument makes a launch dearer, whole buffers get a build of their own, which takes no offsets.
   takes_offsets_ = !memory.engine().device(Internals::device(ctx)).quirks.launches_are_slow ||
                    std::ranges::any_of(recipe.ports, &Port::has_offsets);
   auto& known = strategies_of(ctx).known;
-  const Fingerprint key = key_of(ctx, target_of(ctx), recipe, takes_offsets_);
+  const bool counts = takes_counts(ctx, recipe);
+  const Fingerprint key = key_of(ctx, target_of(ctx), recipe, takes_offsets_, counts);
   prepared_ = known.find(key);
-  if (prepared_ && is_current(*prepared_)) return;
-  prepared_ = std::make_shared<const PreparedCall>(Fitter(ctx, recipe, takes_offsets_).fit());
-  known.add(key, prepared_, !prepared_->with_callers_files);
+  if (!prepared_ || !is_current(*prepared_)) {
+    prepared_ = std::make_shared<const PreparedCall>(Fitter(ctx, recipe, takes_offsets_).fit());
+    known.add(key, prepared_, !prepared_->with_callers_files);
+  }
+  // Twice what a card can hold, since a kernel with many registers would leave half of a second round idle.
+  if (counts) most_groups_ = target_of(ctx).compute_units * (on_cpu() ? 32 : divide_up(4096, group()));
 }
 
 std::size_t Strategy::tiles(std::size_t n) const { return divide_up(n, tile()); }

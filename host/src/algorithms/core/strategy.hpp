@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "algorithms/core/array_length.hpp"
 #include "algorithms/core/descriptor.hpp"
 #include "algorithms/core/program_text.hpp"
 #include "compiler/preprocess/source.hpp"
@@ -28,7 +29,7 @@ using ConstantList = ShortList<Constant, 8>;
 struct Recipe {
   std::string_view call;  ///< The public function, for messages.
   const Descriptor& algorithm;
-  std::size_t length;  ///< Of the input. It chooses among the algorithm's tunings.
+  ArrayLength length;  ///< Of the input. It chooses among the algorithm's tunings.
   Ports ports;
   ShortList<TypeName, 4> types;  ///< The first is `T`.
   ConstantList defines{};
@@ -36,6 +37,7 @@ struct Recipe {
   std::function<std::size_t(std::size_t, std::size_t)> local_bytes{};
   /// Whether it folds its items as it loads them. Then the size of its input, not of `T`, sets how many it takes.
   bool streams = false;
+  DeviceCount other_count{};  ///< Of another length that its kernels take.
 };
 
 /// What tiles share within one launch. Among a launch's arguments it stands for `global ulong* state, uint stamp`.
@@ -79,6 +81,7 @@ struct Rehearsal {
     SourceSpec spec;
   };
   Profile profile;
+  bool is_counted = false;  ///< Each call makes the program that it would for a counted input.
   std::vector<Program> programs{};
 };
 
@@ -104,6 +107,10 @@ class Strategy {
   bool on_cpu() const { return group() == 1; }
   std::size_t tile() const { return group() * items(); }
   std::size_t tiles(std::size_t n) const;
+  /// The groups to launch for at most so many tasks: see kernels/wavecl/algorithms/tasks.cl.
+  std::size_t groups(std::size_t tasks) const { return std::min(tasks, most_groups_); }
+  std::size_t groups_for_tiles(const ArrayLength& n) const { return groups(tiles(n.most)); }
+  bool is_counted() const { return most_groups_ != SIZE_MAX; }
   std::size_t parameter(NameCode knob) const;
   /// Null in a rehearsal.
   const OwnKernel* kernel(NameCode name) const;
@@ -116,6 +123,7 @@ class Strategy {
   Event launch(NameCode name, std::size_t groups, const Args&... args) const {
     Arguments arguments(kernel(name));
     arguments.launch.takes_offsets = takes_offsets_;
+    arguments.launch.is_counted = is_counted();
     (arguments.add(args), ...);
     return submit(groups, arguments);
   }
@@ -156,6 +164,7 @@ class Strategy {
   std::shared_ptr<const PreparedCall> prepared_;
   bool is_brief_;  ///< See `Request::brief`.
   bool takes_offsets_ = true;
+  std::size_t most_groups_ = SIZE_MAX;
   Event gate_;
 };
 

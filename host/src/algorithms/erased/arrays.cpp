@@ -4,6 +4,7 @@
 
 #include "algorithms/catalogue.hpp"
 #include "algorithms/erased/checks.hpp"
+#include "algorithms/gather.hpp"
 
 namespace wavecl::detail {
 
@@ -16,29 +17,30 @@ Event erased::select_arrays(const Context& ctx, Arrays in, Arrays out, Count cou
   check.count(count);
   check.options(options, partition ? takes::bindings | takes::unordered : takes::bindings);
   return detail::select_arrays(ctx, call, in, out, count,
-                               position_test(call, in.front().size, predicate, options.bindings), partition, options);
+                               position_test(call, zip_length(call, in), predicate, options.bindings), partition,
+                               options);
 }
 
 Event erased::scatter_arrays(const Context& ctx, Arrays in, const Source& positions, Arrays out, const After& order) {
   const Checks check("scatter");
   check.inputs("in", in);
   check.input({"positions", positions}, Elements::index);
-  check.buffers("out", out, "in", in);
+  check.outputs("out", out, "in", in);
   return detail::scatter_arrays(ctx, in, positions, out, order);
 }
 
 Event erased::sort_arrays(const Context& ctx, const Source& keys, Arrays values, const Options& options) {
   const Checks check("sort_by_key");
-  check.buffer({"keys", keys}, Elements::ordered);
-  check.buffers("values", values);
+  check.output({"keys", keys}, Elements::ordered);
+  check.outputs("values", values);
   check.options(options, takes::sort_order);
-  return detail::sort_arrays(ctx, keys.buffer, values, options);
+  return detail::sort_arrays(ctx, keys, values, options);
 }
 
 Event erased::remove_if(const Context& ctx, Arrays data, bool is_zip, Count count, std::string_view predicate,
                         const Options& options) {
   const Checks check("remove_if");
-  check.buffers("data", data);
+  check.outputs("data", data);
   check.count(count);
   check.options(options, takes::bindings);
   return detail::remove_if(ctx, data, is_zip || data.size() > 1, count, predicate, options);
@@ -48,14 +50,14 @@ Event erased::gather(const Context& ctx, Arrays in, const Source& positions, Arr
   const Checks check("gather");
   check.inputs("in", in);
   check.input({"positions", positions}, Elements::index);
-  check.buffers("out", out, "in", in);
-  return detail::gather(ctx, "gather", in, positions, out, Access::read_write, order);
+  check.outputs("out", out, "in", in);
+  return Gather(ctx, "gather", in, positions, out, Access::read_write).run(order);
 }
 
 Event erased::argsort(const Context& ctx, const Source& keys, const Source& positions, const Options& options) {
   const Checks check("argsort");
   check.input({"keys", keys}, Elements::ordered);
-  check.buffer({"positions", positions}, Elements::index);
+  check.output({"positions", positions}, Elements::index);
   check.options(options, takes::sort_order);
   return detail::argsort(ctx, keys, positions, options);
 }
@@ -63,8 +65,8 @@ Event erased::argsort(const Context& ctx, const Source& keys, const Source& posi
 Event erased::stable_sort(const Context& ctx, const Source& keys, Arrays values, std::string_view before,
                           const Options& options) {
   const Checks check(values.empty() ? "stable_sort" : "stable_sort_by_key");
-  check.buffer({"keys", keys}, Elements::expressible);
-  if (!values.empty()) check.buffers("values", values);
+  check.output({"keys", keys}, Elements::expressible);
+  if (!values.empty()) check.outputs("values", values);
   check.options(options, takes::bindings);
   return detail::stable_sort(ctx, keys, values, before, options);
 }

@@ -65,6 +65,13 @@ void Checks::element(std::string_view name, const ElementType& element, Elements
 
 void Checks::contents(const Named& argument) const {
   const auto& [name, source] = argument;
+  if (source.count) {
+    counter("count", *source.count);
+    if (source.count->size() != 1)
+      throw ArgumentError(fmt::format("{}: the count of `{}` is not one element. Pass a view of one.", call_, name));
+    for (const AnyBuffer* written : written_) keep_apart(*source.count, *written);
+    counts_.push_back(source.count.get());
+  }
   const bool agrees = source.formula ? source.element == source.formula->shape->result &&
                                            source.size == source.formula->size && source.buffer.empty()
                       : source.buffer.empty()
@@ -96,13 +103,49 @@ void Checks::not_lazy(const Named& argument) const {
       fmt::format("{}: `{}` is a lazy input, which holds no elements. Pass a buffer.", call_, argument.name));
 }
 
-void Checks::buffer(const Named& argument, Elements allowed) const {
+void Checks::not_counted(const Named& argument) const {
+  if (!argument.source.count) return;
+  throw ArgumentError(fmt::format(
+      "{}: `{}` has a count on the device, but its length must be known beforehand. Pass the whole buffer, or a view.",
+      call_, argument.name));
+}
+
+void Checks::keep_apart(const AnyBuffer& count, const AnyBuffer& written) const {
+  if (!count.overlaps(written)) return;
+  throw ArgumentError(
+      fmt::format("{}: a count lies within an array that it writes. Keep the count in a buffer of its own.", call_));
+}
+
+void Checks::note_written(const Named& argument) const {
+  for (const AnyBuffer* count : counts_) keep_apart(*count, argument.source.buffer);
+  written_.push_back(&argument.source.buffer);
+}
+
+void Checks::output(const Named& argument, Elements allowed) const {
   not_lazy(argument);
   input(argument, allowed);
+  note_written(argument);
+}
+
+void Checks::output(const Named& argument, const Named& like) const {
+  not_lazy(argument);
+  input(argument, like);
+  note_written(argument);
+}
+
+void Checks::buffer(const Named& argument, Elements allowed) const {
+  output(argument, allowed);
+  not_counted(argument);
 }
 
 void Checks::buffer(const Named& argument, const Named& like) const {
+  output(argument, like);
+  not_counted(argument);
+}
+
+void Checks::result(const Named& argument, const Named& like) const {
   not_lazy(argument);
+  not_counted(argument);
   input(argument, like);
 }
 
@@ -146,13 +189,16 @@ void Checks::inputs(std::string_view name, Arrays arrays) const {
   }
 }
 
-void Checks::buffers(std::string_view name, Arrays arrays) const {
+void Checks::outputs(std::string_view name, Arrays arrays) const {
   inputs(name, arrays);
-  for (const Source& array : arrays) not_lazy({name, array});
+  for (const Source& array : arrays) {
+    not_lazy({name, array});
+    note_written({name, array});
+  }
 }
 
-void Checks::buffers(std::string_view name, Arrays arrays, std::string_view other_name, Arrays like) const {
-  buffers(name, arrays);
+void Checks::outputs(std::string_view name, Arrays arrays, std::string_view other_name, Arrays like) const {
+  outputs(name, arrays);
   if (arrays.size() != like.size()) {
     throw ArgumentError(fmt::format("{}: `{}` has {} arrays, and `{}` has {}. Zip one for each.", call_, name,
                                     arrays.size(), other_name, like.size()));
@@ -160,11 +206,19 @@ void Checks::buffers(std::string_view name, Arrays arrays, std::string_view othe
   for (std::size_t k = 0; k < arrays.size(); ++k) input({name, arrays[k]}, {other_name, like[k]});
 }
 
+void Checks::buffers(std::string_view name, Arrays arrays, std::string_view other_name, Arrays like) const {
+  outputs(name, arrays, other_name, like);
+  for (const Source& array : arrays) not_counted({name, array});
+}
+
 void Checks::bindings(std::span<const Binding> bindings, bool may_update) const {
   for (const Binding& binding : bindings) {
     switch (binding.kind) {
       case Binding::Kind::value: value(binding.name, binding.source.element, binding.bytes); break;
-      case Binding::Kind::table: buffer({binding.name, binding.source}, Elements::any); break;
+      case Binding::Kind::table:
+        not_lazy({binding.name, binding.source});
+        not_counted({binding.name, binding.source});
+        [[fallthrough]];
       case Binding::Kind::each: input({binding.name, binding.source}, Elements::any); break;
       case Binding::Kind::code: break;
       case Binding::Kind::update:
@@ -172,7 +226,7 @@ void Checks::bindings(std::span<const Binding> bindings, bool may_update) const 
           throw ArgumentError(
               fmt::format("{}: only for_each can update '{}'. Bind it with each.", call_, binding.name));
         }
-        buffer({binding.name, binding.source}, Elements::expressible);
+        output({binding.name, binding.source}, Elements::expressible);
         break;
       default:
         throw ArgumentError(fmt::format("{}: '{}' is not bound. Bind it with let or each.", call_, binding.name));

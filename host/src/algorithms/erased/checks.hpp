@@ -5,6 +5,8 @@
 
 #include <wavecl/erased.hpp>
 
+#include "support/short_list.hpp"
+
 namespace wavecl::detail {
 
 /// The classes of element that the concepts of the same names describe.
@@ -36,7 +38,8 @@ struct Named {
   const Source& source;
 };
 
-/// Each check throws `ArgumentError`, in the name of the call.
+/// Each check throws `ArgumentError`, in the name of the call. It borrows the arguments, since none that the call
+/// writes may hold the count of another.
 class Checks {
  public:
   explicit Checks(std::string_view call) : call_(call) {}
@@ -46,17 +49,25 @@ class Checks {
   void input(const Named& argument, Elements allowed) const;
   /// With the same elements as another argument, which has been checked.
   void input(const Named& argument, const Named& like) const;
-  /// As `input`, for what must be a buffer.
+  /// As `input`, for a buffer that is written element for element, and so may have a count.
+  void output(const Named& argument, Elements allowed) const;
+  void output(const Named& argument, const Named& like) const;
+  /// As `output`, for one that may not.
   void buffer(const Named& argument, Elements allowed) const;
   void buffer(const Named& argument, const Named& like) const;
+  /// For the one value that a call gives, which may replace a count.
+  void result(const Named& argument, const Named& like) const;
+  /// For an input whose shape gives its length.
+  void not_counted(const Named& argument) const;
   /// A buffer of 64-bit counts or positions.
   void counter(std::string_view name, const AnyBuffer& buffer) const;
   void count(Count count) const;
   void operands(std::span<const Source> operands) const;
   void bindings(std::span<const Binding> bindings, bool may_update = false) const;
-  /// As `input` and `buffer`, for the members of a zip, which must be equally long.
+  /// As `input`, `output` and `buffer`, for the members of a zip, which must be equally long.
   void inputs(std::string_view name, Arrays arrays) const;
-  void buffers(std::string_view name, Arrays arrays) const;
+  void outputs(std::string_view name, Arrays arrays) const;
+  void outputs(std::string_view name, Arrays arrays, std::string_view other_name, Arrays like) const;
   void buffers(std::string_view name, Arrays arrays, std::string_view other_name, Arrays like) const;
   void segments(const Segments& segments) const;
   void options(const Options& options, unsigned taken) const;
@@ -67,7 +78,12 @@ class Checks {
   void contents(const Named& argument) const;
   void not_lazy(const Named& argument) const;
 
+  void note_written(const Named& argument) const;
+  void keep_apart(const AnyBuffer& count, const AnyBuffer& written) const;
+
   std::string_view call_;
+  mutable ShortList<const AnyBuffer*, 4> counts_;
+  mutable ShortList<const AnyBuffer*, 4> written_;
 };
 
 /// For the calls that a communicator makes too. One device takes `more` options.

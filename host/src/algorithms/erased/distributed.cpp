@@ -64,6 +64,11 @@ AnyBuffer block_total(const Context& ctx, std::string_view call, const Source& i
   return room.view(in.size - 1, 1);
 }
 
+/// The ranks wait for each other's results anyway, so a count is read on the host.
+Source counted_on_host(const Source& in, const After& order) {
+  return in.count ? ArrayLength().of(view_of(in, 0, ArrayLength(in).read(order))) : in;
+}
+
 /// A key as an unsigned number in the order of the sort, as sort/key.cl has it.
 std::uint64_t ordered_key(const std::byte* key, const Type& type, bool descending) {
   std::uint64_t bits = 0;
@@ -120,8 +125,9 @@ std::vector<std::size_t> find_cuts(Ranks& network, const AnyBuffer& keys, bool d
 
 }  // namespace
 
-void reduce_over(Ranks& ranks, const Source& in, const Source& out, const Options& options) {
-  check_reduce(in, out, options);
+void reduce_over(Ranks& ranks, const Source& block, const Source& out, const Options& options) {
+  check_reduce(block, out, options);
+  const Source in = counted_on_host(block, options.order);
   const AnyBuffer& result = out.buffer;
   const Context& ctx = ranks.context();
   if (ranks.size() == 1) {
@@ -140,8 +146,9 @@ void reduce_over(Ranks& ranks, const Source& in, const Source& out, const Option
             Port::output(in.element, result), {});
 }
 
-Event scan_over(Ranks& ranks, const Source& in, const Source& out, bool exclusive, const Options& options) {
-  check_scan(in, out, exclusive, options, 0);
+Event scan_over(Ranks& ranks, const Source& block, const Source& out, bool exclusive, const Options& options) {
+  check_scan(block, out, exclusive, options, 0);
+  const Source in = counted_on_host(block, options.order);
   const Context& ctx = ranks.context();
   if (ranks.size() == 1) return scan(ctx, in, out.buffer, exclusive, options);
   const std::string_view call = exclusive ? "exclusive_scan" : "inclusive_scan";
@@ -160,9 +167,9 @@ Event scan_over(Ranks& ranks, const Source& in, const Source& out, bool exclusiv
 
 AnyBuffer sort_over(Ranks& ranks, const Source& block, const Options& options) {
   check_sort(block, options, 0);
-  const AnyBuffer& keys = block.buffer;
+  AnyBuffer keys = counted_on_host(block, options.order).buffer;
   const Context& ctx = ranks.context();
-  radix_sort(ctx, keys, nullptr, options);
+  radix_sort(ctx, keys, nullptr, keys.size(), options);
   if (ranks.size() == 1) return keys;
   const std::vector<std::size_t> cuts = find_cuts(ranks, keys, descends(options));
   std::vector<std::uint64_t> outgoing(cuts.size() - 1);
@@ -180,7 +187,7 @@ AnyBuffer sort_over(Ranks& ranks, const Source& block, const Options& options) {
     if (incoming[r] != 0) ranks.receive(result.view(filled, incoming[r]), peer, {});
     if (outgoing[r] != 0) ranks.send(keys.view(cuts[r], outgoing[r]), peer, {});
   }
-  radix_sort(ctx, result, nullptr, options);
+  radix_sort(ctx, result, nullptr, result.size(), options);
   return result;
 }
 

@@ -58,8 +58,8 @@ Event erased::scatter(const Context& ctx, const Source& in, const Source& positi
   const Checks check("scatter");
   check.input({"in", in}, Elements::any);
   check.input({"positions", positions}, Elements::index);
-  check.buffer({"out", out}, {"in", in});
-  return detail::scatter(ctx, in, positions, out.buffer, order);
+  check.output({"out", out}, {"in", in});
+  return detail::scatter(ctx, in, positions, out, order);
 }
 
 }  // namespace wavecl::detail

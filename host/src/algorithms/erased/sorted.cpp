@@ -10,9 +10,10 @@ Event erased::search(const Context& ctx, const Source& sorted, const Source& que
   const Checks check(upper ? "upper_bound" : "lower_bound");
   check.input({"sorted", sorted}, Elements::expressible);
   check.input({"queries", queries}, {"sorted", sorted});
-  check.buffer({"positions", positions}, Elements::index);
+  check.output({"positions", positions}, Elements::index);
   check.options(options, takes::comparison);
-  return detail::search(ctx, sorted, queries, positions.buffer, upper, options);
+  return detail::search(ctx, sorted, with_count_of(upper ? "upper_bound" : "lower_bound", queries, positions),
+                        positions.buffer, upper, options);
 }
 
 Event erased::merge(const Context& ctx, const Source& first, const Source& second, const Source& out,

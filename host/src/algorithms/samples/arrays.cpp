@@ -1,4 +1,4 @@
-// The samples of the algorithms on zips, of for_each and of find_if.
+// The samples of the algorithms on zips and on counted arrays, of for_each and of find_if.
 
 #include <algorithm>
 
@@ -41,6 +41,21 @@ Sample stable_sort_sample() {
           .in_place = true};
 }
 
+Sample counted_scan_sample() {
+  return {.name = "counted scan",
+          .run =
+              [](const Workspace& w) {
+                w.ctx.fill(w.count, w.n / 4 * 3);
+                return wavecl::inclusive_scan(w.ctx, w.words().first(w.count), w.out.as<std::uint32_t>()), w.out;
+              },
+          .fault =
+              [](const Workspace& w, const Numbers& got) {
+                std::uint64_t total = 0;
+                return got.difference(
+                    w.n, [&](std::size_t i) { return i < w.n / 4 * 3 ? total += w.numbers[i] : Workspace::poison; });
+              }};
+}
+
 std::vector<Sample> for_each_samples() {
   return {{.name = "for_each",
            .run =
@@ -71,6 +86,26 @@ std::vector<Sample> find_samples() {
                  while (first < w.n && w.numbers[first] % 2 != 0) ++first;
                  return got.difference(1, [&](std::size_t) { return first; });
                }}};
+}
+
+std::vector<Sample> remove_samples() {
+  return {{.name = "remove_if of a zip",
+           .run =
+               [](const Workspace& w) {
+                 const auto keys = w.out.as<std::uint32_t>();
+                 remove_if_into(w.ctx, zip(keys, w.extra), w.count, "k % 2 == 0", each("k", keys));
+                 return AnyBuffer(w.extra);
+               },
+           .fault =
+               [](const Workspace& w, const Numbers& got) {
+                 std::vector<std::size_t> kept;
+                 for (std::size_t i = 0; i < w.n; ++i) {
+                   if (w.numbers[i] % 2 != 0) kept.push_back(i);
+                 }
+                 return got.difference(w.n, [&](std::size_t i) { return i < kept.size() ? kept[i] : i; });
+               },
+           .prepare = [](const Workspace& w) { copy_in_to_out(w), number_the_values(w); },
+           .in_place = true}};
 }
 
 }  // namespace wavecl::detail

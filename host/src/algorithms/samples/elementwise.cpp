@@ -17,7 +17,7 @@ Sample scatter_sample() {
               [](const Workspace& w) {
                 const auto positions =
                     lazy<std::int64_t>(w.n, "i % 2 == 0 ? last - i : -i", let("last", std::uint64_t{w.n - 1}));
-                return scatter(w.ctx, w.in, input_of(positions), w.out, {}), w.out;
+                return scatter(w.ctx, w.in, input_of(positions), plain_source(w.in.element, w.out), {}), w.out;
               },
           .fault =
               [](const Workspace& w, const Numbers& got) {

@@ -33,6 +33,7 @@ std::span<const SampledAlgorithm> all_algorithms() {
       {top_k_algorithm(), top_k_samples()},
       {for_each_algorithm(), for_each_samples()},
       {find_algorithm(), find_samples()},
+      {remove_algorithm(), remove_samples()},
   };
   return *all;
 }

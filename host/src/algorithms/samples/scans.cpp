@@ -45,7 +45,8 @@ std::vector<Sample> scan_samples() {
                [](const Workspace& w, const Numbers& got) {
                  return got.difference(w.n, [&](std::size_t i) { return i == 0 ? 3 : w.numbers[i - 1] + got[i - 1]; });
                },
-           .any_width = true}};
+           .any_width = true},
+          counted_scan_sample()};
 }
 
 std::vector<Sample> sliding_samples() {

@@ -81,7 +81,7 @@ Sample segmented_sort_sample() {
   return {.name = "sort by offsets",
           .run =
               [](const Workspace& w) {
-                return radix_sort(w.ctx, w.out, nullptr, options_of(SampleSegments(w).prepared(w))), w.out;
+                return radix_sort(w.ctx, w.out, nullptr, w.n, options_of(SampleSegments(w).prepared(w))), w.out;
               },
           .fault =
               [](const Workspace& w, const Numbers& got) {

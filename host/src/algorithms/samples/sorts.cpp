@@ -45,7 +45,7 @@ void prepare_few(const Workspace& w) { copy_in_to_out(w), number_the_values(w); 
 
 std::vector<Sample> sort_samples() {
   return {{.name = "sort",
-           .run = [](const Workspace& w) { return radix_sort(w.ctx, w.out, nullptr, Options()), w.out; },
+           .run = [](const Workspace& w) { return radix_sort(w.ctx, w.out, nullptr, w.n, Options()), w.out; },
            .fault = [](const Workspace& w, const Numbers& got) { return got.disorder(w.numbers, std::identity()); },
            .words_moved = 2,
            .any_width = true,
@@ -56,7 +56,7 @@ std::vector<Sample> sort_samples() {
 std::vector<Sample> sort_by_key_samples() {
   return {
       {.name = "sort_by_key",
-       .run = [](const Workspace& w) { return radix_sort(w.ctx, w.out, &w.extra, Options()), AnyBuffer(w.extra); },
+       .run = [](const Workspace& w) { return radix_sort(w.ctx, w.out, &w.extra, w.n, Options()), AnyBuffer(w.extra); },
        .fault = [](const Workspace& w,
                    const Numbers& got) { return stability_fault(w, got, [&](std::size_t i) { return w.numbers[i]; }); },
        .words_moved = 4,
@@ -88,7 +88,8 @@ std::vector<Sample> short_sort_samples() {
            .run =
                [](const Workspace& w) {
                  const auto values = w.extra.view(0, few_of(w));
-                 return radix_sort(w.ctx, w.out.view(0, values.size()), &values, Options()), AnyBuffer(values);
+                 return radix_sort(w.ctx, w.out.view(0, values.size()), &values, values.size(), Options()),
+                        AnyBuffer(values);
                },
            .fault = few_positions_fault,
            .any_width = true,

@@ -40,6 +40,26 @@ void note_effect(KernelFacts& facts, Effect effect) {
   facts.prints = facts.prints || effect == Effect::outside;
 }
 
+bool can_loop(const Function& kernel, const std::unordered_set<const Function*>& reached) {
+  bool can = std::ranges::all_of(kernel.parameters, [](const Variable* parameter) {
+    return (parameter->writes == 0 && !parameter->is_exposed) || can_spell(*parameter->type);
+  });
+  for (const Function* function : reached) {
+    if (!function->body) return false;
+    walk(
+        std::as_const(*function->body),
+        [&](const Stmt& s) {
+          can = can && (function != &kernel || std::ranges::none_of(s.variables, [](const Variable* v) {
+                          return v->type->space() == Space::constant;
+                        }));
+        },
+        [&](const Expr& e) {
+          if (e.calls("get_global_id") || e.calls("get_group_id")) can = can && function == &kernel && e.dimension();
+        });
+  }
+  return can;
+}
+
 }  // namespace
 
 KernelFacts facts_from_words(std::span<const Token> tokens) {
@@ -130,6 +150,7 @@ KernelFacts Analysis::facts(const Function& kernel) const {
     if (is_strided(addresses, access)) (access.is_write ? facts.strided_writes : facts.strided_reads) = true;
   }
   if (proven) facts.addresses = encode_addresses(addresses);
+  facts.can_loop = facts.kernel_class() == KernelClass::free && can_loop(kernel, seen);
   return facts;
 }
 

@@ -34,6 +34,9 @@ struct KernelFacts {
   bool strided_reads = false;           ///< Neighbours in dimension 0 seem to read rows apart, as in a transpose.
   bool strided_writes = false;
   std::string addresses{};  ///< As `encode_addresses`.
+  /// Its body could be that of a loop over its ids: only that asks for them, and it needs nothing of the outermost
+  /// scope.
+  bool can_loop = false;
 
   KernelClass kernel_class() const {
     if (synchronises || !unproven.empty()) return KernelClass::cooperative;

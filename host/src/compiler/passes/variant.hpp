@@ -4,6 +4,7 @@
 // never a kernel that calls the original: AMD's compiler aborts the process if it cannot inline that call.
 
 #include "compiler/passes/constants.hpp"
+#include "compiler/passes/counted_ids.hpp"
 #include "compiler/passes/flatten.hpp"
 #include "compiler/passes/hide_integers.hpp"
 #include "compiler/passes/jam.hpp"
@@ -34,13 +35,14 @@ struct Variant {
   SplitValues split{};
   RunAhead ahead{};
   Jam jam{};
+  CountedIds counted{};
 
   /// Calls `visit` with each pass, in the order in which they run. What a later one adds comes first in the kernel.
   template <class Self, class Visit>
   static void each_pass(Self& self, const Visit& visit) {
     std::apply([&](auto&... pass) { (visit(pass), ...); },
                std::tie(self.restricted, self.constants, self.range, self.offsets, self.flat, self.hidden, self.sums,
-                        self.split, self.ahead, self.jam, self.narrow_ids, self.mask, self.group));
+                        self.split, self.ahead, self.jam, self.narrow_ids, self.mask, self.counted, self.group));
   }
   /// Calls `visit` with each parameter of each pass.
   template <class Self, class Visit>

@@ -24,11 +24,14 @@ INLINE void give_position(Input in, ulong n, uint tile, local uint* least, globa
 
 #if ONE_LAUNCH
 
-KERNEL find(INPUT(restrict), ulong n, global ulong* position, global ulong* queue_scratch, uint stamp) {
+KERNEL find(INPUT(restrict), LENGTH(n), global ulong* position, global ulong* queue_scratch, uint stamp) {
   local uint ticket, tile, least;
+  READ_LENGTH(n);
   global uint* const found = (global uint*)QUEUE_SCRATCH_ZEROS(queue_scratch);
+  const uint groups = groups_for(tiles_of(n));
+  if (COUNTED && get_group_id(0) >= groups) return;
   search_tiles(INPUT_PORT, n, found);
-  if (!is_last_group(queue_scratch, &ticket)) return;
+  if (!is_last_of(groups, queue_scratch, &ticket)) return;
   if (tile_item() == 0) tile = ~queue_scratch_take(found), least = NOWHERE;
   barrier(CLK_LOCAL_MEM_FENCE);
   give_position(INPUT_PORT, n, tile, &least, position);
@@ -37,10 +40,14 @@ KERNEL find(INPUT(restrict), ulong n, global ulong* position, global ulong* queu
 
 #else
 
-KERNEL find_tile(INPUT(restrict), ulong n, global uint* found) { search_tiles(INPUT_PORT, n, found); }
+KERNEL find_tile(INPUT(restrict), LENGTH(n), global uint* found) {
+  READ_LENGTH(n);
+  search_tiles(INPUT_PORT, n, found);
+}
 
-KERNEL find_position(INPUT(restrict), ulong n, global const uint* found, global ulong* position) {
+KERNEL find_position(INPUT(restrict), LENGTH(n), global const uint* found, global ulong* position) {
   local uint least;
+  READ_LENGTH(n);
   if (tile_item() == 0) least = NOWHERE;
   barrier(CLK_LOCAL_MEM_FENCE);
   give_position(INPUT_PORT, n, ~*found, &least, position);

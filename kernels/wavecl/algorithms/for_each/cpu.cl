@@ -1,7 +1,10 @@
 // As gpu.cl.
 
-KERNEL for_each(STATEMENTS(), ulong n) {
+KERNEL for_each(STATEMENTS(), LENGTH(n)) {
+  READ_LENGTH(n);
   const Statements statements = STATEMENTS_PORT;
-  const ulong first = get_group_id(0) * ITEMS;
-  for (ulong i = first; i < min(first + ITEMS, n); ++i) update_one(statements, i);
+  EACH_TASK(tile, tiles_of(n)) {
+    const ulong first = tile * ITEMS;
+    for (ulong i = first; i < min(first + ITEMS, n); ++i) update_one(statements, i);
+  }
 }

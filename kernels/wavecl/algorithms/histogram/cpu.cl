@@ -42,24 +42,29 @@ INLINE void fold_part(Operation operation, Bins bins, Input in, Run part, Run ra
   }
 }
 
-KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(restrict), ulong n, ulong bins) {
+KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(restrict), LENGTH(n), ulong bins) {
+  READ_LENGTH(n);
   const Run range = own_share(bins);
   fold_part(OPERATION_PORT, BINS_PORT, INPUT_PORT, (Run){0, n}, range, OUTPUT_PORT + range.first, true);
 }
 
-// The tables lie `stride` apart, so that no two share a line of the cache.
-KERNEL fill_tables(INPUT(restrict), BINS(restrict), OPERATION(), ulong n, ulong bins, ulong stride,
+// There is a table for each `share` of the elements. They lie `stride` apart, so that no two share a line of the cache.
+KERNEL fill_tables(INPUT(restrict), BINS(restrict), OPERATION(), LENGTH(n), ulong share, ulong bins, ulong stride,
                    global T* restrict tables) {
+  READ_LENGTH(n);
+  const ulong count = max(n / share, 1UL);
+  if (get_group_id(0) >= count) return;
   global T* table = tables + get_group_id(0) * stride;
   for (ulong bin = 0; bin < bins; ++bin) table[bin] = OPERATION_PORT.start;
-  fold_part(OPERATION_PORT, BINS_PORT, INPUT_PORT, own_share(n), (Run){0, bins}, table, false);
+  fold_part(OPERATION_PORT, BINS_PORT, INPUT_PORT, share_among(get_group_id(0), count, n), (Run){0, bins}, table, false);
 }
 
-KERNEL join_tables(OPERATION(), OUTPUT(restrict), ulong bins, ulong count, ulong stride,
+KERNEL join_tables(OPERATION(), OUTPUT(restrict), LENGTH(n), ulong share, ulong bins, ulong stride,
                    global const T* restrict tables) {
+  READ_LENGTH(n);
   const Output out = OUTPUT_PORT;
   const Run range = own_share(bins);
-  for (ulong table = 0; table < count; ++table) {
+  for (ulong table = 0; table < max(n / share, 1UL); ++table) {
     for (ulong bin = range.first; bin < range.end; ++bin)
       out[bin] = combine(OPERATION_PORT, out[bin], tables[table * stride + bin]);
   }

@@ -102,10 +102,13 @@ INLINE void fill_or_wait(Output out, ulong bins, T nothing, uint number, uint fi
 #endif
 
 // A bin that has no elements gets `nothing`.
-KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), ulong n, ulong bins, T nothing, uint fillers,
+KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), LENGTH(n), ulong bins, T nothing, uint fillers,
                  global ulong* queue_scratch, uint stamp) {
   local T slots[SLOTS];
   local uint owners[CACHED], ticket;
+  READ_LENGTH(n);
+  const uint groups = FILLS ? get_num_groups(0) : groups_for(tiles_of(n));
+  if (COUNTED && get_group_id(0) >= groups) return;
   const uint copies = bins > SLOTS ? 0 : min(1U << (31 - clz(SLOTS / (uint)bins)), 32U);
   const Table table = {OPERATION_PORT, GATHERS ? (Output)QUEUE_SCRATCH_ZEROS(queue_scratch) : OUTPUT_PORT,
                        bins, copies, slots, owners};
@@ -116,10 +119,10 @@ KERNEL fold_bins(INPUT(restrict), BINS(restrict), OPERATION(), OUTPUT(), ulong n
 #else
   const uint number = get_group_id(0);
 #endif
-  add_tiles(table, BINS_PORT, INPUT_PORT, number < fillers ? 0 : n, number - fillers, get_num_groups(0) - fillers);
+  add_tiles(table, BINS_PORT, INPUT_PORT, number < fillers ? 0 : n, number - fillers, groups - fillers);
   empty_table(table);
 #if GATHERS
-  const uint count = is_last_group(queue_scratch, &ticket) ? bins : 0;
+  const uint count = is_last_of(groups, queue_scratch, &ticket) ? bins : 0;
   for (uint i = tile_item(); i < count; i += GROUP)
     OUTPUT_PORT[i] = combine(table.operation, nothing, AS_VALUE(queue_scratch_take((global BITS*)table.out + i)));
 #endif

@@ -12,11 +12,15 @@ typedef struct {
   global const INDEX* splits;  // Where each tile starts, packed, if find_splits has run.
 } Inputs;
 
-#define INPUTS                                                                         \
-  FIRST(restrict), SECOND(restrict), ORDER(), ulong first_length, ulong second_length, \
+#define INPUTS                                                                             \
+  FIRST(restrict), SECOND(restrict), ORDER(), LENGTH(first_length), LENGTH(second_length), \
       global const INDEX* restrict splits
-#define INPUTS_PORT ((Inputs){FIRST_PORT, SECOND_PORT, ORDER_PORT, {first_length, second_length}, splits})
+#define TAKE_INPUTS(in)       \
+  READ_LENGTH(first_length);  \
+  READ_LENGTH(second_length); \
+  const Inputs in = {FIRST_PORT, SECOND_PORT, ORDER_PORT, {first_length, second_length}, splits}
 
+INLINE ulong parts_of(Inputs in) { return tasks_of(in.lengths.first + in.lengths.second, STRIDE); }
 INLINE ulong done_before(Inputs in, ulong tile) { return min(tile * STRIDE, in.lengths.first + in.lengths.second); }
 
 // The second number follows from the first, but for one bit that says whether a pair has made the split longer.
@@ -37,8 +41,9 @@ INLINE Split start_of(Inputs in, ulong tile) {
 
 // A search is a chain of loads, for which a whole group would wait. So for a long input all are made beforehand.
 KERNEL find_splits(INPUTS, ulong count, global INDEX* restrict found) {
+  TAKE_INPUTS(in);
   const ulong tile = get_global_id(0);
-  if (tile < count) found[tile] = pack_split(start_of(INPUTS_PORT, tile), done_before(INPUTS_PORT, tile));
+  if (tile < (COUNTED ? parts_of(in) + 1 : count)) found[tile] = pack_split(start_of(in, tile), done_before(in, tile));
 }
 
 INLINE Part own_part(Inputs in, ulong tile, local Stage* stage) {

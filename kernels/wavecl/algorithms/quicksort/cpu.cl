@@ -5,6 +5,7 @@
 #define BITS 8
 #define SAMPLES 4096
 #define SHORT 12
+#define IS_SERIAL(n) ((n) <= 8 * SAMPLES)
 
 INLINE void exchange(global T* keys, ulong i, ulong j) {
   const T held = keys[i];
@@ -90,7 +91,9 @@ static void serial_sort(Order order, global T* keys, ulong total) {
 }
 
 // `pivots` has room for the whole sample.
-KERNEL pick_pivots(ORDER(), global const T* keys, ulong n, global T* pivots) {
+KERNEL pick_pivots(ORDER(), global const T* keys, LENGTH(n), global T* pivots) {
+  READ_LENGTH(n);
+  if (IS_SERIAL(n)) return;
   const Order order = ORDER_PORT;
   for (uint i = 0; i < SAMPLES; ++i) pivots[i] = keys[sample_position(n, i, SAMPLES, 0)];
   serial_sort(order, pivots, SAMPLES);
@@ -98,8 +101,11 @@ KERNEL pick_pivots(ORDER(), global const T* keys, ulong n, global T* pivots) {
 }
 
 // With a null `out`, fills places[class][chunk] with counts. With the exclusive scan of those, scatters.
-KERNEL partition(ORDER(), global const T* keys, ulong n, ulong span, global const T* pivots, global ulong* places,
+KERNEL partition(ORDER(), global const T* keys, LENGTH(n), global const T* pivots, global ulong* places,
                  global T* out) {
+  READ_LENGTH(n);
+  if (IS_SERIAL(n)) return;
+  const ulong span = (n + get_num_groups(0) - 1) / get_num_groups(0);
   const Order order = ORDER_PORT;
   T tree[MOST_CLASSES];
   bool repeats[MOST_CLASSES];
@@ -133,13 +139,16 @@ KERNEL partition(ORDER(), global const T* keys, ulong n, ulong span, global cons
   for (uint c = 0; !out && c < MOST_CLASSES; ++c) places[c * get_num_groups(0)] = cursors[c];
 }
 
-// One work-item a class, which it brings back from `scattered`. If that is null, one work-item sorts all of `keys`.
-KERNEL finish(ORDER(), global T* keys, ulong n, global const T* scattered, global const T* pivots,
+// One work-item a class, which it brings back from `scattered`. One work-item sorts a few keys where they are.
+KERNEL finish(ORDER(), global T* all_keys, LENGTH(n), global const T* scattered, global const T* pivots,
               global const ulong* places, ulong chunks) {
+  READ_LENGTH(n);
   const Order order = ORDER_PORT;
   const uint c = get_group_id(0);
+  if (IS_SERIAL(n) && c != 0) return;
+  if (IS_SERIAL(n)) scattered = 0;
   const ulong first = scattered ? places[c * chunks] : 0;
   const ulong end = scattered && c + 1 < MOST_CLASSES ? places[(c + 1) * chunks] : n;
-  for (ulong i = first; scattered && i < end; ++i) keys[i] = scattered[i];
-  if (!scattered || !class_is_settled(order, pivots, BITS, c)) serial_sort(order, keys + first, end - first);
+  for (ulong i = first; scattered && i < end; ++i) all_keys[i] = scattered[i];
+  if (!scattered || !class_is_settled(order, pivots, BITS, c)) serial_sort(order, all_keys + first, end - first);
 }

@@ -30,22 +30,38 @@ INLINE global INDEX* cursors_of(Counters counters, uint copy) {
   return counts_of(counters, copy) + (1U << counters.bits);
 }
 
+// The host plans the levels for the most keys that there can be. For a lower count, each level takes fewer bits.
+#if COUNTED
+#define LEVEL LENGTH(n), uint sequences, uint level, uint levels, uint spare_bits
+#define READ_LEVEL                                                                                \
+  const ulong most = n;                                                                           \
+  READ_LENGTH(n);                                                                                 \
+  const uint dropped = min((63 - (uint)clz(most / max(n, 1UL))) / max(levels, 1U), spare_bits); \
+  sequences = n <= CAPACITY ? level == levels : sequences >> level * dropped
+#else
+#define LEVEL ulong n, uint sequences
+#define READ_LEVEL const uint dropped = 0
+#endif
+
 // One group a sequence. It also clears the sequence's counters.
-KERNEL pick_pivots(ORDER(), global const T* keys, ulong n, global const ulong* starts, uint bits, uint copies,
+KERNEL pick_pivots(ORDER(), global const T* keys, LEVEL, global const ulong* starts, uint bits, uint copies,
                    uint samples, global T* pivots, global INDEX* counters) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Near sample;
-  const ulong s = get_group_id(0);
-  const ulong first = start_of(starts, s, n);
-  const ulong length = start_of(starts, s + 1, n) - first;
+  READ_LEVEL;
+  bits -= dropped, samples >>= dropped;
+  EACH_JOINT_TASK(s, sequences) {
+    const ulong first = start_of(starts, s, n);
+    const ulong length = start_of(starts, s + 1, n) - first;
 #pragma unroll 4
-  for (uint i = tile_item(); i < samples; i += GROUP)
-    sample.keys[i] = keys[min(first + sample_position(length, i, samples, (uint)s), n - 1)];
-  for (uint i = tile_item(); i < 2 * copies << bits; i += GROUP) counters[(2 * copies * s << bits) + i] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  sort_near(ORDER_PORT, samples, &sample, scratch);
-  for (uint c = tile_item(); c < 1U << bits; c += GROUP)
-    pivots[(s << bits) + c] = sample.keys[min((c + 1) * samples >> bits, samples - 1)];
+    for (uint i = tile_item(); i < samples; i += GROUP)
+      sample.keys[i] = keys[min(first + sample_position(length, i, samples, (uint)s), n - 1)];
+    for (uint i = tile_item(); i < 2 * copies << bits; i += GROUP) counters[(2 * copies * s << bits) + i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    sort_near(ORDER_PORT, samples, &sample, scratch);
+    for (uint c = tile_item(); c < 1U << bits; c += GROUP)
+      pivots[(s << bits) + c] = sample.keys[min((c + 1) * samples >> bits, samples - 1)];
+  }
 }
 
 // One sequence's classes, and the tile that is being split among them.
@@ -152,17 +168,21 @@ INLINE void note_classes(Order order, global const T* pivots, uint bits, bool wa
 
 // Runs twice: with a null `out` to count, and then to scatter. Being the same code, both runs classify alike. The first
 // also leaves the keys in `copy`, unless that is null.
-KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulong* starts, global const uchar* settled,
+KERNEL partition(ORDER(), global const T* restrict in, LEVEL, global const ulong* starts, global const uchar* settled,
                  global const T* pivots, uint bits, uint copies, uint groups_each, global INDEX* words,
                  global T* restrict copy, global T* restrict out,
                  global ulong* class_starts, global uchar* class_settled) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
   const Order order = ORDER_PORT;
+  READ_LEVEL;
+  bits -= dropped;
+  if (COUNTED) groups_each = min(get_num_groups(0) / max(sequences, 1U), (size_t)tiles_of(n / max(sequences, 1U)) + 1);
   const ulong s = get_group_id(0) / groups_each;
+  if (COUNTED && s >= sequences) return;
   const ulong end = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n);
   // Beside the other starts, PoCL 7's optimiser would lose this store.
-  if (out && get_global_id(0) == 0) class_starts[(ulong)(get_num_groups(0) / groups_each) << bits] = n;
+  if (out && get_global_id(0) == 0) class_starts[(ulong)sequences << bits] = n;
   const bool repeated = plant_tree(order, pivots + (s << bits), bits, &shared, scratch);
   INDEX own_starts[TILE_CLASSES_EACH];
   const Counters counters = {words + (2 * copies * s << bits), bits, out ? copies : 0};
@@ -194,10 +214,13 @@ KERNEL partition(ORDER(), global const T* restrict in, ulong n, global const ulo
 }
 
 // Later levels skip settled classes, so those that this level left in the spare buffer are brought home.
-KERNEL settle(global const T* restrict spare, global const uchar* settled, uint bits, uint groups_each,
+KERNEL settle(global const T* restrict spare, LEVEL, global const uchar* settled, uint bits, uint groups_each,
               global const ulong* class_starts, global const uchar* class_settled, global T* restrict keys) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
+  READ_LEVEL;
+  bits -= dropped;
   const ulong s = get_group_id(0) / groups_each;
+  if (COUNTED && s >= sequences) return;
   bool has_work = false;
   for (uint c = tile_item(); c < 1U << bits; c += GROUP) has_work |= class_settled[(s << bits) + c];
   has_work = group_any(has_work && !is_settled(settled, s), scratch);
@@ -212,19 +235,22 @@ KERNEL settle(global const T* restrict spare, global const uchar* settled, uint 
 }
 
 // One group a sequence. The rare one that outgrew local memory is sorted where it is.
-KERNEL finish(ORDER(), global T* keys, ulong n, global const ulong* starts, global const uchar* settled) {
+KERNEL finish(ORDER(), global T* all_keys, LEVEL, global const ulong* starts, global const uchar* settled) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Near near;
-  const ulong s = get_group_id(0);
-  const ulong first = start_of(starts, s, n);
-  const ulong length = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n) - first;
-  const uint staged = length <= CAPACITY ? (uint)length : 0;
-  keys += first;
+  READ_LEVEL;
+  if (COUNTED && n <= CAPACITY) starts = 0, settled = 0;
+  EACH_JOINT_TASK(s, sequences) {
+    const ulong first = start_of(starts, s, n);
+    const ulong length = is_settled(settled, s) ? 0 : start_of(starts, s + 1, n) - first;
+    const uint staged = length <= CAPACITY ? (uint)length : 0;
+    global T* const keys = all_keys + first;
 #pragma unroll 4
-  for (uint i = tile_item(); i < staged; i += GROUP) near.keys[i] = keys[i];
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  const uint sorted = sort_near(ORDER_PORT, staged, &near, scratch) ? staged : 0;
-  for (uint i = tile_item(); i < sorted; i += GROUP) keys[i] = near.keys[i];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  tile_sort_either_keys(ORDER_PORT, false, 0, keys, length - sorted);
+    for (uint i = tile_item(); i < staged; i += GROUP) near.keys[i] = keys[i];
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    const uint sorted = sort_near(ORDER_PORT, staged, &near, scratch) ? staged : 0;
+    for (uint i = tile_item(); i < sorted; i += GROUP) keys[i] = near.keys[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile_sort_either_keys(ORDER_PORT, false, 0, keys, length - sorted);
+  }
 }

@@ -44,11 +44,15 @@ INLINE T fold_partials(Operation operation, global T* partials, uint count) {
 }
 
 // With null `partials` there is one work-item, which gives the result. With a `stamp` they are the queue scratch.
-KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, global T* partials, uint stamp) {
+KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), LENGTH(n), global T* partials, uint stamp) {
   local uint ticket;
+  READ_LENGTH(n);
   const Operation operation = OPERATION_PORT;
   const ulong chunks = (n + ITEMS - 1) / ITEMS, own = get_group_id(0);
-  const ulong start = own * chunks / get_num_groups(0) * ITEMS, end = (own + 1) * chunks / get_num_groups(0) * ITEMS;
+  if (COUNTED && n == 0 && own == 0 && (!partials || stamp != 0)) tile_put(OUTPUT_PORT, 0, operation.start);
+  if (COUNTED && own >= chunks) return;
+  const uint groups = groups_for(chunks);
+  const ulong start = own * chunks / groups * ITEMS, end = (own + 1) * chunks / groups * ITEMS;
   T total = operation.start;
   for (ulong first = start; first < end; first += ITEMS) {
     const T part = fold_chunk(operation, INPUT_PORT, first, tile_valid(first, n));
@@ -58,14 +62,17 @@ KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, global T*
   if (stamp != 0) {
     global T* const loose = (global T*)QUEUE_SCRATCH_LOOSE((global ulong*)partials);
     loose[own] = total;
-    if (!is_last_group((global ulong*)partials, &ticket)) return;
-    total = fold_partials(operation, loose, get_num_groups(0));
+    if (!is_last_of(groups, partials, &ticket)) return;
+    total = fold_partials(operation, loose, groups);
   }
 #endif
   if (partials && stamp == 0) partials[own] = total;
   else tile_put(OUTPUT_PORT, 0, from_start(operation, total));
 }
 
-KERNEL finish(OPERATION(), OUTPUT(restrict), uint count, global T* restrict partials) {
-  tile_put(OUTPUT_PORT, 0, from_start(OPERATION_PORT, fold_partials(OPERATION_PORT, partials, count)));
+KERNEL finish(OPERATION(), OUTPUT(restrict), LENGTH(n), uint count, global T* restrict partials) {
+  READ_LENGTH(n);
+  const Operation operation = OPERATION_PORT;
+  if (COUNTED) count = min((ulong)count, (ulong)tiles_of(n));
+  tile_put(OUTPUT_PORT, 0, n == 0 ? operation.start : from_start(operation, fold_partials(operation, partials, count)));
 }

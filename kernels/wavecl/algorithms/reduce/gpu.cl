@@ -58,11 +58,11 @@ INLINE T fold_own(Operation operation, Input in, ulong first, uint valid) {
 }
 
 // The fold of this group's tiles, for all its work-items. They end in a barrier.
-INLINE T fold_tiles(Operation operation, Input in, ulong n, uint ticket, local Shared* shared) {
+INLINE T fold_tiles(Operation operation, Input in, ulong n, uint groups, uint ticket, local Shared* shared) {
   const ulong start = (ulong)get_group_id(0) * TILE_SIZE;
   T total = operation.start;
 #pragma nounroll
-  for (ulong first = start; first < n; first += (ulong)get_num_groups(0) * TILE_SIZE) {
+  for (ulong first = start; first < n; first += (ulong)groups * TILE_SIZE) {
     const uint valid = tile_valid(first, n);
     const T own = fold_own(operation, in, first, valid);
     total = first == start ? own : tile_has(0, valid) ? combine(operation, total, own) : total;
@@ -123,22 +123,27 @@ INLINE T fold_partials(Operation operation, global PARTIAL* partials, uint stamp
   return tile_reduce_fold(operation, total, min(count, (uint)GROUP), &shared->scan);
 }
 
-// With null `partials` there is one group, which gives the result.
-KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, global PARTIAL* partials,
+// With null `partials` there is one group, which gives the result. That of no elements is the operation's `start`.
+KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), LENGTH(n), global PARTIAL* partials,
               uint stamp) {
   local Shared shared;
+  READ_LENGTH(n);
   const Operation operation = OPERATION_PORT;
+  if (COUNTED && n == 0 && (LOOK_BACK || !partials) && get_global_id(0) == 0) tile_put(OUTPUT_PORT, 0, operation.start);
+  const uint groups = groups_for(tiles_of(n));
+  if (COUNTED && (n == 0 || get_group_id(0) >= groups)) return;
 #if LOOK_BACK
-  const uint ticket = partials && tile_item() == 0 ? wavecl_draw(partials, get_num_groups(0)) : 0;
-  T total = fold_tiles(operation, INPUT_PORT, n, ticket, &shared);
+  if (COUNTED && groups == 1) partials = 0;
+  const uint ticket = partials && tile_item() == 0 ? wavecl_draw(partials, groups) : 0;
+  T total = fold_tiles(operation, INPUT_PORT, n, groups, ticket, &shared);
   if (partials && tile_item() == 0)
     tile_publish_fold(partials + 2 + get_group_id(0) * WORDS, stamp, TILE_OWN_TOTAL, total);
-  if (shared.ticket != get_num_groups(0) - 1) return;
-  if (partials) total = fold_partials(operation, partials, stamp, get_num_groups(0), &shared);
+  if (shared.ticket != groups - 1) return;
+  if (partials) total = fold_partials(operation, partials, stamp, groups, &shared);
   if (tile_item() == 0) tile_put(OUTPUT_PORT, 0, from_start(operation, total));
   barrier(CLK_LOCAL_MEM_FENCE);
 #else
-  const T total = fold_tiles(operation, INPUT_PORT, n, 0, &shared);
+  const T total = fold_tiles(operation, INPUT_PORT, n, groups, 0, &shared);
   if (tile_item() != 0) return;
   if (partials) partials[get_group_id(0)] = total;
   else tile_put(OUTPUT_PORT, 0, from_start(operation, total));
@@ -146,8 +151,14 @@ KERNEL reduce(INPUT(restrict), OPERATION(), OUTPUT(restrict), ulong n, global PA
 }
 
 #if !LOOK_BACK
-KERNEL finish(OPERATION(), OUTPUT(restrict), uint count, global T* restrict partials) {
+KERNEL finish(OPERATION(), OUTPUT(restrict), LENGTH(n), uint count, global T* restrict partials) {
   local Shared shared;
+  READ_LENGTH(n);
+  if (COUNTED) count = min((ulong)count, (ulong)tiles_of(n));
+  if (COUNTED && n == 0) {
+    if (tile_item() == 0) tile_put(OUTPUT_PORT, 0, OPERATION_PORT.start);
+    return;
+  }
   const T total = fold_partials(OPERATION_PORT, partials, 0, count, &shared);
   if (tile_item() == 0) tile_put(OUTPUT_PORT, 0, from_start(OPERATION_PORT, total));
 }

@@ -1,4 +1,4 @@
-// How a scan's tile learns its number, and the fold of the tiles before it. With LOOK_BACK it asks them, in one pass.
+// How a scan's tile learns the fold of the tiles before it. With LOOK_BACK it asks them, in one pass.
 // Otherwise `total_tiles` has run first, and `state` holds the inclusive scan of its results.
 #include <wavecl/algorithms/fold.cl>
 
@@ -15,14 +15,6 @@ typedef struct {
 #else
 #define STATE T
 #endif
-
-INLINE uint own_tile(global STATE* state, local Posted* posted) {
-#if LOOK_BACK
-  return tile_claim(state, &posted->tile);
-#else
-  return get_group_id(0);
-#endif
-}
 
 // What goes in front of a tile whose own elements come to `total`. It means nothing for tile 0 without a start value.
 INLINE T prefix_of(Operation operation, global STATE* state, uint stamp, uint tile, T total, local Posted* posted) {

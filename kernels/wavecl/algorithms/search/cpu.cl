@@ -21,8 +21,12 @@ INLINE void search_lanes(Sorted sorted, ulong length, Order order, Input in, Out
   }
 }
 
-KERNEL search(INPUT(restrict), SORTED(restrict), ORDER(), OUTPUT(restrict), ulong n, ulong length) {
-  const ulong start = get_group_id(0) * ITEMS;
-  for (ulong first = start; first < min(start + ITEMS, n); first += LANES)
-    search_lanes(SORTED_PORT, length, ORDER_PORT, INPUT_PORT, OUTPUT_PORT, first, n);
+KERNEL search(INPUT(restrict), SORTED(restrict), ORDER(), OUTPUT(restrict), LENGTH(n), LENGTH(length)) {
+  READ_LENGTH(n);
+  READ_LENGTH(length);
+  EACH_TASK(tile, tiles_of(n)) {
+    const ulong start = tile * ITEMS;
+    for (ulong first = start; first < min(start + ITEMS, n); first += LANES)
+      search_lanes(SORTED_PORT, length, ORDER_PORT, INPUT_PORT, OUTPUT_PORT, first, n);
+  }
 }

@@ -21,7 +21,8 @@ typedef struct {
   Runs runs;
   ulong n;
 } Cuts;
-#define CUTS RUNS(restrict), ulong n
+#define CUTS RUNS(restrict), LENGTH(n)
+#define READ_CUTS READ_LENGTH(n)
 #define CUTS_PORT ((Cuts){RUNS_PORT, n})
 
 INLINE bool is_cut_at(Cuts cuts, ulong i) { return i == 0 || i == cuts.n || key_changes(cuts.runs, i); }
@@ -36,19 +37,27 @@ typedef struct {
   global const ulong* bounds;  // Each tile's first_offset_of, if an earlier launch has found them.
   ulong n;
 } Cuts;
-#define CUTS OFFSETS(restrict), ulong offset_count, global const ulong* restrict bounds, ulong n
+#define CUTS OFFSETS(restrict), LENGTH(offset_count), global const ulong* restrict bounds, LENGTH(n)
+#define READ_CUTS             \
+  READ_LENGTH(n);             \
+  READ_LENGTH(offset_count); \
+  if (COUNTED && offset_count < 2) return
 #define CUTS_PORT ((Cuts){OFFSETS_PORT, offset_count, bounds, n})
 
 INLINE ulong offset_at(Cuts cuts, ulong j) { return min((ulong)tile_get(cuts.offsets, j), cuts.n); }
 
 #if CHECKS_OFFSETS
 // Leaves the complement of the number of the first offset that is less than the one before it. `found` starts as 0.
+// It ignores the count of the elements, so that its verdict holds for any.
 KERNEL find_decrease(CUTS, global uint* found) {
-  const ulong first = (ulong)get_group_id(0) * TILE_SIZE + 1, end = min(first + TILE_SIZE, offset_count);
-  uint mark = 0;
-  for (ulong j = first + tile_item(); j < end; j += GROUP)
-    mark = max(mark, offset_at(CUTS_PORT, j) < offset_at(CUTS_PORT, j - 1) ? ~(uint)j : 0U);
-  if (mark != 0) atomic_max(found, mark);
+  READ_LENGTH(offset_count);
+  EACH_TASK(tile, tiles_of(offset_count)) {
+    const ulong first = tile * TILE_SIZE + 1, end = min(first + TILE_SIZE, offset_count);
+    uint mark = 0;
+    for (ulong j = first + tile_item(); j < end; j += GROUP)
+      mark = max(mark, offset_at(CUTS_PORT, j) < offset_at(CUTS_PORT, j - 1) ? ~(uint)j : 0U);
+    if (mark != 0) atomic_max(found, mark);
+  }
 }
 #endif
 

@@ -61,6 +61,7 @@ INLINE ulong first_offset_by_wave(Cuts cuts, ulong tile) {
 #if FINDS_BOUNDS
 // Makes all the searches beforehand.
 KERNEL find_bounds(CUTS, ulong count, global ulong* restrict found) {
+  READ_CUTS;
   if (get_global_id(0) < count) found[get_global_id(0)] = first_offset_of(CUTS_PORT, get_global_id(0));
 }
 #endif

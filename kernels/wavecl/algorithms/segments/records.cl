@@ -59,8 +59,11 @@ INLINE void carry_into(Operation operation, Output out, global Folds* folds, glo
 #if GROUP > 1 && !LOOK_BACK
 
 // One group. The last tile's open fold goes nowhere.
-KERNEL join_tiles(OPERATION(), OUTPUT(restrict), ulong tiles, RECORDS) {
+KERNEL join_tiles(OPERATION(), OUTPUT(restrict), CUTS, RECORDS) {
   local TileScan_flagged scratch;
+  READ_CUTS;
+  const ulong tiles = (n + TILE_SIZE - 1) / TILE_SIZE;
+  if (COUNTED && tiles < 2) return;
   const Operation operation = OPERATION_PORT;
   Flagged earlier = {folds[0].open, 0};
 #pragma nounroll
@@ -83,7 +86,10 @@ KERNEL join_tiles(OPERATION(), OUTPUT(restrict), ulong tiles, RECORDS) {
 
 #elif GROUP == 1
 
-KERNEL join_tiles(OPERATION(), OUTPUT(restrict), ulong tiles, RECORDS) {
+KERNEL join_tiles(OPERATION(), OUTPUT(restrict), CUTS, RECORDS) {
+  READ_CUTS;
+  const ulong tiles = (n + TILE_SIZE - 1) / TILE_SIZE;
+  if (COUNTED && tiles < 2) return;
   const Operation operation = OPERATION_PORT;
   T carry = folds[0].open;
   for (ulong tile = 1; tile < tiles; ++tile) {

@@ -3,8 +3,16 @@
 // both runs out once the tile knows how many earlier elements were kept.
 //
 // REJECTED says where the others go: 0 nowhere, 1 backwards from the end, 2 in order after all kept ones.
+//
+// With IN_PLACE the output is the input. A tile has read all its elements before it tells the others how many it keeps.
 #include <wavecl/algorithms/result_count.cl>
 #include <wavecl/tile/rank.cl>
+
+#if IN_PLACE
+#define APART
+#else
+#define APART restrict
+#endif
 
 typedef struct {
   T stage[TILE_SIZE];
@@ -14,16 +22,19 @@ typedef struct {
 
 #if !LOOK_BACK
 
-KERNEL count_tiles(INPUT(restrict), ulong n, global ulong* restrict counts) {
+KERNEL count_tiles(INPUT(restrict), LENGTH(n), global ulong* restrict counts) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
-  const ulong first = (ulong)get_group_id(0) * TILE_SIZE;
-  const uint valid = tile_valid(first, n);
-  Marked items[ITEMS];
-  TILE_LOAD(items, INPUT_PORT, first, valid);
-  uint count = 0;
-  EACH(k, ITEMS) count += tile_has(k, valid) && items[k].keep;
-  count = group_reduce_add(count, scratch);
-  if (tile_item() == 0) counts[get_group_id(0)] = count;
+  READ_LENGTH(n);
+  EACH_JOINT_TASK(tile, tiles_of(n)) {
+    const ulong first = tile * TILE_SIZE;
+    const uint valid = tile_valid(first, n);
+    Marked items[ITEMS];
+    TILE_LOAD(items, INPUT_PORT, first, valid);
+    uint count = 0;
+    EACH(k, ITEMS) count += tile_has(k, valid) && items[k].keep;
+    count = group_reduce_add(count, scratch);
+    if (tile_item() == 0) counts[tile] = count;
+  }
 }
 
 #endif
@@ -64,31 +75,34 @@ INLINE void write_run(local const T* run, const int direction, uint count, Outpu
   }
 }
 
-KERNEL select_tiles(INPUT(restrict), OUTPUT(restrict), ulong n, global ulong* state, uint stamp,
+KERNEL select_tiles(INPUT(APART), OUTPUT(APART), LENGTH(n), global ulong* state, uint stamp,
                     global ulong* total) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
-  const uint tile = own_tile(state, &shared.result_count);
-  const ulong first = (ulong)tile * TILE_SIZE;
-  const uint valid = tile_valid(first, n);
-  local T* packed = shared.stage + tile_wave() * TILE_SHARE;
+  READ_LENGTH(n);
+  total_of_nothing(n, total);
+  EACH_CLAIMED_TASK(tile, tiles_of(n), state, &shared.result_count.tile) {
+    const ulong first = (ulong)tile * TILE_SIZE;
+    const uint valid = tile_valid(first, n);
+    local T* packed = shared.stage + tile_wave() * TILE_SHARE;
 
 #ifdef WAVE_NATIVE
-  const uint kept = valid == TILE_SIZE ? pack_share(INPUT_PORT, first, TILE_SIZE, packed, scratch)
-                                       : pack_share(INPUT_PORT, first, valid, packed, scratch);
+    const uint kept = valid == TILE_SIZE ? pack_share(INPUT_PORT, first, TILE_SIZE, packed, scratch)
+                                         : pack_share(INPUT_PORT, first, valid, packed, scratch);
 #else
-  const uint kept = pack_share(INPUT_PORT, first, valid, packed, scratch);
+    const uint kept = pack_share(INPUT_PORT, first, valid, packed, scratch);
 #endif
-  uint earlier_waves;
-  const uint in_tile = total_waves(kept, &earlier_waves, &shared);
-  const ulong earlier_tiles = results_before(state, stamp, tile, in_tile, &shared.result_count);
+    uint earlier_waves;
+    const uint in_tile = total_waves(kept, &earlier_waves, &shared);
+    const ulong earlier_tiles = results_before(state, stamp, tile, in_tile, &shared.result_count);
 
-  const ulong before = earlier_tiles + earlier_waves;
-  const ulong others_before = first + tile_wave() * TILE_SHARE - before;
-  const uint others = tile_clip(tile_wave() * TILE_SHARE, valid, TILE_SHARE) - kept;
-  write_run(packed, 1, kept, OUTPUT_PORT, before);
-  if (REJECTED == 1) write_run(packed + TILE_SHARE - others, 1, others, OUTPUT_PORT, n - others_before - others);
-  if (REJECTED == 2)
-    write_run(packed + TILE_SHARE - 1, -1, others, OUTPUT_PORT, state[get_num_groups(0) - 1] + others_before);
-  if (tile_item() == 0 && tile == get_num_groups(0) - 1) *total = earlier_tiles + in_tile;
+    const ulong before = earlier_tiles + earlier_waves;
+    const ulong others_before = first + tile_wave() * TILE_SHARE - before;
+    const uint others = tile_clip(tile_wave() * TILE_SHARE, valid, TILE_SHARE) - kept;
+    write_run(packed, 1, kept, OUTPUT_PORT, before);
+    if (REJECTED == 1) write_run(packed + TILE_SHARE - others, 1, others, OUTPUT_PORT, n - others_before - others);
+    if (REJECTED == 2)
+      write_run(packed + TILE_SHARE - 1, -1, others, OUTPUT_PORT, state[tiles_of(n) - 1] + others_before);
+    if (tile_item() == 0 && tile == tiles_of(n) - 1) *total = earlier_tiles + in_tile;
+  }
 }

@@ -48,20 +48,24 @@ INLINE void take_walks(Inputs in, uint keeps, const bool writes, Output out, Wal
 }
 
 KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* state, uint stamp, global ulong* total) {
-  const Inputs in = INPUTS_PORT;
-  const ulong tiles = (first_length + second_length + STRIDE - 1) / STRIDE, first_tile = 2 * get_group_id(0);
-  Walk walks[2];
-  SHORT_LOOP for (ulong tile = first_tile; tile < first_tile + 2; ++tile) {
-    const Part part = own_part(in, tile);
-    const ulong limit = total ? min(state[min(tile, tiles - 1)], room) : ULONG_MAX;
-    const Split end = {part.start.first + part.first, part.start.second + part.second};
-    walks[tile % 2] = (Walk){part.start, end, total && tile != 0 ? min(state[tile - 1], limit) : 0, limit};
-  }
-  if (total) {
-    take_walks(in, keeps, true, OUTPUT_PORT, walks);
-    if (first_tile == 0) *total = min(state[tiles - 1], room);
-  } else {
-    take_walks(in, keeps, false, OUTPUT_PORT, walks);
-    for (ulong tile = first_tile; tile < min(first_tile + 2, tiles); ++tile) state[tile] = walks[tile % 2].place;
+  TAKE_INPUTS(in);
+  const ulong tiles = (first_length + second_length + STRIDE - 1) / STRIDE;
+  total_of_nothing(tiles, total);
+  EACH_TASK(pair, (tiles + 1) / 2) {
+    const ulong first_tile = 2 * pair;
+    Walk walks[2];
+    SHORT_LOOP for (ulong tile = first_tile; tile < first_tile + 2; ++tile) {
+      const Part part = own_part(in, tile);
+      const ulong limit = total ? min(state[min(tile, tiles - 1)], room) : ULONG_MAX;
+      const Split end = {part.start.first + part.first, part.start.second + part.second};
+      walks[tile % 2] = (Walk){part.start, end, total && tile != 0 ? min(state[tile - 1], limit) : 0, limit};
+    }
+    if (total) {
+      take_walks(in, keeps, true, OUTPUT_PORT, walks);
+      if (first_tile == 0) *total = min(state[tiles - 1], room);
+    } else {
+      take_walks(in, keeps, false, OUTPUT_PORT, walks);
+      for (ulong tile = first_tile; tile < min(first_tile + 2, tiles); ++tile) state[tile] = walks[tile % 2].place;
+    }
   }
 }

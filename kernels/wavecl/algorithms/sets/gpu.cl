@@ -44,21 +44,22 @@ KERNEL walk(INPUTS, OUTPUT(restrict), uint keeps, ulong room, global ulong* stat
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Stage stage;
   local ResultCount result_count;
-  const Inputs in = INPUTS_PORT;
-  const uint tile = own_tile(state, &result_count);
-  const Part part = own_part(in, tile, &stage);
-  stage_part(in.first, in.second, part, &stage);
+  TAKE_INPUTS(in);
+  total_of_nothing(first_length + second_length, total);
+  EACH_CLAIMED_TASK(tile, parts_of(in), state, &result_count.tile) {
+    const Part part = own_part(in, tile, &stage);
+    stage_part(in.first, in.second, part, &stage);
 
-  uint origins[ITEMS];
-  const uint kept = walk_share(in.order, keeps, part, &stage, origins);
-  const uint in_tile = pack_results(origins, kept, &stage, scratch);
-  if (!LOOK_BACK && !total) {
-    if (tile_item() == 0) state[tile] = in_tile;
-    return;
+    uint origins[ITEMS];
+    const uint kept = walk_share(in.order, keeps, part, &stage, origins);
+    const uint in_tile = pack_results(origins, kept, &stage, scratch);
+    if (!LOOK_BACK && !total) {
+      if (tile_item() == 0) state[tile] = in_tile;
+    } else {
+      const ulong target = results_before(state, stamp, tile, in_tile, &result_count);
+      for (uint i = tile_item(); i < tile_clip(target, room, in_tile); i += GROUP)
+        tile_put(OUTPUT_PORT, target + i, stage.keys[stage.origins[i]]);
+      if (tile_item() == 0 && tile == parts_of(in) - 1) *total = min(target + in_tile, room);
+    }
   }
-
-  const ulong target = results_before(state, stamp, tile, in_tile, &result_count);
-  for (uint i = tile_item(); i < tile_clip(target, room, in_tile); i += GROUP)
-    tile_put(OUTPUT_PORT, target + i, stage.keys[stage.origins[i]]);
-  if (tile_item() == 0 && tile == get_num_groups(0) - 1) *total = min(target + in_tile, room);
 }

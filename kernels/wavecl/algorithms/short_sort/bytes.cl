@@ -1,9 +1,12 @@
 // Keys of one byte, with no values, need only be counted. One group does that.
 #include <wavecl/tile/rank.cl>
 
-KERNEL count_few(T flip, global T* keys, uint n) {
+KERNEL count_few(T flip, global T* keys, LENGTH(length)) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local uint starts[DIGITS];
+  READ_LENGTH(length);
+  const uint n = length;
+  if (COUNTED && n == 0) return;
   T own[ITEMS];
   EACH(k, ITEMS) own[k] = keys[min(k * GROUP + tile_item(), n - 1)];
   for (uint d = tile_item(); d < DIGITS; d += GROUP) starts[d] = 0;

@@ -42,7 +42,7 @@ INLINE bool precedes(Order flip, Entry a, Entry b) {
 
 #include <wavecl/algorithms/short_sort/places.cl>
 
-#define SORT_PARAMETERS RULE, global T *keys, global V *values, uint n, global ulong *queue_scratch, uint stamp
+#define SORT_PARAMETERS RULE, global T *keys, global V *values, LENGTH(length), global ulong *queue_scratch, uint stamp
 #define SPARE_KEYS ((global T*)(ONE_LAUNCH ? QUEUE_SCRATCH_LOOSE(queue_scratch) : queue_scratch))
 #define SPARE_VALUES ((global V*)((global uint4*)SPARE_KEYS + (n * sizeof(T) + 15) / 16))
 
@@ -93,7 +93,10 @@ INLINE bool is_permutation(global uint* words, uint n, local uint* seen, local u
 KERNEL sort_few(SORT_PARAMETERS) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Bucket bucket;
-  const Few few = {ORDER_PORT, keys, n};
+  READ_LENGTH(length);
+  const uint n = length;
+  const Few few = {ORDER_PORT, keys, n, groups_for(n / 4)};
+  if (COUNTED && (n == 0 || get_group_id(0) >= few.groups)) return;
   const uint in_front = fill_bucket(few, &bucket, scratch), count = bucket.count;
 #pragma nounroll
   for (uint first = 0; first < count; first += GROUP) {
@@ -111,7 +114,7 @@ KERNEL sort_few(SORT_PARAMETERS) {
   }
 #if ONE_LAUNCH
   local uint ticket;
-  if (!is_last_group(queue_scratch, &ticket)) return;
+  if (!is_last_of(few.groups, queue_scratch, &ticket)) return;
 #if COMPARES
   local uint seen[TILE_SIZE / 32];
   const uint sorted = is_permutation((global uint*)QUEUE_SCRATCH_ZEROS(queue_scratch), n, seen, scratch) ? n : 0;
@@ -125,7 +128,10 @@ KERNEL sort_few(SORT_PARAMETERS) {
 }
 
 #if !ONE_LAUNCH
-KERNEL fetch_sorted(SORT_PARAMETERS) { bring_home(keys, values, n, queue_scratch); }
+KERNEL fetch_sorted(SORT_PARAMETERS) {
+  READ_LENGTH(length);
+  bring_home(keys, values, length, queue_scratch);
+}
 #endif
 
 #if !COMPARES && KEY_BYTES == 1 && !PAIRS

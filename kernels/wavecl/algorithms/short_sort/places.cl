@@ -24,7 +24,7 @@ INLINE Entry first_of(Order order, Entry a, Entry b) {
 typedef struct {
   Order order;
   global const T* keys;
-  uint n;
+  uint n, groups;
 } Few;
 
 typedef struct {
@@ -38,15 +38,15 @@ INLINE Entry entry_at(Few few, uint position) { return (Entry){rank_of(few.order
 
 // Group 0 has none: it owns the keys in front of all the others.
 INLINE Entry splitter_of(Few few, uint group) {
-  const uint stretch = few.n / get_num_groups(0);
+  const uint stretch = few.n / few.groups;
   return entry_at(few, group * stretch + mul_hi((group * group + group) * 0x9E3779B9U, stretch));
 }
 
 // There are no more groups than each has work-items.
 INLINE Entry splitter_after(Few few, Entry own, local Bucket* bucket) {
-  Entry other = splitter_of(few, min(tile_item(), (uint)get_num_groups(0) - 1));
+  Entry other = splitter_of(few, min(tile_item(), few.groups - 1));
   const bool is_later = (get_group_id(0) == 0) | precedes(few.order, own, other);
-  if (!is_later || tile_item() == 0 || tile_item() == get_group_id(0) || tile_item() >= get_num_groups(0))
+  if (!is_later || tile_item() == 0 || tile_item() == get_group_id(0) || tile_item() >= few.groups)
     other.position = NOWHERE;
   return tile_reduce_first(few.order, other, GROUP, &bucket->scan);
 }

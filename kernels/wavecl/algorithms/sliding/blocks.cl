@@ -63,17 +63,22 @@ INLINE void store_block(Output out, ulong block, ulong n, T4 sums) {
 INLINE T4 divided(T4 sum, T divisor) { return divisor == 1 ? sum : sum / divisor; }
 
 #define BLOCKS (TILE_SIZE / 4)
-#define FOR_BLOCKS(block, count)                                        \
-  for (ulong block = (ulong)get_group_id(0) * BLOCKS + get_local_id(0); \
-       block < min((get_group_id(0) + 1UL) * BLOCKS, count); block += GROUP)
+#define FOR_BLOCKS(block, count)           \
+  EACH_TASK(tile, tasks_of(count, BLOCKS)) \
+  for (ulong block = tile * BLOCKS + get_local_id(0); block < min((tile + 1) * BLOCKS, count); block += GROUP)
 
-KERNEL sum_blocks(INPUT(restrict), ulong n, global T* restrict sums) {
+INLINE ulong outputs_of(ulong n, ulong blocks) { return sub_sat(n + 1, NARROW ? REMAINDER : 4 * (blocks + 1) + REMAINDER); }
+
+KERNEL sum_blocks(INPUT(restrict), LENGTH(n), global T* restrict sums) {
+  READ_LENGTH(n);
   FOR_BLOCKS(block, n / 4) sums[block] = block_sum(load_block(INPUT_PORT, block, n));
 }
 
 // `middles` holds the sliding sums of `blocks` block sums.
-KERNEL slide_long(INPUT(restrict), OUTPUT(restrict), ulong n, ulong blocks, T divisor, ulong outputs,
+KERNEL slide_long(INPUT(restrict), OUTPUT(restrict), LENGTH(n), ulong blocks, T divisor,
                   global const T* restrict middles) {
+  READ_LENGTH(n);
+  const ulong outputs = outputs_of(n, blocks);
   const Input in = INPUT_PORT;
   FOR_BLOCKS(block, (outputs + 3) / 4) {
     const T4 sums = four_windows(load_block(in, block, n), middles[block + 1], load_block(in, block + blocks + 1, n),

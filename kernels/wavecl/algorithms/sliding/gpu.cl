@@ -28,22 +28,26 @@ INLINE void sum_middles(local const Shared* shared, uint blocks, T* middles) {
   }
 }
 
-KERNEL slide_short(INPUT(restrict), OUTPUT(restrict), ulong n, uint blocks, T divisor, ulong outputs) {
+KERNEL slide_short(INPUT(restrict), OUTPUT(restrict), LENGTH(n), uint blocks, T divisor) {
   local Shared shared;
+  READ_LENGTH(n);
+  const ulong outputs = outputs_of(n, blocks);
   const Input in = INPUT_PORT;
-  const ulong first = (ulong)get_group_id(0) * BLOCKS;
-  T4 own[TILE_PACKS];
-  load_blocks(in, first, n, own);
-  for (uint i = BLOCKS + tile_item(); i < BLOCKS + blocks + 2; i += GROUP)
-    post_block(&shared, i, load_block(in, first + i, n));
-  EACH(k, TILE_PACKS) post_block(&shared, own_block(k), own[k]);
-  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH_JOINT_TASK(tile, tiles_of(outputs)) {
+    const ulong first = tile * BLOCKS;
+    T4 own[TILE_PACKS];
+    load_blocks(in, first, n, own);
+    for (uint i = BLOCKS + tile_item(); i < BLOCKS + blocks + 2; i += GROUP)
+      post_block(&shared, i, load_block(in, first + i, n));
+    EACH(k, TILE_PACKS) post_block(&shared, own_block(k), own[k]);
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-  T middles[TILE_PACKS];
-  sum_middles(&shared, blocks, middles);
-  EACH(k, TILE_PACKS) {
-    local const T4* ends = shared.values + own_block(k) + blocks + 1;
-    const T4 sums = four_windows(own[k], middles[k], ends[0], ends[1]);
-    store_block(OUTPUT_PORT, first + own_block(k), outputs, divided(sums, divisor));
+    T middles[TILE_PACKS];
+    sum_middles(&shared, blocks, middles);
+    EACH(k, TILE_PACKS) {
+      local const T4* ends = shared.values + own_block(k) + blocks + 1;
+      const T4 sums = four_windows(own[k], middles[k], ends[0], ends[1]);
+      store_block(OUTPUT_PORT, first + own_block(k), outputs, divided(sums, divisor));
+    }
   }
 }

@@ -6,8 +6,9 @@ INLINE uint digit_at(local const INDEX* starts, ulong position, uint low, uint h
 }
 
 // The groups take turns over the blocks of 16 bytes that the keys touch.
-KERNEL write_bytes(global uchar* restrict keys, ulong n, uchar flip, global const Plan* restrict plan) {
+KERNEL write_bytes(global uchar* restrict keys, LENGTH(n), uchar flip, global const Plan* restrict plan) {
   local INDEX starts[DIGITS + 1];
+  READ_LENGTH(n);
   for (uint d = tile_item(); d <= DIGITS; d += GROUP) starts[d] = d < DIGITS ? plan->starts[0][d] : n;
   barrier(CLK_LOCAL_MEM_FENCE);
   const ulong lead = (size_t)keys % 16, end = plan->passes ? lead + n : 0;

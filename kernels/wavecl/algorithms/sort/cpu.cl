@@ -9,8 +9,12 @@
 // `runs` stands for the whole array.
 #include <wavecl/algorithms/sort/serial.cl>
 
-#define ROUND_PARAMETERS global const Run* runs, ulong n, ulong span, T flip
-#define OWN_JOB job_of(runs, n, span)
+#define ROUND_PARAMETERS global const Run* runs, LENGTH(n), uint most_bin_bits, T flip
+#define TAKE_JOB                                                                         \
+  READ_LENGTH(n);                                                                        \
+  const ulong span = max(ITEMS / 2UL, (n + get_num_groups(0) - 1) / get_num_groups(0)); \
+  const uint bin_bits = clamp(bit_width(span), 8U + 6, most_bin_bits + 6) - 6; \
+  const Job job = job_of(runs, n, span)
 
 typedef struct {
   Run run;
@@ -22,7 +26,7 @@ INLINE Run helpers_of(Run run, ulong span) { return (Run){(run.first + span - 1)
 
 INLINE Job job_of(global const Run* runs, ulong n, ulong span) {
   const ulong g = get_group_id(0);
-  const Run run = runs ? runs[g] : (Run){0, n};
+  const Run run = runs ? runs[g] : (Run){0, g * span < n ? n : 0};
   const Run helpers = helpers_of(run, span);
   return (Job){run, helpers, {g == helpers.first ? run.first : g * span, min((g + 1) * span, run.end)}};
 }
@@ -41,7 +45,7 @@ INLINE bool find_bins(Job job, global const Survey* surveys, uint bin_bits, T fl
 // It also clears what `plan_buckets` fills in: `slots` buckets for each work-item, and the next round's runs.
 KERNEL survey(ROUND_PARAMETERS, global const T* keys, global Survey* surveys, uint slots, global Run* buckets,
               global Run* next_runs) {
-  const Job job = OWN_JOB;
+  TAKE_JOB;
   const ulong g = get_group_id(0);
   for (uint slot = 0; slot < slots; ++slot) buckets[g * slots + slot] = (Run){0, 0};
   if (next_runs) next_runs[g] = (Run){0, 0};
@@ -51,9 +55,9 @@ KERNEL survey(ROUND_PARAMETERS, global const T* keys, global Survey* surveys, ui
 }
 
 // counts[work-item][bin].
-KERNEL count_bins(ROUND_PARAMETERS, global const T* restrict keys, global const Survey* surveys, uint bin_bits,
+KERNEL count_bins(ROUND_PARAMETERS, global const T* restrict keys, global const Survey* surveys,
                   global INDEX* restrict counts) {
-  const Job job = OWN_JOB;
+  TAKE_JOB;
   Digit bin;
   if (!find_bins(job, surveys, bin_bits, flip, &bin)) return;
   counts += get_group_id(0) << bin_bits;
@@ -63,9 +67,9 @@ KERNEL count_bins(ROUND_PARAMETERS, global const T* restrict keys, global const 
 
 // The first helper of a run plans for all. A bin joins the bucket in whose even share of the run its middle lies. Each
 // helper's count of a bucket's first bin becomes its cursor for the bucket, and `leaders` names that bin for every bin.
-KERNEL plan_buckets(ROUND_PARAMETERS, global const Survey* surveys, uint bin_bits, global INDEX* counts,
+KERNEL plan_buckets(ROUND_PARAMETERS, global const Survey* surveys, global INDEX* counts,
                     global ushort* leaders, uint slots, global Run* buckets, global Run* next_runs) {
-  const Job job = OWN_JOB;
+  TAKE_JOB;
   Digit bin;
   if (get_group_id(0) != job.helpers.first || !find_bins(job, surveys, bin_bits, flip, &bin)) return;
   const ulong helpers = job.helpers.end - job.helpers.first, bins = 1 << bin_bits;
@@ -103,9 +107,9 @@ KERNEL plan_buckets(ROUND_PARAMETERS, global const Survey* surveys, uint bin_bit
 
 // A run that is sorted has no buckets. Unless it `is_home`, it is copied there.
 KERNEL distribute(ROUND_PARAMETERS, global T* restrict keys, global V* restrict values, global T* restrict keys_out,
-                  global V* restrict values_out, uint is_home, global const Survey* surveys, uint bin_bits,
+                  global V* restrict values_out, uint is_home, global const Survey* surveys,
                   global INDEX* restrict counts, global const ushort* restrict leaders) {
-  const Job job = OWN_JOB;
+  TAKE_JOB;
   const Arrays from = {keys, values}, to = {keys_out, values_out};
   Digit bin;
   if (!find_bins(job, surveys, bin_bits, flip, &bin)) {
@@ -124,8 +128,9 @@ KERNEL distribute(ROUND_PARAMETERS, global T* restrict keys, global V* restrict 
 }
 
 // One work-item for each bucket. With null `buckets`, one sorts the whole array.
-KERNEL sort_buckets(global const Run* buckets, ulong n, T flip, global T* keys, global V* values, global T* spare_keys,
+KERNEL sort_buckets(global const Run* buckets, LENGTH(n), T flip, global T* keys, global V* values, global T* spare_keys,
                     global V* spare_values, uint is_home) {
+  READ_LENGTH(n);
   const Run bucket = buckets ? buckets[get_group_id(0)] : (Run){0, n};
   sort_run((Arrays){keys, values}, (Arrays){spare_keys, spare_values}, is_home, bucket, flip);
 }

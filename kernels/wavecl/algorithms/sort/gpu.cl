@@ -14,20 +14,22 @@
 #else
 
 // counts[digit][tile], whose exclusive scan is where each tile's run of each digit goes.
-KERNEL count_tiles(global const T* keys, ulong n, T flip, uint pass, global INDEX* counts) {
+KERNEL count_tiles(global const T* keys, LENGTH(n), T flip, uint pass, global INDEX* counts) {
   local uint own[DIGITS];
-  for (uint d = tile_item(); d < DIGITS; d += GROUP) own[d] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  const ulong first = (ulong)get_group_id(0) * TILE_SIZE;
-  for (uint i = tile_item(); i < tile_valid(first, n); i += GROUP)
-    atomic_inc(own + digit_of(keys[first + i], flip, pass));
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint d = tile_item(); d < DIGITS; d += GROUP) counts[(ulong)d * get_num_groups(0) + get_group_id(0)] = own[d];
+  READ_LENGTH(n);
+  EACH_JOINT_TASK(tile, tiles_of(n)) {
+    for (uint d = tile_item(); d < DIGITS; d += GROUP) own[d] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const ulong first = tile * TILE_SIZE;
+    for (uint i = tile_item(); i < tile_valid(first, n); i += GROUP)
+      atomic_inc(own + digit_of(keys[first + i], flip, pass));
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint d = tile_item(); d < DIGITS; d += GROUP) counts[(ulong)d * tiles_of(n) + tile] = own[d];
+  }
 }
 
 #endif
 
-#define KEYS_STAY (LOOK_BACK && KEY_BYTES == 1)
 #if KEYS_STAY
 #include <wavecl/algorithms/sort/bytes.cl>
 #endif

@@ -51,7 +51,7 @@ typedef struct {
 
 // One tile in one pass.
 typedef struct {
-  uint number, valid, pass;
+  uint number, tiles, valid, pass;
   T flip;
   global const T* keys;
   global const V* values;
@@ -149,7 +149,7 @@ INLINE void find_shifts(Tile tile, const uint* counts, uint start) {
     if (tile.number != 0)
       tile_publish_digit(words + (ulong)tile.number * DIGITS, TILE_WHOLE_PREFIX, prefix + counts[q]);
 #else
-    const INDEX prefix = tile.status[(ulong)digit * get_num_groups(0) + tile.number];
+    const INDEX prefix = tile.status[(ulong)digit * tile.tiles + tile.number];
 #endif
     tile.shared->shifts[digit] = prefix - start;
     start += counts[q];
@@ -266,29 +266,36 @@ INLINE void sort_tile(Tile tile, global T* keys_out, global V* values_out) {
 // The passes that run take turns in their direction, and with LOOK_BACK in the two halves of `status`: each uses one
 // and clears the other for the next.
 KERNEL sort_pass(global T* restrict keys, global T* restrict spare_keys, global V* restrict values,
-                 global V* restrict spare_values, ulong n, T flip, uint pass, PLAN, global INDEX* status,
+                 global V* restrict spare_values, LENGTH(n), T flip, uint pass, PLAN, global INDEX* status,
                  global ulong* queue_scratch, uint stamp) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Shared shared;
-  tile_rank_clear(&shared.stage.counts, &shared.cursors);
+  READ_LENGTH(n);
 #if LOOK_BACK
-  const uint passes = plan->passes, turn = popcount(passes & ((1U << pass) - 1));
-  const uint number = tile_claim(queue_scratch, &shared.tile);
-  if ((passes >> pass & 1) == 0) return;
-  const ulong words = (ulong)get_num_groups(0) * DIGITS;
-  for (uint d = tile_item(); d < DIGITS && passes >> pass > 1; d += GROUP)
-    status[(1 - turn % 2) * words + (ulong)number * DIGITS + d] = 0;
-  status += turn % 2 * words;
+  const uint passes = plan->passes, done = popcount(passes & ((1U << pass) - 1));
+  if (COUNTED && (passes >> pass & 1) == 0) return;
+  const ulong words = (ulong)tiles_of(n) * DIGITS;
+  global INDEX* const next_status = status + (1 - done % 2) * words;
+  status += done % 2 * words;
   global const INDEX* starts = plan->starts[pass];
-  const bool is_home = turn % 2 == STARTS_AWAY;
+  const bool is_home = done % 2 == STARTS_AWAY;
 #else
-  const uint number = get_group_id(0);
-  barrier(CLK_LOCAL_MEM_FENCE);
   global const INDEX* starts = 0;
   const bool is_home = pass % 2 == 0;
 #endif
-  const ulong first = (ulong)number * TILE_SIZE;
-  const Tile tile = {number, tile_valid(first, n), pass, flip, (is_home || KEYS_STAY ? keys : spare_keys) + first,
-                     (is_home ? values : spare_values) + first, starts, status, &shared, scratch};
-  sort_tile(tile, is_home ? spare_keys : keys, is_home ? spare_values : values);
+  // The claim's barrier serves the first clearing.
+  if (!COUNTED) tile_rank_clear(&shared.stage.counts, &shared.cursors);
+  EACH_CLAIMED_TASK(number, tiles_of(n), queue_scratch, &shared.tile) {
+    if (COUNTED) tile_rank_clear(&shared.stage.counts, &shared.cursors);
+    if (COUNTED || !LOOK_BACK) barrier(CLK_LOCAL_MEM_FENCE);
+#if LOOK_BACK
+    if (!COUNTED && (passes >> pass & 1) == 0) return;
+    for (uint d = tile_item(); d < DIGITS && passes >> pass > 1; d += GROUP) next_status[(ulong)number * DIGITS + d] = 0;
+#endif
+    const ulong first = (ulong)number * TILE_SIZE;
+    const Tile tile = {number, tiles_of(n), tile_valid(first, n), pass, flip,
+                       (is_home || KEYS_STAY ? keys : spare_keys) + first, (is_home ? values : spare_values) + first,
+                       starts, status, &shared, scratch};
+    sort_tile(tile, is_home ? spare_keys : keys, is_home ? spare_values : values);
+  }
 }

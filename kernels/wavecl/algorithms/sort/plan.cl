@@ -31,8 +31,8 @@ INLINE bool count_run(local uint* counts, T previous, const T* keys, const uint 
 }
 
 // The groups take turns over the keys, four packs for each work-item at a time.
-INLINE bool count_keys(Arrays home, Arrays spare, ulong n, T flip, local uint* counts) {
-  const ulong stride = get_global_size(0) * PACK;
+INLINE bool count_keys(Arrays home, Arrays spare, ulong n, ulong workers, T flip, local uint* counts) {
+  const ulong stride = workers * PACK;
   const bool is_aligned = tile_is_aligned(home.keys, 0) && (!STARTS_AWAY || tile_is_aligned(home.values, 0));
   ulong first = get_global_id(0) * PACK;
   bool falls = false;
@@ -119,19 +119,25 @@ INLINE uint passes_for(uint uniform) {
 
 // It also clears the `words` status words of the first pass.
 KERNEL make_plan(global T* restrict keys, global T* restrict spare_keys, global V* restrict values,
-                 global V* restrict spare_values, ulong n, T flip, global Plan* restrict plan,
+                 global V* restrict spare_values, LENGTH(n), T flip, global Plan* restrict plan,
                  global INDEX* restrict status, ulong words, global ulong* queue_scratch, uint stamp) {
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Survey survey;
+  READ_LENGTH(n);
+  if (COUNTED) words = min(words, (ulong)tiles_of(n) * DIGITS);
+  const uint groups = groups_for(n / (16 * GROUP));
+  if (COUNTED && get_group_id(0) >= groups) return;
+  const ulong workers = (ulong)groups * GROUP;
   global INDEX* totals = (global INDEX*)QUEUE_SCRATCH_ZEROS(queue_scratch);
   for (uint i = tile_item(); i < PASSES * DIGITS * COPIES; i += GROUP) survey.counts[i] = 0;
   if (tile_item() == 0) survey.uniform = 0;
-  for (ulong i = get_global_id(0); i < words; i += get_global_size(0)) status[i] = 0;
+  for (ulong i = get_global_id(0); i < words; i += workers) status[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const bool falls = count_keys((Arrays){keys, values}, (Arrays){spare_keys, spare_values}, n, flip, survey.counts);
+  const bool falls =
+      count_keys((Arrays){keys, values}, (Arrays){spare_keys, spare_values}, n, workers, flip, survey.counts);
   add_counts(survey.counts, falls, totals, scratch);
-  if (!is_last_group(queue_scratch, &survey.ticket)) return;
+  if (!is_last_of(groups, queue_scratch, &survey.ticket)) return;
 
   const bool is_sorted = take_totals(totals, n, &survey);
   if (tile_item() == 0) plan->passes = is_sorted ? 0 : passes_for(survey.uniform);

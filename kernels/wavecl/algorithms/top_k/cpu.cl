@@ -6,7 +6,6 @@
 #define least_of_all(own, scratch) (own)
 #define sum_of_all(own, scratch) (own)
 #define sum_before(own, scratch) 0
-#define WAVECL_ADD(a, b) ((a) + (b))
 #include <wavecl/algorithms/top_k/search.cl>
 
 INLINE WORD best_of(Input in, ulong first, size_t valid, T flip) {

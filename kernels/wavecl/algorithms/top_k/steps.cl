@@ -10,7 +10,11 @@
 #include <wavecl/algorithms/queue_scratch.cl>
 #include <wavecl/algorithms/result_count.cl>
 
-#define TILES_PARAMETERS INPUT(restrict), ulong n, T flip, ulong tiles, ulong k, global WORD* bests
+#define TILES_PARAMETERS INPUT(restrict), LENGTH(n), T flip, ulong tiles, ulong k, global WORD* bests
+#define READ_TILES                                 \
+  READ_LENGTH(n);                                  \
+  if (COUNTED) tiles = tiles_of(n), k = min(k, n); \
+  if (COUNTED && n == 0) return
 #define EACH_TILE(tile, share) _Pragma("nounroll") for (ulong tile = (share).first; tile < (share).end; ++tile)
 #define TILE_OF(tile) INPUT_PORT, (tile) * TILE_SIZE, tile_valid((tile) * TILE_SIZE, n), flip
 
@@ -123,6 +127,7 @@ KERNEL search_rank(TILES_PARAMETERS, global Search* searches, global INDEX* all_
   SCRATCH;
   local uint counts[CLASSES], claimed, ticket;
   local Search shared;
+  READ_TILES;
   const uint number = LOOK_BACK && shares < get_num_groups(0) ? tile_claim(queue_scratch, &claimed) : get_group_id(0);
   const Task task = {first_step + number / shares, number % shares, shares, number < shares};
   const Run share = share_among(task.share, shares, joins ? 0 : tiles);
@@ -134,7 +139,7 @@ KERNEL search_rank(TILES_PARAMETERS, global Search* searches, global INDEX* all_
       SYNC;
     }
     if (!is_joiner(task, joins, queue_scratch, &ticket)) return;
-    search = start_search(tiles, k, bests, counts, &shared, scratch);
+    if (!COUNTED || k <= tiles) search = start_search(tiles, k, bests, counts, &shared, scratch);
   } else {
     if (task.step > 1 || bests) search = search_for(task, searches, queue_scratch, stamp, &shared);
     if (is_over(search)) return;
@@ -161,8 +166,9 @@ KERNEL write_winners(TILES_PARAMETERS, global const Search* searches, OUTPUT(res
                      uint only_counts, global ulong* state, uint stamp) {
   SCRATCH;
   local ResultCount result_counts[2];
+  READ_TILES;
   const Search search = searches[SEARCH_PASSES];
-  const uint number = own_tile(state, result_counts), groups = get_num_groups(0);
+  const uint number = CLAIM_TASK(state, &result_counts->tile), groups = get_num_groups(0);
   const Run share = share_of(number, tiles);
   ulong counts = 0;
   EACH_TILE(tile, share) {

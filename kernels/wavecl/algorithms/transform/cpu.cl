@@ -2,15 +2,18 @@
 
 #define BLOCK (sizeof(T) <= 8 ? 32 : 4)
 
-KERNEL store(INPUT(), OUTPUT(), ulong n) {
+KERNEL store(INPUT(), OUTPUT(), LENGTH(n)) {
+  READ_LENGTH(n);
   const Input in = INPUT_PORT;
   const Output out = OUTPUT_PORT;
-  ulong i = get_group_id(0) * ITEMS;
-  const ulong end = min(i + ITEMS, n);
-  for (; i + BLOCK <= end; i += BLOCK) {
-    T block[BLOCK];
-    EACH(k, BLOCK) block[k] = tile_get(in, i + k);
-    EACH(k, BLOCK) tile_put(out, i + k, block[k]);
+  EACH_TASK(tile, tiles_of(n)) {
+    ulong i = tile * ITEMS;
+    const ulong end = min(i + ITEMS, n);
+    for (; i + BLOCK <= end; i += BLOCK) {
+      T block[BLOCK];
+      EACH(k, BLOCK) block[k] = tile_get(in, i + k);
+      EACH(k, BLOCK) tile_put(out, i + k, block[k]);
+    }
+    for (; i < end; ++i) tile_put(out, i, tile_get(in, i));
   }
-  for (; i < end; ++i) tile_put(out, i, tile_get(in, i));
 }

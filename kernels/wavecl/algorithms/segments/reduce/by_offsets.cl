@@ -37,31 +37,50 @@ INLINE void fill_empty(Operation operation, Output out, Cuts cuts) {
   }
 }
 
-KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, LOOK_BACK_STATE) {
-  local uint number;
-  local Marks shared_marks;
-  local SharedLead shared_lead;
-  local Ending ending;
-  const Operation operation = OPERATION_PORT;
-  if (tile_item() == 0) {
-    number = state ? wavecl_draw(state, get_num_groups(0)) : get_group_id(0);
-    ending.segment = NO_SEGMENT;
-  }
-  fill_empty(operation, OUTPUT_PORT, CUTS_PORT);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  Lead lead = {number, state ? state + 1 : 0, stamp, folds, notes, &shared_lead};
-  const uint valid = tile_valid((ulong)lead.tile * TILE_SIZE, n);
-  if (valid == 0) return;
+typedef struct {
+  Marks marks;
+  SharedLead lead;
+  Ending ending;
+  uint number;
+} Shared;
 
+// `ending.segment` starts as NO_SEGMENT.
+INLINE void reduce_tile(Input in, Operation operation, Output out, Cuts cuts, Lead lead, local Shared* shared) {
+  const uint valid = tile_valid((ulong)lead.tile * TILE_SIZE, cuts.n);
   T values[ITEMS];
-  TILE_LOAD(values, INPUT_PORT, (ulong)lead.tile * TILE_SIZE, valid);
-  post_marks(CUTS_PORT, lead.tile, valid, &shared_marks);
-  const Edges edges = {shared_marks.marks[0], shared_marks.marks[valid]};
-  const Sink sink = {operation, OUTPUT_PORT, shared_marks.marks, is_entered(lead, edges), &ending};
-  const Pieces pieces = fold_pieces(operation, values, sink, &shared_lead.scan);
+  TILE_LOAD(values, in, (ulong)lead.tile * TILE_SIZE, valid);
+  post_marks(cuts, lead.tile, valid, &shared->marks);
+  const Edges edges = {shared->marks.marks[0], shared->marks.marks[valid]};
+  const Sink sink = {operation, out, shared->marks.marks, is_entered(lead, edges), &shared->ending};
+  const Pieces pieces = fold_pieces(operation, values, sink, &shared->lead.scan);
   post_open(&lead, edges, pieces.whole);
   end_segment(sink, pieces.first.label, pieces.first.fold, pieces.earlier.cuts == 1);
   if (tile_item() == 0 && valid == TILE_SIZE) end_segment(sink, edges.closing, pieces.whole.value, pieces.whole.cuts == 1);
   barrier(CLK_LOCAL_MEM_FENCE);
-  end_lead(operation, OUTPUT_PORT, lead, ending.segment, &ending.fold);
+  end_lead(operation, out, lead, shared->ending.segment, &shared->ending.fold);
+}
+
+KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, LOOK_BACK_STATE) {
+  local Shared shared;
+  READ_CUTS;
+  Lead lead = {0, state ? state + 1 : 0, stamp, folds, notes, &shared.lead};
+#if COUNTED
+  fill_empty(OPERATION_PORT, OUTPUT_PORT, CUTS_PORT);
+  EACH_CLAIMED_TASK(tile, tiles_of(n), state, &shared.number) {
+    if (tile_item() == 0) shared.ending.segment = NO_SEGMENT;
+    lead.tile = tile;
+    reduce_tile(INPUT_PORT, OPERATION_PORT, OUTPUT_PORT, CUTS_PORT, lead, &shared);
+  }
+#else
+  // The claim is on its way while the empty segments are filled.
+  if (tile_item() == 0) {
+    shared.number = state ? wavecl_draw(state, get_num_groups(0)) : get_group_id(0);
+    shared.ending.segment = NO_SEGMENT;
+  }
+  fill_empty(OPERATION_PORT, OUTPUT_PORT, CUTS_PORT);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  lead.tile = shared.number;
+  if ((ulong)lead.tile * TILE_SIZE >= n) return;
+  reduce_tile(INPUT_PORT, OPERATION_PORT, OUTPUT_PORT, CUTS_PORT, lead, &shared);
+#endif
 }

@@ -18,7 +18,10 @@ INLINE T fold_of(Operation operation, Input in, Run run) {
 #if BY_KEY
 
 KERNEL count_tiles(CUTS, global ulong* restrict counts) {
-  counts[get_group_id(0)] = heads_in(RUNS_PORT, tile_run(CUTS_PORT, get_group_id(0)));
+  READ_CUTS;
+  EACH_TASK(tile, tiles_of(n)) {
+    counts[tile] = heads_in(RUNS_PORT, tile_run(CUTS_PORT, tile));
+  }
 }
 
 // Folds whole runs from a cut on, and returns the last fold. Where runs are short, each element stores its run's fold
@@ -59,47 +62,51 @@ INLINE T fold_runs(Operation operation, Input in, Runs runs, Run rest, ulong seg
 
 KERNEL reduce_runs(INPUT(restrict), OPERATION(), OUTPUT(restrict), OUT_KEYS(restrict), CUTS, RECORDS, LOOK_BACK_STATE,
                    global ulong* total) {
+  READ_CUTS;
   const Operation operation = OPERATION_PORT;
   const Cuts cuts = CUTS_PORT;
-  const ulong tile = get_group_id(0), earlier = tile == 0 ? 0 : state[tile - 1];
-  const Run chunk = tile_run(cuts, tile);
-  const Run lead = {chunk.first, tile == 0 ? 0 : first_change(cuts.runs, chunk)};
-  Folds own;
-  if (lead.end != lead.first) own.lead = own.open = fold_of(operation, INPUT_PORT, lead);
-  if (lead.end != chunk.end)
-    own.open =
-        fold_runs(operation, INPUT_PORT, cuts.runs, (Run){lead.end, chunk.end}, earlier, OUTPUT_PORT, OUT_KEYS_PORT);
-  if (tile == 0) *total = state[get_num_groups(0) - 1];
-  if (!folds) return;
-  folds[tile] = own;
-  notes[tile] =
-      (Notes){lead.end != lead.first && is_cut_at(cuts, lead.end) ? earlier - 1 : NO_SEGMENT, lead.end != chunk.end};
+  total_of_nothing(n, total);
+  EACH_TASK(tile, tiles_of(n)) {
+    const ulong earlier = tile == 0 ? 0 : state[tile - 1];
+    const Run chunk = tile_run(cuts, tile);
+    const Run lead = {chunk.first, tile == 0 ? 0 : first_change(cuts.runs, chunk)};
+    Folds own;
+    if (lead.end != lead.first) own.lead = own.open = fold_of(operation, INPUT_PORT, lead);
+    if (lead.end != chunk.end)
+      own.open =
+          fold_runs(operation, INPUT_PORT, cuts.runs, (Run){lead.end, chunk.end}, earlier, OUTPUT_PORT, OUT_KEYS_PORT);
+    if (tile == 0) *total = state[tiles_of(n) - 1];
+    const bool lead_ends = folds && lead.end != lead.first && is_cut_at(cuts, lead.end);
+    if (folds) folds[tile] = own, notes[tile] = (Notes){lead_ends ? earlier - 1 : NO_SEGMENT, lead.end != chunk.end};
+  }
 }
 
 #else
 
 KERNEL reduce_segments(INPUT(restrict), OPERATION(), OUTPUT(restrict), CUTS, RECORDS, LOOK_BACK_STATE) {
+  READ_CUTS;
   const Operation operation = OPERATION_PORT;
   const Cuts cuts = CUTS_PORT;
-  const ulong tile = get_group_id(0);
-  const Run chunk = tile_run(cuts, tile);
-  Folds own = {tile_get(INPUT_PORT, chunk.first), tile_get(INPUT_PORT, chunk.first)};
-  Notes note = {NO_SEGMENT, true};
-  Piece piece = before_pieces(cuts, chunk);
-  if (folds && segment_into(cuts, tile).end != 0 && next_piece(cuts, &piece) && piece.first != piece.end) {
-    own.lead = own.open = fold_long(operation, INPUT_PORT, (Run){piece.first, piece.end});
-    note = (Notes){is_closed(piece) ? segment_of(piece) : NO_SEGMENT, piece.end != chunk.end};
+  for (ulong j = 0; COUNTED && n == 0 && get_group_id(0) == 0 && j + 1 < cuts.count; ++j)
+    tile_put(OUTPUT_PORT, j, operation.start);
+  EACH_TASK(tile, tiles_of(n)) {
+    const Run chunk = tile_run(cuts, tile);
+    Folds own = {tile_get(INPUT_PORT, chunk.first), tile_get(INPUT_PORT, chunk.first)};
+    Notes note = {NO_SEGMENT, true};
+    Piece piece = before_pieces(cuts, chunk);
+    if (folds && segment_into(cuts, tile).end != 0 && next_piece(cuts, &piece) && piece.first != piece.end) {
+      own.lead = own.open = fold_long(operation, INPUT_PORT, (Run){piece.first, piece.end});
+      note = (Notes){is_closed(piece) ? segment_of(piece) : NO_SEGMENT, piece.end != chunk.end};
+    }
+    piece.stop = min(piece.stop, piece.open);
+    while (next_piece(cuts, &piece)) {
+      const Run run = {piece.first, piece.end};
+      tile_put(OUTPUT_PORT, segment_of(piece),
+               run.first == run.end ? operation.start : from_start(operation, fold_of(operation, INPUT_PORT, run)));
+    }
+    if (piece.end != chunk.end) own.open = fold_long(operation, INPUT_PORT, (Run){piece.end, chunk.end});
+    if (folds) folds[tile] = own, notes[tile] = note;
   }
-  piece.stop = min(piece.stop, piece.open);
-  while (next_piece(cuts, &piece)) {
-    const Run run = {piece.first, piece.end};
-    tile_put(OUTPUT_PORT, segment_of(piece),
-             run.first == run.end ? operation.start : from_start(operation, fold_of(operation, INPUT_PORT, run)));
-  }
-  if (piece.end != chunk.end) own.open = fold_long(operation, INPUT_PORT, (Run){piece.end, chunk.end});
-  if (!folds) return;
-  folds[tile] = own;
-  notes[tile] = note;
 }
 
 #endif

@@ -38,42 +38,46 @@ INLINE T scan_one(Operation operation, Input in, Output out, ulong i, T carry, b
 }
 
 KERNEL total_tiles(INPUT(restrict), OPERATION(), CUTS, RECORDS) {
-  const ulong tile = get_group_id(0);
-  const Run chunk = tile_run(CUTS_PORT, tile);
-  const ulong start = open_start(CUTS_PORT, tile), first = max(start, chunk.first);
-  folds[tile].open = fold_in_order(OPERATION_PORT, INPUT_PORT, first, chunk.end - first);
-  notes[tile].is_cut = start == first;
+  READ_CUTS;
+  EACH_TASK(tile, tiles_of(n)) {
+    const Run chunk = tile_run(CUTS_PORT, tile);
+    const ulong start = open_start(CUTS_PORT, tile), first = max(start, chunk.first);
+    folds[tile].open = fold_in_order(OPERATION_PORT, INPUT_PORT, first, chunk.end - first);
+    notes[tile].is_cut = start == first;
+  }
 }
 
 KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, RECORDS, LOOK_BACK_STATE) {
+  READ_CUTS;
   const Input in = INPUT_PORT;
   const Operation operation = OPERATION_PORT;
   const Output out = OUTPUT_PORT;
   const Cuts cuts = CUTS_PORT;
-  const ulong tile = get_group_id(0);
-  const Run chunk = tile_run(cuts, tile);
-  T carry = folds && tile != 0 ? from_start(operation, folds[tile].lead) : operation.start;
+  EACH_TASK(tile, tiles_of(n)) {
+    const Run chunk = tile_run(cuts, tile);
+    T carry = folds && tile != 0 ? from_start(operation, folds[tile].lead) : operation.start;
 #if BY_KEY
-  for (ulong first = chunk.first; first < chunk.end; first += BLOCK) {
-    const Run block = {first, min(first + BLOCK, chunk.end)};
-    if (first != 0 && changes_in(cuts.runs, block) == 0) {
-      carry = scan_run(operation, in, out, block.first, block.end, carry);
-      continue;
+    for (ulong first = chunk.first; first < chunk.end; first += BLOCK) {
+      const Run block = {first, min(first + BLOCK, chunk.end)};
+      if (first != 0 && changes_in(cuts.runs, block) == 0) {
+        carry = scan_run(operation, in, out, block.first, block.end, carry);
+        continue;
+      }
+      for (ulong i = block.first; i < block.end; ++i)
+        carry = scan_one(operation, in, out, i, carry, tile_get(cuts.runs, i).keep);
     }
-    for (ulong i = block.first; i < block.end; ++i)
-      carry = scan_one(operation, in, out, i, carry, tile_get(cuts.runs, i).keep);
-  }
 #else
-  const ulong entered = folds && segment_into(cuts, tile).end != 0 ? chunk.first : ULONG_MAX;
-  for (Piece piece = before_pieces(cuts, chunk); next_piece(cuts, &piece);) {
-    if (piece.first == piece.end) continue;
-    carry = scan_one(operation, in, out, piece.first, carry, piece.first != entered);
-    if (piece.end - piece.first > 16) {
-      scan_long(operation, in, out, (Run){piece.first + 1, piece.end}, carry);
-      continue;
+    const ulong entered = folds && segment_into(cuts, tile).end != 0 ? chunk.first : ULONG_MAX;
+    for (Piece piece = before_pieces(cuts, chunk); next_piece(cuts, &piece);) {
+      if (piece.first == piece.end) continue;
+      carry = scan_one(operation, in, out, piece.first, carry, piece.first != entered);
+      if (piece.end - piece.first > 16) {
+        scan_long(operation, in, out, (Run){piece.first + 1, piece.end}, carry);
+        continue;
+      }
+      SHORT_LOOP for (ulong i = piece.first + 1; i < piece.end; ++i)
+        carry = scan_one(operation, in, out, i, carry, false);
     }
-    SHORT_LOOP for (ulong i = piece.first + 1; i < piece.end; ++i)
-      carry = scan_one(operation, in, out, i, carry, false);
-  }
 #endif
+  }
 }

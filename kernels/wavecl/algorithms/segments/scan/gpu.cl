@@ -27,43 +27,41 @@ INLINE void store_covered(const T* results, Output out, Run cover, ulong first, 
 KERNEL total_tiles(INPUT(restrict), OPERATION(), CUTS, RECORDS) {
   local Marks shared;
   local TileScan_flagged scratch;
-  const ulong tile = get_group_id(0);
-  uint marks[ITEMS];
-  Flagged items[ITEMS];
-  load_flagged(INPUT_PORT, CUTS_PORT, tile, tile_valid(tile * TILE_SIZE, n), marks, items, &shared);
-  const Flagged total = tile_scan_begin_flagged(OPERATION_PORT, items, false, &scratch);
-  if (tile_item() != 0) return;
-  folds[tile].open = total.value;
-  notes[tile].is_cut = total.cuts;
+  READ_CUTS;
+  EACH_JOINT_TASK(tile, tiles_of(n)) {
+    uint marks[ITEMS];
+    Flagged items[ITEMS];
+    load_flagged(INPUT_PORT, CUTS_PORT, tile, tile_valid(tile * TILE_SIZE, n), marks, items, &shared);
+    const Flagged total = tile_scan_begin_flagged(OPERATION_PORT, items, false, &scratch);
+    if (tile_item() == 0) folds[tile].open = total.value, notes[tile].is_cut = total.cuts;
+  }
 }
 #endif
 
 KERNEL scan(INPUT(), OPERATION(), OUTPUT(), CUTS, RECORDS, LOOK_BACK_STATE) {
   local Marks shared;
   local TileScan_flagged scratch;
-  const Operation operation = OPERATION_PORT;
-#if LOOK_BACK
   local uint number;
   local Flagged earlier;
-  const uint tile = tile_claim(state, &number);
-#else
-  const uint tile = get_group_id(0);
-#endif
-  const ulong first = (ulong)tile * TILE_SIZE;
-  const uint valid = tile_valid(first, n);
+  READ_CUTS;
+  const Operation operation = OPERATION_PORT;
+  EACH_CLAIMED_TASK(tile, tiles_of(n), state, &number) {
+    const ulong first = (ulong)tile * TILE_SIZE;
+    const uint valid = tile_valid(first, n);
 
-  uint marks[ITEMS];
-  Flagged items[ITEMS];
-  load_flagged(INPUT_PORT, CUTS_PORT, tile, valid, marks, items, &shared);
-  const Flagged total = tile_scan_begin_flagged(operation, items, EXCLUSIVE, &scratch);
+    uint marks[ITEMS];
+    Flagged items[ITEMS];
+    load_flagged(INPUT_PORT, CUTS_PORT, tile, valid, marks, items, &shared);
+    const Flagged total = tile_scan_begin_flagged(operation, items, EXCLUSIVE, &scratch);
 #if LOOK_BACK
-  const Flagged prefix = tile_look_back_flagged(operation, state, stamp, tile, total, &earlier);
+    const Flagged prefix = tile_look_back_flagged(operation, state, stamp, tile, total, &earlier);
 #else
-  const Flagged prefix = {folds && tile != 0 ? folds[tile].lead : total.value, 0};
+    const Flagged prefix = {folds && tile != 0 ? folds[tile].lead : total.value, 0};
 #endif
-  tile_scan_end_flagged(operation, items, EXCLUSIVE, true, prefix, &scratch);
+    tile_scan_end_flagged(operation, items, EXCLUSIVE, true, prefix, &scratch);
 
-  T results[ITEMS];
-  EACH(k, ITEMS) results[k] = EXCLUSIVE && marks[k] ? operation.start : from_start(operation, items[k].value);
-  store_covered(results, OUTPUT_PORT, covered(CUTS_PORT), first, valid);
+    T results[ITEMS];
+    EACH(k, ITEMS) results[k] = EXCLUSIVE && marks[k] ? operation.start : from_start(operation, items[k].value);
+    store_covered(results, OUTPUT_PORT, covered(CUTS_PORT), first, valid);
+  }
 }

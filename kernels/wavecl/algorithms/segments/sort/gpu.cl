@@ -10,13 +10,13 @@ typedef struct {
   uchar16 merges[];  // For each tile, those of the segment that leaves it.
 } Progress;
 
-INLINE ulong tiles_of(Cuts cuts) { return (cuts.n + STRIDE - 1) / STRIDE; }
-INLINE ulong rows_of_merges(Cuts cuts) { return (tiles_of(cuts) + 15) / 16; }
+INLINE ulong strides_of(Cuts cuts) { return (cuts.n + STRIDE - 1) / STRIDE; }
+INLINE ulong rows_of_merges(Cuts cuts) { return (strides_of(cuts) + 15) / 16; }
 
 // No segment leaves the last tile, which fills its row up.
 INLINE void note_tile(Cuts cuts, ulong tile, Run leaving, local const ulong* bounds, global Progress* progress,
                       global ulong* found_bounds) {
-  const bool is_last = tile + 1 == tiles_of(cuts);
+  const bool is_last = tile + 1 == strides_of(cuts);
   if (tile == 0 && tile_item() == 0) progress->claimed = progress->done = 0;
   if (tile_item() < (is_last ? 2 : 1)) found_bounds[tile + tile_item()] = bounds[tile_item()];
   if (tile_item() < (is_last ? 16 - tile % 16 : 1))
@@ -52,28 +52,36 @@ INLINE void move_sorted(local const Runs* runs, T flip, ulong first, uint valid,
   }
 }
 
-KERNEL sort_tiles(SORT_PARAMETERS, global Progress* progress, global ulong* found_bounds) {
-  local union {
-    Marks marks;
-    Runs runs;
-  } shared;
-  const Cuts cuts = CUTS_PORT;
-  const ulong tile = get_group_id(0);
-  post_bounds(cuts, tile, &shared.marks);
-  const Run entering = segment_across(cuts, tile, shared.marks.bounds[0]);
-  const Run leaving = segment_across(cuts, tile + 1, shared.marks.bounds[1]);
-  if (progress) note_tile(cuts, tile, leaving, shared.marks.bounds, progress, found_bounds);
+typedef union {
+  Marks marks;
+  Runs runs;
+} Shared;
+
+INLINE void sort_tile(Cuts cuts, ulong tile, T flip, Arrays home, Arrays spare, global Progress* progress,
+                      global ulong* found_bounds, local Shared* shared) {
+  post_bounds(cuts, tile, &shared->marks);
+  const Run entering = segment_across(cuts, tile, shared->marks.bounds[0]);
+  const Run leaving = segment_across(cuts, tile + 1, shared->marks.bounds[1]);
+  if (progress) note_tile(cuts, tile, leaving, shared->marks.bounds, progress, found_bounds);
   const ulong first = edge_of(cuts, tile, entering);
   const uint valid = tile_valid(first, edge_of(cuts, tile + 1, leaving));
   if (valid == 0) return;
 
   T own[ITEMS];
-  TILE_LOAD_STRIPED(own, keys, first, valid);
-  const uint bits = own_cuts(cuts, first, valid, &shared.marks);
-  EACH(k, ITEMS) shared.runs.ranks[tile_striped_position(k)] = ordered(own[k], flip);
+  TILE_LOAD_STRIPED(own, home.keys, first, valid);
+  const uint bits = own_cuts(cuts, first, valid, &shared->marks);
+  EACH(k, ITEMS) shared->runs.ranks[tile_striped_position(k)] = ordered(own[k], flip);
   barrier(CLK_LOCAL_MEM_FENCE);
-  sort_pieces(bits, valid, &shared.runs);
-  move_sorted(&shared.runs, flip, first, valid, HOME, SPARE, find_home(first, entering, leaving));
+  sort_pieces(bits, valid, &shared->runs);
+  move_sorted(&shared->runs, flip, first, valid, home, spare, find_home(first, entering, leaving));
+}
+
+KERNEL sort_tiles(SORT_PARAMETERS, global Progress* progress, global ulong* found_bounds) {
+  local Shared shared;
+  READ_CUTS;
+  EACH_JOINT_TASK(tile, strides_of(CUTS_PORT)) {
+    sort_tile(CUTS_PORT, tile, flip, HOME, SPARE, progress, found_bounds, &shared);
+  }
 }
 
 INLINE void merge_piece(Merge merge, T flip, local Stage* stage) {
@@ -131,6 +139,7 @@ KERNEL merge_pieces(SORT_PARAMETERS, uint unused, uint shares, global Progress* 
   WAVE_SCRATCH_SMALL(scratch, GROUP);
   local Stage stage;
   local uint claimed;
+  READ_CUTS;
   const uint passes = count_passes(CUTS_PORT, progress, scratch);
   if (passes == 0) return;
 #pragma nounroll
@@ -147,6 +156,7 @@ KERNEL merge_pieces(SORT_PARAMETERS, uint unused, uint shares, global Progress* 
 
 KERNEL merge_pieces(SORT_PARAMETERS, uint pass, uint shares, global Progress* progress) {
   local Stage stage;
+  READ_CUTS;
   merge_share(CUTS_PORT, flip, HOME, SPARE, pass, get_group_id(0), shares, &stage);
 }
 
