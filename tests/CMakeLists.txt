@@ -139,6 +139,13 @@ wavecl_test(expressions-emulated 40 RUN ${suite} -ts=expressions WITH WAVECL_CAC
 
 wavecl_test(counted 80 RUN ${suite} -ts=counted WITH WAVECL_CACHE_LIMIT=0)
 
+if(TARGET wavecl-python)
+  set(pytest ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  wavecl_test(python 130 RUN ${pytest} WITH PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 WAVECL_CACHE_LIMIT=0)
+else()
+  wavecl_skipped(python "the Python package")
+endif()
+
 # `tools/dev stand-ins` runs these, and `tools/dev test` all the others.
 set(more_labels stand-in)
 find_file(ROCM_DEVICE_LIBRARY ocml.bc PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /opt/rocm PATH_SUFFIXES amdgcn/bitcode)

@@ -5,7 +5,7 @@ function(wavecl_internal target)
                                            $<$<BOOL:${WAVECL_WERROR}>:-Werror>>)
   target_compile_definitions(${target} PRIVATE $<$<BOOL:${WAVECL_ASSERTIONS}>:WAVECL_ASSERTIONS>)
   target_include_directories(${target} PRIVATE ${wavecl_SOURCE_DIR}/host/src ${wavecl_SOURCE_DIR}/tools)
-  target_link_libraries(${target} PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  target_link_libraries(${target} PRIVATE ${wavecl_fmt} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endfunction()
 
 # Adds a folder's files, but for a main.cpp. With CMAKE_UNITY_BUILD they compile as one, which saves most of the build's time.

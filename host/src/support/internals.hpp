@@ -54,6 +54,13 @@ struct Internals {
     return result;
   }
 
+  /// With what the templates would have learnt from its type.
+  static Argument described(Argument argument, std::optional<Access> access, const StructLayout* layout) {
+    argument.access_ = access;
+    argument.layout_ = layout;
+    return argument;
+  }
+
   using Value = Argument::Value;
   static const Value& value(const Argument& argument) { return argument.value_; }
   /// The access that the caller declared, if any.

@@ -1,0 +1,47 @@
+#pragma once
+
+// How WaveCL's waits, errors and warnings meet the interpreter.
+
+#include <nanobind/nanobind.h>
+
+#include <functional>
+
+#include <wavecl/event.hpp>
+
+namespace wavecl::python {
+
+/// While it lasts, other threads run Python.
+class WithoutGil {
+ public:
+  WithoutGil() : state_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil();
+
+ private:
+  PyThreadState* state_;
+};
+
+/// Gives what WaveCL has warned of, on any thread, to the module `warnings`.
+void pass_warnings_on();
+
+/// Calls WaveCL while other threads run.
+template <class Call>
+auto released(const Call& call) {
+  auto result = [&] {
+    const WithoutGil others_run;
+    return call();
+  }();
+  pass_warnings_on();
+  return result;
+}
+
+/// These also yield to signals, such as that of Ctrl-C. The work then goes on, so `wait` must own all that it uses.
+void interruptibly(std::function<void()> wait);
+/// `borrowed` is kept until the event, whatever happens.
+void wait_for(const Event& event, nanobind::handle borrowed = {});
+
+/// Runs once, when the module is imported.
+void join_interpreter();
+
+}  // namespace wavecl::python
