@@ -108,7 +108,7 @@ void bind_context(nb::module_& module) {
            [](Self self, const Kernel& kernel, const Range& range, const std::vector<Local>& locals) {
              return released([&] { return self->plan(kernel, range, locals); });
            })
-      .def("finish", [](Self self) { interruptibly([ctx = *self] { ctx.finish(); }); })
+      .def("finish", [](Self self) { wait_for_all(*self); })
       .def("graph", [](Self self) { return released([&] { return self->graph(); }); })
       .def("release_pool", [](Self self) { released([&] { return self->release_pool(), 0; }); })
       .def("allocated_bytes", [](Self self) { return self->allocated_bytes(); });

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "binding.hpp"
+#include "memory/submission.hpp"
 #include "support/internals.hpp"
 
 namespace wavecl::python {
@@ -17,6 +18,15 @@ Argument buffer_argument(const Source& source, std::optional<Access> access) {
   if (source.formula || source.count)
     throw nb::type_error("A kernel takes a buffer. Store a lazy input first, and pass the whole of a counted one.");
   return Internals::described(source.buffer, access, source.element.layout);
+}
+
+/// The wait that may be long comes first, so that an interrupted one leaves no command that borrows the target.
+void read_into(const Source& source,
+               const nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>& target,
+               const Events& events) {
+  for (const Event& event : events) wait_for(event);
+  for (const Event& writer : released([&] { return detail::pending_writers(source.buffer); })) wait_for(writer);
+  released([&] { return source.buffer.as<std::uint8_t>().read(std::span(target.data(), target.size())), 0; });
 }
 
 void bind_elements(nb::module_& module) {
@@ -52,7 +62,6 @@ void bind_elements(nb::module_& module) {
 }
 
 void bind_sources(nb::module_& module) {
-  using Target = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
   nb::class_<Source>(module, "Source", "A buffer or a lazy input, perhaps with a count.")
       .def_ro("size", &Source::size)
       .def("view", detail::erased::view)
@@ -60,17 +69,7 @@ void bind_sources(nb::module_& module) {
       .def("reinterpret",
            [](const Source& self, const ElementType& element) { return source_of(self.buffer, element); })
       .def("set_name", [](const Source& self, std::string name) { self.buffer.set_name(std::move(name)); })
-      .def("read",
-           [](const Source& self, const nb::object& bytes, const Events& events) {
-             const auto target = nb::cast<Target>(bytes, false);
-             const std::span<std::uint8_t> memory(target.data(), target.size());
-             wait_for(
-                 [&] {
-                   const WithoutGil others_run;
-                   return self.buffer.as<std::uint8_t>().read_async(memory, {events});
-                 }(),
-                 bytes);
-           })
+      .def("read", read_into, "bytes"_a.noconvert(), "after"_a)
       .def(
           "write",
           [](const Source& self, const HostBytes& bytes, const Events& events) {
@@ -143,11 +142,11 @@ std::optional<Argument> to_argument(nb::handle given) {
     throw ArgumentError(fmt::format("The argument {} does not fit 64 bits. Pass a float.", nb::str(given).c_str()));
   }
   if (given.is_none()) return nullptr;
+  static PyObject* const name = PyUnicode_InternFromString("_argument");
+  const nb::object held = nb::getattr(given, name, given);
+  if (const Source* source = nullptr; nb::try_cast(held, source) && source) return buffer_argument(*source, {});
   if (nb::isinstance<Local>(given)) return nb::cast<const Local&>(given);
   if (nb::isinstance<Argument>(given)) return nb::cast<const Argument&>(given);
-  static PyObject* const name = PyUnicode_InternFromString("_argument");
-  const nb::object source = nb::getattr(given, name, nb::none());
-  if (nb::isinstance<Source>(source)) return buffer_argument(nb::cast<const Source&>(source), {});
   return std::nullopt;
 }
 

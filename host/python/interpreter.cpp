@@ -6,7 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include <wavecl/error.hpp>
+#include "memory/memory.hpp"
+#include "support/internals.hpp"
 
 namespace wavecl::python {
 namespace {
@@ -20,8 +21,6 @@ struct Shared {
   std::mutex mutex;
   std::vector<std::string> warnings;
   std::atomic<bool> has_warnings{false};
-  /// What the commands of interrupted waits still borrow. The GIL guards it.
-  std::vector<std::pair<Event, nb::object>> abandoned;
 };
 Shared& shared() {
   static auto* const state = new Shared;
@@ -58,6 +57,30 @@ void translate(const std::exception_ptr& thrown, void*) {
   }
 }
 
+/// A driver's wait cannot be interrupted, so another thread makes a long one. `wait` must own all that it uses.
+template <class HasEnded, class Wait>
+void wait_interruptibly(const detail::Engine& engine, const HasEnded& has_ended, Wait wait) {
+  // Handing a wait over takes longer than a short command does. On a CPU, polling takes a core from the command.
+  const auto patience = engine.device(0).profile.kind == DeviceKind::cpu ? 60us : 2000us;
+  const auto end_of_patience = std::chrono::steady_clock::now() + patience;
+  const bool may_block = !gets_signals();
+  const bool is_over = released([&] {
+    while (!may_block && !has_ended()) {
+      if (std::chrono::steady_clock::now() > end_of_patience) return false;
+      std::this_thread::yield();
+    }
+    return wait(), true;
+  });
+  if (is_over) return;
+  std::packaged_task<void()> task(std::move(wait));
+  std::future<void> end = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (released([&] { return end.wait_for(50ms) != std::future_status::ready; })) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+  end.get();
+}
+
 }  // namespace
 
 WithoutGil::~WithoutGil() {
@@ -82,38 +105,16 @@ void pass_warnings_on() {
     nb::module_::import_("wavecl._errors").attr("warn")(nb::bytes(text.data(), text.size()));
 }
 
-void interruptibly(std::function<void()> wait) {
-  if (!gets_signals()) {
-    released([&] { return wait(), 0; });
-    return;
-  }
-  std::packaged_task<void()> task(std::move(wait));
-  std::future<void> end = task.get_future();
-  std::thread(std::move(task)).detach();
-  while (released([&] { return end.wait_for(50ms) != std::future_status::ready; })) {
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  }
-  end.get();
+void wait_for(const Event& event) {
+  if (!detail::Internals::command(event)) return;
+  wait_interruptibly(
+      *detail::Internals::engine(event), [&] { return event.done(); }, [event] { event.wait(); });
 }
 
-void wait_for(const Event& event, nb::handle borrowed) {
-  auto& abandoned = shared().abandoned;
-  std::erase_if(abandoned, [](const auto& command) { return command.first.done(); });
-  try {
-    // Handing a wait to another thread takes longer than a short command does.
-    const auto patience = std::chrono::steady_clock::now() + (gets_signals() ? 300us : 0us);
-    const bool has_ended = released([&] {
-      while (!event.done()) {
-        if (std::chrono::steady_clock::now() > patience) return false;
-        std::this_thread::yield();
-      }
-      return event.wait(), true;
-    });
-    if (!has_ended) interruptibly([event] { event.wait(); });
-  } catch (const nb::python_error&) {
-    if (borrowed) abandoned.emplace_back(event, nb::borrow(borrowed));
-    throw;
-  }
+void wait_for_all(const Context& ctx) {
+  detail::Engine& engine = detail::memory_of(ctx).engine();
+  wait_interruptibly(
+      engine, [&] { return engine.poll_all(); }, [ctx] { ctx.finish(); });
 }
 
 void join_interpreter() {

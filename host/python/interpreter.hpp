@@ -4,9 +4,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include <functional>
-
-#include <wavecl/event.hpp>
+#include <wavecl/context.hpp>
 
 namespace wavecl::python {
 
@@ -36,10 +34,9 @@ auto released(const Call& call) {
   return result;
 }
 
-/// These also yield to signals, such as that of Ctrl-C. The work then goes on, so `wait` must own all that it uses.
-void interruptibly(std::function<void()> wait);
-/// `borrowed` is kept until the event, whatever happens.
-void wait_for(const Event& event, nanobind::handle borrowed = {});
+/// These also yield to signals, such as that of Ctrl-C. The work then goes on.
+void wait_for(const Event& event);
+void wait_for_all(const Context& ctx);
 
 /// Runs once, when the module is imported.
 void join_interpreter();

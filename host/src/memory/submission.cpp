@@ -31,6 +31,21 @@ std::vector<Event> issued_before(Memory& memory, std::size_t device, const AnyBu
   return events;
 }
 
+std::vector<Event> pending_writers(const AnyBuffer& buffer) {
+  std::vector<Event> events;
+  if (buffer.empty()) return events;
+  const Storage& storage = *Internals::storage(buffer);
+  Memory& memory = storage.memory();
+  memory.engine().locked([&] {
+    Dependencies found;
+    storage.find_hazards(storage.place_to_read(interval_of(buffer)), interval_of(buffer), Access::read, found);
+    for (const Dependency& earlier : found) {
+      if (!earlier->finished()) events.push_back(Internals::event(memory.shared_engine(), *earlier.command));
+    }
+  });
+  return events;
+}
+
 Submission::Submission(Memory& memory, std::string_view name, CommandKind kind, std::size_t device, const After& events)
     : request{name, kind, device}, memory_(memory), engine_(memory.engine()), events_(events) {
   engine_.enter();

@@ -129,6 +129,8 @@ class Submission : Tracker {
 /// The buffer that an argument names, adopting it if it is an OpenCL object.
 AnyBuffer buffer_of(Memory& memory, const Argument& argument);
 
+/// The commands that have yet to write the buffer.
+std::vector<Event> pending_writers(const AnyBuffer& buffer);
 /// The device commands that a command from `in` to `out` would have to follow.
 std::vector<Event> issued_before(Memory& memory, std::size_t device, const AnyBuffer& in, const AnyBuffer& out);
 

@@ -70,6 +70,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// Whether the command has ended. It asks the driver, and with `insist` puts a marker on its queue if it needs one.
   bool poll(const CommandPtr& command, bool insist = false);
+  /// As `poll` with `insist`, for all commands.
+  bool poll_all();
   /// Asks the driver how far every queue has come.
   void refresh();
   /// Throws the command's failure.

@@ -103,6 +103,19 @@ bool Engine::poll(const CommandPtr& command, bool insist) {
   return command->finished();
 }
 
+bool Engine::poll_all() {
+  enter();
+  Lock lock(*this);
+  bool is_idle = true;
+  for (std::size_t i = 0; i < scheduler_.queues().size(); ++i) {
+    Queue& queue = scheduler_.queues()[i];
+    if (mark_for(lock, queue, queue.submitted)) read_queue(lock, queue, UINT64_MAX);
+    is_idle = is_idle && queue.completed >= queue.submitted;
+  }
+  advance(lock);
+  return is_idle && scheduler_.unfinished().empty();
+}
+
 void Engine::refresh() {
   Lock lock(*this);
   // By position, since a queue may be added while the lock is released.
