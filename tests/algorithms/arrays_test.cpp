@@ -155,7 +155,7 @@ TEST_SUITE("keyed") {
 
   TEST_CASE("stable_sort_by_key keeps the order of keys that its comparison finds equal") {
     const Context& ctx = shared_context();
-    for (const std::size_t n : few_lengths("quicksort")) {
+    for (const std::size_t n : few_lengths("merge_sort")) {
       INFO(n, " elements");
       const auto keys = random_bits<Sprite>(n, 5);
       const auto on_device = ctx.buffer(keys);
@@ -165,6 +165,56 @@ TEST_SUITE("keyed") {
           stable_order(n, [&](auto i, auto j) { return keys[i].depth / 700 < keys[j].depth / 700; });
       CHECK_SAME(on_device.as<std::uint8_t>().read(), ctx.buffer(gathered(keys, order)).as<std::uint8_t>().read());
       values.check(values, order);
+    }
+  }
+
+  TEST_CASE("stable_sort only permutes, whatever its comparison says") {
+    const Context& ctx = shared_context();
+    // The last two are no orders. One of them fails only between long runs.
+    const char* comparison =
+        "way == 0 ? a >> 20 < b >> 20 : way == 1 ? (a * 0x9E3779B9U ^ b) * 0x85EBCA6BU >> 31 : a % 9973 != 0 && b % "
+        "9973 != 0 && a < b";
+    auto sizes = few_lengths("merge_sort");
+    sizes.push_back(2 * sizes.back());
+    for (const std::size_t n : sizes) {
+      for (const int way : {0, 1, 2}) {
+        INFO(n, " elements, way ", way);
+        auto expected = random_values<std::uint32_t>(n);
+        const Fenced<std::uint32_t> keys(n);
+        keys.inside.write(expected);
+        stable_sort(ctx, keys.inside, comparison, let("way", way));
+        auto got = keys.inside.read();
+        if (way != 0) std::ranges::sort(got);
+        std::ranges::stable_sort(expected, {}, [&](std::uint32_t x) { return way == 0 ? x >> 20 : x; });
+        CHECK_SAME(got, expected);
+        CHECK(keys.is_intact());
+      }
+    }
+  }
+
+  TEST_CASE("remove_if moves rows of unlike numbers, whether or not its predicate reads other positions") {
+    const Context& ctx = shared_context();
+    for (const std::size_t n : few_lengths("remove")) {
+      for (const bool looks_around : {false, true}) {
+        INFO(n, " elements, looking around: ", looks_around);
+        const Columns data(n);
+        const auto shorts = random_values<std::int16_t>(n);
+        const auto third = ctx.buffer(shorts);
+        const auto rows = zip(data.a.inside, data.b.inside, third);
+        const Positions kept =
+            positions_where(n, [&](auto i) { return data.bytes[looks_around ? n - 1 - i : i] >= 85; });
+        CHECK(kept.size() == (looks_around ? remove_if(ctx, rows, "all[n - 1 - i] < 85", let("all", data.a.inside),
+                                                       let("n", std::uint64_t{n}))
+                                           : remove_if(ctx, rows, "m < 85", each("m", data.a.inside))));
+        const auto check_one = [&](const auto& device, auto expected) {
+          std::ranges::copy(gathered(expected, kept), expected.begin());
+          CHECK_SAME(device.read(), expected);
+        };
+        check_one(data.a.inside, data.bytes);
+        check_one(data.b.inside, data.longs);
+        check_one(third, shorts);
+        CHECK((data.a.is_intact() && data.b.is_intact()));
+      }
     }
   }
 

@@ -18,7 +18,7 @@ TEST_SUITE("selftest") {
     const TempDir dir;
     const Outcome outcome = command(dir, "selftest --json", {{"WAVECL_CACHE_DIR", dir.path}});
     const nlohmann::json report = outcome.json();
-    CHECK_MESSAGE((outcome.status == 0 && report["passed"] == true && report["parts"].size() == 40), outcome.err);
+    CHECK_MESSAGE((outcome.status == 0 && report["passed"] == true && report["parts"].size() == 41), outcome.err);
     CHECK(report["device"]["name"] == shared_context().profile().name);
     CHECK(report["safer_settings"].empty());
     CHECK(files_in(dir.path).empty());

@@ -36,6 +36,7 @@ const Descriptor& top_k_algorithm();
 const Descriptor& for_each_algorithm();
 const Descriptor& find_algorithm();
 const Descriptor& remove_algorithm();
+const Descriptor& merge_sort_algorithm();
 
 Event reduce(const Context& ctx, const Source& in, const AnyBuffer& result, const Options& options);
 Event reduce_axis(const Context& ctx, const Source& in, const AnyBuffer& out, std::span<const std::size_t> shape,
@@ -97,8 +98,8 @@ Source position_test(std::string_view call, const ArrayLength& n, std::string_vi
 /// `select`, by a lazy `predicate` whose first operand is the position.
 Event select_arrays(const Context& ctx, std::string_view call, Arrays in, Arrays out, Count count,
                     const Source& predicate, bool partition, const Options& options);
-Event quicksort_by(const Context& ctx, std::string_view call, const Port& before, const Source& keys,
-                   const After& order);
+/// A stable sort of keys that are not empty, and that the comparison does not read by itself.
+Event merge_sort(const Context& ctx, std::string_view call, const Port& before, const Source& keys, const After& order);
 
 /// The fold of an input that is not empty, to an output of one element. `finds_least` promises that the elements are
 /// a rank and then a position, in a `ulong2` or in the halves of a `ulong`, and that the operation picks the least.
@@ -115,7 +116,7 @@ void add_vector_operation(Recipe& recipe, const Options& options);
 std::uint64_t key_flip(const Type& key, bool descending);
 /// Its macros.
 ConstantList key_defines(const Type& key, bool pairs);
-/// These sort a few keys on a GPU in one launch. They return nothing if that cannot be done.
+/// These sort a few keys on a GPU in one launch, and are stable. They return nothing if that cannot be done.
 std::optional<Event> sort_short(const Context& ctx, const AnyBuffer& keys, const AnyBuffer* values,
                                 const ArrayLength& n, const Options& options);
 std::optional<Event> quicksort_short(const Context& ctx, std::string_view call, const Port& before,

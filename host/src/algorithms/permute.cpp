@@ -33,7 +33,7 @@ std::size_t alignment_within(const StructLayout& layout) {
   return most;
 }
 
-/// A struct of a `key` and its `position`, as `Port::stable` needs it.
+/// A struct of a `key` and its `position`, as `Port::by_key` needs it.
 ElementType placed_key(const ElementType& key, const Type& position) {
   const std::size_t offset = round_up(key.type.size, position.size);
   const std::size_t end = offset + position.size;
@@ -76,17 +76,17 @@ Event argsort(const Context& ctx, const Source& keys, const Source& positions, c
 Event stable_sort(const Context& ctx, const Source& keys, Arrays values, std::string_view before,
                   const Options& options) {
   const std::string_view call = values.empty() ? "stable_sort" : "stable_sort_by_key";
+  Port order =
+      Port::order(pair_shape(call, element_of<bool>(), keys.element, before, options.bindings), options.bindings);
+  const ArrayLength n = check_values(ctx, call, keys, values);
+  if (n.most == 0) return nothing_after(options.order);
+  if (values.empty() && !order.overlaps(keys.buffer)) return merge_sort(ctx, call, order, keys, options.order);
+
+  // The comparison is over before anything moves, so it may read the keys and the values.
   const ElementType position = all_positions(keys.size).element;
   // A half goes into the struct and out again as its bits.
   const Source bits = is_f16(keys.element) ? plain_source(bits_of_size(2), keys.buffer) : keys;
   const ElementType placed = placed_key(bits.element, position.type);
-  const Port order =
-      Port::order(pair_shape(call, element_of<bool>(), keys.element, before, options.bindings), options.bindings)
-          .stable(placed);
-  // The comparison is over before anything moves, so it may read the keys and the values.
-  const ArrayLength n = check_values(ctx, call, keys, values);
-  if (n.most == 0) return nothing_after(options.order);
-
   const Source pairs = scratch_array(ctx, placed, n);
   const std::vector<Source> copies = scratch_like(ctx, values);
   std::optional<Gather> fetch;
@@ -94,7 +94,7 @@ Event stable_sort(const Context& ctx, const Source& keys, Arrays values, std::st
     fetch.emplace(ctx, call, copies, make_lazy(call, position, 0, {&pairs, 1}, "x.position"), values, Access::write);
   const Source numbered = make_lazy(call, placed, 0, {&bits, 1}, "(wavecl_placed){x, i}");
   copy_arrays(ctx, call, with_first(numbered, values), with_first(pairs, copies), n, options.order);
-  quicksort_by(ctx, call, order, pairs, options.order);
+  merge_sort(ctx, call, std::move(order).by_key(placed), pairs, options.order);
   Event last = store(ctx, make_lazy(call, bits.element, 0, {&pairs, 1}, "x.key"), keys.buffer, {});
   return fetch ? fetch->run(after(last)) : last;
 }

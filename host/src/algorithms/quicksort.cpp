@@ -129,7 +129,7 @@ const Descriptor& quicksort_algorithm() {
   return *descriptor;
 }
 
-Event quicksort(const Context& ctx, const Source& keys, std::string_view before, const Options& options) {
+Event quicksort(const Context& ctx, const Source& keys, std::string_view comparison, const Options& options) {
   const Type& type = keys.element.type;
   if (!options.declaration && (is_opaque(keys.element) || type.scalar == Scalar::untyped)) {
     throw ArgumentError(fmt::format(
@@ -138,15 +138,10 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view before,
         type.name()));
   }
   const ElementType element = options.declaration ? spelled_struct(*options.declaration, type.size) : keys.element;
-  const Port order =
-      Port::order(pair_shape("quicksort", element_of<bool>(), element, before, options.bindings), options.bindings);
-  return quicksort_by(ctx, "quicksort", order, keys, options.order);
-}
-
-Event quicksort_by(const Context& ctx, std::string_view call, const Port& before, const Source& keys,
-                   const After& order) {
-  const ElementType& element = before.element();
-  const Type& type = element.type;
+  const std::string_view call = "quicksort";
+  const After& order = options.order;
+  const Port before =
+      Port::order(pair_shape(call, element_of<bool>(), element, comparison, options.bindings), options.bindings);
   const bool is_spelled = element.layout && element.layout->members.empty();
   before.check_overlap(call, keys.buffer, false);
   check_usable(ctx, call, keys.buffer);

@@ -143,9 +143,9 @@ Port&& Port::whole() && {
   return std::move(*this);
 }
 
-Port&& Port::stable(const ElementType& placed) && {
+Port&& Port::by_key(const ElementType& placed) && {
   element_ = placed;
-  is_stable_ = true;
+  is_by_key_ = true;
   return std::move(*this);
 }
 
@@ -239,11 +239,11 @@ void Port::add_arguments(OwnLaunch& launch, std::size_t first, std::size_t count
 }
 
 void Port::append_key(Key& key) const {
-  key.add(steps_.size() << 10 | std::size_t{is_stable_} << 9 | std::size_t{has_start_} << 8 |
+  key.add(steps_.size() << 10 | std::size_t{is_by_key_} << 9 | std::size_t{has_start_} << 8 |
           static_cast<std::size_t>(role_));
   if (!name_.empty()) key.add(static_cast<const void*>(name_.data()));
   if (!conversion_.empty()) key.add(static_cast<const void*>(conversion_.data()), element_);
-  if (is_stable_ || role_ == Role::moving || role_ == Role::splitting) {
+  if (is_by_key_ || role_ == Role::moving || role_ == Role::splitting) {
     key.add(element_);
     for (const Field& field : fields_) key.add(field.element);
   } else if (!owner_) {

@@ -60,8 +60,8 @@ class Port {
   /// The port, for an output that is written in full whatever the input's count.
   Port&& whole() &&;
 
-  /// An order of structs with a `key` and a `position`, from one of their keys. Ties go by position.
-  Port&& stable(const ElementType& placed) &&;
+  /// An order of structs with a member `key`, from one of those keys.
+  Port&& by_key(const ElementType& placed) &&;
 
   /// A port of which one launch touches only these elements. With a `count` of 0 it gets null pointers.
   struct Part {
@@ -87,7 +87,7 @@ class Port {
   }
   /// For a `moving` port: the step that gives each output its value.
   std::span<const std::uint16_t> moved_steps() const { return {uses_.end() - moved_, moved_}; }
-  bool is_stable() const { return is_stable_; }
+  bool is_by_key() const { return is_by_key_; }
   /// For an operation: whether kernels fold its start value in.
   bool has_start() const { return has_start_; }
   std::string_view conversion() const { return conversion_; }
@@ -130,7 +130,7 @@ class Port {
   bool is_tiled_ = true;
   bool is_whole_ = false;
   bool has_start_ = false;
-  bool is_stable_ = false;
+  bool is_by_key_ = false;
   std::uint8_t moved_ = 0;
 };
 

@@ -143,13 +143,11 @@ class PortWriter {
   }
 
   void write_order() {
-    if (!port_.is_stable()) return write_pair("bool", "before");
+    if (!port_.is_by_key()) return write_pair("bool", "before");
     const Port::Step& step = port_.steps().back();
     line("INLINE bool before({0} port, {1} first, {1} second) {{", name_, type_);
-    line("  const bool is_earlier = first.position < second.position;");
-    line("  const {} a = is_earlier ? second.key : first.key, b = is_earlier ? first.key : second.key;",
-         stored_name(step.shape->names.front().element));
-    line("  return (first.position != second.position) & ({} != is_earlier);\n}}", call(step));
+    line("  const {} a = first.key, b = second.key;", stored_name(step.shape->names.front().element));
+    line("  return {};\n}}", call(step));
   }
 
   /// `format`, with the number and the type of each buffer that is read at a position, or of each that is updated.

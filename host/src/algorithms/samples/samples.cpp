@@ -34,6 +34,7 @@ std::span<const SampledAlgorithm> all_algorithms() {
       {for_each_algorithm(), for_each_samples()},
       {find_algorithm(), find_samples()},
       {remove_algorithm(), remove_samples()},
+      {merge_sort_algorithm(), {stable_sort_sample()}},
   };
   return *all;
 }

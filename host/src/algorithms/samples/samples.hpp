@@ -42,10 +42,10 @@ std::vector<Sample> top_k_samples();
 std::vector<Sample> for_each_samples();
 std::vector<Sample> find_samples();
 std::vector<Sample> remove_samples();
+Sample stable_sort_sample();
 
 // Calls that run on the kernels of another algorithm.
 Sample gather_sample();
-Sample stable_sort_sample();
 Sample counted_scan_sample();
 
 }  // namespace wavecl::detail

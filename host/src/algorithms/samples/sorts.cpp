@@ -127,8 +127,7 @@ std::vector<Sample> quicksort_samples() {
            .fault = [](const Workspace& w,
                        const Numbers& got) { return got.disorder(w.numbers, [](std::uint64_t x) { return x % 7; }); },
            .prepare = copy_in_to_out,
-           .in_place = true},
-          stable_sort_sample()};
+           .in_place = true}};
 }
 
 }  // namespace wavecl::detail

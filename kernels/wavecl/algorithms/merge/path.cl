@@ -26,7 +26,7 @@ INLINE Part part_between(Split start, Split end) {
 
 #if GROUP > 1
 
-TILE_OVERLOAD T tile_get(local const T* source, uint i) { return source[i]; }
+#include <wavecl/algorithms/staged.cl>
 
 #define TILE_NAME staged
 #define TILE_TYPE T

@@ -1,15 +1,14 @@
-// A merge sort of up to CAPACITY keys in local memory. The keys are dealt out in tasks of a few consecutive places. Each
+// A stable merge sort of up to CAPACITY keys in local memory. The keys are dealt out in tasks of a few consecutive places. Each
 // task sorts its keys in registers, and then in each round finds and merges the keys that belong in its places.
 //
 // If the comparison is no order, tasks may take the same key. That shows, as one that ends where the next does not
 // start.
+#include <wavecl/algorithms/staged.cl>
 #include <wavecl/group.cl>
 
 // Wide keys would not fit the registers.
 #define TASK_KEYS (sizeof(T) <= 8 ? RUN : 5)
 #define TASKS ((CAPACITY + GROUP * TASK_KEYS - 1) / (GROUP * TASK_KEYS))
-
-TILE_OVERLOAD T tile_get(local const T* source, uint i) { return source[i]; }
 
 #define TILE_NAME near
 #define TILE_TYPE T
