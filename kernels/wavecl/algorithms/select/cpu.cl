@@ -19,6 +19,8 @@ KERNEL select_tiles(INPUT(), OUTPUT(), LENGTH(n), global ulong* state, uint stam
       kept += x.keep;
     }
     const ulong before = results_before(state, stamp, tile, kept, &result_count);
+    // Vectors would gather each member from the rows, which is slower.
+#pragma clang loop vectorize(disable) unroll_count(4)
     for (size_t k = 0; k < kept; ++k) tile_put(OUTPUT_PORT, before + k, stage[k]);
     if (end == n) *total = before + kept;
   }
