@@ -24,6 +24,17 @@
 #ifdef PAUSE
 #define WAVECL_FIRST_WAIT PAUSE
 #endif
+#if COUNTED && defined(WAVECL_WAVE_PTX)
+// NVIDIA's compiler would move all that follows from the work-item's number out of the loop over the tasks, and keep
+// it in up to twice the registers.
+static inline __attribute__((always_inline)) size_t wavecl_fresh_item(void) {
+  uint item;
+  __asm__ volatile("mov.u32 %0, %%tid.x;" : "=r"(item));
+  __builtin_assume(item < GROUP);
+  return item;
+}
+#define WAVECL_TILE_ITEM wavecl_fresh_item()
+#endif
 #include <wavecl/tile/load.cl>
 #include <wavecl/tile/store.cl>
 

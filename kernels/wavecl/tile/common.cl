@@ -64,8 +64,11 @@ typedef uint __attribute__((may_alias)) WaveclWord;
 #define WAVECL_PASTE(a, b) a##b
 #define WAVECL_JOIN(a, b) WAVECL_PASTE(a, b)
 
+#ifndef WAVECL_TILE_ITEM
+#define WAVECL_TILE_ITEM get_local_id(0)
+#endif
 /// The work-item's number in the group.
-TILE_FUNCTION uint tile_item(void) { return (uint)get_local_id(0); }
+TILE_FUNCTION uint tile_item(void) { return (uint)WAVECL_TILE_ITEM; }
 /// The number of its wave.
 TILE_FUNCTION uint tile_wave(void) { return tile_item() / TILE_LANES; }
 /// Its number in that wave.
