@@ -1,6 +1,7 @@
 #include "algorithms/core/steps.hpp"
 #include "binding.hpp"
 #include "launch/launcher.hpp"
+#include "runtime.hpp"
 #include "support/internals.hpp"
 
 namespace wavecl::python {
@@ -109,6 +110,7 @@ void bind_context(nb::module_& module) {
              return released([&] { return self->plan(kernel, range, locals); });
            })
       .def("finish", [](Self self) { wait_for_all(*self); })
+      .def("save_trace", [](Self self) { released([&] { return detail::Internals::runtime(*self).save_trace(), 0; }); })
       .def("graph", [](Self self) { return released([&] { return self->graph(); }); })
       .def("release_pool", [](Self self) { released([&] { return self->release_pool(), 0; }); })
       .def("allocated_bytes", [](Self self) { return self->allocated_bytes(); });

@@ -60,10 +60,10 @@ struct Live {
 
 /// `call` gets a poisoned output, of which it must write `expected` and no more.
 template <class T, class Call>
-void check_front(std::size_t room, std::vector<T> expected, const Call& call) {
-  const Fenced<T> out(room);
+void check_front(std::size_t capacity, std::vector<T> expected, const Call& call) {
+  const Fenced<T> out(capacity);
   call(out.inside);
-  const std::vector<T> rest = poison<T>(room - expected.size());
+  const std::vector<T> rest = poison<T>(capacity - expected.size());
   expected.insert(expected.end(), rest.begin(), rest.end());
   CHECK_SAME(out.inside.read(), expected);
   CHECK(out.is_intact());
@@ -99,15 +99,16 @@ TEST_SUITE("counted") {
   TEST_CASE("store, transform, reverse and for_each stop at the count") {
     for_counts([](const Live& live) {
       const Context& ctx = live.ctx;
-      const std::size_t room = live.data.size();
+      const std::size_t capacity = live.data.size();
       CHECK_SAME(live.data.read(), live.values);
-      check_front(room, live.values, [&](const auto& out) { store(ctx, live.data, out); });
-      check_front(room, live.values, [&](const auto& out) { store(ctx, live.fenced.inside, out.first(live.count)); });
-      check_front(room, live.values, [&](const auto& out) { transform(ctx, live.looked_up(), out, "x"); });
+      check_front(capacity, live.values, [&](const auto& out) { store(ctx, live.data, out); });
+      check_front(capacity, live.values,
+                  [&](const auto& out) { store(ctx, live.fenced.inside, out.first(live.count)); });
+      check_front(capacity, live.values, [&](const auto& out) { transform(ctx, live.looked_up(), out, "x"); });
       Keys expected(live.values.rbegin(), live.values.rend());
       reverse(ctx, live.data, live.data);
       live.check_holds(expected);
-      for_each(ctx, room, "v = table[v] + i;", update("v", live.data), let("table", live.table));
+      for_each(ctx, capacity, "v = table[v] + i;", update("v", live.data), let("table", live.table));
       for (std::uint32_t i = 0; i < live.n; ++i) expected[i] += i;
       live.check_holds(expected);
     });
@@ -238,17 +239,18 @@ TEST_SUITE("counted") {
       other.sort();
       const Keys& a = live.values;
       const Keys& b = other.values;
-      const std::size_t room = live.data.size() + other.data.size();
+      const std::size_t capacity = live.data.size() + other.data.size();
       Keys places;
       for (const std::uint32_t query : b)
         places.push_back(static_cast<std::uint32_t>(std::ranges::lower_bound(a, query) - a.begin()));
-      check_front(room, places, [&](const auto& out) { lower_bound(ctx, live.looked_up(), other.looked_up(), out); });
+      check_front(capacity, places,
+                  [&](const auto& out) { lower_bound(ctx, live.looked_up(), other.looked_up(), out); });
       Keys merged;
       std::ranges::merge(a, b, std::back_inserter(merged));
-      check_front(room, merged, [&](const auto& out) { merge(ctx, live.looked_up(), other.looked_up(), out); });
+      check_front(capacity, merged, [&](const auto& out) { merge(ctx, live.looked_up(), other.looked_up(), out); });
       Keys either;
       std::ranges::set_union(a, b, std::back_inserter(either));
-      check_front(room, either,
+      check_front(capacity, either,
                   [&](const auto& out) { set_union_into(ctx, live.looked_up(), other.looked_up(), out, other.count); });
       CHECK(other.count.read()[0] == either.size());
     });

@@ -48,6 +48,8 @@ def test_elementwise(ctx, a, x):
 def test_selections(ctx, a, x):
     assert_array_equal(wc.copy_if(x, "x > 0"), a[a > 0])
     assert_array_equal(wc.copy_if(x, "x > 0", out=ctx.buffer(int((a > 0).sum()), np.int32)), a[a > 0])
+    assert_array_equal(wc.copy_if(x, x % 3), a[a % 3 != 0])
+    assert wc.find_if(x, x > 48) == a.argmax()
     both, kept = wc.partition(x, "x > 0")
     assert kept == (a > 0).sum()
     assert_array_equal(both, np.concatenate([a[a > 0], a[a <= 0]]))

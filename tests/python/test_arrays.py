@@ -150,6 +150,8 @@ def test_slices_are_views(ctx):
         (lambda ctx, x: bool(x > 1), TypeError, "truth"),
         (lambda ctx, x: x.__itruediv__(2), TypeError, "float64"),
         (lambda ctx, x: wc.store(x * 0.5, out=x), TypeError, "astype"),
+        (lambda ctx, x: wc.copy_if(x, "x > 1", outt=x), TypeError, "outt"),
+        (lambda ctx, x: ctx.launch("name", 4, x), TypeError, "the kernel is"),
         (lambda ctx, x: wc.sort(x + 1), TypeError, "lazy"),
         (lambda ctx, x: np.asarray(x, copy=False), ValueError, "copy"),
     ],

@@ -118,6 +118,12 @@ time.sleep(0.1)
     )
 
 
+def test_a_context_that_is_never_destroyed_writes_its_trace(tmp_path):
+    leak = "import ctypes\nctypes.pythonapi.Py_IncRef(ctypes.py_object(ctx))\nctx.fill(x, 1)"
+    run(START + leak, WAVECL_TRACE=str(tmp_path / "trace.json"))
+    assert "fill" in (tmp_path / "trace.json").read_text()
+
+
 def test_with_no_driver_the_error_says_how_to_get_one(tmp_path):
     source = "import wavecl as wc\ntry: wc.Context()\nexcept wc.DeviceError as error: print(error)"
     assert "pocl-opencl-icd" in run(source, OCL_ICD_VENDORS=f"{tmp_path}/", OCL_ICD_FILENAMES="")

@@ -80,7 +80,7 @@ def reduce(
     """
     call = Call("reduce", context, after)
     source = call.input(array)
-    call.bind(names, code)
+    call.bind(operation, names, code)
     call.fold(operation, start, source._type)
     if axis is None:
         result = call.result(out, source._type)
@@ -134,7 +134,7 @@ def scan(
     names: dict[str, object],
 ) -> Buffer:
     source = call.input(array)
-    call.bind(names, code)
+    call.bind(operation, names, code)
     call.fold(operation, start, source._type)
     call.cut(segments)
     call.options.reproducible = reproducible
@@ -185,14 +185,14 @@ def exclusive_scan(
 def select(
     call: Call,
     array: InputLike | Zip,
-    predicate: str,
+    predicate: str | InputLike,
     out: object,
     count: BufferLike | None,
     code: str | None,
     names: dict[str, object],
 ) -> tuple[list[Buffer], Tally]:
     arrays = call.zipped(array)
-    call.bind(names, code)
+    predicate = call.test(predicate, names, code)
     size = arrays[0].size
     targets = call.outputs(out, arrays, (size,), is_scratch=count is None and call.count is None)
     tally = Tally(call, count, targets, size)
@@ -208,12 +208,12 @@ def select(
 
 
 @overload
-def copy_if(array: Zip, predicate: str, /, **options: Any) -> tuple[Buffer, ...]: ...
+def copy_if(array: Zip, predicate: str | InputLike, /, **options: Any) -> tuple[Buffer, ...]: ...
 @overload
-def copy_if(array: InputLike, predicate: str, /, **options: Any) -> Buffer: ...
+def copy_if(array: InputLike, predicate: str | InputLike, /, **options: Any) -> Buffer: ...
 def copy_if(
     array: InputLike | Zip,
-    predicate: str,
+    predicate: str | InputLike,
     /,
     *,
     out: Any = None,
@@ -223,7 +223,10 @@ def copy_if(
     context: Context | None = None,
     **names: object,
 ) -> Buffer | tuple[Buffer, ...]:
-    """The elements for which an expression in x holds, in order. That for a zip has no x, and names its arrays with each."""
+    """The elements for which the predicate holds, in order.
+
+    That is an array of truth values, or an expression in x. One for a zip has no x, and names its arrays with each.
+    """
     targets, tally = select(Call("copy_if", context, after), array, predicate, out, count, code, names)
     kept = tally.fronts(targets)
     return tuple(kept) if isinstance(array, tuple) else kept[0]
@@ -231,7 +234,7 @@ def copy_if(
 
 def partition(
     array: InputLike | Zip,
-    predicate: str,
+    predicate: str | InputLike,
     /,
     *,
     out: Any = None,
@@ -300,7 +303,7 @@ def quicksort(
     """Sorts in place by any comparison, such as "a.depth < b.depth". It is not stable."""
     call = Call("quicksort", context, after)
     data = call.buffer(keys)
-    call.bind(names, code)
+    call.bind(before, names, code)
     call.run(_core.quicksort, data._source, before)
 
 

@@ -17,12 +17,12 @@ def zip(*arrays: InputLike) -> Zip:
 
 
 @overload
-def remove_if(data: Zip, predicate: str, /, **options: Any) -> tuple[Buffer, ...]: ...
+def remove_if(data: Zip, predicate: str | InputLike, /, **options: Any) -> tuple[Buffer, ...]: ...
 @overload
-def remove_if(data: BufferLike, predicate: str, /, **options: Any) -> Buffer: ...
+def remove_if(data: BufferLike, predicate: str | InputLike, /, **options: Any) -> Buffer: ...
 def remove_if(
     data: BufferLike | Zip,
-    predicate: str,
+    predicate: str | InputLike,
     /,
     *,
     count: BufferLike | None = None,
@@ -34,7 +34,7 @@ def remove_if(
     """Moves the elements for which the predicate does not hold to the front, in order, and returns that front."""
     call = Call("remove_if", context, after)
     buffers = call.zipped_buffers(data)
-    call.bind(names, code)
+    predicate = call.test(predicate, names, code)
     tally = Tally(call, count, [], 0)
     call.run(_core.remove_if, sources(buffers), isinstance(data, tuple), tally.counter, predicate)
     left = tally.fronts(buffers)
@@ -118,7 +118,7 @@ def stable_sort(
     """Sorts in place by any comparison of a and b, and keeps the order of keys that it finds equal."""
     call = Call("stable_sort", context, after)
     data = call.buffer(keys)
-    call.bind(names, code)
+    call.bind(before, names, code)
     call.run(_core.stable_sort, data._source, [], before)
 
 
@@ -136,7 +136,7 @@ def stable_sort_by_key(
     """As stable_sort, and the elements of a buffer or a zip move with their keys."""
     call = Call("stable_sort_by_key", context, after)
     data = call.buffer(keys)
-    call.bind(names, code)
+    call.bind(before, names, code)
     call.run(_core.stable_sort, data._source, sources(call.zipped_buffers(values)), before)
 
 
@@ -157,7 +157,7 @@ def unique_by_key(
     """As unique of the keys. It also returns the values of those that it keeps, which are one array or a zip."""
     call = Call("unique_by_key", context, after)
     runs = call.input(keys)
-    call.bind(names, code)
+    call.bind(equal, names, code)
     call.order(False, equal)
     arrays, shape, waits = call.zipped(values), (runs.size,), count is None
     targets = [
@@ -184,13 +184,13 @@ def for_each(
 ) -> None:
     """Runs statements of OpenCL C once for each position i. They may assign to the names that update has bound."""
     call = Call("for_each", context, after)
-    call.bind(names, code)
+    call.bind(statements, names, code)
     call.run(_core.for_each, length, statements)
 
 
 def find_if(
     array: InputLike,
-    predicate: str,
+    predicate: str | InputLike,
     /,
     *,
     out: BufferLike | None = None,
@@ -202,7 +202,7 @@ def find_if(
     """The first position at which the predicate holds, or None. With `out`, of uint64, it does not wait, and gives the length for none."""
     call = Call("find_if", context, after)
     source = call.input(array)
-    call.bind(names, code)
+    predicate = call.test(predicate, names, code)
     result = call.result(out, COUNT)
     call.run(_core.find_if, source._source, _core.Counter(result._source), predicate)
     if out is not None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -139,10 +141,22 @@ class Call:
             return self.output(given, kind, ())
         return Buffer(self.owner, self.owner._core.result(kind.element), kind, ())
 
-    def bind(self, names: Mapping[str, object], code: str | None) -> None:
+    def test(self, predicate: str | InputLike, names: Mapping[str, object], code: str | None) -> str:
+        """The expression of a predicate, which may be given as an array of truth values."""
+        if isinstance(predicate, str):
+            self.bind(predicate, names, code)
+            return predicate
+        return self.test("holds != 0", {**names, "holds": each(predicate)}, code)
+
+    def bind(self, expression: object, names: Mapping[str, object], code: str | None) -> None:
         """Comes after the operands, whose types Python's own numbers take."""
         numbers = {}
         for name, given in names.items():
+            # A macro of the caller's code may use any name.
+            if code is None and not (isinstance(expression, str) and name in words_of(expression)):
+                raise TypeError(
+                    f"{self.name}: `{name}` is neither an option nor a name in its expression. Check the spelling."
+                )
             if isinstance(given, Bound):
                 array = self.buffer(given.array) if given.is_updated else self.input(given.array)
                 self.bindings.append(
@@ -164,7 +178,7 @@ class Call:
 
     def dtype_for(self, number: float | np.generic[Any]) -> np.dtype[Any]:
         if isinstance(number, (np.generic, bool)):
-            return np.asarray(number).dtype
+            return np.result_type(number)
         lanes = [lane for array in self.inputs for lane in lanes_of(array._type.stored)]
         if isinstance(number, float):
             widths = [lane.itemsize for lane in lanes if lane.kind == "f"]
@@ -235,6 +249,11 @@ class Tally:
             return [out.first(self.count) for out in whole]
         number = self.number()
         return [out._like(out._source.view(0, number), (number,)) for out in whole]
+
+
+@functools.lru_cache(maxsize=256)
+def words_of(expression: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", expression))
 
 
 def lanes_of(dtype: np.dtype[Any]) -> list[np.dtype[Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import collections
 import functools
 import math
@@ -116,7 +117,8 @@ class Context:
     ) -> None:
         """Opens the best device, those that a selector such as "cpu" names, or a context of PyOpenCL's.
 
-        What is left as None comes from the environment. `trace` names a file that is written when the context ends.
+        What is left as None comes from the environment. `trace` names a file that is written when the context, a `with`
+        block on it or the interpreter ends.
         """
         if isinstance(device, _core.Device):
             device = device.index
@@ -129,6 +131,7 @@ class Context:
         self._start(
             _core.Context.open(existing, selector, emulate, cache_dir, trace, tune, profiling, record_graph, adapt)
         )
+        opened[self] = os.getpid()
         if is_shared:
             shared_contexts[existing] = self
 
@@ -161,6 +164,7 @@ class Context:
     def __exit__(self, raised: type[BaseException] | None, *details: object) -> None:
         if raised is None:
             self.finish()
+            self._core.save_trace()
 
     def load(
         self, file: Path, *, defines: Defines | None = None, include_dirs: Sequence[Path] = (), options: str = ""
@@ -255,9 +259,16 @@ class Context:
                 kernel, tuple((name, type(value), repr(value), value) for name, value in defines.items())
             )
         if type(size) is int and local is None and offset is None and not padded and after == ():
-            event = self._core.launch_items(kernel, size, arguments)
+            try:
+                event = self._core.launch_items(kernel, size, arguments)
+            except TypeError:
+                event = None  # The longer way names the cause.
             if event is not None:
                 return event
+        if not isinstance(kernel, _core.Kernel):
+            raise TypeError(
+                f"launch: the kernel is {kernel!r}. Pass one of a program's, as ctx.load(file).kernel(name)."
+            )
         items = range_of(size, local, offset, padded)
         foreign = list(items._foreign)
         converted = self._arguments(arguments, foreign)
@@ -319,6 +330,18 @@ class Context:
 def with_defines(kernel: _core.Kernel, defines: tuple[tuple[str, type, str, object], ...]) -> _core.Kernel:
     """Each define comes with its type and text, since 1 and 1.0 are equal as keys, and so are both zeros."""
     return kernel.program.with_defines({define[0]: define[-1] for define in defines}).kernel(kernel.name)
+
+
+# With the process that opened each, since the child of a fork cannot use it.
+opened: weakref.WeakKeyDictionary[Context, int] = weakref.WeakKeyDictionary()
+
+
+@atexit.register
+def save_traces() -> None:
+    """The interpreter need not destroy what is still alive at its end."""
+    for context, process in list(opened.items()):
+        if process == os.getpid():
+            context._core.save_trace()
 
 
 # By the handle of PyOpenCL's context. Those that WaveCL opened unasked are kept for a while, with what they have built.

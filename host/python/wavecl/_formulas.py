@@ -63,7 +63,7 @@ def lazy(
         kind = type_of(np.result_type(*(array._type.stored for array in arrays)))
     else:
         raise TypeError(f"lazy: the type of `{expression}` does not follow from its operands. Pass dtype=.")
-    call.bind(names, code)
+    call.bind(expression, names, code)
     source = _core.lazy(kind.element, math.prod(shape), sources(arrays), expression, call.bindings)
     return Lazy(call.context, source, kind, shape if call.count is None else (source.size,), call.foreign, call.count)
 

@@ -44,7 +44,7 @@ def reduce_segments(
     """The fold of each segment of by_offsets or by_length, as reduce makes it."""
     call = Call("reduce_segments", context, after)
     source = call.input(array)
-    call.bind(names, code)
+    call.bind(operation, names, code)
     call.fold(operation, start, source._type)
     call.cut(segments)
     number = -(-source.size // segments.by) if isinstance(segments.by, int) else max(call.inputs[-1].size - 1, 0)
@@ -71,7 +71,7 @@ def reduce_by_key(
     """For each run of equal keys, its first key and the fold of its values."""
     call = Call("reduce_by_key", context, after)
     source, runs = call.input(values), call.input(keys)
-    call.bind(names, code)
+    call.bind(operation, names, code)
     call.fold(operation, start, source._type)
     targets = [
         call.output(given, like._type, (runs.size,), is_scratch=count is None)
@@ -98,7 +98,7 @@ def unique(
     """Each element that differs from the one before it. `equal` may say whether a and b are equal."""
     call = Call("unique", context, after)
     source = call.input(array)
-    call.bind(names, code)
+    call.bind(equal, names, code)
     call.order(False, equal)
     target = call.output(out, source._type, (source.size,), is_scratch=count is None)
     tally = Tally(call, count, [target], source.size)
@@ -148,7 +148,7 @@ def reduce_by_index(
     """For each bin below `size`, the fold of the values that are in it. The others are dropped."""
     call = Call("reduce_by_index", context, after)
     source, places = call.input(values), call.input(bins)
-    call.bind(names, code)
+    call.bind(operation, names, code)
     call.fold(operation, start, source._type)
     call.options.reproducible = reproducible
     target = call.output(out, source._type, bins_shape(call.name, size, out))

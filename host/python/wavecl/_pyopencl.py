@@ -11,16 +11,24 @@ from ._types import ElementType, type_of
 class ForeignArray(Protocol):
     """A pyopencl.array.Array."""
 
-    base_data: Any
-    context: Any
-    dtype: Any
-    events: Any
-    flags: Any
-    nbytes: int
-    offset: int
-    queue: Any
-    shape: Any
-
+    @property
+    def base_data(self) -> Any: ...
+    @property
+    def context(self) -> Any: ...
+    @property
+    def dtype(self) -> Any: ...
+    @property
+    def events(self) -> Any: ...
+    @property
+    def flags(self) -> Any: ...
+    @property
+    def nbytes(self) -> Any: ...
+    @property
+    def offset(self) -> Any: ...
+    @property
+    def queue(self) -> Any: ...
+    @property
+    def shape(self) -> Any: ...
     def add_event(self, event: Any, /) -> None: ...
 
 

@@ -23,7 +23,7 @@ def ordered_pair(
     pair = call.input(first), call.input(second)
     if pair[0]._type.stored != pair[1]._type.stored:
         raise TypeError(f"{call.name}: its inputs hold {pair[0].dtype} and {pair[1].dtype}. Convert one with astype.")
-    call.bind(names, code)
+    call.bind(before, names, code)
     call.order(descending, before)
     return pair
 
