@@ -67,8 +67,8 @@ int main() try {
   std::uint32_t level = 0;
   do {
     ctx.fill(next.count(), 0);
-    ctx.launch(expand, wavecl::Range::counted(frontier.count(), n), frontier.whole(), starts, targets, distances,
-               ++level, next.whole(), next.count().as<std::uint32_t>());
+    ctx.launch(expand, wavecl::Range::counted(frontier.count(), n), frontier, starts, targets, distances, ++level, next,
+               next.count().as<std::uint32_t>());
     std::swap(frontier, next);
   } while (level % 8 != 0 || frontier.count().read()[0] != 0);
 

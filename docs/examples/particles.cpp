@@ -82,7 +82,7 @@ int main() try {
              let("width", cell_width));
     sort_by_key(ctx, cell, particles);
     lower_bound(ctx, cell, lazy<std::uint16_t>(cells + 1, "i"), starts);
-    ctx.launch(grow_older, Range::counted(count, capacity), position.whole(), starts, age.whole());
+    ctx.launch(grow_older, Range::counted(count, capacity), position, starts, age);
     remove_if_into(ctx, particles, count, "age > lifetime", each("age", age), let("lifetime", lifetime));
   }
 

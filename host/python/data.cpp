@@ -15,8 +15,7 @@ using detail::Internals;
 using detail::Source;
 
 Argument buffer_argument(const Source& source, std::optional<Access> access) {
-  if (source.formula || source.count)
-    throw nb::type_error("A kernel takes a buffer. Store a lazy input first, and pass the whole of a counted one.");
+  if (source.formula) throw nb::type_error("A kernel takes a buffer. Store a lazy input first.");
   return Internals::described(source.buffer, access, source.element.layout);
 }
 

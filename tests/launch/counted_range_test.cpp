@@ -62,7 +62,7 @@ TEST_SUITE("runtime") {
     const Context& ctx = shared_context();
     const auto count = ctx.buffer(std::vector<std::uint64_t>{200'000});
     const auto out = ctx.buffer<std::uint32_t>(1'000'000);
-    ctx.launch(ctx.compile(counted_source).kernel("append"), Range::counted(count, out.size() / 2), out,
+    ctx.launch(ctx.compile(counted_source).kernel("append"), Range::counted(count, out.size() / 2), out.first(count),
                count.as<std::uint32_t>());
     CHECK(count.read()[0] == 400'000);
     CHECK(reduce(ctx, out) == 200'000);

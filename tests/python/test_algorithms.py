@@ -66,13 +66,13 @@ def test_counts_stay_on_the_device(ctx, a, x):
     assert isinstance(live, wc.Counted) and live.size == N
     wc.sort(live)
     add = ctx.compile("kernel void add(global int* v) { v[get_global_id(0)] += 1; }").kernel("add")
-    ctx.launch(add, live, live.whole)
+    ctx.launch(add, live, live)
     expected = np.sort(a[a > 0]) + 1
     assert_array_equal(wc.inclusive_scan(live * 2), 2 * expected.cumsum())
     assert not live.whole.read()[len(expected) :].any()
     assert wc.find_if(live, "x == 0") is None
     with pytest.raises(TypeError, match="whole"):
-        ctx.launch(add, 1, live)
+        ctx.fill(live, 1)
 
 
 def test_sorts(ctx, a, x):

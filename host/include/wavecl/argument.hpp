@@ -45,6 +45,9 @@ class Argument {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) scalar_ = type_of<T>().scalar;
     layout_ = layout_in(&argument);
   }
+  /// The whole buffer of a counted array. Give the launch its count with `Range::counted`.
+  template <Element T>
+  Argument(const Counted<T>& array) : Argument(array.whole()) {}
   /// Untracked memory.
   template <Element T>
   Argument(const DevicePtr<T>& pointer) : value_(pointer.rest_), layout_(layout_in(static_cast<const T*>(nullptr))) {}

@@ -218,7 +218,8 @@ class Context:
 
         def converted(given: object) -> object:
             if isinstance(given, (Accessed, Input)) or _pyopencl.is_array(given):
-                buffer = self._own(given.buffer if isinstance(given, Accessed) else given)
+                array = given.buffer if isinstance(given, Accessed) else given
+                buffer = self._own(array.whole if isinstance(array, Counted) else array)
                 foreign.extend(buffer._foreign)
                 return _core.Argument.buffer(buffer._source, given.access if isinstance(given, Accessed) else "")
             if isinstance(given, np.ndarray) and given.ndim == 0:
