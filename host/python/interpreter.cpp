@@ -31,7 +31,7 @@ Shared& shared() {
 bool gets_signals() { return PyThread_get_thread_ident() == shared().main_thread; }
 
 void raise_as(const char* name, const Error& error) {
-  const std::string_view text = error.what();
+  const std::string text = error.what();
   // A file's name, or a line of its source, need not be UTF-8.
   const nb::object message = nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
   PyErr_SetObject(nb::module_::import_("wavecl._errors").attr(name).ptr(), message.ptr());

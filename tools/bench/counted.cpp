@@ -5,8 +5,6 @@
 namespace wavecl::bench {
 namespace {
 
-using Word = std::uint32_t;
-
 /// A call's arrays. Both ways to run it get the same ones.
 struct CountedWork {
   const Context& ctx;

@@ -11,6 +11,8 @@
 
 namespace wavecl::bench {
 
+using Word = std::uint32_t;
+
 /// One figure, with the peers' figures for the same work in the same run.
 struct Row {
   std::string name;

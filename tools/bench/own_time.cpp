@@ -27,7 +27,6 @@ double own_microseconds(const Context& ctx, const std::function<void()>& call) {
 }  // namespace
 
 void measure_own_time(Bench& bench) {
-  using Word = std::uint32_t;
   const Context& ctx = bench.ctx;
   const Words words = random_words(1 << 12);
   const std::size_t n = words.size();

@@ -37,10 +37,10 @@ Range range_in(const nlohmann::json& index) {
   };
   const auto [x, y, z] = sizes("global", 1);
   const Size3 origin = sizes("offset", 0);
-  const Range range = (dimensions == 1   ? Range{x}
-                       : dimensions == 2 ? Range{x, y}
-                                         : Range{x, y, z})
-                          .offset(origin[0], origin[1], origin[2]);
+  Range range = (dimensions == 1   ? Range{x}
+                 : dimensions == 2 ? Range{x, y}
+                                   : Range{x, y, z})
+                    .offset(origin[0], origin[1], origin[2]);
   if (index.at("local").is_null()) return range;
   const Size3 group = sizes("local", 1);
   return range.local(group[0], group[1], group[2]);

@@ -62,7 +62,7 @@ class IdLoop {
         [&](Stmt& s) {
           if (!s.is(Stmt::Kind::result)) return;
           std::vector<Stmt*> steps;
-          for (Expr* last : s.expressions) steps.push_back(make_.evaluate(last));
+          if (!s.expressions.empty()) steps.push_back(make_.evaluate(s.expressions[0]));
           steps.push_back(make_.statement({.kind = Stmt::Kind::jump, .text = "goto", .target = done}));
           s.kind = Stmt::Kind::block;
           s.expressions.clear();
