@@ -22,6 +22,8 @@ HELD = """
 import pyopencl as cl
 event = cl.UserEvent(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
 ctx.fill(x, 1).wait()
+# Their kernels are built now, since a signal would make PoCL's compiler delete its own files.
+wc.reduce(x), wc.copy_if(x, "x > 0")
 held = ctx.fill(x, 2, after=event)
 release = lambda: event.set_status(cl.command_execution_status.COMPLETE)
 """
