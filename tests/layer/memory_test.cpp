@@ -31,6 +31,16 @@ Outcome play_alone(const TempDir& dir, unsigned seed, const std::string& steps, 
   return {status, slurp(spawn.output), slurp(spawn.errors)};
 }
 
+/// The logs are too long to read side by side.
+std::string first_difference(const std::string& got, const std::string& expected) {
+  if (got == expected) return "none";
+  const auto at = std::ranges::mismatch(got, expected).in1;
+  const auto line =
+      static_cast<std::size_t>(std::find(std::make_reverse_iterator(at), got.rend(), '\n').base() - got.begin());
+  const auto text = [&](const std::string& log) { return log.substr(line, log.find('\n', line) - line); };
+  return fmt::format("line {} is '{}', not '{}'", 1 + std::count(got.begin(), at, '\n'), text(got), text(expected));
+}
+
 bool has_own_allocator() { return dlsym(RTLD_DEFAULT, "__sanitizer_get_heap_size") != nullptr; }
 
 }  // namespace
@@ -48,7 +58,7 @@ TEST_SUITE("layer-memory") {
                                                 built_program("wavecl-call-sequences"), seed, steps),
                                     on_card({{"WAVECL_CACHE_DIR", dir.path / "cache"}}));
       REQUIRE_MESSAGE(under.status == 0, "seed ", seed, ": ", under.err);
-      CHECK(under.out == alone.out);
+      CHECK_MESSAGE(first_difference(under.out, alone.out) == "none", "seed ", seed);
       const auto report = nlohmann::json::parse(slurp(dir.path / "report"));
       CHECK_MESSAGE((report["reused_buffers"]["count"] > 0 && report["staged_transfers"]["count"] > 0), report.dump());
     }
@@ -88,6 +98,14 @@ TEST_SUITE("layer-memory") {
     CHECK(run_under(dir, "adapt", "ended-context", on_card()).out == run_alone(dir, "ended-context").out);
     dir.write("ask", "");
     CHECK(run_under(dir, "adapt", "ended-context", on_card()).out == run_alone(dir, "ended-context").out);
+  }
+
+  TEST_CASE("the write that has filled a new buffer does not show in its count") {
+    if (real_gpu()) return skip("it plays a card on a CPU");
+    const TempDir dir;
+    const Reported under = run_under(dir, "adapt", "references", on_small_card(dir));
+    CHECK_MESSAGE(under.report["staged_transfers"]["count"] == 2, under.report.dump());
+    CHECK(under.out == "11");
   }
 
   TEST_CASE("spare buffers are few, and go when they are not used") {

@@ -85,6 +85,13 @@ void careless() {
   }
 }
 
+/// The first buffer is new, and the second may be the first again.
+void references() {
+  const Stage stage;
+  const Numbers values = random_numbers(500'000);
+  for (int round = 0; round < 2; ++round) std::cout << stage.buffer(values).getInfo<CL_MEM_REFERENCE_COUNT>();
+}
+
 void two_queues() {
   const Stage stage;
   use_once(stage, mebibyte);
@@ -113,8 +120,13 @@ void ended_context() {
 }  // namespace
 
 Scenes memory_scenes() {
-  return {{"growing", growing},   {"cramped", cramped},       {"frames", frames},
-          {"careless", careless}, {"two-queues", two_queues}, {"ended-context", ended_context}};
+  return {{"growing", growing},
+          {"cramped", cramped},
+          {"frames", frames},
+          {"careless", careless},
+          {"references", references},
+          {"two-queues", two_queues},
+          {"ended-context", ended_context}};
 }
 
 }  // namespace plain

@@ -1,5 +1,6 @@
 // Stands for NVIDIA's driver, in front of the one that WAVECL_TEST_DRIVER names. It says how many connections it would
 // open. It has 30 MiB, and finds that they are gone as a buffer is created, or with WAVECL_TEST_LAZY as it is filled.
+// The last write still counts as a reference to its buffer, as it does for a moment on PoCL.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -18,6 +19,7 @@ constexpr std::size_t card_bytes = 30 << 20;
 const bool is_lazy = std::getenv("WAVECL_TEST_LAZY") != nullptr;
 cl_icd_dispatch real{};
 std::atomic<std::size_t> allocated{0};
+std::atomic<cl_mem> last_written{nullptr};
 
 void* real_function(const char* name) {
   // The layer would otherwise enter behind this driver.
@@ -44,6 +46,12 @@ cl_int release(cl_mem memory) {
   return real.clReleaseMemObject(memory);
 }
 
+cl_int describe(cl_mem memory, cl_mem_info what, std::size_t room, void* value, std::size_t* size) {
+  const cl_int status = real.clGetMemObjectInfo(memory, what, room, value, size);
+  if (what == CL_MEM_REFERENCE_COUNT && value && memory == last_written) ++*static_cast<cl_uint*>(value);
+  return status;
+}
+
 cl_int list_platforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
   const char* connections = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
   [[maybe_unused]] static const int said = std::fprintf(stderr, "connections: %s\n", connections ? connections : "8");
@@ -56,6 +64,11 @@ cl_int list_platforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
   mprotect(reinterpret_cast<char*>(table) - before, before + sizeof *table, PROT_READ | PROT_WRITE);
   table->clCreateBuffer = create_buffer;
   table->clReleaseMemObject = release;
+  table->clGetMemObjectInfo = describe;
+  table->clEnqueueWriteBuffer = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
+    last_written = buffer;
+    return real.clEnqueueWriteBuffer(queue, buffer, rest...);
+  };
   table->clEnqueueFillBuffer = [](auto... args) {
     return allocated > card_bytes ? CL_MEM_OBJECT_ALLOCATION_FAILURE : real.clEnqueueFillBuffer(args...);
   };

@@ -282,9 +282,9 @@ void hook_memory_queries() {
             auto& flags = *static_cast<cl_mem_flags*>(value);
             flags = flags_with_copy(*held, flags);
           }
-          // The commands of its last owner may still count.
-          if (what == CL_MEM_REFERENCE_COUNT && allocation.is_inherited() && !allocation.was_used() &&
-              held->allocation.use_count() == 1)
+          // Commands that are not the program's may still count: its last owner's, or those that have filled it.
+          if (what == CL_MEM_REFERENCE_COUNT && (allocation.is_inherited() || allocation.hides_copy()) &&
+              !allocation.was_used() && held->allocation.use_count() == 1)
             *static_cast<cl_uint*>(value) = known<HeldMemory>().references(memory);
           // The program may so get back a handle that it has released, and that is no longer followed.
           if (what == CL_MEM_ASSOCIATED_MEMOBJECT && held->is_part &&
