@@ -6,9 +6,13 @@ in --help. With --write, the record is filled in from WAVECL, which is then that
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
+
+# The manual says so, and it depends on the timing.
+NULL_AT_TIMES = (".gain", ".gap_before")
 
 
 def fields_of(value, path=""):
@@ -18,15 +22,15 @@ def fields_of(value, path=""):
     if isinstance(value, list):
         return {field for part in value for field in fields_of(part, f"{path}[]")} | {path}
     kind = {bool: "boolean", str: "string", int: "number", float: "number"}.get(type(value))
-    return {path, f"{path}: {kind}"} if kind else {path}
+    return {path, f"{path}: {kind}"} if kind and not path.endswith(NULL_AT_TIMES) else {path}
 
 
 def observe(words):
-    done = subprocess.run([sys.argv[1], *words.split()], capture_output=True, text=True, timeout=300, check=False)
+    done = subprocess.run([sys.argv[1], *shlex.split(words)], capture_output=True, text=True, timeout=300, check=False)
     if "--help" in words:
         has = set(re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", done.stdout))
     elif "--json" in words:
-        has = fields_of(json.loads(done.stdout))
+        has = fields_of(json.loads(Path("report").read_text() if "--report" in words else done.stdout))
     else:
         has = set(done.stdout.splitlines()) if "--print" in words else set()
     return has | {f"status {done.returncode}"}
