@@ -257,14 +257,16 @@ TEST_SUITE("expressions-once") {
     CHECK_SAME(in.read(), {INT32_MAX, -2, INT32_MAX - 2});
   }
 
-  TEST_CASE("an expression that asks for a work-item's id is warned of") {
+  TEST_CASE("an expression that asks for a work-item's id is refused, each time, and so is its code") {
     const Context& ctx = shared_context();
-    const Warnings warnings;
-    const auto out = poisoned<int>(ctx, 1);
-    store(ctx, lazy<int>(1, "get_global_id(0) * 0 + 4"), out);
-    CHECK(out.read()[0] == 4);
-    CHECK(warnings.has("calls get_global_id"));
-    CHECK(warnings.has("Use `i`"));
+    const auto out = ctx.buffer(std::vector{7, 8});
+    for (int round = 0; round < 2; ++round)
+      check_error<ArgumentError>([&] { store(ctx, lazy<int>(2, "get_global_id(0)"), out); },
+                                 {"calls get_global_id", "Use `i`"});
+    check_error<ArgumentError>(
+        [&] { transform(ctx, out, out, "own()", code("int own() { return get_local_id(0); }")); },
+        {"calls get_local_id"});
+    CHECK_SAME(out.read(), {7, 8});
   }
 
   TEST_CASE("errors speak of the caller's expression, and leave the data") {

@@ -77,8 +77,10 @@ def test_errors_are_exceptions_and_warnings_are_warnings(ctx):
     keys = ctx.buffer(np.arange(9, dtype=np.int32))
     with pytest.raises(wc.CommandError, match="offset"):
         wc.reduce_segments(keys, wc.by_offsets(ctx.buffer(np.array([0, 5, 2])))).read()
-    with pytest.warns(wc.WaveCLWarning, match="get_global_id") as caught:
-        wc.store(wc.lazy("x + 0 * get_global_id(0)", keys))
+    sized = ctx.compile("kernel void k(global int* x) { x[get_global_id(0)] = get_global_size(0); }").kernel("k")
+    prime = 16411
+    with pytest.warns(wc.WaveCLWarning, match="which is slow") as caught:
+        ctx.launch(sized, prime, ctx.buffer(prime, np.int32))
     assert caught[0].filename == __file__
 
 

@@ -7,7 +7,6 @@
 #include "algorithms/core/elements.hpp"
 #include "algorithms/core/namespace.hpp"
 #include "support/text.hpp"
-#include "support/warning.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -94,15 +93,14 @@ std::map<std::string, ElementType> type_letters(const FormulaShape& formula) {
   return letters;
 }
 
-void warn_of_work_items(std::string_view call, const FormulaShape& formula, const Namespace& names) {
+void refuse_work_items(std::string_view call, const FormulaShape& formula, const Namespace& names) {
   for (const char* function : {"get_global_id", "get_local_id", "get_group_id", "get_global_size", "get_local_size",
                                "get_num_groups", "get_global_linear_id", "get_local_linear_id"}) {
     if (!names.mentions(function)) continue;
-    warn(fmt::format(
+    throw ArgumentError(fmt::format(
         "{}: `{}` calls {}, which says nothing about an element, since a work-item takes many. Use `i`, the "
         "element's position{}.",
         call, formula.expression, function, formula.has_position ? "" : ", in a lazy input"));
-    return;
   }
 }
 
@@ -214,7 +212,7 @@ void ProgramText::add_formula(const FormulaShape& formula) {
   const std::string& expression = formula.expression;
   if (!formula.is_own) expressions_.push_back(expression);
   if (!names.is_closed()) unclosed_ = expression;
-  warn_of_work_items(call_, formula, names);
+  refuse_work_items(call_, formula, names);
 
   for (const char* name : {"random_bits4", "random_uniform4", "random_normal4", "random_philox"}) {
     if (names.mentions(name) && !names.declares(name) && !names.has_includes()) add("#include <wavecl/random.cl>");
