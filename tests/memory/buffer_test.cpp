@@ -83,6 +83,34 @@ TEST_SUITE("runtime") {
     CHECK_SAME(std::vector{memory[0], memory[4], memory[5], memory[1000]}, {1, 5, 4, 4});
   }
 
+  TEST_CASE("a kernel may take the caller's memory as vectors, however that is aligned") {
+    const Context& ctx = shared_context();
+    const Program program = ctx.compile(R"(
+      kernel void casts(global float* x) { ((global float8*)x)[get_global_id(0)] += 1; }
+      kernel void declares(global float8* x) { x[get_global_id(0)] += 1; }
+      kernel void both(global float* x, global const float* y) { ((global float8*)x)[get_global_id(0)] += *y; })");
+    for (const std::size_t shift : {0, 1, 4, 5}) {
+      std::vector<float> memory = small_values<float>(600, 100);
+      std::vector<float> expected = memory;
+      for (float& value : std::span(expected).subspan(shift, 512)) value += 3;
+      {
+        const cl::Buffer foreign(ctx.native(), CL_MEM_USE_HOST_PTR, 512 * sizeof(float), &memory[shift]);
+        ctx.launch(program.kernel("casts"), {64}, foreign);
+        std::ranges::copy(ctx.adopt<float>(foreign).read(), &memory[shift]);
+      }
+      {
+        const auto wrapped = ctx.wrap(std::span(memory).subspan(shift, 512));
+        ctx.launch(program.kernel("casts"), {64}, wrapped);
+        ctx.launch(program.kernel("declares"), {64}, wrapped.as<cl_float8>());
+        if (shift == 1 && ctx.profile().shares_host_memory) {
+          check_error<ArgumentError>([&] { ctx.launch(program.kernel("both"), {64}, wrapped, wrapped.view(8, 1)); },
+                                     {"less aligned", "overlaps argument 1"});
+        }
+      }
+      CHECK_SAME(memory, expected);
+    }
+  }
+
   TEST_CASE("device pointers take offsets, follow only after(), and mix with buffers") {
     for (const Context& ctx : {shared_context(), cpu_context("amd-rdna,svm=0")}) {
       const Kernel saxpy = ctx.compile(saxpy_source).kernel("saxpy");

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "launch/planner.hpp"
+#include "memory/storage.hpp"
 #include "support/driver.hpp"
 #include "support/text.hpp"
 #include "support/types.hpp"
@@ -213,7 +214,9 @@ bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments
     if (!bind_argument(kernel.parameters[i], arguments[i], bound.push_back({}), locals))
       refuse_argument(kernel, i, value);
     const auto* buffer = std::get_if<AnyBuffer>(&value);
-    has_views = has_views || (buffer ? Internals::offset(*buffer) != 0 : std::holds_alternative<NativeMemory>(value));
+    has_views = has_views || (buffer ? Internals::offset(*buffer) != 0 ||
+                                           (!buffer->empty() && Internals::storage(*buffer)->lent_host)
+                                     : std::holds_alternative<NativeMemory>(value));
   }
   return has_views;
 }

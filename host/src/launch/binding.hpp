@@ -35,14 +35,14 @@ inline ParameterKind kind_of(const Parameter& parameter, const Argument& argumen
 
 /// Checks the arguments against the signature and converts the values. Memory, samplers and the sizes of local
 /// arguments are left for the launch; the local arguments are added to `locals`. Throws `ArgumentError`.
-/// Returns false if no argument can be a view that starts inside its buffer.
+/// Returns false if no argument can be a view that starts inside its buffer, or the caller's own memory.
 bool bind_arguments(const Signature& kernel, std::span<const Argument> arguments, BoundList& bound,
                     std::vector<Local>& locals);
 
 /// As `bind_arguments`, for one number.
 Bound bind_number(const Signature& kernel, std::size_t index, const Argument& number);
 
-/// The driver aligns its own memory, but not SVM at an offset, nor the caller's. Throws `ArgumentError`.
+/// The driver aligns its own memory, but not SVM at an offset. Throws `ArgumentError`.
 void check_alignment(std::uintptr_t address, const Type& type);
 
 std::vector<Local> locals_among(std::span<const Argument> arguments);

@@ -37,8 +37,7 @@ Bound bind_buffer(Submission& submission, const Profile& profile, const Paramete
   const bool constant = parameter.kind == ParameterKind::constant;
   if (constant && buffer.size_bytes() > profile.constant_bytes) refuse_constant(profile, buffer.size_bytes());
   const Block& block = use_argument(submission, parameter, argument, buffer);
-  const auto address =
-      std::bit_cast<std::uintptr_t>((block.svm ? block.svm : block.host).get()) + Internals::offset(buffer);
+  const auto address = std::bit_cast<std::uintptr_t>(block.svm.get()) + Internals::offset(buffer);
   if (parameter.type.width > 1) check_alignment(address, parameter.type);
   if (block.svm && !constant) return {Bound::Form::svm, sizeof address, address, block.memory.serial};
   const bool is_whole =

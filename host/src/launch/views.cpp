@@ -18,6 +18,19 @@ std::size_t assumed_alignment(const KernelInfo& kernel, std::size_t parameter) {
   return std::max(own, kernel.facts.parameters[parameter].use.alignment);
 }
 
+/// A driver aligns its own memory, but not the caller's that it uses in place.
+bool is_misaligned_in_place(const Profile& profile, const KernelInfo& kernel, std::size_t parameter,
+                            const AnyBuffer& view) {
+  const Storage& storage = *Internals::storage(view);
+  // A CPU that plays a card gets copies of wrapped memory, but a `cl::Buffer` stays the driver's.
+  const bool is_in_place =
+      profile.shares_host_memory || (storage.kind == Storage::Kind::adopted && !profile.emulated.empty());
+  if (!storage.lent_host || !is_in_place) return false;
+  constexpr std::size_t widest_load = 64;
+  const std::size_t alignment = kernel.facts.unproven.empty() ? assumed_alignment(kernel, parameter) : widest_load;
+  return (storage.address() + Internals::offset(view)) % std::min(alignment, widest_load) != 0;
+}
+
 bool is_same_view(const AnyBuffer& a, const AnyBuffer& b) {
   return a.same_start(b) && a.size_bytes() == b.size_bytes();
 }
@@ -30,8 +43,10 @@ AnyBuffer touched_part(const Argument& argument, const AnyBuffer& view) {
 
 ViewRoute route_of_view(const OpenDevice& device, const KernelInfo& kernel, std::size_t parameter,
                         const AnyBuffer& view, bool by_offset) {
+  if (view.empty()) return ViewRoute::direct;
+  if (is_misaligned_in_place(device.profile, kernel, parameter, view)) return ViewRoute::copy;
   const std::size_t offset = Internals::offset(view);
-  if (offset == 0 || view.empty()) return ViewRoute::direct;
+  if (offset == 0) return ViewRoute::direct;
   const Storage& storage = *Internals::storage(view);
   const bool constant = kernel.parameters[parameter].kind == ParameterKind::constant;
   if (storage.kind == Storage::Kind::untracked && device.profile.svm && !constant) return ViewRoute::direct;
@@ -68,6 +83,13 @@ std::span<const Argument> ViewCopies::make_aligned(std::span<const Argument> arg
   for (const std::size_t i : copied) {
     const auto refuse = [&](const std::string& reason) {
       const Profile& profile = memory_.engine().device(device_).profile;
+      if (is_misaligned_in_place(profile, kernel_, i, views[i])) {
+        throw ArgumentError(
+            fmt::format("{}: the host's memory is less aligned than the kernel may assume, and it cannot be given a "
+                        "copy, since {}. "
+                        "Align the memory to {} bytes, or copy it with ctx.buffer().",
+                        subject(kernel_, i), reason, profile.view_alignment));
+      }
       throw ArgumentError(fmt::format(
           "{}: the view starts at byte {} of its buffer. The kernel may assume more alignment than that, and cannot be "
           "given a copy, since {}. Start the view at a multiple of {} bytes, or pass the whole buffer and an offset.",
