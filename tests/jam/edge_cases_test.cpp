@@ -111,6 +111,31 @@ TEST_SUITE("jam") {
     check_jammed(kernel_storing("int", of_integers, integers.size()), integers, of_integers.size());
   }
 
+  TEST_CASE("dot products have the driver's bits, wherever they stand") {
+    const Profile& profile = shared_context().profile();
+    if (profile.vendor != "pocl" || std::stoi(profile.driver) >= 7) return skip("a dot product may not be jammed here");
+    const auto check = [&]<class T>(const std::string& type, T) {
+      std::vector<T> reals = triples_of<T>({0, -T{0}, -2.5, 8388609, std::numeric_limits<T>::max()});
+      for (std::size_t i = 0; i < reals.size(); i += 2) reals[i] /= 3;
+      const std::string source = fmt::format(R"(kernel void k(global const {0}* in, global {0}* out) {{
+        int i = get_global_id(0), last = {1}, turns = 0;
+        {0}4 p = ({0}4)(in[i], in[min(i + 1, last)], in[min(i + 2, last)], in[last - i]), q = p.wxzy;
+        out[6 * i] = dot(p.xy, q.xy);
+        out[6 * i + 1] = dot(p.xyz, q.xyz) + p.w * q.w;
+        out[6 * i + 2] = dot(p, q * dot(p.xyz, p.yzw));
+        out[6 * i + 3] = dot(p.x, q.x) + p.y;
+        if (dot(p, q) > p.x) q.x = dot(q.zw, p.xy);
+        out[6 * i + 4] = q.x;
+        for (; dot(q, q) > p.y && turns < 5; turns++) q = q / 3;
+        out[6 * i + 5] = turns;
+      }})",
+                                             type, reals.size() - 1);
+      check_jammed(source, reals, 6);
+    };
+    check("float", float{});
+    check("double", double{});
+  }
+
   TEST_CASE("positions that wrap around within a tile keep their values") {
     const std::vector<std::string> expressions{"(ulong)(a + i) >> 20",
                                                "(long)(int)(b + i) >> 20",

@@ -11,13 +11,17 @@ using namespace testing;
 using detail::contains;
 
 /// For a processor with 16 lanes, under PoCL.
-std::unique_ptr<StudiedKernel> on_processor(const std::string& body, const std::string& helpers = "") {
+std::unique_ptr<StudiedKernel> on_processor(const std::string& body, const std::string& helpers = "",
+                                            bool knows_dot = true) {
   Profile profile;
   profile.wave_width = 16;
   profile.compute_units = 2;
   profile.doubles = true;
+  profile.max_group_size = 256;
+  profile.max_group_shape = {256, 256, 256};
   detail::Quirks quirks;
   quirks.fuses_statements = quirks.approximates_division = quirks.vectors_round_apart = false;
+  quirks.adds_dots_in_pairs = knows_dot;
   return std::make_unique<StudiedKernel>(
       helpers + "\nkernel void k(global const float* a, global float* o, global int* m, int n) {\n" + body + "\n}", "k",
       profile, quirks);
@@ -95,6 +99,27 @@ TEST_SUITE("host") {
     const auto kernel =
         on_processor("int i = get_global_id(0); for (int e = m[i]; e < m[i + 1]; e++) o[i] += a[m[e]];");
     CHECK_FALSE(is_on(kernel->first_variant({1, {}, {1 << 20, 1, 1}, {256, 1, 1}}, 1024).jam));
+  }
+
+  TEST_CASE("a kernel that the driver could put into lanes is jammed first only if its time shows that it has not") {
+    const auto kernel = on_processor(R"(int x = get_global_id(0), y = get_global_id(1);
+      o[y * n + x] = a[y * n + max(x - 1, 0)] + a[y * n + min(x + 1, n - 1)] + a[max(y - 1, 0) * n + x];)");
+    const auto is_jammed = [&](double seconds) {
+      return is_on(kernel->first_variant({2, {}, {1024, 1024, 1}, {32, 8, 1}}, 1024, seconds).jam);
+    };
+    CHECK((!is_jammed(0) && !is_jammed(0.5e-3) && is_jammed(3e-3)));
+  }
+
+  TEST_CASE("a dot product is done in lanes only where the driver's own is known") {
+    for (const bool knows_dot : {false, true}) {
+      const auto kernel = on_processor(R"(int i = get_global_id(0); float3 p = (float3)(a[i], a[i + n], a[i + 2 * n]);
+        for (int k = 0; k < n; k++) o[i] += dot(p, p * a[k]);)",
+                                       "", knows_dot);
+      CHECK((kernel->legality.tallies[0].calls == 0) == knows_dot);
+      const detail::Variant variant = kernel->first_variant({1, {}, {4096, 1, 1}, {64, 1, 1}}, 4096);
+      if (knows_dot) REQUIRE(is_on(variant.jam));
+      CHECK(contains(kernel->text_of(variant), "dot(") != knows_dot);
+    }
   }
 
   TEST_CASE("a variant requires no group of a driver that aborts if its binary is then taken while it runs") {

@@ -27,8 +27,8 @@ struct StudiedKernel {
     legality = detail::find_legality(source_of_kernel());
   }
 
-  /// What is tried first, for launches on these ids whose integers all have this value.
-  detail::Variant first_variant(const detail::Ids& ids, std::uint64_t integers) const {
+  /// What is tried first, for launches on these ids whose integers all have this value, and that take so long.
+  detail::Variant first_variant(const detail::Ids& ids, std::uint64_t integers, double seconds = 0) const {
     detail::Assumptions assumed{std::vector(info.parameters.size(), integers),
                                 ids,
                                 detail::written_pointers(info),
@@ -39,7 +39,7 @@ struct StudiedKernel {
                                 true};
     detail::narrow(assumed, legality);
     const detail::LaunchKind kind{};
-    const detail::Subject subject{device, info, assumed, kind};
+    const detail::Subject subject{device, info, assumed, kind, seconds};
     return variant_for(first_adaptation({true, true}, subject, legality), subject);
   }
   std::string text_of(const detail::Variant& variant) const {

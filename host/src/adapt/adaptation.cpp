@@ -25,7 +25,8 @@ JamCase jam_case(const Subject& subject, const Legality& legality) {
     is_aligned = is_aligned && (!is_row || (has_bit(assumed.same, p) && assumed.values[p] % 4 == 0));
   }
   return {
-      subject.device.profile, subject.kernel, legality, assumed.ids, !subject.device.quirks.adds_barriers, is_aligned};
+      subject.device.profile, subject.kernel, legality, assumed.ids, !subject.device.quirks.adds_barriers, is_aligned,
+      subject.seconds};
 }
 
 /// The forecasts from which jamming is tried first, and from which its prospect is good, or great.
@@ -65,9 +66,8 @@ void add_jamming(const Jamming& jam, const Subject& subject, Variant& variant) {
   const Assumptions& assumed = subject.assumed;
   const bool is_cpu = subject.device.profile.kind == DeviceKind::cpu;
   const bool is_aligned = assumed.are_aligned && !is_cpu;
-  variant.flat.is_done = variant.hidden.are_hidden = true;
-  variant.sums.are_kept = is_on(variant.restricted);
-  variant.split.are_split = jam.shape.lanes > 1;
+  variant.prepare_for_jamming(jam.shape.lanes > 1);
+  variant.hidden.are_hidden = true;
   if (jam.ahead > 1) variant.ahead = {jam.ahead, is_aligned};
   variant.jam = {jam.shape, assumed.ids.dimensions, assumed.are_small, is_aligned};
   variant.group.size = jam.group;

@@ -38,6 +38,7 @@ struct Subject {
   const KernelInfo& kernel;
   const Assumptions& assumed;
   const LaunchKind& kind;
+  double seconds = 0;  ///< As `JamCase::seconds`.
 };
 
 /// Leaves only the assumptions that a variant may make use of.

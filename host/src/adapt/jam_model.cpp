@@ -65,6 +65,18 @@ double work_items(const JamShape& shape, const JamCase& of) {
   return real(volume(of.ids.size)) / real(volume(shape.tile));
 }
 
+/// Whether a launch takes far longer than code of this cost would, even with all its arrays coming from memory.
+bool is_slower_than(double cost, const JamCase& of) {
+  constexpr double cycles_a_second = 2.5e9;
+  constexpr double launch_seconds = 15e-6;
+  const double units = real(of.profile.compute_units);
+  const double bytes_a_second = 10e9 * std::min(units, 4.0);
+  const auto arrays = std::ranges::count(of.kernel.parameters, ParameterKind::global, &Parameter::kind);
+  const double bytes = static_cast<double>(arrays) * real(of.legality.tallies[0].widest_access);
+  const double seconds_an_id = std::max(cost / units / cycles_a_second, bytes / bytes_a_second);
+  return of.seconds > 2 * (launch_seconds + seconds_an_id * real(volume(of.ids.size)));
+}
+
 /// As written, a driver puts work-items into lanes only if they have no loop, and nothing that a vector cannot do.
 double cpu_cost_as_written(const JamCase& of) {
   const Workshare work = share_of({}, of);
@@ -73,7 +85,8 @@ double cpu_cost_as_written(const JamCase& of) {
       0.3 * work.plain + 20 * work.calls + (work.loops ? 2 : 1) * (work.adjacent + work.strided) + work.scattered;
   const bool has_lanes =
       !work.loops && !of.kernel.facts.synchronises && tally.serial + tally.strided + tally.scattered == 0;
-  return has_lanes ? scalar / 12 : scalar;
+  // Even then it often does not, which only the time shows.
+  return has_lanes && !is_slower_than(scalar / 12, of) ? scalar / 12 : scalar;
 }
 
 double cpu_cost(const Jamming& jam, const JamCase& of) {

@@ -27,6 +27,7 @@ struct JamCase {
   const Ids& ids;
   bool may_keep_barriers = true;  ///< Otherwise a kernel that has any is jammed only into a group of one.
   bool is_aligned = true;         ///< The buffers are, as `RunAhead::is_aligned` has it, and so seem to be their rows.
+  double seconds = 0;             ///< Of a launch as written. Zero if none has been timed.
 };
 
 /// The same with a group that suits the launch, if it has none or may not choose one. Not `is_on` if it cannot be.

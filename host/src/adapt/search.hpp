@@ -21,7 +21,7 @@ class VariantSearch {
   VariantSearch(VariantBuilder& builder, const LaunchKind& kind, const Decision& stored);
 
   const Assumptions& assumed() const { return assumed_; }
-  Subject subject() const { return {builder_.device(), builder_.kernel, assumed_, kind_}; }
+  Subject subject() const { return {builder_.device(), builder_.kernel, assumed_, kind_, seconds_ * gain_}; }
   /// Whether the launch is one of its own. Until it has made a variant, it takes any, and drops the assumptions that it
   /// breaks.
   bool take(const Ids& ids, const Passed& passed);
@@ -128,7 +128,8 @@ class VariantSearch {
   std::size_t version_ = 0;
   double seconds_ = 0;  ///< Of a launch of the best.
   double gain_ = 1;
-  double used_ = 0;  ///< By all its launches, had they run as written.
+  double used_ = 0;             ///< By all its launches, had they run as written.
+  double cost_in_savings_ = 0;  ///< Of the step that has begun, if earlier processes pay for it.
   bool has_resumed_ = false;
   bool has_record_ = false;    ///< It goes on from a stored decision.
   bool has_borrowed_ = false;  ///< As `Decision::has_borrowed`.

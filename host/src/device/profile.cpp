@@ -94,6 +94,8 @@ Quirks quirks_of(const Profile& profile, bool own_driver) {
   quirks.adds_barriers = is_pocl_cpu && major_version > 3;
   // Its compiler uses none of its threads, so it still works in a child of fork().
   quirks.compiles_in_forks = is_pocl_cpu;
+  // Its `dot` is (x + y) + (z + w) of the products, in a library that is built to fuse nothing.
+  quirks.adds_dots_in_pairs = is_pocl_cpu;
   // What follows is assumed of every driver that is not known to be free of it.
   // NVIDIA's compiler fuses a product with a sum of another expression, and its division is not correctly rounded.
   quirks.fuses_statements = quirks.approximates_division = !is_pocl_cpu;

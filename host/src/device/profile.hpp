@@ -51,6 +51,7 @@ struct Quirks {
   bool compiles_for_group = true;
   bool flushes_denormals = false;
   bool compiles_in_forks = false;
+  bool adds_dots_in_pairs = false;
   std::vector<Setting> option_settings;
   std::size_t local_reserve = 0;
   std::string sub_group_language;  ///< The `-cl-std` under which sub-group functions exist.

@@ -14,7 +14,7 @@ namespace wavecl::detail {
 namespace {
 
 /// Raise this when the same source would give another description or another variant, so that older ones are not used.
-constexpr int builder_version = 7;
+constexpr int builder_version = 8;
 
 /// Compilers spare macros these warnings, and can no longer tell what came from one.
 std::string opening_text() {

@@ -93,4 +93,23 @@ const CType* Writer::plain(const CType& type) {
   return result;
 }
 
+void rewrite_in_turn(Stmt& block, Writer& out, const std::function<Expr*(const Expr&)>& rewrite) {
+  const Stmt* rewritten = out.block([&] {
+    for (Stmt* s : block.children) {
+      if (s->is(Stmt::Kind::block)) {
+        rewrite_in_turn(*s, out, rewrite);
+      } else if (s->is(Stmt::Kind::loop)) {
+        rewrite_in_turn(s->body(), out, rewrite);
+      } else if (s->is(Stmt::Kind::branch)) {
+        s->expressions[0] = rewrite(*s->expressions[0]);
+        for (Stmt* arm : s->children) rewrite_in_turn(*arm, out, rewrite);
+      } else {
+        rewrite_expressions(*s, rewrite);
+      }
+      out.add(s);
+    }
+  });
+  block.children = rewritten->children;
+}
+
 }  // namespace wavecl::detail

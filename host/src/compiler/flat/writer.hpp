@@ -70,4 +70,8 @@ class Writer {
   Stmt* open_ = nullptr;
 };
 
+/// As `rewrite_expressions` for a block, and what `rewrite` writes goes in front of the statement. The test of a loop
+/// is left alone, since that would run only once.
+void rewrite_in_turn(Stmt& block, Writer& out, const std::function<Expr*(const Expr&)>& rewrite);
+
 }  // namespace wavecl::detail

@@ -34,13 +34,15 @@ void keep_only(Tree& tree, const Function& kernel) {
 void try_jamming(const KernelSource& source, const Study& study, Legality& found) try {
   const Dialect dialect = dialect_of(source.profile, source.options);
   Variant variant{.restricted = {found.against<Restrict>().empty() ? found.pointers : 0}};
+  variant.prepare_for_jamming(true);
   for (std::size_t along = 0; along < found.tallies.size(); ++along) {
     const auto tree = parse_tree(source.program, dialect);
     Rewriting work{*tree, kernel_in(*tree, source.kernel.name), study, variant, dialect};
-    variant.flat.apply(work);
-    variant.sums.apply(work);
-    found.can_run_ahead = RunAhead::finds_work(*work_of(work.kernel));
-    variant.split.apply(work);
+    Variant::each_pass(variant, [&]<class Pass>(const Pass& pass) {
+      if (is_on(pass)) pass.apply(work);
+      // The rest are only for lanes, which a card has none of.
+      if (std::is_same_v<Pass, KeepSums>) found.can_run_ahead = RunAhead::finds_work(*work_of(work.kernel));
+    });
     found.tallies.at(along) = Jam::tally(work, along);
   }
 } catch (const Unread& unread) {

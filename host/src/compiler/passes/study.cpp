@@ -130,6 +130,13 @@ std::string Study::against_licence(const Rounding& found) const {
   return {};
 }
 
+bool Study::knows_dot() const {
+  // These would reach the kernel's own arithmetic, and not the driver's library.
+  const std::string all_options = options_ + options_from_environment(quirks_);
+  return quirks_.adds_dots_in_pairs && !contains(all_options, "-cl-no-signed-zeros") &&
+         !contains(all_options, "-cl-finite-math-only");
+}
+
 /// The line of a function that has another version for vectors, or zero. Where division is exact, so is a root.
 std::uint32_t Study::function_with_vectors(const Rounding& found) const {
   return !quirks_.vectors_round_apart ? 0 : quirks_.approximates_division ? found.library : found.beyond_roots;

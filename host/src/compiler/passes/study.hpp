@@ -49,6 +49,8 @@ class Study {
   /// Against moving its statements, and repeating them for several ids or turns.
   std::string against_repeating() const;
   std::string against_regrouping() const;
+  /// Whether plain products and sums give the bits of the driver's `dot`.
+  bool knows_dot() const;
 
  private:
   struct Deep {

@@ -15,6 +15,7 @@
 #include "compiler/passes/offsets.hpp"
 #include "compiler/passes/restrict.hpp"
 #include "compiler/passes/run_ahead.hpp"
+#include "compiler/passes/spell_dots.hpp"
 #include "compiler/passes/split_values.hpp"
 #include "compiler/passes/stated_group.hpp"
 
@@ -32,6 +33,7 @@ struct Variant {
   Flatten flat{};
   HideIntegers hidden{};
   KeepSums sums{};
+  SpellDots dots{};
   SplitValues split{};
   RunAhead ahead{};
   Jam jam{};
@@ -40,9 +42,10 @@ struct Variant {
   /// Calls `visit` with each pass, in the order in which they run. What a later one adds comes first in the kernel.
   template <class Self, class Visit>
   static void each_pass(Self& self, const Visit& visit) {
-    std::apply([&](auto&... pass) { (visit(pass), ...); },
-               std::tie(self.restricted, self.constants, self.range, self.offsets, self.flat, self.hidden, self.sums,
-                        self.split, self.ahead, self.jam, self.narrow_ids, self.mask, self.counted, self.group));
+    std::apply(
+        [&](auto&... pass) { (visit(pass), ...); },
+        std::tie(self.restricted, self.constants, self.range, self.offsets, self.flat, self.hidden, self.sums,
+                 self.dots, self.split, self.ahead, self.jam, self.narrow_ids, self.mask, self.counted, self.group));
   }
   /// Calls `visit` with each parameter of each pass.
   template <class Self, class Visit>
@@ -50,6 +53,12 @@ struct Variant {
     each_pass(self, [&](auto& pass) { std::apply([&](auto&... field) { (visit(field), ...); }, pass.fields(pass)); });
   }
 
+  /// Turns on the passes that shape the code for `Jam`. The cost model's tally is taken after them.
+  void prepare_for_jamming(bool has_lanes) {
+    flat.is_done = true;
+    sums.are_kept = is_on(restricted);
+    dots.are_spelt = split.are_split = has_lanes;
+  }
   /// Whether it holds only for launches of one kind.
   bool adapts() const { return is_on(restricted) || is_on(constants) || is_on(range) || is_on(flat); }
   auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
