@@ -69,6 +69,17 @@ TEST_SUITE("host") {
     budget.note_refining(1.5);
     CHECK((budget.allows_refining(0.4) && !budget.allows_refining(0.6)));
   }
+
+  TEST_CASE("short processes save up for a step, once, unless it would take much of one") {
+    detail::Savings savings{.use = 3, .last_use = 0.5};
+    constexpr double share = 0.03125;
+    CHECK(savings.shortfall(0.125, share) == 1);
+    CHECK(savings.shortfall(0.0625, share) == 0);
+    CHECK(savings.spend(0.0625, share) == 2);
+    CHECK(savings.shortfall(0.0625, share) == 1);
+    savings.use = 1000;
+    CHECK(std::isinf(savings.shortfall(0.13, share)));
+  }
 }
 
 }  // namespace

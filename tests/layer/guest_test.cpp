@@ -21,6 +21,23 @@ TEST_SUITE("layer") {
     CHECK((contains(rows[3]["how"].get<std::string>(), "constants divisor = 1") && rows[3]["gain"] > 1.2));
   }
 
+  TEST_CASE("shrinking ranges that are enqueued at once get a variant for each main size, and start no child") {
+    const TempDir dir;
+    const Outcome alone = run_alone(dir, "shrinking");
+    const auto decisions_with = [&](const char* parameter) {
+      return std::ranges::count_if(files_in(dir.path / "cache/adaptations"), [&](const std::filesystem::path& file) {
+        const nlohmann::json parameters = nlohmann::json::parse(slurp(file))["results"][0]["parameters"];
+        return parameters["same_range"] == 0 && parameters[parameter] == 1;
+      });
+    };
+    for (const char* step : {"proposal", "borrowed"}) {
+      const Reported under = run_under(dir, "adapt", "shrinking");
+      CHECK((under.status == 0 && under.out == alone.out && under.err == "no children"));
+      finish_builds(dir);
+      CHECK_MESSAGE(decisions_with(step) == 2, step, under.report.dump());
+    }
+  }
+
   TEST_CASE("a kernel's use adds up over processes, and nothing is built before it has earned that") {
     const TempDir dir;
     std::vector<double> needs;

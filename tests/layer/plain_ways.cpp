@@ -106,9 +106,8 @@ void many_ranges() {
   std::cout << sums[0] << ' ' << sums[25'000] << ' ' << sums.back() << '\n';
 }
 
-/// One long launch, which a constant divisor makes far shorter. It says whether the process has had a child.
-template <int Rounds>
-void once() {
+/// A constant divisor makes its launches far shorter. It says whether the process has had a child.
+void walk(int rounds, std::size_t launches) {
   const Stage stage;
   const std::size_t count = stage.is_cpu() ? 1 << 14 : 1 << 22;
   const cl::Program program =
@@ -121,8 +120,9 @@ void once() {
   })");
   const cl::Buffer table = stage.buffer(random_numbers(64));
   const cl::Buffer out = stage.buffer(Numbers(count));
-  stage.queue.enqueueNDRangeKernel(kernel_with(program, "walk", table, out, cl_ulong{1}, Rounds), cl::NullRange, count,
-                                   64);
+  const cl::Kernel kernel = kernel_with(program, "walk", table, out, cl_ulong{1}, rounds);
+  for (std::size_t i = 0; i < launches; ++i)
+    stage.queue.enqueueNDRangeKernel(kernel, cl::NullRange, count - i * count / 32, 64);
   std::cout << stage.read(out)[77] << '\n' << std::flush;
   rusage children{};
   getrusage(RUSAGE_CHILDREN, &children);
@@ -164,8 +164,9 @@ Scenes other_ways() {
           {"callbacks", callbacks},
           {"images", images},
           {"many-ranges", many_ranges},
-          {"once", once<3000>},
-          {"once-briefly", once<100>},
+          {"once", [] { walk(3000, 1); }},
+          {"once-briefly", [] { walk(100, 1); }},
+          {"shrinking", [] { walk(300, 25); }},
           {"on-worker", on_worker},
           {"command-buffers", command_buffers}};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 
 namespace wavecl::detail {
@@ -55,6 +56,24 @@ class Budget {
   std::atomic<double> spent_{0};
   std::atomic<double> compared_{0};
   std::atomic<double> refined_{0};
+};
+
+/// What a kernel's earlier processes have left of their share. It pays for a step that the budget of one short process
+/// would never cover.
+struct Savings {
+  double use = 0;       ///< The kernel's seconds whose share has paid for nothing yet.
+  double last_use = 0;  ///< Its seconds in the last process.
+
+  /// The further use after which it covers a step. Infinity if that would take more than a quarter of a process.
+  double shortfall(double seconds, double share) const {
+    return seconds > last_use / 4 ? INFINITY : std::max(0.0, seconds / share - use);
+  }
+  /// Returns the use that the step has taken.
+  double spend(double seconds, double share) {
+    const double taken = std::min(seconds / share, use);
+    use -= taken;
+    return taken;
+  }
 };
 
 }  // namespace wavecl::detail

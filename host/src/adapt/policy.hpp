@@ -28,7 +28,7 @@ struct Guest {
   /// Has another process build a variant. With `is_awaited`, a launch is waiting for it.
   std::function<IsDone(const ProgramState&, const KernelInfo&, const Variant&, bool is_awaited)> order{};
   /// For that other process: called before a variant's binary is taken.
-  std::function<void(const Variant&)> before_storing{};
+  std::function<void(const Variant&, cl_program)> before_storing{};
 };
 
 /// What all the kernels of a context share. It outlives the context for as long as a build does.

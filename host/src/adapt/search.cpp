@@ -126,7 +126,10 @@ double VariantSearch::shortfall(bool needs_build, Prospect prospect) const {
   constexpr double least_use = 0.02;
   // The use must be twice the step, but need only match one whose prospect is great.
   const double step = std::max({build, cost, least_use}) / (prospect == Prospect::great ? 2 : 1);
-  return std::max(builder_.shortfall(step), builder_.policy->budget.shortfall(cost, prospect));
+  // The savings pay for one step in a process.
+  const Budget& budget = builder_.policy->budget;
+  const double savings = trials_ == 0 ? builder_.savings().shortfall(cost, budget.share) : INFINITY;
+  return std::max(builder_.shortfall(step), std::min(budget.shortfall(cost, prospect), savings));
 }
 
 bool VariantSearch::can_afford(bool needs_build, Prospect prospect) const {
@@ -169,9 +172,11 @@ VariantBuilder::Job VariantSearch::resume() {
 }
 
 void VariantSearch::judge_lone_launch(const Verdict::Times& times) {
-  // One pair of launches decides if they are long and far apart.
+  // One pair of launches decides if they are long and far apart, and if few more will come. It favours the variant,
+  // since the program's own launch may be the first to touch its pages.
+  const bool is_one_of_many = builder_.savings().last_use > 8 * seconds_;
   const double gain = times.variant != 0 ? times.plain / times.variant : 1;
-  if (times.plain < 1e-3 || (gain > 0.8 && gain < 1.2)) return begin_trial();
+  if (is_one_of_many || times.plain < 1e-3 || (gain > 0.8 && gain < 1.2)) return begin_trial();
   if (gain < 1) {
     const Adaptation loser = challenger_.adaptation;
     forfeit();
@@ -210,12 +215,15 @@ VariantBuilder::Job VariantSearch::advance() {
     const Variant variant = variant_for(adaptation, subject());
     const auto code = adaptation == Adaptation{} ? std::shared_ptr<const Code>() : builder_.code(variant);
     const bool is_first = !has_built_ && !best() && lost_.empty();
-    if (!building_ && !can_afford(!code, is_first ? prospect_of(adaptation, subject(), legality) : Prospect::unknown)) {
+    const Prospect prospect = is_first ? prospect_of(adaptation, subject(), legality) : Prospect::unknown;
+    if (!building_ && !can_afford(!code, prospect)) {
       // Where a trial in another group is all but free, it need not wait for a build to be paid for.
       if (builder_.shape_cost() != 0) break;
       continue;
     }
     if (!building_ && only_refines()) builder_.policy->budget.note_refining(step_cost(!code));
+    if (const double cost = step_cost(!code); !building_)
+      cost_in_savings_ = !is_exhaustive() && builder_.policy->budget.shortfall(cost, prospect) != 0 ? cost : 0;
     return challenge(adaptation);
   }
   return {};
@@ -242,6 +250,8 @@ VariantBuilder::Job VariantSearch::challenge(const Adaptation& adaptation) {
   if (!is_plain && (!code || !*code || needs_comparer)) return {};
   challenger_ = {adaptation, variant, *code};
   ++trials_;
+  // Only now, since a short process may end before its build does.
+  if (cost_in_savings_ != 0) builder_.spend_savings(std::exchange(cost_in_savings_, 0));
   budget.note_spent(builder_.shape_cost());
   is_plain ? begin_trial()
            : gate_.admit_newcomer(is_exhaustive() ? ComparisonGate::Manner::urgent : ComparisonGate::Manner::usual);

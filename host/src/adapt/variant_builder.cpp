@@ -23,11 +23,20 @@ VariantBuilder::VariantBuilder(std::shared_ptr<AdaptPolicy> shared, const PlainL
       mismatch_(policy->decisions.load_mismatch(device(), kernel)) {
   is_barred_ = mismatch_.has_value();
   earlier_ = launch.use ? *launch.use : policy->uses_stored ? policy->usage.load(use_key()) : Use{};
+  if (earlier_.total != 0)
+    savings_ = {std::max(0.0, earlier_.total - policy->usage.load(spent_key()).total), earlier_.latest};
   policy->budget.note_expected(earlier_.latest);
 }
 
 std::string VariantBuilder::use_key() const {
   return digest(fmt::format("{}\n{}\n{}", device().profile.name, kernel.name, kernel.content));
+}
+
+std::string VariantBuilder::spent_key() const { return digest("spent " + use_key()); }
+
+void VariantBuilder::spend_savings(double cost) {
+  unwritten_spent_use_ += savings_.spend(cost, policy->budget.share);
+  write_soon();
 }
 
 void VariantBuilder::store_use() {
@@ -181,7 +190,7 @@ VariantBuilder::Job VariantBuilder::propose(const LaunchKind& kind, Decision dec
     if (policy->closed) return {};
     const Legality found = maker.legality(program, kernel);
     narrow(decision.assumed, found);
-    const Subject subject{device(), kernel, decision.assumed, kind};
+    const Subject subject{device(), kernel, decision.assumed, kind, decision.seconds};
     Adaptation& adaptation = decision.adaptation = first_adaptation(decision.adaptation, subject, found);
     const Variant variant = variant_for(adaptation, subject);
     // Only a guest gets its builds for nothing.
@@ -192,7 +201,7 @@ VariantBuilder::Job VariantBuilder::propose(const LaunchKind& kind, Decision dec
     if (adaptation != Adaptation{} && variant != Variant{{kind.offsets}} &&
         !maker.cached_variant(program, kernel, variant)) {
       const ProgramHandle built = maker.compile_variant(program, kernel, variant, policy->tamper);
-      if (policy->guest) policy->guest->before_storing(variant);
+      if (policy->guest) policy->guest->before_storing(variant, built.get());
       maker.store_variant(program, kernel, variant, built.get());
       // A driver that compiles a binary further then has that in its own cache.
       maker.cached_variant(program, kernel, variant);
@@ -259,9 +268,11 @@ void VariantBuilder::write_pending() {
     if (!each.code || !stored_.insert(each.variant).second) each.code = nullptr;
   }
   const auto mismatch = std::exchange(is_mismatch_stored_, true) ? std::nullopt : mismatch_;
+  const double spent_use = std::exchange(unwritten_spent_use_, 0);
   lock.unlock();
   const auto program = program_.lock();
   if (policy->closed) return;
+  policy->usage.add(spent_key(), spent_use);
   try {
     if (mismatch) policy->decisions.store_mismatch(device(), kernel, *mismatch);
     if (!program) return;

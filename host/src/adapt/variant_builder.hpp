@@ -53,6 +53,9 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
   /// The further use that pays for a step of this cost, after the builds so far. Earlier processes count.
   double shortfall(double cost) const { return std::max(0.0, built_ + 2 * cost - earlier_.total - used_); }
   void note_built(double seconds) { built_ += seconds; }
+  const Savings& savings() const { return savings_; }
+  /// Has `write_pending` tell later processes.
+  void spend_savings(double cost);
   /// Whether earlier processes have paid for `propose`.
   bool has_earned_proposal() const;
 
@@ -105,6 +108,7 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
   /// `work` runs without the lock, and gives what to do under it.
   Job order(const Variant& variant);
   std::string use_key() const;
+  std::string spent_key() const;
   Job job(std::function<Job(const Builder&, const Description&)> work);
 
   DeviceList devices_;
@@ -122,6 +126,8 @@ class VariantBuilder : public std::enable_shared_from_this<VariantBuilder> {
   std::atomic<bool> has_news_{false};
   std::atomic<bool> has_unwritten_{false};
   Use earlier_;
+  Savings savings_;
+  double unwritten_spent_use_ = 0;
   double used_ = 0;
   double built_ = 0;
   /// The variant that a guest has ordered.

@@ -22,14 +22,12 @@ namespace fs = std::filesystem;
 using layer::Sources;
 
 /// PoCL generates code at a kernel's first launch in each shape, unless its binary has been told to have that shape.
-void specialise_binaries(const Size3& group, std::optional<bool> has_offset, std::optional<bool> is_small) {
+void specialise_binaries(const Size3& group, std::optional<bool> has_offset, bool is_small) {
   std::vector<std::string> shapes;
   for (const bool offset : {false, true}) {
-    for (const bool small : {false, true}) {
-      if (group[0] != 0 && has_offset.value_or(offset) == offset && is_small.value_or(small) == small)
-        shapes.push_back(
-            fmt::format("{}{}{}", fmt::join(group, "-"), offset ? "" : "-goffs0", small ? "-smallgrid" : ""));
-    }
+    if (group[0] != 0 && has_offset.value_or(offset) == offset)
+      shapes.push_back(
+          fmt::format("{}{}{}", fmt::join(group, "-"), offset ? "" : "-goffs0", is_small ? "-smallgrid" : ""));
   }
   setenv("POCL_BINARY_SPECIALIZE_WG", fmt::format("{}", fmt::join(shapes, ",")).c_str(), 1);
 }
@@ -54,15 +52,27 @@ void apart(const Workbench& bench, const std::function<void()>& work) {
                             WIFSIGNALED(status) ? 128 + WTERMSIG(status) : 1));
 }
 
-void specialise_for(const tooling::Variant& variant) {
-  if (variant.range.size[0] == 0 || variant.group.size[0] == 0) return specialise_binaries(variant.group.size, {}, {});
+/// To be called before the variant's binary is taken.
+void specialise_for(const Workbench& bench, const tooling::Variant& variant, cl_program built) {
+  const Size3& group = variant.group.size;
   const bool is_jammed = variant.jam != decltype(variant.jam){};
-  const Size3 origin = is_jammed ? Size3{} : variant.range.origin;
+  if (variant.range.size[0] == 0 || group[0] == 0) {
+    const auto has_offset = is_jammed ? std::optional(false) : std::nullopt;
+    // One process makes a shape's code for small grids or for large ones, and takes either for both. A binary has all
+    // that is in the driver's cache.
+    if (group[0] != 0 && bench.device().quirks.compiles_in_forks) {
+      apart(bench, [&] {
+        specialise_binaries(group, has_offset, false);
+        tooling::binary_of(built, bench.device().id);
+      });
+    }
+    return specialise_binaries(group, has_offset, true);
+  }
   constexpr std::size_t least_large = 65535;
   bool is_small = true;
-  for (const std::size_t items : variant.jam.items(variant.range.size, variant.group.size))
+  for (const std::size_t items : variant.jam.items(variant.range.size, group))
     is_small = is_small && items < least_large;
-  specialise_binaries(variant.group.size, origin != Size3{}, is_small);
+  specialise_binaries(group, !is_jammed && variant.range.origin != Size3{}, is_small);
 }
 
 /// It is loaded first, which proves it. A driver that compiles a binary further then has that in its own cache.
@@ -95,7 +105,7 @@ class OrderedKernel {
     } catch (const ArgumentError&) {
       throw Error("WaveCL did not find it in its source");
     }
-    adapter.policy().guest = {.before_storing = specialise_for};
+    adapter.policy().guest = {.before_storing = std::bind_front(specialise_for, std::cref(bench))};
     if (!kernel->has_variants()) return;
     program->builder(0).store_legality(whole, *kernel, program->builder(0).legality(whole, *kernel));
     if (tooling::Comparer::get(*bench.programs, 0, false, true)) return;
@@ -150,7 +160,7 @@ void make_variant(const Workbench& bench, const nlohmann::json& order) {
   apart(bench, [&] {
     const tooling::ProgramHandle built =
         ordered.program->builder(0).compile_variant(ordered.description(), *ordered.kernel, variant);
-    specialise_for(variant);
+    specialise_for(bench, variant, built.get());
     store_binary(bench, order, ordered.description().options, tooling::binary_of(built.get(), bench.device().id), {},
                  ordered.kernel->name);
   });
@@ -165,7 +175,7 @@ void make_binary(const Workbench& bench, const nlohmann::json& order) {
   fs::current_path(sources.folders.at(0), gone);
   if (!sources.is_current()) return;
   apart(bench, [&] {
-    specialise_binaries({}, {}, {});
+    specialise_binaries({}, {}, false);
     const tooling::Compiler compiler{bench.device(), "<program>", sources.options};
     const std::string binary =
         tooling::binary_of(compiler.compile(sources.text, "", {}).program.get(), bench.device().id);

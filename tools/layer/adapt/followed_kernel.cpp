@@ -109,22 +109,23 @@ bool FollowedKernel::wants_sample(Kind& kind) {
   constexpr std::size_t most_unwatched = 255;
   if (kind.refusal.empty()) {
     kind.unwatched =
-        std::min(kind.seconds != 0 ? static_cast<std::size_t>(1e-3 / kind.seconds) : kind.launches / 4, most_unwatched);
+        std::min(kind.is_timed ? static_cast<std::size_t>(1e-3 / kind.seconds) : kind.launches / 4, most_unwatched);
   }
   if (sample_) return false;
   const double now = age();
   const bool is_larger = tooling::volume(kind.first.size) / 4 >= most_sampled_items_;
   // What has been added to its use without being measured.
   const double guessed = static_cast<double>(kind.launches - kind.launches_at_sample) *
-                         (kind.seconds != 0 ? kind.seconds : last_sample_seconds_);
-  const bool matters = study_.is_wanted() && (kind.seconds == 0 || kind.seconds >= least_launch_seconds);
+                         (kind.is_timed ? kind.seconds : last_sample_seconds_);
+  const bool matters =
+      study_.is_wanted() && !kind.is_ordered && (!kind.is_timed || kind.seconds >= least_launch_seconds);
   // Its work may have grown since.
   const bool is_stale = now > 2 * last_sample_time_ + 1;
   return (is_larger || is_stale || guessed > (matters ? 0.02 : 0.25)) && claim_sample(now);
 }
 
 void FollowedKernel::note_arguments(Kind& kind, SeenKernel& kernel) {
-  if (!study_.is_wanted()) return;
+  if (!study_.is_wanted() || kind.is_ordered) return;
   try {
     const auto arguments = kernel.resolved_arguments();
     kind.arguments.resize(std::min<std::size_t>(kind.arguments.size() + 1, 2));
@@ -147,9 +148,14 @@ std::optional<FollowedKernel::Taken> FollowedKernel::take(const Launch& launch, 
   tooling::VariantSelector* selector =
       study_.program() ? selector_for(kind, launch.geometry, kernel, arguments) : nullptr;
   if (!selector) report(kind);
-  if (!selector && !wants_sample(kind)) return std::nullopt;
+  const bool is_sampled = !selector && wants_sample(kind);
+  // Two launches show which arguments change.
+  if (is_sampled || kind.launches <= 2) note_arguments(kind, kernel);
+  // The program's next wait shows how much a new kind has been used.
+  if (kind.launches == 1 && timed_ && study_.is_wanted()) await_device();
+  if (!selector && !is_sampled) return std::nullopt;
   as_written_.lend(launch.kernel);
-  selector ? selector->prepare(arguments->passed()) : note_arguments(kind, kernel);
+  if (selector) selector->prepare(arguments->passed());
 
   const Turn turn(&queue, true);
   if (!turn) return std::nullopt;
@@ -196,33 +202,56 @@ void FollowedKernel::read_sample() {
   Kind& kind = *sampled_;
   last_sample_seconds_ = seconds;
   // A first launch may have been timed with a compilation in its way.
-  kind.seconds = kind.seconds == 0 || seconds < kind.seconds / 2 ? seconds : (kind.seconds + seconds) / 2;
-  if (study_.is_wanted() && kind.seconds >= least_launch_seconds && study_.needs(seconds_used()) == 0) {
-    const auto weight = [](const auto& entry) {
-      return static_cast<double>(entry.second.launches) * entry.second.seconds;
-    };
-    order_study(std::ranges::max_element(kinds_, {}, weight)->second, false);
-  }
+  kind.seconds = !kind.is_timed || seconds < kind.seconds / 2 ? seconds : (kind.seconds + seconds) / 2;
+  kind.is_timed = true;
+  timed_ = &kind;
+  weigh_kinds();
   report(kind);
+}
+
+void FollowedKernel::weigh_kinds() {
+  // A program that enqueues all its work at once may have only its first launch timed.
+  const auto items = [](const Kind& kind) { return static_cast<double>(tooling::volume(kind.first.size)); };
+  for (auto& [key, kind] : kinds_) {
+    if (kind.seconds != 0 || items(kind) > items(*timed_)) continue;
+    kind.seconds = timed_->seconds * items(kind) / items(*timed_);
+    report(kind);
+  }
+  if (study_.is_wanted() && study_.needs(seconds_used()) == 0) order_for_main_kinds();
 }
 
 double FollowedKernel::seconds_used() const {
   double total = 0;
-  for (const auto& [key, kind] : kinds_)
-    total += kind.seconds >= least_launch_seconds ? static_cast<double>(kind.launches) * kind.seconds : 0;
+  for (const auto& [key, kind] : kinds_) total += kind.seconds_used();
   return total;
 }
 
-void FollowedKernel::order_study(const Kind& kind, bool waits) {
+void FollowedKernel::order_for_main_kinds() {
+  constexpr std::size_t most_orders = 3;
+  const double least = seconds_used() / 16;
+  std::vector<Kind*> wanted;
+  for (auto& [key, kind] : kinds_) {
+    if (!kind.is_ordered && !kind.arguments.empty() && kind.seconds_used() > least) wanted.push_back(&kind);
+  }
+  std::ranges::stable_sort(wanted, std::greater{}, &Kind::seconds_used);
+  for (Kind* kind : wanted) {
+    if (orders_ < most_orders && study_.is_wanted()) order_study(*kind, false);
+  }
+}
+
+void FollowedKernel::order_study(Kind& kind, bool waits) {
   // So long a launch is often a program's only one, and most of its time.
   constexpr double long_launch = 0.05;
-  study_.order({{"geometry", kind.first},
+  kind.is_ordered = true;
+  study_.order({{"part", std::to_string(orders_++)},
+                {"geometry", kind.first},
                 {"ranges_differ", kind.ranges_differ},
                 {"launches", kind.arguments},
                 {"seconds", kind.seconds}},
                waits                         ? Urgency::awaited
                : kind.seconds >= long_launch ? Urgency::now
                                              : Urgency::soon);
+  report(kind);
 }
 
 void FollowedKernel::report(Kind& kind) {
@@ -234,9 +263,10 @@ void FollowedKernel::report(Kind& kind) {
     plan.adaptation = "as written";
     standing = kind.planned[0].selector->explain(plan);
     if (standing.seconds != 0) kind.seconds = standing.seconds;
+    kind.is_timed = kind.is_timed || standing.seconds != 0;
   } else if (study_.is_ordered()) {
     plan.adaptation = "as written: its first variant is being built";
-  } else if (kind.seconds != 0 && kind.seconds < least_launch_seconds) {
+  } else if (kind.is_timed && kind.seconds < least_launch_seconds) {
     plan.adaptation = "as written: its launches are too short to gain";
   } else {
     plan.adaptation = "as written: it has not yet run for long enough to pay for a build";
@@ -266,7 +296,11 @@ void FollowedKernel::await_device() {
 }
 
 void FollowedKernel::settle() {
-  if (sample_) read_sample();
+  if (sample_) {
+    read_sample();
+  } else if (timed_ && study_.is_wanted()) {
+    weigh_kinds();
+  }
   bool awaits = sample_ != nullptr;
   for (auto& [key, kind] : kinds_) {
     if (kind.planned.empty()) continue;

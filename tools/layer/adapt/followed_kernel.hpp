@@ -57,12 +57,19 @@ class FollowedKernel : public std::enable_shared_from_this<FollowedKernel> {
     std::size_t launches_at_sample = 0;
     std::size_t unwatched = 0;  ///< They pass through before the next look.
     double seconds = 0;         ///< Of one launch as written.
-    /// The arguments of the first launch that was timed, and of the latest.
+    bool is_timed = false;      ///< Otherwise `seconds` is zero, or a guess from larger launches.
+    bool is_ordered = false;
+    /// The arguments of the first launch, and of the latest that was looked at.
     std::vector<std::vector<RawArgument>> arguments{};
     std::vector<Planned> planned{};  ///< The latest comes first.
     std::string refusal{};
     std::size_t refusals = 0;
     std::string reported{};
+
+    /// Zero if its launches are too short to gain.
+    double seconds_used() const {
+      return seconds >= tooling::Guest::least_launch_seconds ? static_cast<double>(launches) * seconds : 0;
+    }
   };
 
   Kind* kind_for(const Geometry& geometry);
@@ -72,9 +79,12 @@ class FollowedKernel : public std::enable_shared_from_this<FollowedKernel> {
   bool wants_sample(Kind& kind);
   void read_sample();
   void note_arguments(Kind& kind, SeenKernel& kernel);
-  /// Of the kinds whose launches are long enough to gain.
+  /// Guesses the time of those that are smaller than the last timed, and orders what they have earned.
+  void weigh_kinds();
   double seconds_used() const;
-  void order_study(const Kind& kind, bool waits);
+  /// Orders for the few that take much of the kernel's time, the most first.
+  void order_for_main_kinds();
+  void order_study(Kind& kind, bool waits);
   void report(Kind& kind);
   void await_device();
 
@@ -90,9 +100,11 @@ class FollowedKernel : public std::enable_shared_from_this<FollowedKernel> {
   std::map<KindKey, Kind> kinds_;
   std::shared_ptr<const tooling::DriverEvents> sample_;
   Kind* sampled_ = nullptr;
+  const Kind* timed_ = nullptr;  ///< By the last sample that has been read.
   double last_sample_time_ = 0;
   double last_sample_seconds_ = 0;
   std::size_t most_sampled_items_ = 0;
+  std::size_t orders_ = 0;
   bool has_launched_ = false;
   bool is_listed_ = false;  ///< Among those that `settle_kernels` looks at.
 

@@ -83,8 +83,8 @@ void KernelStudy::order(const nlohmann::json& launches, Urgency urgency) {
   order["kernel"] = name_;
   order.update(launches);
   try {
-    is_done_ =
-        watch_order(Orders(cache_folder()).place(order, urgency_on(seen_device(device_).profile, urgency)), waits);
+    auto file = Orders(cache_folder()).place(order, urgency_on(seen_device(device_).profile, urgency));
+    if (!is_done_) is_done_ = watch_order(std::move(file), waits);
   } catch (const Error& error) {
     refusal_ = std::string("its builds could not be ordered. ") + error.what();
     return;

@@ -29,9 +29,9 @@ class KernelStudy {
   Site& site() const { return *site_; }
   /// Why there will be none; this completes "passed through: ".
   const std::string& refusal() const { return refusal_; }
-  /// Whether one could be ordered.
-  bool is_wanted() const { return !program_ && refusal_.empty() && !is_done_; }
-  bool is_ordered() const { return !program_ && refusal_.empty() && is_done_; }
+  /// Whether there may yet be one.
+  bool is_wanted() const { return !program_ && refusal_.empty(); }
+  bool is_ordered() const { return is_wanted() && is_done_; }
   /// Whether the first launch is to wait for it, since the user has asked for that or has tuned the kernel.
   bool is_awaited() const;
 
@@ -41,7 +41,8 @@ class KernelStudy {
   /// The further seconds on the device that earn it, after so many in this process.
   double needs(double seconds);
 
-  /// `launches` has the fields of the order that tell how the kernel is launched.
+  /// `launches` has the fields of the order that tell how the kernel is launched. It is called for each kind of
+  /// launch that is to get a variant, and the first order brings the study.
   void order(const nlohmann::json& launches, Urgency urgency);
   /// Looks whether an order is done.
   void refresh();

@@ -92,7 +92,7 @@ class CacheableBuild {
   /// A source earns its binary by the builds that the driver's own cache has not made quick.
   void note_built(double seconds) const {
     constexpr double least_seconds = 0.015;
-    constexpr double price = 0.2;
+    constexpr double price = 0.04;
     constexpr std::size_t most_sources = 1024;
     static std::atomic<std::size_t> sources{0};
     const bool is_eager = adapt_mode() == tooling::AdaptMode::eager;

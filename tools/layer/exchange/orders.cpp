@@ -14,9 +14,9 @@ namespace fs = std::filesystem;
 fs::path Orders::place(const nlohmann::json& order, Urgency urgency) const {
   // An order names a library to load.
   tooling::make_private_folder(folder_);
-  fs::path file =
-      folder_ / fmt::format("{}-{:.8}-{}.order", static_cast<char>(urgency),
-                            tooling::digest(to_bytes(order.at("setup"))), order.at("result").get<std::string>());
+  fs::path file = folder_ / fmt::format("{}-{:.8}-{}{}.order", static_cast<char>(urgency),
+                                        tooling::digest(to_bytes(order.at("setup"))),
+                                        order.at("result").get<std::string>(), order.value("part", ""));
   if (is_done(file)) tooling::replace_file(file, to_bytes(order));
   return file;
 }

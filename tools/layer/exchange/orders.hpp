@@ -2,7 +2,7 @@
 
 // A program's process builds nothing for WaveCL. It leaves orders, as files, and the builder puts what they ask for in
 // the cache. An order is an object in CBOR: `what` it is for, the key of its `result`, the `setup` of its device, and
-// the `sources`.
+// the `sources`. Several for one result differ in their `part`.
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
