@@ -100,6 +100,10 @@ TEST_SUITE("layer") {
       const auto report = run_under(dir, "capture --out %/captures", "wasteful").report;
       return fs::path(report["captured"].at(0)["folder"].get<std::string>()).filename().string();
     };
+    fs::create_directory(dir.path / "captures");
+    fs::copy(source_file("tests/fixtures/release-1.2/capture"), dir.path / "captures/add", fs::copy_options::recursive);
+    const Outcome replay = command(dir, "run --from %/captures/add");
+    CHECK_MESSAGE((replay.status == 0 && contains(replay.out, "is the same as captured")), replay.out, replay.err);
     CHECK(capture() == "add");
     CHECK(capture() == "add");
     // An edit that keeps the length.

@@ -90,6 +90,39 @@ TEST_SUITE("runtime") {
     CHECK_MESSAGE((replay.status == 0 && contains(replay.out, "out is the same as captured")), replay.out, replay.err);
   }
 
+  TEST_CASE("the decisions, the use and the tuning that release 1.2 stores apply") {
+    const std::filesystem::path fixture = source_file("tests/fixtures/release-1.2");
+    const TempDir dir;
+    const Context ctx({.device = "cpu", .emulate = "", .cache_dir = dir.path, .record_graph = true, .adapt = "eager"});
+    if (!ctx.profile().emulated.empty() || ctx.profile().vendor != "pocl") return skip("they are PoCL's");
+    for (const char* file : {"jammed.json", "mismatch.json"}) {
+      detail::Tuning stored = detail::parse_tunings(slurp(fixture / file)).at(0);
+      stored.device = ctx.profile().name;
+      stored.driver = ctx.profile().driver;
+      detail::Tuning key = stored;
+      key.size.clear();
+      dir.write("adaptations/" + detail::digest(key.key()) + "-v1.json", detail::format_tunings({stored}));
+    }
+    const Program program = ctx.load(fixture / "kernels.cl");
+    const Range range = Range{4096}.local(64);
+    const auto out = ctx.buffer(std::vector<int>(4096, 1));
+    ctx.launch(program.kernel("sums"), range, ctx.buffer(std::vector<int>(4096, 0)), out, 500);
+    CHECK_SAME(out.read(), std::vector<int>(4096, 1 + 499 * 500 / 2));
+    CHECK_MESSAGE(contains(last_adaptation(ctx), "rounds = 500, the range 4096; jammed, with 256 ids"),
+                  last_adaptation(ctx));
+    ctx.launch(program.kernel("queue_up"), range, ctx.buffer<int>(1), out, 1);
+    CHECK_MESSAGE(contains(last_adaptation(ctx), "differed, first in element 529 of 'order'"), last_adaptation(ctx));
+
+    // It names its architecture, and so stands in on any processor.
+    load_tunings(ctx, fixture / "group.json");
+    const Plan plan = ctx.plan(program.kernel("twice"), {4096});
+    CHECK((plan.tuned && plan.group_size() == 4096));
+
+    dir.write("usage/sums.use", slurp(fixture / "sums.use"));
+    const detail::Use use = detail::Usage(dir.path).load("sums");
+    CHECK((use.total == doctest::Approx(0.1183007) && use.latest == use.total));
+  }
+
   TEST_CASE("tuned defines are dropped when a header that a macro names is edited") {
     const TempDir dir;
     const Context ctx({.cache_dir = dir.path});
