@@ -102,11 +102,14 @@ if(WAVECL_WITH_PEERS)
   endif()
 endif()
 
-# The examples are a project of their own. These two targets let `tools/dev` run one, and lint them all.
+# The examples are a project of their own. These targets let `tools/dev` run two, and lint them all.
 set(examples ${PROJECT_SOURCE_DIR}/docs/examples)
 add_executable(wavecl-demo EXCLUDE_FROM_ALL ${examples}/saxpy.cpp)
+add_executable(wavecl-plain-demo EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/tutorial/product.cpp)
+wavecl_internal(wavecl-plain-demo)
+target_link_libraries(wavecl-plain-demo PRIVATE OpenCL::OpenCL)
 file(GLOB other_examples CONFIGURE_DEPENDS ${examples}/*.cpp ${PROJECT_SOURCE_DIR}/docs/tutorial/*.cpp)
-list(FILTER other_examples EXCLUDE REGEX saxpy.cpp)
+list(FILTER other_examples EXCLUDE REGEX "saxpy.cpp|product.cpp")
 add_library(wavecl-examples OBJECT EXCLUDE_FROM_ALL ${other_examples})
 foreach(target wavecl-demo wavecl-examples)
   wavecl_internal(${target})

@@ -9,5 +9,5 @@ foreach(name first_kernel group_sums data_flow algorithms mirror)
 endforeach()
 
 # This one does not link WaveCL.
-add_executable(transpose transpose.cpp)
-target_link_libraries(transpose PRIVATE OpenCL::OpenCL)
+add_executable(product product.cpp)
+target_link_libraries(product PRIVATE OpenCL::OpenCL)

@@ -153,7 +153,7 @@ int cache_command(const Options& options) {
     const std::filesystem::path& cache = layer_cache();
     const std::size_t orders = cache.empty() ? 0 : finish_orders({cache, cache});
     if (options.json) print_json({{"finished", orders}});
-    fmt::print(stderr, "Finished {} builds.\n", orders);
+    fmt::print(stderr, "Builds finished: {}\n", orders);
     return 0;
   }
   if (!root.empty()) {
