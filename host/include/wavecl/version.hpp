@@ -10,7 +10,7 @@
 /// The first part of the headers' version, for `#if`.
 #define WAVECL_VERSION_MAJOR 1
 /// The second part.
-#define WAVECL_VERSION_MINOR 1
+#define WAVECL_VERSION_MINOR 2
 /// The third part.
 #define WAVECL_VERSION_PATCH 0
 
