@@ -9,7 +9,7 @@ if(TARGET wavecl_mpi)
 endif()
 install(DIRECTORY host/include/ TYPE INCLUDE)
 install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_DATADIR}/wavecl)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 write_basic_package_version_file(wavecl-config-version.cmake COMPATIBILITY AnyNewerVersion)
