@@ -91,10 +91,11 @@ TEST_SUITE("adapt") {
     REQUIRE(last_adaptation(subject.ctx).starts_with("adapted: "));
     // The launches in between are the reason for the first gate.
     auto turned = small_values<int>(Incrementing::size, 1000);
-    turned[123] = -5;
+    // All of them, since a jammed kernel's `i` is the first id of its tile.
+    for (int& value : turned) value = -1 - std::abs(value);
     std::string last;
     for (int i = 0; i < 1'000'000 && warnings.text.empty(); ++i) last = subject.run(turned);
-    CHECK_MESSAGE((last == "same" && warnings.has("element 123 of 'out'")), warnings.text);
+    CHECK_MESSAGE((last == "same" && warnings.has("element 0 of 'out'")), warnings.text);
     CHECK(subject.run(turned) == "same");
   }
 

@@ -67,7 +67,7 @@ void queries() {
   const cl::Buffer in = stage.buffer(random_numbers(count));
   const cl::Buffer out = stage.buffer(random_numbers(count));
   {
-    const cl::Kernel kernel = kernel_with(program, "sums", in, out, stage.is_cpu() ? 40 : 40'000, short{1});
+    const cl::Kernel kernel = kernel_with(program, "sums", in, out, stage.is_cpu() ? 400 : 40'000, short{1});
     for (const cl_command_queue_properties flags : {0, CL_QUEUE_PROFILING_ENABLE}) {
       const cl::CommandQueue queue(stage.context, stage.device, flags);
       std::cout << queue.getInfo<CL_QUEUE_PROPERTIES>() << '\n';
