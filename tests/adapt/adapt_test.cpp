@@ -279,14 +279,18 @@ TEST_SUITE("adapt") {
     run_once();
     CHECK(std::stod(slurp(record)) > once);
     // As after many more. The next context builds, the one after it compares, and the last has the variant.
-    std::ofstream(record) << "100 0.01";
-    std::string last;
-    for (int i = 0; i < 3; ++i) {
-      const auto [result, ran, plan] = run_once();
-      CHECK_SAME(result, expected);
-      last = ran;
+    // If the record promises many launches, the second begins a trial that it cannot finish.
+    for (const char* use : {"100 0.01", "100 50"}) {
+      std::filesystem::remove_all(dir.path / "adaptations");
+      std::string last;
+      for (int i = 0; i < 3; ++i) {
+        std::ofstream(record) << use;
+        const auto [result, ran, plan] = run_once();
+        CHECK_SAME(result, expected);
+        last = ran;
+      }
+      CHECK_MESSAGE(contains(last, "constants divisor = 1"), use, ": ", last);
     }
-    CHECK_MESSAGE(contains(last, "constants divisor = 1"), last);
   }
 
   TEST_CASE("the tuner searches variants, and launches then use the best") {

@@ -172,11 +172,11 @@ VariantBuilder::Job VariantSearch::resume() {
 }
 
 void VariantSearch::judge_lone_launch(const Verdict::Times& times) {
-  // One pair of launches decides if they are long and far apart, and if few more will come. It favours the variant,
-  // since the program's own launch may be the first to touch its pages.
+  // One pair of launches decides if they are long and far apart. It favours the variant, since the program's own launch
+  // may be the first to touch its pages.
   const bool is_one_of_many = builder_.savings().last_use > 8 * seconds_;
   const double gain = times.variant != 0 ? times.plain / times.variant : 1;
-  if (is_one_of_many || times.plain < 1e-3 || (gain > 0.8 && gain < 1.2)) return begin_trial();
+  if (times.plain < 1e-3 || (gain < 1.2 && (is_one_of_many || gain > 0.8))) return begin_trial();
   if (gain < 1) {
     const Adaptation loser = challenger_.adaptation;
     forfeit();
@@ -187,6 +187,10 @@ void VariantSearch::judge_lone_launch(const Verdict::Times& times) {
   gain_ = gain;
   seconds_ = times.variant;
   gate_.admit_holder(this->times());
+  // Where more launches come, a trial checks the verdict. That stands if the process ends first.
+  constexpr double beyond_doubt = 8;
+  untimed_ = is_one_of_many && gain < beyond_doubt;
+  if (untimed_) begin_trial();
 }
 
 VariantBuilder::Job VariantSearch::advance() {
@@ -326,7 +330,7 @@ void VariantSearch::tell(const Assignment& turn, double seconds, std::size_t lau
 void VariantSearch::conclude(bool won) {
   const double ratio = trial_->ratio();
   // Where the kernel as written is the challenger, the ratio is the gain itself.
-  if (untimed_ != won && std::isfinite(ratio)) gain_ = untimed_ ? std::max(ratio, 1.0) : gain_ / ratio;
+  if ((untimed_ || won) && std::isfinite(ratio)) gain_ = untimed_ ? std::max(ratio, 1.0) : gain_ / ratio;
   if (won) {
     std::swap(best_, challenger_);
     seconds_ *= ratio;
