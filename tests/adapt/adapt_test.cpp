@@ -280,7 +280,7 @@ TEST_SUITE("adapt") {
     CHECK(std::stod(slurp(record)) > once);
     // As after many more. The next context builds, the one after it compares, and the last has the variant.
     // If the record promises many launches, the second begins a trial that it cannot finish.
-    for (const char* use : {"100 0.01", "100 50"}) {
+    for (const std::string use : {"100 0.01", "100 50"}) {
       std::filesystem::remove_all(dir.path / "adaptations");
       std::string last;
       for (int i = 0; i < 3; ++i) {
