@@ -275,7 +275,9 @@ void Engine::let_catch_up(Lock& lock) {
     if (scheduler_.has_next()) {
       advance(lock);
     } else {
-      unlocked(lock, [] { std::this_thread::sleep_for(100us); });
+      // Each waking takes a core from a CPU device, and a full backlog lasts far longer than the long nap.
+      const Clock::duration nap = watching_ && !scheduler_.is_catching_up() ? 8ms : 100us;
+      unlocked(lock, [nap] { std::this_thread::sleep_for(nap); });
     }
   }
 }
