@@ -28,7 +28,7 @@ DTYPES = [
     ]
 ]
 # OpenCL lets these be off by a few units in the last place.
-INEXACT = {*REAL_FUNCTIONS, np.power, np.arctan2, np.hypot, np.divide, np.reciprocal} - {np.fabs, np.rint}
+INEXACT = {*REAL_FUNCTIONS, np.power, np.arctan2, np.hypot} - {np.fabs, np.rint, np.sqrt}
 EXACT = [function for function in TEXTS if function not in INEXACT]
 SEED = int(os.environ.get("WAVECL_TEST_SEED", "1"))
 WHOLE_MATRIX = "WAVECL_TEST_MATRIX" in os.environ
@@ -113,7 +113,8 @@ def test_random_formulas(ctx):
     rng = np.random.default_rng(SEED)
     leaves = [(str(dtype), ctx.buffer(array), array) for dtype in DTYPES for array in [awkward(dtype, rng)]]
     # The sign of a zero or of NaN is NumPy's to choose in some functions, so none that shows it follows another.
-    functions = [function for function in EXACT if function not in (np.signbit, np.copysign, np.floor_divide)]
+    showing = (np.signbit, np.copysign, np.floor_divide, np.divide, np.reciprocal)
+    functions = [function for function in EXACT if function not in showing]
 
     def grow(depth):
         if depth == 0:

@@ -65,7 +65,7 @@ TEXTS: dict[np.ufunc, dict[str, str]] = {
         "f": "pow({a}, {b})",
     },
     np.negative: {"iu": "-({U}){a}", "f": "-{a}"},
-    np.positive: {"iuf": "{a}"},
+    np.positive: {"biuf": "{a}"},
     np.absolute: {"bu": "{a}", "i": "{a} < 0 ? -({U}){a} : ({U}){a}", "f": "fabs({a})"},
     np.sign: {"iu": "({a} > 0) - ({a} < 0)", "f": "{a} != {a} ? {a} : ({a} > 0) - ({a} < 0)"},
     np.minimum: {"biuf": "({a} < {b}) | ({a} != {a}) ? {a} : {b}"},

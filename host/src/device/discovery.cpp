@@ -51,7 +51,9 @@ DeviceFacts ask_device(cl_device_id id) {
   profile.images = device_info<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) != 0;
   facts.extensions = text(CL_DEVICE_EXTENSIONS);
   profile.doubles = contains(facts.extensions, "cl_khr_fp64");
-  facts.keeps_denormals = (device_info<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) != 0;
+  const auto floats = device_info<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
+  facts.keeps_denormals = (floats & CL_FP_DENORM) != 0;
+  facts.can_round_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   facts.type = device_info<cl_device_type>(id, CL_DEVICE_TYPE);
   facts.vendor_id = device_info<cl_uint>(id, CL_DEVICE_VENDOR_ID);
   facts.float_vector_width = device_info<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);

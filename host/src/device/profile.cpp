@@ -231,6 +231,7 @@ DeviceModel model_device(const DeviceFacts& facts, std::string_view emulate, std
   model.quirks = quirks_of(profile, facts.vendor_wave_width != 0 && profile.vendor != "pocl");
   // What the compiler works out by itself keeps denormals, where such a device would have flushed them.
   model.quirks.flushes_denormals = !facts.keeps_denormals;
+  model.quirks.rounds_division_on_request = facts.can_round_division;
   if (profile.kind == DeviceKind::cpu) {
     profile.architecture = "cpu";
     profile.wave_width = std::bit_floor(std::clamp<std::size_t>(facts.float_vector_width, 1, 64));

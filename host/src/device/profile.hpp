@@ -14,7 +14,8 @@ struct DeviceFacts {
   Profile reported;  ///< The fields that a standard query answers directly.
   std::string extensions;
   bool opencl_3 = false;
-  bool keeps_denormals = true;  ///< In single precision.
+  bool keeps_denormals = true;      ///< In single precision.
+  bool can_round_division = false;  ///< Of floats, and their square roots, if a build asks for it.
   cl_device_type type = CL_DEVICE_TYPE_CPU;
   cl_uint vendor_id = 0;
   std::size_t float_vector_width = 1;
@@ -47,6 +48,7 @@ struct Quirks {
   bool simulator = false;
   bool fuses_statements = true;
   bool approximates_division = true;
+  bool rounds_division_on_request = false;
   bool vectors_round_apart = true;
   bool compiles_for_group = true;
   bool flushes_denormals = false;

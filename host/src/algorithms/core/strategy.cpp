@@ -70,9 +70,8 @@ class Fitter {
                                                 recipe.streams ? widest_element() : element_bytes())) {}
 
   PreparedCall fit() {
-    const Quirks& quirks = (*programs_of(ctx_).devices())[Internals::device(ctx_)].quirks;
-    if (quirks.ends_loops) refuse_loop(recipe_.call, profile_);
-    if (profile_.kind == DeviceKind::cpu || quirks.avoids.groups || !try_gpu()) {
+    if (quirks().ends_loops) refuse_loop(recipe_.call, profile_);
+    if (profile_.kind == DeviceKind::cpu || quirks().avoids.groups || !try_gpu()) {
       // A whole number of vectors, and short enough that serial sums stay accurate.
       fitted_.group = 1;
       fitted_.items = round_up(knob("CHUNK"), 256);
@@ -90,6 +89,7 @@ class Fitter {
   }
 
  private:
+  const Quirks& quirks() const { return (*programs_of(ctx_).devices())[Internals::device(ctx_)].quirks; }
   std::size_t knob(const std::string& name) const { return static_cast<std::size_t>(parameters_.at(name)); }
   std::size_t element_bytes() const { return recipe_.types.front().element.type.size; }
 
@@ -117,8 +117,9 @@ class Fitter {
     const std::size_t tuned = parameters_.contains("PACK") ? std::bit_floor(knob("PACK")) : 0;
     const std::size_t wanted = widest > 8                  ? 1
                                : tuned != 0 && widest >= 4 ? tuned
-                               : widest == 0               ? 4
-                                                           : std::max<std::size_t>(std::bit_floor(16 / widest), 4);
+                               : widest == 0
+                                   ? 4
+                                   : std::max<std::size_t>(std::bit_floor(16 / widest), recipe_.algorithm.least_pack);
     return std::min(wanted, std::bit_floor(std::max<std::size_t>(128 / element_bytes(), 1)));
   }
 
