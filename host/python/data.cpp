@@ -19,6 +19,23 @@ Argument buffer_argument(const Source& source, std::optional<Access> access) {
   return Internals::described(source.buffer, access, source.element.layout);
 }
 
+/// One operation of a formula. Its operands, which it calls a, b and c, are sources or the bytes of values.
+Source take_step(const ElementType& result, std::string_view expression, std::vector<Binding> bindings,
+                 const std::vector<ElementType>& types, const nb::list& operands) {
+  std::size_t length = 0;
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    std::string name(1, std::string_view("abc").at(k));
+    if (nb::bytes bytes; nb::try_cast(operands[k], bytes)) {
+      if (bytes.size() != types.at(k).type.size) throw nb::value_error("The bytes are not one element.");
+      bindings.push_back({Binding::Kind::value, std::move(name), {types[k]}, {bytes.c_str(), bytes.size()}});
+    } else {
+      bindings.push_back({Binding::Kind::each, std::move(name), nb::cast<const Source&>(operands[k])});
+      length = bindings.back().source.size;
+    }
+  }
+  return detail::erased::lazy(result, static_cast<std::int64_t>(length), {}, expression, bindings);
+}
+
 /// The wait that may be long comes first, so that an interrupted one leaves no command that borrows the target.
 void read_into(const Source& source,
                const nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>& target,
@@ -95,6 +112,7 @@ void bind_sources(nb::module_& module) {
                         std::string_view expression, const std::vector<Binding>& bindings) {
     return detail::erased::lazy(element, length, operands, expression, bindings);
   });
+  module.def("step", take_step);
   module.def("counted_range", [](const Source& count, std::int64_t capacity) {
     return Range::counted(count.buffer.as<std::uint64_t>(), capacity);
   });

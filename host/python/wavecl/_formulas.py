@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +18,8 @@ from ._inputs import Buffer, Input, InputLike, Lazy, Operand, shape_of
 from ._types import BOOL, ElementType, type_of
 from ._ufuncs import COMPARISONS, HELPERS, TEXTS
 
-# An operand's dtype, or the type of a number of Python's own, which takes the precision of the others.
-Kind = np.dtype[Any] | type
+# An operand's type. A number of Python's own has only its class, and takes the precision of the others.
+Kind = ElementType | type
 
 
 def lazy(
@@ -87,14 +88,25 @@ def leaf_of(array: Input) -> _core.Source:
     return array._leaf
 
 
-@dataclass(frozen=True, slots=True)
 class Step:
     """One operation of a formula, on operands called a, b and c."""
 
-    expression: str
-    operands: tuple[ElementType, ...]
-    result: ElementType
-    code: tuple[_core.Binding, ...] = ()
+    __slots__ = ("form", "numbers", "result")
+
+    def __init__(
+        self, expression: str, operands: Sequence[ElementType], result: ElementType, code: Sequence[_core.Binding] = ()
+    ) -> None:
+        self.form = (result.element, expression, code, [kind.element for kind in operands])
+        self.numbers = [kind.stored.type for kind in operands]
+        self.result = result
+
+    def take(self, call: Call, operands: list[Any]) -> Lazy:
+        shape = common_shape(call.name, call.inputs)
+        given: list[_core.Source | bytes] = []
+        for operand, number in zip(operands, self.numbers):
+            # NumPy raises OverflowError for an integer that does not fit.
+            given.append(leaf_of(operand) if isinstance(operand, Input) else bytes(number(operand).data))
+        return Lazy(call.context, _core.step(*self.form, given), self.result, shape, call.foreign, call.count)
 
 
 def computed_name(kind: ElementType) -> str:
@@ -105,42 +117,40 @@ def take_operands(call: Call, given: tuple[object, ...]) -> tuple[list[Any], tup
     operands: list[Any] = []
     kinds: list[Kind] = []
     for operand in given:
-        if type(operand) is int or type(operand) is float:
-            kinds.append(type(operand))
-        elif isinstance(operand, (np.generic, int, float)) or (isinstance(operand, np.ndarray) and operand.ndim == 0):
+        kind: Kind = type(operand)
+        if isinstance(operand, Input):
+            kind = call.input(operand)._type
+        elif isinstance(operand, np.generic):
+            kind = type_of(operand.dtype)
+        elif kind is int or kind is float:
+            pass
+        elif isinstance(operand, (int, float)) or (isinstance(operand, np.ndarray) and operand.ndim == 0):
             operand = np.asarray(operand)[()]
-            kinds.append(type_of(operand.dtype).stored)
+            kind = type_of(operand.dtype)
         else:
             operand = call.input(operand)
-            kinds.append(operand._type.stored)
-        if isinstance(kinds[-1], np.dtype) and kinds[-1].names:
-            raise TypeError(
-                f"{call.name}: it takes numbers, and not {kinds[-1]}. Write an expression, as in lazy('x.member', x, dtype=...)."
-            )
+            kind = operand._type
         operands.append(operand)
+        kinds.append(kind)
     return operands, tuple(kinds)
 
 
-def take_step(call: Call, step: Step, operands: list[Any]) -> Lazy:
-    shape = common_shape(call.name, call.inputs)
-    bindings = list(step.code)
-    for name, operand, kind in zip("abc", operands, step.operands):
-        if isinstance(operand, Input):
-            bindings.append(_core.Binding.each(name, leaf_of(operand)))
-        else:
-            # NumPy raises OverflowError for an integer that does not fit.
-            bindings.append(_core.Binding.value(name, _core.Value(kind.element, kind.stored.type(operand).tobytes())))
-    source = _core.lazy(step.result.element, call.inputs[0].size, [], step.expression, bindings)
-    return Lazy(call.context, source, step.result, shape, call.foreign, call.count)
+def dtypes_of(name: str, kinds: tuple[Kind, ...]) -> list[np.dtype[Any] | type]:
+    for kind in kinds:
+        if isinstance(kind, ElementType) and kind.stored.names:
+            raise TypeError(
+                f"{name}: it takes numbers, and not {kind.stored}. Write an expression, as in lazy('x.member', x, dtype=...)."
+            )
+    return [kind.stored if isinstance(kind, ElementType) else kind for kind in kinds]
 
 
 @functools.lru_cache(maxsize=4096)
-def step_for(function: np.ufunc, kinds: tuple[Kind, ...], names: tuple[str, ...]) -> Step:
-    """`names` tells kinds apart that compare as equal, as float and float64 do."""
+def step_for(function: np.ufunc, kinds: tuple[Kind, ...]) -> Step:
+    dtypes = dtypes_of(function.__name__, kinds)
     if function not in TEXTS:
         raise TypeError(f"A formula cannot use numpy.{function.__name__}. Write it in OpenCL C, with lazy.")
     is_logical = function in (np.logical_and, np.logical_or, np.logical_xor)
-    loop = function.resolve_dtypes((*((np.dtype(bool),) * 2 if is_logical else kinds), None))
+    loop = function.resolve_dtypes((*((np.dtype(bool),) * 2 if is_logical else dtypes), None))
     *types, result = map(type_of, loop)
     text = next((text for letters, text in TEXTS[function].items() if loop[0].kind in letters), None)
     if text is None:
@@ -148,27 +158,26 @@ def step_for(function: np.ufunc, kinds: tuple[Kind, ...], names: tuple[str, ...]
     if function in COMPARISONS and loop[0].kind != loop[1].kind:
         signed, fill = ("a", "-1 {} 0") if loop[0].kind == "i" else ("b", "0 {} -1")
         text = f"{signed} < 0 ? {fill.format(COMPARISONS[function])} : (ulong)a {COMPARISONS[function]} (ulong)b"
-    words = {name: f"({'bool' if kind is BOOL else computed_name(kind)}){name}" for name, kind in zip("ab", types)}
+    words = {name: f"({'bool' if kind.stored == BOOL.stored else computed_name(kind)}){name}" for name, kind in zip("ab", types)}
     words |= {"T": computed_name(types[0]), "U": "ulong" if loop[0].itemsize == 8 else "uint"}
     code = tuple(_core.Binding.code(helper.format(**words)) for name, helper in HELPERS.items() if name in text)
-    return Step(text.format(**words), tuple(types), result, code)
+    return Step(text.format(**words), types, result, code)
 
 
 def apply(function: np.ufunc, *given: object) -> Lazy:
     call = Call(function.__name__, None)
     operands, kinds = take_operands(call, given)
-    names = tuple(map(str, map(type, kinds)))
-    if function in COMPARISONS and int in map(type, operands):
+    if int in kinds and function in COMPARISONS:
         # NumPy compares exactly with an integer that the other side's type cannot hold.
         k = 0 if type(operands[0]) is int else 1
-        other = kinds[1 - k]
+        other = dtypes_of(call.name, kinds)[1 - k]
         if isinstance(other, np.dtype) and other.kind in "biu":
             limits = np.iinfo(np.int64 if other.kind == "b" else other)
             if not limits.min <= operands[k] <= limits.max:
                 operands[k] = np.float32(np.inf if operands[k] > 0 else -np.inf)
                 step = Step(f"(float)a {COMPARISONS[function]} (float)b", (type_of(operands[k].dtype),) * 2, BOOL)
-                return take_step(call, step, operands)
-    step = step_for(function, kinds, names)
+                return step.take(call, operands)
+    step = step_for(function, kinds)
     if (
         function is np.power
         and step.result.stored.kind in "iu"
@@ -176,28 +185,29 @@ def apply(function: np.ufunc, *given: object) -> Lazy:
         and operands[1] < 0
     ):
         raise ValueError("power: an integer has no negative powers. Convert it to a float with astype.")
-    return take_step(call, step, operands)
+    return step.take(call, operands)
 
 
 def convert(array: Input, dtype: np.dtype[Any]) -> Lazy:
     call = Call("astype", None)
-    operands, _ = take_operands(call, (array,))
+    operands, kinds = take_operands(call, (array,))
+    (stored,) = dtypes_of(call.name, kinds)
     kind = type_of(dtype)
     if kind.stored.names:
         raise TypeError(f"astype: it gives numbers, and not {dtype}. Write an expression, with lazy.")
     # Rounding to odd on the way through float32 keeps the second rounding right.
     through_float = "as_float(as_uint(convert_float_rtz(a)) | (convert_float_rtz(a) != a && a == a))"
-    rounds_twice = array._type.stored == np.float64 and kind.stored == np.float16
-    return take_step(call, Step(through_float if rounds_twice else "a", (array._type,), kind), operands)
+    rounds_twice = stored == np.float64 and kind.stored == np.float16
+    return Step(through_float if rounds_twice else "a", (array._type,), kind).take(call, operands)
 
 
 def where(condition: Operand, yes: Operand, no: Operand) -> Lazy:
     """`yes` where the condition holds, and `no` elsewhere, in their common type."""
     call = Call("where", None)
     operands, kinds = take_operands(call, (condition, yes, no))
-    kind = type_of(np.result_type(*(own() if isinstance(own, type) else own for own in kinds[1:])))
+    kind = type_of(np.result_type(*(own() if isinstance(own, type) else own for own in dtypes_of(call.name, kinds)[1:])))
     name = computed_name(kind)
-    return take_step(call, Step(f"a != 0 ? ({name})b : ({name})c", (BOOL, kind, kind), kind), operands)
+    return Step(f"a != 0 ? ({name})b : ({name})c", (BOOL, kind, kind), kind).take(call, operands)
 
 
 def clip(array: InputLike, least: Operand, greatest: Operand) -> Lazy:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -30,10 +31,16 @@ def shape_of(given: int | Sequence[int]) -> tuple[int, ...]:
     return shape
 
 
-def formula(function: np.ufunc, *operands: object) -> Lazy:
+@functools.cache
+def formula_maker() -> Callable[..., Lazy]:
+    """That module imports this one, and an import statement would take as long as the rest of an operator."""
     from ._formulas import apply
 
-    return apply(function, *operands)
+    return apply
+
+
+def formula(function: np.ufunc, *operands: object) -> Lazy:
+    return formula_maker()(function, *operands)
 
 
 def unary(function: np.ufunc) -> Callable[[Input], Lazy]:

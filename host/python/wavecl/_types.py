@@ -15,7 +15,7 @@ from . import _core
 WIDTHS = (2, 3, 4, 8, 16)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ElementType:
     given: np.dtype[Any]
     stored: np.dtype[Any]  # With the device's byte order and padding.
