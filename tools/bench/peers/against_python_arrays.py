@@ -38,6 +38,10 @@ def race(
     end = time.perf_counter() + 2
     while len(times["WaveCL"]) < 5 or (len(times["WaveCL"]) < 101 and time.perf_counter() < end):
         for library, way in ways.items():
+            # A card takes long to turn from one library's context to another's, so the first call does not count.
+            if min(times[library], default=0) < 0.05:
+                way.run()
+                way.finish()
             start = time.perf_counter()
             way.run()
             way.finish()
