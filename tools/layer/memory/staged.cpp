@@ -7,6 +7,7 @@
 #include "layer/core/turn.hpp"
 #include "layer/memory/allocation.hpp"
 #include "layer/memory/boxes.hpp"
+#include "layer/memory/direct_transfer.hpp"
 #include "layer/memory/gated_transfer.hpp"
 
 namespace wavecl::layer {
@@ -75,6 +76,25 @@ bool is_sure_to_run(const tooling::Slot& slot) {
                       [](cl_event event) { return tooling::event_status(event) < 0; });
 }
 
+/// A user event slows all of a program's later commands on NVIDIA's driver, and a blocking call can do without: it
+/// waits for the queue, and then has that alone. Nothing if another thread has used the queue meanwhile, or if a
+/// callback may want to, since the driver may wait for that.
+std::optional<bool> stage_directly(const HostCall& call, SeenQueue& queue, Heap& heap,
+                                   const tooling::BoxTransfer& box) {
+  const QueueProgress& progress = queue.state<QueueProgress>();
+  const std::uint64_t commands = progress.count();
+  tooling::EventHandle arrival;
+  if (const Turn turn(&queue, true);
+      !turn || !is_sure_to_run(call.slot) ||
+      clEnqueueMarkerWithWaitList(call.slot.queue, call.slot.wait_count, call.slot.waits, arrival.out()) != CL_SUCCESS)
+    return false;
+  clFlush(call.slot.queue);
+  if (tooling::await_event(arrival.get(), heap.device().quirks) != CL_COMPLETE) return false;
+  const Turn turn(&queue, true);
+  if (!turn || progress.count() != commands || has_pending_callback()) return std::nullopt;
+  return run_directly(box, queue.state<TransferLine>().ring(heap), call.slot, call.type);
+}
+
 /// False if the driver is to get the call after all.
 bool stage(const HostCall& call, const HeldMemory& held, const tooling::BoxTransfer& box) {
   SeenQueue* queue = known<SeenQueue>().find(call.slot.queue);
@@ -82,6 +102,10 @@ bool stage(const HostCall& call, const HeldMemory& held, const tooling::BoxTrans
   if (!queue || queue->context != held.allocation->context || !queue->keeps_order() || is_in_callback() ||
       !is_worth_staging(held, box))
     return false;
+  if (const std::optional<bool> is_done = call.blocks ? stage_directly(call, *queue, heap, box) : std::nullopt) {
+    if (*is_done) count_staged(box.bytes());
+    return *is_done;
+  }
   std::unique_ptr<GatedTransfer> transfer;
   bool is_whole = false;
   {
