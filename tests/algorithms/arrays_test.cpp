@@ -153,6 +153,37 @@ TEST_SUITE("keyed") {
     }
   }
 
+  TEST_CASE("the sorts move a zip of numbers in rows of any length, as far as a count") {
+    const Context& ctx = shared_context();
+    const std::size_t n = few_lengths("sort_by_key").back();
+    const auto keys = small_values<std::int32_t>(n, 1000);
+    const auto sorts_rows = [&]<class A, class B>(A, B, std::size_t count, bool compares) {
+      INFO("rows of ", sizeof(A), " and ", sizeof(B), " bytes, ", count, " of ", n);
+      const auto firsts = random_bits<A>(n, 1);
+      const auto seconds = random_bits<B>(n, 2);
+      const Fenced<A> a(n);
+      const Fenced<B> b(n);
+      a.inside.write(firsts);
+      b.inside.write(seconds);
+      const auto sort = [&](const auto& front) {
+        const auto values = zip(a.inside, b.inside);
+        compares ? stable_sort_by_key(ctx, front, values, "a < b") : sort_by_key(ctx, front, values);
+      };
+      const auto on_device = ctx.buffer(keys);
+      count == n ? sort(on_device) : sort(on_device.first(ctx.buffer(std::vector<std::uint64_t>{count})));
+      Positions order = stable_order(count, [&](auto i, auto j) { return keys[i] < keys[j]; });
+      while (order.size() < n) order.push_back(static_cast<std::uint32_t>(order.size()));
+      CHECK_SAME(on_device.read(), gathered(keys, order));
+      CHECK_SAME(a.inside.read(), gathered(firsts, order));
+      CHECK_SAME(b.inside.read(), gathered(seconds, order));
+      CHECK((a.is_intact() && b.is_intact()));
+    };
+    sorts_rows(std::uint8_t{}, std::int16_t{}, n, false);
+    sorts_rows(std::int32_t{}, std::uint32_t{}, n / 3, false);
+    sorts_rows(std::uint8_t{}, std::int64_t{}, n / 3, false);
+    sorts_rows(std::uint16_t{}, std::int32_t{}, n, true);
+  }
+
   TEST_CASE("stable_sort_by_key keeps the order of keys that its comparison finds equal") {
     const Context& ctx = shared_context();
     for (const std::size_t n : few_lengths("merge_sort")) {

@@ -6,8 +6,10 @@
 namespace wavecl::detail {
 
 const Descriptor& for_each_algorithm() {
-  static const auto* const descriptor =
-      new Descriptor{"for_each", "for_each", {group_knob(), items_knob(4, {4, 8, 16}), chunk_knob()}};
+  static const auto* const descriptor = new Descriptor{.name = "for_each",
+                                                       .folder = "for_each",
+                                                       .knobs = {group_knob(), items_knob(4, {4, 8, 16}), chunk_knob()},
+                                                       .least_pack = 2};
   return *descriptor;
 }
 

@@ -12,12 +12,16 @@ class Gather {
  public:
   /// With `Access::write`, every position must lie within `in`, and within any count of that.
   Gather(const Context& ctx, std::string_view call, Arrays in, const Source& positions, Arrays out, Access access);
+  /// Takes each of these `rows_of` apart.
+  Gather(const Context& ctx, std::string_view call, const Source& rows, Arrays out);
 
   Event run(const After& order) const;
 
  private:
+  void prepare(const Context& ctx, std::string_view call, Arrays out);
+
   ArrayLength n_;
-  Port positions_;
+  Port input_;
   Port output_;
   std::optional<Strategy> strategy_;
 };

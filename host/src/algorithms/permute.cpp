@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "algorithms/gather.hpp"
+#include "algorithms/rows.hpp"
 
 namespace wavecl::detail {
 namespace {
@@ -48,18 +49,60 @@ ElementType placed_key(const ElementType& key, const Type& position) {
   return {words_of_size(size).type, false, make_layout({"wavecl_placed", text}, size, std::move(members))};
 }
 
+/// Whether their rows are so short that a sort should carry those through its passes, in place of positions.
+bool fit_in_a_word(Arrays values) {
+  return fits_in_rows(values) && row_bytes(values) <= 8 && std::has_single_bit(row_bytes(values));
+}
+
+/// A copy of a sort's values, from which they are fetched in their new order. It keeps them in rows where it can, so
+/// that fetching those of one position waits for memory once.
+class SavedValues {
+ public:
+  /// `origins` will say where each position's values were.
+  SavedValues(const Context& ctx, std::string_view call, Arrays values, const Source& origins, const ArrayLength& n) {
+    if (values.size() > 1 && fits_in_rows(values)) {
+      originals_ = {rows_of(call, values)};
+      copies_ = {scratch_array(ctx, originals_[0].element, n)};
+      const std::array table{
+          Binding{Binding::Kind::table, "rows", plain_source(copies_[0].element, copies_[0].buffer)}};
+      fetch_.emplace(ctx, call, make_lazy(call, copies_[0].element, 0, {&origins, 1}, "rows[x]", table), values);
+    } else if (!values.empty()) {
+      originals_.assign(values.begin(), values.end());
+      copies_ = scratch_like(ctx, values);
+      fetch_.emplace(ctx, call, copies_, origins, values, Access::write);
+    }
+  }
+
+  /// The same launch stores `in` in `out`.
+  void save(const Context& ctx, std::string_view call, const Source& in, const Source& out, const After& order) const {
+    copy_arrays(ctx, call, with_first(in, originals_), with_first(out, copies_), out, order);
+  }
+  Event fetch_after(const Event& sorted) const { return fetch_ ? fetch_->run(after(sorted)) : sorted; }
+
+ private:
+  std::vector<Source> originals_;
+  std::vector<Source> copies_;
+  std::optional<Gather> fetch_;
+};
+
 }  // namespace
 
 Event sort_arrays(const Context& ctx, const Source& keys, Arrays values, const Options& options) {
   const std::string_view call = "sort_by_key";
   const ArrayLength n = check_values(ctx, call, keys, values);
   if (values.size() == 1) return radix_sort(ctx, keys.buffer, &values[0].buffer, n, options);
+  if (fit_in_a_word(values)) {
+    const Source rows = rows_of(call, values);
+    const Source joined = scratch_array(ctx, rows.element, n);
+    const Gather split(ctx, call, joined, values);
+    copy_arrays(ctx, call, {&rows, 1}, {&joined, 1}, n, options.order);
+    return split.run(after(radix_sort(ctx, keys.buffer, &joined.buffer, n, options)));
+  }
   const Source positions = all_positions(n.most);
   const Source origins = scratch_array(ctx, positions.element, n);
-  const std::vector<Source> copies = scratch_like(ctx, values);
-  const Gather fetch(ctx, call, copies, origins, values, Access::write);
-  copy_arrays(ctx, call, with_first(positions, values), with_first(origins, copies), n, options.order);
-  return fetch.run(after(radix_sort(ctx, keys.buffer, &origins.buffer, n, options)));
+  const SavedValues saved(ctx, call, values, origins, n);
+  saved.save(ctx, call, positions, origins, options.order);
+  return saved.fetch_after(radix_sort(ctx, keys.buffer, &origins.buffer, n, options));
 }
 
 Event argsort(const Context& ctx, const Source& keys, const Source& positions, const Options& options) {
@@ -88,15 +131,10 @@ Event stable_sort(const Context& ctx, const Source& keys, Arrays values, std::st
   const Source bits = is_f16(keys.element) ? plain_source(bits_of_size(2), keys.buffer) : keys;
   const ElementType placed = placed_key(bits.element, position.type);
   const Source pairs = scratch_array(ctx, placed, n);
-  const std::vector<Source> copies = scratch_like(ctx, values);
-  std::optional<Gather> fetch;
-  if (!values.empty())
-    fetch.emplace(ctx, call, copies, make_lazy(call, position, 0, {&pairs, 1}, "x.position"), values, Access::write);
-  const Source numbered = make_lazy(call, placed, 0, {&bits, 1}, "(wavecl_placed){x, i}");
-  copy_arrays(ctx, call, with_first(numbered, values), with_first(pairs, copies), n, options.order);
+  const SavedValues saved(ctx, call, values, make_lazy(call, position, 0, {&pairs, 1}, "x.position"), n);
+  saved.save(ctx, call, make_lazy(call, placed, 0, {&bits, 1}, "(wavecl_placed){x, i}"), pairs, options.order);
   merge_sort(ctx, call, std::move(order).by_key(placed), pairs, options.order);
-  Event last = store(ctx, make_lazy(call, bits.element, 0, {&pairs, 1}, "x.key"), keys.buffer, {});
-  return fetch ? fetch->run(after(last)) : last;
+  return saved.fetch_after(store(ctx, make_lazy(call, bits.element, 0, {&pairs, 1}, "x.key"), keys.buffer, {}));
 }
 
 }  // namespace wavecl::detail

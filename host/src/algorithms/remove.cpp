@@ -1,49 +1,13 @@
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <bit>
-#include <numeric>
 
 #include "algorithms/gather.hpp"
 #include "algorithms/result_count.hpp"
+#include "algorithms/rows.hpp"
 
 namespace wavecl::detail {
 namespace {
 
 constexpr std::string_view removal = "remove_if";
-
-/// Whether a tile can hold the elements of all the arrays at once.
-bool fits_in_rows(Arrays data) {
-  constexpr std::size_t longest_row = 48;
-  std::size_t bytes = 0;
-  for (const Source& array : data) {
-    if (is_opaque(as_bits(array).element)) return false;
-    bytes += array.element.type.size;
-  }
-  return bytes <= longest_row;
-}
-
-/// A lazy input of structs, whose member `mK` is the element of array number K.
-Source rows_of(Arrays data) {
-  std::vector<std::size_t> widest_first(data.size());
-  std::iota(widest_first.begin(), widest_first.end(), 0);
-  std::ranges::sort(widest_first, {}, [&](std::size_t k) { return std::pair(~data[k].element.type.size, k); });
-  std::string text;
-  std::string expression = "(wavecl_row){";
-  std::vector<StructLayout::Member> members;
-  std::vector<Binding> names;
-  std::size_t end = 0;
-  for (const std::size_t k : widest_first) {
-    const Binding& name = names.emplace_back(Binding{Binding::Kind::each, fmt::format("m{}", k), as_bits(data[k])});
-    text.append(stored_name(name.source.element)).append(" ").append(name.name).append("; ");
-    expression.append(name.name).append(", ");
-    members.push_back({end, data[k].element.type.size, nullptr});
-    end += data[k].element.type.size;
-  }
-  const std::size_t size = round_up(end, members.front().size);
-  const ElementType row{words_of_size(size).type, false, make_layout({"wavecl_row", text}, size, std::move(members))};
-  return make_lazy(removal, row, data.front().size, {}, expression + "}", names);
-}
 
 /// `stays` has the rows as its operand. A tile has read all of its own before any later one learns where to write.
 Event remove_in_one_pass(const Context& ctx, Arrays data, const Port& stays, const ArrayLength& length, Count count,
@@ -103,7 +67,7 @@ Event remove_if(const Context& ctx, Arrays data, bool is_zip, Count count, std::
   const Source goes = is_zip ? position_test(removal, zip_length(removal, data), predicate, options.bindings)
                              : make_lazy(removal, element_of<bool>(), 0, data, predicate, options.bindings);
   if (goes.size != 0 && groups_can_pass_data(ctx) && fits_in_rows(data)) {
-    const Source rows = rows_of(data);
+    const Source rows = rows_of(removal, data);
     const std::array named{Binding{Binding::Kind::each, "goes", goes}};
     const Port stays = Port::marked(removal, make_lazy(removal, element_of<bool>(), 0, {&rows, 1}, "!goes", named));
     if (std::ranges::all_of(data, [&](const Source& array) { return stays.can_write_over(array.buffer); }))

@@ -40,22 +40,29 @@ Event scatter_arrays(const Context& ctx, Arrays in, const Source& positions, Arr
 
 Gather::Gather(const Context& ctx, std::string_view call, Arrays in, const Source& positions, Arrays out, Access access)
     : n_(positions.size, common_count(call, positions.count, zip_length(call, out).count)),
-      positions_(Port::input(
+      input_(Port::input(
           call, places_within(call, positions, access == Access::write ? in.front().size : zip_length(call, in)))),
-      output_(Port::moving(call, positions_.element(), in, out, access)) {
+      output_(Port::moving(call, input_.element(), in, out, access)) {
+  prepare(ctx, call, out);
+}
+
+Gather::Gather(const Context& ctx, std::string_view call, const Source& rows, Arrays out)
+    : n_(rows), input_(Port::input(call, rows).untiled()), output_(Port::splitting(rows.element, out).untiled()) {
+  prepare(ctx, call, out);
+}
+
+void Gather::prepare(const Context& ctx, std::string_view call, Arrays out) {
   BufferList targets;
   for (const Source& array : out) targets.push_back(output_view(call, array.buffer, n_.most));
-  check_apart(call, {&positions_, &output_}, targets);
+  check_apart(call, {&input_, &output_}, targets);
   if (n_.most == 0) return;
   strategy_.emplace(
-      ctx,
-      Recipe{
-          call, scatter_algorithm(), n_, {&positions_, &output_}, {{"T", positions_.element()}}, {{"GATHERS", true}}});
+      ctx, Recipe{call, scatter_algorithm(), n_, {&input_, &output_}, {{"T", input_.element()}}, {{"GATHERS", true}}});
 }
 
 Event Gather::run(const After& order) const {
   if (!strategy_) return nothing_after(order);
-  return strategy_->launch("gather", strategy_->groups_for_tiles(n_), positions_, output_.only(0, n_.most), n_, order);
+  return strategy_->launch("gather", strategy_->groups_for_tiles(n_), input_, output_.only(0, n_.most), n_, order);
 }
 
 std::vector<Source> scratch_like(const Context& ctx, Arrays arrays) {

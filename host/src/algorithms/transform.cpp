@@ -19,8 +19,10 @@ Event write_out(const Context& ctx, std::string_view call, const Source& in, con
 }  // namespace
 
 const Descriptor& transform_algorithm() {
-  static const auto* const descriptor =
-      new Descriptor{"transform", "transform", {group_knob(), items_knob(8, {4, 8, 16}), chunk_knob()}};
+  static const auto* const descriptor = new Descriptor{.name = "transform",
+                                                       .folder = "transform",
+                                                       .knobs = {group_knob(), items_knob(8, {4, 8, 16}), chunk_knob()},
+                                                       .least_pack = 2};
   return *descriptor;
 }
 

@@ -11,7 +11,8 @@
 //   Equality   gives same(equality, a, b).
 //   Statements gives update_one(statements, i), and update_pack for PACK positions where tile_is_aligned.
 //
-// The Output of a zip takes positions, one at a time, and moves the elements that are there.
+// The Output of a zip takes positions, one at a time, and moves the elements that are there. It also does so in two
+// steps, for a position that it has: fetch_moved(output, position) gives a Moved, for put_moved(output, i, moved).
 //
 // An algorithm with more inputs or outputs gives them names of their own, such as OutKeys with OUT_KEYS(restrict).
 #ifndef WAVECL_COMMON_CL

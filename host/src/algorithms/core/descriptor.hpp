@@ -40,10 +40,11 @@ struct Descriptor {
   std::string_view name;    ///< In tunings, and on the command line.
   std::string_view folder;  ///< Of kernels/wavecl/algorithms, with a gpu.cl and a cpu.cl.
   std::vector<Knob> knobs;
-  std::size_t pack = 0;     ///< `PACK`. With 0, as many elements as make an access 16 bytes wide.
-  bool whole_packs = true;  ///< `ITEMS` is a multiple of `PACK`.
-  bool any_group = false;   ///< Above 256, the group need not be a power of two.
-  bool looks_back = false;  ///< It looks back where tiles can wait for each other, or calls a scan that does.
+  std::size_t pack = 0;        ///< `PACK`. With 0, as many elements as make an access 16 bytes wide.
+  std::size_t least_pack = 4;  ///< Then, of elements of 8 bytes.
+  bool whole_packs = true;     ///< `ITEMS` is a multiple of `PACK`.
+  bool any_group = false;      ///< Above 256, the group need not be a power of two.
+  bool looks_back = false;     ///< It looks back where tiles can wait for each other, or calls a scan that does.
 
   /// Why its kernels cannot take these parameters; empty if they can.
   std::string objection_to(const Configuration& parameters) const;

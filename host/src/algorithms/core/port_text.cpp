@@ -199,15 +199,22 @@ class PortWriter {
 
   /// All the loads come before the first store, so that they wait for memory together.
   void write_moving() {
-    line("TILE_OVERLOAD void tile_put({} port, ulong place, {} position) {{", name_, type_);
-    line("  const ulong i = position;\n  if (i >= port.count) return;");
-    write_steps("port.field{}[i]");
+    std::string members;
+    std::string values;
+    std::string stores;
     std::size_t field = port_.fields().size() - port_.moved_steps().size();
     for (const std::size_t step : port_.moved_steps()) {
-      line("  port.field{}[place] = {};", field, as_stored(port_.fields()[field].element, fmt::format("step{}", step)));
-      ++field;
+      const ElementType& element = port_.fields()[field].element;
+      members += fmt::format(" {} m{};", stored_name(element), field);
+      values += as_stored(element, fmt::format("step{}", step)) + ", ";
+      stores += fmt::format("  port.field{0}[place] = moved.m{0};\n", field++);
     }
-    line("}}");
+    line("typedef struct {{{} }} Moved;\nINLINE Moved fetch_moved({} port, ulong i) {{", members, name_);
+    write_steps("port.field{}[i]");
+    line("  return (Moved){{{}}};\n}}", values);
+    line("INLINE void put_moved({} port, ulong place, Moved moved) {{\n{}}}", name_, stores);
+    line("TILE_OVERLOAD void tile_put({} port, ulong place, {} position) {{", name_, type_);
+    line("  if ((ulong)position < port.count) put_moved(port, place, fetch_moved(port, position));\n}}");
   }
 
   void write_splitting() {

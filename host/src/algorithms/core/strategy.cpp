@@ -165,13 +165,14 @@ class Fitter {
                                    {"ITEMS", fitted_.items},
                                    {"PACK", pack()},
                                    {"COUNTED", int{takes_counts(ctx_, recipe_)}}});
-    if (!any_formula(recipe_.ports, [](const FormulaShape& shape) { return !shape.is_own; }))
-      defines.emplace_back("WAVECL_WORK_IS_BRIEF", 1);
+    const bool has_expressions = any_formula(recipe_.ports, [](const FormulaShape& shape) { return !shape.is_own; });
+    if (!has_expressions) defines.emplace_back("WAVECL_WORK_IS_BRIEF", 1);
     for (const auto& [name, value] : fitted_knobs()) {
       if (std::ranges::count(host_knobs, name) == 0) defines.emplace_back(name, value);
     }
     const std::string file = fmt::format("{}/{}.cl", recipe_.algorithm.folder, strategy);
     std::string options = "-w";
+    if (has_expressions && quirks().rounds_division_on_request) options += " -cl-fp32-correctly-rounded-divide-sqrt";
     if (parameters_.contains("REGISTERS") && knob("REGISTERS") != 0 && profile_.wave_backend == WaveBackend::ptx)
       options += fmt::format(" -cl-nv-maxrregcount={}", knob("REGISTERS"));
     SourceSpec spec{"<wavecl>", {}, text_.source(file, defines), {.options = options}, true};

@@ -2,7 +2,7 @@
 
 #if GATHERS
 
-// The input gives the positions, from which the output of a zip fetches its elements.
+// The input gives the positions, from which the output of a zip fetches its elements; or rows, which it takes apart.
 KERNEL gather(INPUT(restrict), OUTPUT(restrict), LENGTH(n)) {
   READ_LENGTH(n);
   EACH_TASK(tile, tiles_of(n)) {

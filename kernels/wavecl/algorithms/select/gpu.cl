@@ -69,10 +69,28 @@ INLINE uint total_waves(uint kept, uint* earlier_waves, local Shared* shared) {
 
 // Lanes start on a wave-sized boundary of the output, so that each store fills whole memory lines.
 INLINE void write_run(local const T* run, const int direction, uint count, Output out, ulong at) {
+  const int start = (int)tile_lane() - (int)(at % TILE_LANES);
+#if GIVES_POSITIONS
+  // The elements of several positions wait for memory together.
+  enum { AT_ONCE = sizeof(Moved) <= 32 ? 4 : sizeof(Moved) <= 64 ? 2 : 1 };
+#pragma nounroll
+  for (int first = start; first < (int)count; first += AT_ONCE * TILE_LANES) {
+    Moved moved[AT_ONCE];
+    EACH(k, AT_ONCE) {
+      const int i = first + k * TILE_LANES;
+      if ((uint)i < count) moved[k] = fetch_moved(out, run[direction * i]);
+    }
+    EACH(k, AT_ONCE) {
+      const int i = first + k * TILE_LANES;
+      if ((uint)i < count) put_moved(out, at + i, moved[k]);
+    }
+  }
+#else
 #pragma unroll 4
-  for (int i = (int)tile_lane() - (int)(at % TILE_LANES); i < (int)count; i += TILE_LANES) {
+  for (int i = start; i < (int)count; i += TILE_LANES) {
     if (i >= 0) tile_put(out, at + i, run[direction * i]);
   }
+#endif
 }
 
 KERNEL select_tiles(INPUT(APART), OUTPUT(APART), LENGTH(n), global ulong* state, uint stamp,
