@@ -92,7 +92,8 @@ class BinFolds {
                   {{"VALUE_BYTES", bytes},
                    {"ADDS_FLOATS", element.type.is_float() && operation_of(options_) == sum},
                    {"GATHERS", may_gather},
-                   {"FILLS", may_fill}},
+                   {"FILLS", may_fill},
+                   {"HAS_SPARE_REGISTERS", true}},
                   [&](std::size_t group, std::size_t items) { return group * items * (2 * bytes + 1); }};
     const std::string_view atomic = atomic_function(operation_of(options_), element.type);
     if (!atomic.empty()) recipe.defines.emplace_back("ATOMIC", atomic);

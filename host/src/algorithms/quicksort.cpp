@@ -167,7 +167,7 @@ Event quicksort(const Context& ctx, const Source& keys, std::string_view compari
                                 keys,
                                 {&before},
                                 {{"T", element}},
-                                {{"CAPACITY", capacity}, {"WIDE", index.size == 8}},
+                                {{"CAPACITY", capacity}, {"WIDE", index.size == 8}, {"HAS_SPARE_REGISTERS", true}},
                                 local_bytes});
   if (is_spelled) check_declared_size(strategy, keys.buffer);
   return strategy.on_cpu() ? quicksort_on_cpu(ctx, strategy, before, keys.buffer, keys, order)

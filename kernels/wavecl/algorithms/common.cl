@@ -25,9 +25,9 @@
 #ifdef PAUSE
 #define WAVECL_FIRST_WAIT PAUSE
 #endif
-#if COUNTED && defined(WAVECL_WAVE_PTX)
+#if COUNTED && !HAS_SPARE_REGISTERS && defined(WAVECL_WAVE_PTX)
 // NVIDIA's compiler would move all that follows from the work-item's number out of the loop over the tasks, and keep
-// it in up to twice the registers.
+// it in up to twice the registers. That suits only an algorithm that HAS_SPARE_REGISTERS.
 static inline __attribute__((always_inline)) size_t wavecl_fresh_item(void) {
   uint item;
   __asm__ volatile("mov.u32 %0, %%tid.x;" : "=r"(item));
