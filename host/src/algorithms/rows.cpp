@@ -5,7 +5,42 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/intern_table.hpp"
+
 namespace wavecl::detail {
+namespace {
+
+struct RowShape {
+  ElementType element;
+  std::string expression;
+};
+
+std::string member_name(std::size_t array) { return fmt::format("m{}", array); }
+
+RowShape row_shape(Arrays data) {
+  std::vector<std::size_t> widest_first(data.size());
+  std::iota(widest_first.begin(), widest_first.end(), 0);
+  std::ranges::sort(widest_first, {}, [&](std::size_t k) { return std::pair(~data[k].element.type.size, k); });
+  std::string text;
+  std::string expression = "(wavecl_row){";
+  std::vector<StructLayout::Member> members;
+  std::size_t end = 0;
+  for (const std::size_t k : widest_first) {
+    text += fmt::format("{} {}; ", stored_name(as_bits(data[k]).element), member_name(k));
+    expression.append(member_name(k)).append(", ");
+    members.push_back({end, data[k].element.type.size, nullptr});
+    end += data[k].element.type.size;
+  }
+  const std::size_t size = row_bytes(data);
+  if (size != end) {
+    text += fmt::format("uchar spare[{}];", size - end);
+    members.push_back({end, size - end, nullptr});
+  }
+  return {{words_of_size(size).type, false, make_layout({"wavecl_row", text}, size, std::move(members))},
+          expression + "}"};
+}
+
+}  // namespace
 
 bool fits_in_rows(Arrays data) {
   constexpr std::size_t longest_row = 48;
@@ -24,28 +59,18 @@ std::size_t row_bytes(Arrays data) {
 }
 
 Source rows_of(std::string_view call, Arrays data) {
-  std::vector<std::size_t> widest_first(data.size());
-  std::iota(widest_first.begin(), widest_first.end(), 0);
-  std::ranges::sort(widest_first, {}, [&](std::size_t k) { return std::pair(~data[k].element.type.size, k); });
-  std::string text;
-  std::string expression = "(wavecl_row){";
-  std::vector<StructLayout::Member> members;
+  // It is never destroyed, so that the destructors of other statics can still call algorithms.
+  static auto* const shapes = new InternTable<RowShape, 64>;
+  Key key;
   std::vector<Binding> names;
-  std::size_t end = 0;
-  for (const std::size_t k : widest_first) {
-    const Binding& name = names.emplace_back(Binding{Binding::Kind::each, fmt::format("m{}", k), as_bits(data[k])});
-    text.append(stored_name(name.source.element)).append(" ").append(name.name).append("; ");
-    expression.append(name.name).append(", ");
-    members.push_back({end, data[k].element.type.size, nullptr});
-    end += data[k].element.type.size;
+  names.reserve(data.size());
+  for (const Source& array : data) {
+    key.add(array.element.type.size);
+    names.push_back({Binding::Kind::each, member_name(names.size()), as_bits(array)});
   }
-  const std::size_t size = row_bytes(data);
-  if (size != end) {
-    text += fmt::format("uchar spare[{}];", size - end);
-    members.push_back({end, size - end, nullptr});
-  }
-  const ElementType row{words_of_size(size).type, false, make_layout({"wavecl_row", text}, size, std::move(members))};
-  return make_lazy(call, row, data.front().size, {}, expression + "}", names);
+  auto shape = shapes->find(key.fingerprint());
+  if (!shape) shapes->add(key.fingerprint(), shape = std::make_shared<const RowShape>(row_shape(data)), true);
+  return make_lazy(call, shape->element, data.front().size, {}, shape->expression, names);
 }
 
 }  // namespace wavecl::detail
