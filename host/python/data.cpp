@@ -21,7 +21,7 @@ Argument buffer_argument(const Source& source, std::optional<Access> access) {
 
 /// One operation of a formula. Its operands, which it calls a, b and c, are sources or the bytes of values.
 Source take_step(const ElementType& result, std::string_view expression, std::vector<Binding> bindings,
-                 const std::vector<ElementType>& types, const nb::list& operands) {
+                 const std::vector<ElementType>& types, const nb::typed<nb::list, nb::any>& operands) {
   std::size_t length = 0;
   for (std::size_t k = 0; k < operands.size(); ++k) {
     std::string name(1, std::string_view("abc").at(k));

@@ -220,8 +220,7 @@ class Call:
         if self.foreign or self.after != ():
             self.options.after = context._order(self.after, self.foreign)
         event = algorithm(context._core, self.options, *arguments)
-        if self.foreign:
-            _pyopencl.hand_back(event, self.foreign)
+        _pyopencl.hand_back(event, self.foreign)
 
 
 class Tally:

@@ -275,9 +275,7 @@ class Context:
         converted = self._arguments(arguments, foreign)
         event = self._core.launch(kernel, items._range, converted, self._order(after, foreign))
         assert event is not None
-        if foreign:
-            _pyopencl.hand_back(event, foreign)
-        return event
+        return _pyopencl.hand_back(event, foreign)
 
     def plan(
         self,
@@ -296,9 +294,7 @@ class Context:
         buffer = self._own(target)
         element = buffer._type.value(value, "The value")
         event = self._core.fill(buffer._source, element, self._order(after, buffer._foreign))
-        if buffer._foreign:
-            _pyopencl.hand_back(event, buffer._foreign)
-        return event
+        return _pyopencl.hand_back(event, buffer._foreign)
 
     def copy(self, target: BufferLike, source: BufferLike, *, after: Events = ()) -> _core.Event:
         """Copies all of the source to the start of the target. They have the same type, and do not overlap."""
@@ -307,9 +303,7 @@ class Context:
             raise TypeError(f"The source holds {origin.dtype}, and the target {to.dtype}. Use astype and store.")
         foreign = to._foreign + origin._foreign
         event = self._core.copy(to._source, origin._source, self._order(after, foreign))
-        if foreign:
-            _pyopencl.hand_back(event, foreign)
-        return event
+        return _pyopencl.hand_back(event, foreign)
 
     def finish(self) -> None:
         """Waits for every command so far, and then raises the first failure that no wait has reported yet."""

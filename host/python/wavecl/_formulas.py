@@ -158,7 +158,10 @@ def step_for(function: np.ufunc, kinds: tuple[Kind, ...]) -> Step:
     if function in COMPARISONS and loop[0].kind != loop[1].kind:
         signed, fill = ("a", "-1 {} 0") if loop[0].kind == "i" else ("b", "0 {} -1")
         text = f"{signed} < 0 ? {fill.format(COMPARISONS[function])} : (ulong)a {COMPARISONS[function]} (ulong)b"
-    words = {name: f"({'bool' if kind.stored == BOOL.stored else computed_name(kind)}){name}" for name, kind in zip("ab", types)}
+    words = {
+        name: f"({'bool' if kind.stored == BOOL.stored else computed_name(kind)}){name}"
+        for name, kind in zip("ab", types)
+    }
     words |= {"T": computed_name(types[0]), "U": "ulong" if loop[0].itemsize == 8 else "uint"}
     code = tuple(_core.Binding.code(helper.format(**words)) for name, helper in HELPERS.items() if name in text)
     return Step(text.format(**words), types, result, code)
@@ -205,7 +208,9 @@ def where(condition: Operand, yes: Operand, no: Operand) -> Lazy:
     """`yes` where the condition holds, and `no` elsewhere, in their common type."""
     call = Call("where", None)
     operands, kinds = take_operands(call, (condition, yes, no))
-    kind = type_of(np.result_type(*(own() if isinstance(own, type) else own for own in dtypes_of(call.name, kinds)[1:])))
+    kind = type_of(
+        np.result_type(*(own() if isinstance(own, type) else own for own in dtypes_of(call.name, kinds)[1:]))
+    )
     name = computed_name(kind)
     return Step(f"a != 0 ? ({name})b : ({name})c", (BOOL, kind, kind), kind).take(call, operands)
 

@@ -275,9 +275,7 @@ class Buffer(Input):
         if array.shape != self._shape:
             raise ValueError(f"The array's shape is {array.shape}, and the buffer's {self._shape}. Write to a view.")
         event = self._source.write(self._type.bytes_of(array), self._context._order(after, self._foreign))
-        if self._foreign:
-            _pyopencl.hand_back(event, self._foreign)
-        return event
+        return _pyopencl.hand_back(event, self._foreign)
 
     def __setitem__(self, key: slice | int, value: object) -> None:
         """Writes an array or an input to a view, or fills it with one value."""

@@ -1,7 +1,7 @@
 """Keeps WaveCL's commands in order with PyOpenCL's queues. PyOpenCL is imported only by the program."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, TypeGuard
 
 from . import _core
@@ -74,13 +74,14 @@ def work_before(context: _core.Context, arrays: Iterable[ForeignArray]) -> list[
     return [context.adopt_event(event.int_ptr) for event in events]
 
 
-def hand_back(command: _core.Event, arrays: Iterable[ForeignArray]) -> None:
-    """Makes the arrays' later work follow the command."""
+def hand_back(command: _core.Event, arrays: Sequence[ForeignArray]) -> _core.Event:
+    """Makes the arrays' later work follow the command, and returns that."""
+    if not arrays or command.done():
+        return command
     cl = sys.modules["pyopencl"]
-    if command.done():
-        return
     event = cl.Event.from_int_ptr(command._retained_handle(), retain=False)
     for queue in queues_of(arrays):
         cl.enqueue_barrier(queue, wait_for=[event])
     for array in arrays:
         array.add_event(event)
+    return command

@@ -22,9 +22,10 @@ Event merge_sort(const Context& ctx, std::string_view call, const Port& before, 
   const auto local_bytes = [&](std::size_t group, std::size_t items) {
     return group * (items * (element.type.size + 2) + 2) + 2 * alignment_of(element);
   };
-  const Strategy strategy(ctx, {call, merge_sort_algorithm(), n, {&before}, {{"T", element}}, {}, local_bytes});
-
   constexpr std::size_t most_passes = 64;
+  const Strategy strategy(
+      ctx, {call, merge_sort_algorithm(), n, {&before}, {{"T", element}}, {{"MOST_PASSES", most_passes}}, local_bytes});
+
   const std::size_t tiles = strategy.tiles(n.most);
   const std::size_t passes = std::bit_width(tiles - 1);
   const AnyBuffer spare = scratch_for(ctx, element, passes != 0 || strategy.on_cpu() ? n.most : 0);

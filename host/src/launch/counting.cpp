@@ -47,8 +47,7 @@ void Launcher::plan_counted(const LaunchCall& call, PreparedLaunch& prepared) co
     plan.groups[0] = std::min(divide_up(whole.size()[0], 64), 8 * device.profile.compute_units);
     plan.reason = "counted: each work-item loops over a run of ids";
   } else if (form == Form::in_turns) {
-    // Twice what a card can hold, since a kernel with many registers would leave half of a second round idle.
-    plan.groups[0] = std::min(plan.groups[0], device.profile.compute_units * divide_up(4096, plan.group[0]));
+    plan.groups[0] = std::min(plan.groups[0], groups_taking_turns(device.profile, plan.group[0]));
     plan.reason += "; counted: the groups take turns over the ids";
   } else {
     plan.reason += "; counted: the whole capacity is launched, since the kernel's body cannot be put in a loop";

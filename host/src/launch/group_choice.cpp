@@ -39,6 +39,10 @@ std::size_t gpu_group_total(const PlanRequest& request) {
 
 }  // namespace
 
+std::size_t groups_taking_turns(const Profile& profile, std::size_t group) {
+  return profile.compute_units * divide_up(4096, group);
+}
+
 std::size_t local_bytes(const PlanRequest& request, const Size3& group) {
   std::size_t total = request.kernel.local_bytes;
   for (const Local& local : request.locals) {

@@ -66,6 +66,10 @@ Size3 ideal_group(const PlanRequest& request);
 /// The kernel's own local memory and its arguments', for a group of this shape.
 std::size_t local_bytes(const PlanRequest& request, const Size3& group);
 
+/// The most groups of this size that a card gets for a counted range. It is twice what the card can hold, since a
+/// kernel with many registers would leave half of a second round idle.
+std::size_t groups_taking_turns(const Profile& profile, std::size_t group);
+
 /// "file:line: kernel 'name'", and with a parameter ", argument 3 'tile' (local float*)".
 std::string subject(const Signature& kernel);
 std::string subject(const Signature& kernel, std::size_t parameter);

@@ -224,8 +224,8 @@ Strategy::Strategy(const Context& ctx, const Recipe& recipe) : ctx_(ctx), is_bri
     prepared_ = std::make_shared<const PreparedCall>(Fitter(ctx, recipe, takes_offsets_).fit());
     known.add(key, prepared_, !prepared_->with_callers_files);
   }
-  // Twice what a card can hold, since a kernel with many registers would leave half of a second round idle.
-  if (counts) most_groups_ = target_of(ctx).compute_units * (on_cpu() ? 32 : divide_up(4096, group()));
+  if (counts)
+    most_groups_ = on_cpu() ? 32 * target_of(ctx).compute_units : groups_taking_turns(target_of(ctx), group());
 }
 
 std::size_t Strategy::tiles(std::size_t n) const { return divide_up(n, tile()); }

@@ -10,7 +10,6 @@ typedef global const T* Second;
 #include <wavecl/algorithms/merge/path.cl>
 
 #define SORT_PARAMETERS ORDER(), global T *keys, global T *spare, LENGTH(n), global uint *faults
-#define MOST_PASSES 64
 
 INLINE uint passes_for(ulong n) { return n == 0 ? 0 : bit_width((n - 1) / TILE_SIZE); }
 INLINE bool starts_at_home(ulong n, uint pass) { return (passes_for(n) - pass) % 2 == 0; }
