@@ -21,13 +21,18 @@ std::optional<double> peak_card_mebibytes(const std::function<void()>& work) {
     call("nvmlDeviceGetMemoryInfo", card, total_free_used.data());
     return static_cast<double>(total_free_used[2]) / (1 << 20);
   };
-  const double before = used();
-  double most = before;
+  // The driver may still be freeing the memory of the process before.
+  double least = used();
+  double most = 0;
   std::future<void> running = std::async(std::launch::async, work);
-  while (running.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) most = std::max(most, used());
+  while (running.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
+    const double now = used();
+    least = std::min(least, now);
+    most = std::max(most, now);
+  }
   running.get();
   call("nvmlShutdown");
-  return most - before;
+  return std::max(most - least, 0.0);
 }
 
 }  // namespace wavecl::bench
