@@ -36,7 +36,8 @@ def run(source, **settings):
         text=True,
         timeout=200,
         check=False,
-        env=os.environ | settings,
+        # PyOpenCL warns of any build log, and NVIDIA's are never empty.
+        env=os.environ | {"PYTHONWARNINGS": "ignore:Non-empty compiler output"} | settings,
         cwd=ROOT / "docs" / "examples",
     )
     assert (result.returncode, result.stderr) == (0, "")
