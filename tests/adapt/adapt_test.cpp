@@ -306,6 +306,32 @@ TEST_SUITE("adapt") {
     CHECK(last_adaptation(subject.ctx).starts_with("adapted: "));
   }
 
+  TEST_CASE("the group that the tuner names and stores is the one whose variants it reports") {
+    const TempDir dir;
+    const Context ctx = adapting_context("auto", dir.path);
+    const Kernel total =
+        ctx.compile(R"(kernel void total(global const uint* in, local uint* partial, global uint* out) {
+      size_t item = get_local_id(0);
+      partial[item] = in[get_global_id(0)];
+      for (size_t step = get_local_size(0) / 2; step > 0; step /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (item < step) partial[item] += partial[item + step];
+      }
+      if (item == 0) atomic_add(out, partial[0]);
+    })")
+            .kernel("total");
+    const auto values = random_values<std::uint32_t>(1 << 18);
+    const auto out = ctx.buffer<std::uint32_t>(1);
+    const Local partial = local_per_item<std::uint32_t>();
+    const Launch launch{{values.size()}, {ctx.buffer(values), partial, out}};
+    const TuneResult result = tune(ctx, total, launch);
+    ctx.launch_list(total, launch.range, launch.arguments);
+    CHECK(out.read()[0] == std::accumulate(values.begin(), values.end(), 0U));
+    const Plan plan = ctx.plan(total, launch.range, partial);
+    CHECK((plan.tuned && plan.group == result.best().group));
+    CHECK_MESSAGE(plan.adapted == result.adapted_seconds.has_value(), plan.adaptation, " beside ", result.adaptation);
+  }
+
   TEST_CASE("threads may launch one kernel while it is being adapted") {
     const Context ctx(shared_context().native(), {.cache_dir = "", .adapt = "auto"});
     policy_of(ctx).budget.note_used(1e6);

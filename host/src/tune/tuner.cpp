@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <wavecl/occupancy.hpp>
 
@@ -74,7 +75,8 @@ class KernelTuner {
     const bool any_size =
         request.kernel.kernel_class <= KernelClass::indexed && may_choose(request) && launch.range.auto_limit() == 0;
     if (any_size && !launch.range.counts_groups()) result.driver_seconds = driver_time(reference, launch);
-    if (options_.adapt && options_.candidates.empty() && !options_.max_trials) search_variants(result, deadline);
+    if (options_.adapt && options_.candidates.empty() && !options_.max_trials)
+      search_variants(result, request, deadline);
     return result;
   }
 
@@ -217,16 +219,22 @@ class KernelTuner {
     return tuning;
   }
 
-  /// Launches the winner over and over in a context that adapts it, and checks every output.
-  void search_variants(TuneResult& result, auto deadline) {
-    // Nothing that takes less time than this can be told from the noise of a few launches.
-    constexpr double least_seconds = 20e-6;
-    if (result.best().seconds() < least_seconds || std::chrono::steady_clock::now() >= deadline) return;
+  /// What adapting makes of one trial.
+  struct Adapted {
+    Context context;
+    Kernel kernel;
+    std::string adaptation{};
+    std::optional<double> seconds{};  ///< If a variant was faster.
+    bool is_right = false;
+  };
+
+  /// Launches it over and over in a context that adapts it, and checks every output.
+  Adapted adapt(const Trial& subject, auto deadline) {
     const Context context = trial_context(device_, tunings_.cache_dir(), true);
     tunings_of(context).use_added();
-    if (const auto group = group_result(result.best())) tunings_of(context).add(*group, false);
-    const Kernel kernel = build(context, result.best().parameters);
-    const Launch launch = launch_for_(result.best().parameters);
+    if (const auto group = group_result(subject)) tunings_of(context).add(*group, false);
+    const Kernel kernel = build(context, subject.parameters);
+    const Launch launch = launch_for_(subject.parameters);
     Sandbox sandbox(memory_, context, options_.tolerance);
     Adapting& adapting = launcher_of(context).adapting();
     Trial trial;
@@ -242,14 +250,41 @@ class KernelTuner {
         trial.times.push_back(sandbox.run(kernel, launch));
       return fault;
     });
-    if (trial.outcome != Trial::Outcome::correct) {
-      result.adaptation = "as written: a variant failed its check. " + trial.note;
-      return;
-    }
+    if (trial.outcome != Trial::Outcome::correct)
+      return {context, kernel, "as written: a variant failed its check. " + trial.note};
     const Plan plan = context.plan(kernel, launch.range, locals_among(launch.arguments));
-    result.adaptation = plan.adaptation;
-    if (plan.adapted && !trial.times.empty()) result.adapted_seconds = trial.seconds();
-    if (options_.store) adapting.store(built_kernel(kernel, 0));
+    const bool is_timed = plan.adapted && !trial.times.empty();
+    return {context, kernel, plan.adaptation, is_timed ? std::optional(trial.seconds()) : std::nullopt, true};
+  }
+
+  /// The trial of the untuned launch, unless it has won, or its variants are the winner's too.
+  Trial* untuned_rival(TuneResult& result, const PlanRequest& untuned) const {
+    if (result.best().parameters == reference_ && untuned.kernel.kernel_class == KernelClass::free) return nullptr;
+    const Size3 group = may_choose(untuned) ? make_plan(untuned).group : Size3{};
+    const auto found = std::ranges::find_if(result.trials, [&](const Trial& trial) {
+      return trial.parameters == reference_ && trial.group == group && trial.outcome == Trial::Outcome::correct;
+    });
+    return found == result.trials.begin() || found == result.trials.end() ? nullptr : &*found;
+  }
+
+  void search_variants(TuneResult& result, const PlanRequest& request, auto deadline) {
+    // Nothing that takes less time than this can be told from the noise of a few launches.
+    constexpr double least_seconds = 20e-6;
+    if (result.best().seconds() < least_seconds || std::chrono::steady_clock::now() >= deadline) return;
+    // The best candidate as written may have far worse variants, and tuning must not make a kernel slower.
+    Trial* const rival = untuned_rival(result, request);
+    const std::optional<Adapted> untuned = rival ? std::optional(adapt(*rival, deadline)) : std::nullopt;
+    const Adapted tuned = adapt(result.best(), deadline);
+    const bool is_beaten =
+        untuned && untuned->seconds.value_or(INFINITY) < tuned.seconds.value_or(result.best().seconds());
+    if (is_beaten) {
+      std::rotate(result.trials.data(), rival, rival + 1);
+      store(result.best());
+    }
+    const Adapted& winner = is_beaten ? *untuned : tuned;
+    result.adaptation = winner.adaptation;
+    result.adapted_seconds = winner.seconds;
+    if (options_.store && winner.is_right) launcher_of(winner.context).adapting().store(built_kernel(winner.kernel, 0));
   }
 
   void store(const Trial& trial) {
