@@ -39,14 +39,10 @@ ElementType placed_key(const ElementType& key, const Type& position) {
   const std::size_t offset = round_up(key.type.size, position.size);
   const std::size_t end = offset + position.size;
   const std::size_t size = round_up(end, key.layout ? alignment_within(*key.layout) : alignment_of(key));
-  std::string text =
-      fmt::format("{} key; {} position;", key.layout ? key.layout->name : stored_name(key), position.name());
-  std::vector<StructLayout::Member> members{{0, key.type.size, key.layout}, {offset, position.size, nullptr}};
-  if (size != end) {
-    text += fmt::format(" uchar spare[{}];", size - end);
-    members.push_back({end, size - end, nullptr});
-  }
-  return {words_of_size(size).type, false, make_layout({"wavecl_placed", text}, size, std::move(members))};
+  return padded_struct(
+      "wavecl_placed",
+      fmt::format("{} key; {} position;", key.layout ? key.layout->name : stored_name(key), position.name()), size,
+      {{0, key.type.size, key.layout}, {offset, position.size, nullptr}});
 }
 
 /// Whether their rows are so short that a sort should carry those through its passes, in place of positions.

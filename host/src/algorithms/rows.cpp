@@ -31,13 +31,7 @@ RowShape row_shape(Arrays data) {
     members.push_back({end, data[k].element.type.size, nullptr});
     end += data[k].element.type.size;
   }
-  const std::size_t size = row_bytes(data);
-  if (size != end) {
-    text += fmt::format("uchar spare[{}];", size - end);
-    members.push_back({end, size - end, nullptr});
-  }
-  return {{words_of_size(size).type, false, make_layout({"wavecl_row", text}, size, std::move(members))},
-          expression + "}"};
+  return {padded_struct("wavecl_row", std::move(text), row_bytes(data), std::move(members)), expression + "}"};
 }
 
 }  // namespace

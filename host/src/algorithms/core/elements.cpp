@@ -83,6 +83,15 @@ const StructLayout* make_layout(StructText text, std::size_t size, std::vector<S
   return intern_layout(std::move(layout));
 }
 
+ElementType padded_struct(std::string_view name, std::string text, std::size_t size,
+                          std::vector<StructLayout::Member> members) {
+  if (const std::size_t end = members.back().offset + members.back().size; end != size) {
+    text += fmt::format(" uchar spare[{}];", size - end);
+    members.push_back({end, size - end, nullptr});
+  }
+  return {words_of_size(size).type, false, make_layout({name, text}, size, std::move(members))};
+}
+
 ElementType spelled_struct(std::string_view type, std::size_t size) {
   return {words_of_size(size).type, false, intern_layout({"T", std::string(type), size})};
 }

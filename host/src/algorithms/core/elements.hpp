@@ -40,6 +40,9 @@ ElementType bits_of_size(std::size_t bytes);
 inline ElementType words_of_size(std::size_t bytes) { return {{Scalar::record, 1, 1, bytes}}; }
 /// A struct that is known by its OpenCL C type, but not by the places of its members.
 ElementType spelled_struct(std::string_view type, std::size_t size);
+/// A struct of WaveCL's own. Its end is padded to `size` by a member, so that making one writes every byte.
+ElementType padded_struct(std::string_view name, std::string text, std::size_t size,
+                          std::vector<StructLayout::Member> members);
 /// The OpenCL C type of an opaque element.
 std::string words_type(std::size_t bytes);
 
