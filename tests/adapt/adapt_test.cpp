@@ -309,17 +309,7 @@ TEST_SUITE("adapt") {
   TEST_CASE("the group that the tuner names and stores is the one whose variants it reports") {
     const TempDir dir;
     const Context ctx = adapting_context("auto", dir.path);
-    const Kernel total =
-        ctx.compile(R"(kernel void total(global const uint* in, local uint* partial, global uint* out) {
-      size_t item = get_local_id(0);
-      partial[item] = in[get_global_id(0)];
-      for (size_t step = get_local_size(0) / 2; step > 0; step /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (item < step) partial[item] += partial[item + step];
-      }
-      if (item == 0) atomic_add(out, partial[0]);
-    })")
-            .kernel("total");
+    const Kernel total = ctx.load(environment("WAVECL_SOURCE") + "/tools/bench/kernels/samples.cl").kernel("total");
     const auto values = random_values<std::uint32_t>(1 << 18);
     const auto out = ctx.buffer<std::uint32_t>(1);
     const Local partial = local_per_item<std::uint32_t>();

@@ -64,7 +64,8 @@ class KernelTuner {
     reference_ = reference;
 
     std::size_t seeds = 0;
-    add_seed(space, seeds, candidate(reference, may_choose(request) ? make_plan(request).group : Size3{}));
+    const Trial untuned = candidate(reference, may_choose(request) ? make_plan(request).group : Size3{});
+    add_seed(space, seeds, untuned);
     // What is stored competes before anything replaces it, so an interrupted run cannot leave a worse result.
     if (const auto stored = stored_candidate(reference)) add_seed(space, seeds, *stored);
 
@@ -76,7 +77,7 @@ class KernelTuner {
         request.kernel.kernel_class <= KernelClass::indexed && may_choose(request) && launch.range.auto_limit() == 0;
     if (any_size && !launch.range.counts_groups()) result.driver_seconds = driver_time(reference, launch);
     if (options_.adapt && options_.candidates.empty() && !options_.max_trials)
-      search_variants(result, request, deadline);
+      search_variants(result, untuned_rival(result, untuned, request.kernel.kernel_class), deadline);
     return result;
   }
 
@@ -258,21 +259,20 @@ class KernelTuner {
   }
 
   /// The trial of the untuned launch, unless it has won, or its variants are the winner's too.
-  Trial* untuned_rival(TuneResult& result, const PlanRequest& untuned) const {
-    if (result.best().parameters == reference_ && untuned.kernel.kernel_class == KernelClass::free) return nullptr;
-    const Size3 group = may_choose(untuned) ? make_plan(untuned).group : Size3{};
+  static Trial* untuned_rival(TuneResult& result, const Trial& untuned, KernelClass kernel_class) {
+    if (result.best().parameters == untuned.parameters && kernel_class == KernelClass::free) return nullptr;
     const auto found = std::ranges::find_if(result.trials, [&](const Trial& trial) {
-      return trial.parameters == reference_ && trial.group == group && trial.outcome == Trial::Outcome::correct;
+      return trial.parameters == untuned.parameters && trial.group == untuned.group &&
+             trial.outcome == Trial::Outcome::correct;
     });
     return found == result.trials.begin() || found == result.trials.end() ? nullptr : &*found;
   }
 
-  void search_variants(TuneResult& result, const PlanRequest& request, auto deadline) {
+  void search_variants(TuneResult& result, Trial* rival, auto deadline) {
     // Nothing that takes less time than this can be told from the noise of a few launches.
     constexpr double least_seconds = 20e-6;
     if (result.best().seconds() < least_seconds || std::chrono::steady_clock::now() >= deadline) return;
     // The best candidate as written may have far worse variants, and tuning must not make a kernel slower.
-    Trial* const rival = untuned_rival(result, request);
     const std::optional<Adapted> untuned = rival ? std::optional(adapt(*rival, deadline)) : std::nullopt;
     const Adapted tuned = adapt(result.best(), deadline);
     const bool is_beaten =
