@@ -19,6 +19,11 @@ Argument buffer_argument(const Source& source, std::optional<Access> access) {
   return Internals::described(source.buffer, access, source.element.layout);
 }
 
+std::string element_bytes(const ElementType& element, const nb::bytes& bytes) {
+  if (bytes.size() != element.type.size) throw nb::value_error("The bytes are not one element.");
+  return {bytes.c_str(), bytes.size()};
+}
+
 /// One operation of a formula. Its operands, which it calls a, b and c, are sources or the bytes of values.
 Source take_step(const ElementType& result, std::string_view expression, std::vector<Binding> bindings,
                  const std::vector<ElementType>& types, const nb::typed<nb::list, nb::any>& operands) {
@@ -26,8 +31,7 @@ Source take_step(const ElementType& result, std::string_view expression, std::ve
   for (std::size_t k = 0; k < operands.size(); ++k) {
     std::string name(1, std::string_view("abc").at(k));
     if (nb::bytes bytes; nb::try_cast(operands[k], bytes)) {
-      if (bytes.size() != types.at(k).type.size) throw nb::value_error("The bytes are not one element.");
-      bindings.push_back({Binding::Kind::value, std::move(name), {types[k]}, {bytes.c_str(), bytes.size()}});
+      bindings.push_back({Binding::Kind::value, std::move(name), {types.at(k)}, element_bytes(types.at(k), bytes)});
     } else {
       bindings.push_back({Binding::Kind::each, std::move(name), nb::cast<const Source&>(operands[k])});
       length = bindings.back().source.size;
@@ -72,8 +76,7 @@ void bind_elements(nb::module_& module) {
            [](const ElementType& self) { return self.layout ? detail::declare_struct(*self.layout) : ""; });
   nb::class_<HostValue>(module, "Value", "One element, on the host.")
       .def("__init__", [](HostValue* self, const ElementType& element, const nb::bytes& bytes) {
-        if (bytes.size() != element.type.size) throw nb::value_error("The bytes are not one element.");
-        new (self) HostValue{element, {bytes.c_str(), bytes.size()}};
+        new (self) HostValue{element, element_bytes(element, bytes)};
       });
 }
 
